@@ -1,0 +1,34 @@
+// How a batch of spectra is divided.
+//
+// Frame boundaries cut it into segments: the first continues the open frame, and the last may
+// leave one open. Each segment is cut into equally many pieces, which are reduced independently.
+// cut = (spectra, spectra in the first segment, spectra in later ones, pieces per segment).
+#include "lanes.cl"
+
+// A piece's result is PLANES rows of PITCH floats, and its number of good spectra.
+enum { PLANE_MAX, PLANE_MIN, PLANE_SUM, PLANES };
+
+// Spans are (first spectrum, number of spectra).
+INLINE uint2 segment_span(uint4 cut, uint segment)
+{
+    const uint begin = segment ? min(cut.x, cut.y + (segment - 1) * cut.z) : 0;
+    return (uint2)(begin, min(cut.x, cut.y + segment * cut.z) - begin);
+}
+
+INLINE uint2 part_of(uint2 span, uint part, uint parts)
+{
+    const uint share = span.y / parts, longer = span.y % parts;
+    return (uint2)(span.x + part * share + min(part, longer), share + (part < longer));
+}
+
+INLINE uint2 piece_span(uint4 cut, uint piece)
+{
+    return part_of(segment_span(cut, piece / cut.w), piece % cut.w, cut.w);
+}
+
+// An FFT split in SPLIT parts leaves bin SPLIT * k + r in column r * PITCH / SPLIT + k.
+#ifndef SPLIT
+#define SPLIT 1
+#endif
+#define bin_of(column) ((column) % (PITCH / SPLIT) * SPLIT + (column) / (PITCH / SPLIT))
+#define column_of(bin) ((bin) % SPLIT * (PITCH / SPLIT) + (bin) / SPLIT)

@@ -1,0 +1,44 @@
+// Arithmetic written once for both shapes: `real` is a float on GPUs and a float8 on CPUs.
+
+#if LANES == 1
+typedef float real;
+typedef int whole;
+typedef uint tally;
+#define as_real as_float
+#define as_whole as_int
+#define to_real(x) ((float)(x))
+#define to_whole(x) ((int)(x))
+// Both return `kept` when `offered` is NaN.
+#define larger(offered, kept) fmax(offered, kept)
+#define smaller(offered, kept) fmin(offered, kept)
+#else
+typedef float8 real;
+typedef int8 whole;
+typedef uint8 tally;
+#define as_real as_float8
+#define as_whole as_int8
+#ifdef __clang__
+// PoCL's convert_* functions work lane by lane; the builtin is one instruction.
+#define CONVERT(type, x) __builtin_convertvector(x, type)
+#else
+#define CONVERT(type, x) convert_##type(x)
+#endif
+#define to_real(x) CONVERT(float8, x)
+#define to_whole(x) CONVERT(int8, x)
+// One instruction each, where fmax and fmin take three.
+#define larger(offered, kept) ((offered) > (kept) ? (offered) : (kept))
+#define smaller(offered, kept) ((offered) < (kept) ? (offered) : (kept))
+#endif
+
+// Register arrays stay in registers only if every function that indexes them is inlined.
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("unroll")
+
+// Adds to a sum that carries its own rounding error in `lost`, so it holds for years of terms.
+INLINE void accumulate(real *sum, real *lost, real term)
+{
+    const real corrected = term + *lost;
+    const real next = *sum + corrected;
+    *lost = corrected - (next - *sum);
+    *sum = next;
+}

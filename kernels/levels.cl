@@ -1,0 +1,44 @@
+// From power to dB, and from dB to a histogram row.
+#include "lanes.cl"
+
+#if LEVELS <= 256
+typedef uchar row_t;
+typedef uchar4 row4_t;
+#else
+typedef ushort row_t;
+typedef ushort4 row4_t;
+#endif
+
+#define FLOOR_DB (-200.0f)
+#define CEILING_DB 200.0f
+#define FLOOR_POWER 1e-20f
+#define DB_PER_OCTAVE 3.0102999566f
+
+// The exponent bits plus a minimax fit to the mantissa: within 1.6e-5, exact at powers of two.
+INLINE real log2_of(real x)
+{
+    const whole bits = as_whole(x);
+    const real m = as_real((bits & 0x007fffff) | 0x3f800000) - 1.0f;
+    const real fit = 1.441917037f
+        + m * (-0.709096422f + m * (0.415605989f + m * (-0.193575618f + m * 0.045149015f)));
+    return to_real((bits >> 23) - 127) + m * fit;
+}
+
+INLINE real power_to_db(real power)
+{
+    return power > FLOOR_POWER ? DB_PER_OCTAVE * log2_of(power) : (real)FLOOR_DB;
+}
+
+// scale = (rows per octave, row of unit power, row of the floor).
+// A bad spectrum is NaN throughout, so it lands in the floor's row. It is taken out of that row
+// when its frame closes, which spares the counting loops a test for it.
+INLINE whole power_to_row(real power, float4 scale)
+{
+#if LANES == 1
+    const real exact = native_log2(power) * scale.x + scale.y;
+#else
+    const real exact = log2_of(power) * scale.x + scale.y;
+#endif
+    const real clamped = larger(exact, (real)scale.z);
+    return to_whole(smaller(clamped, (real)(LEVELS - 1)));
+}

@@ -1,0 +1,34 @@
+"""A real-time spectrum analyser on OpenCL.
+
+The names in `__all__` are the public interface. Modules and everything else in them are private.
+"""
+
+import importlib
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Each name loads on first use, so that reading a file or printing help needs no OpenCL.
+_HOMES = {
+    "Analyzer": "analyzer",
+    "devices": "device",
+    "AfterglowError": "errors",
+    "AfterglowWarning": "errors",
+    "DeviceError": "errors",
+    "InputError": "errors",
+    "SettingsError": "errors",
+    "Frames": "results",
+    "Snapshot": "results",
+    "Settings": "settings",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f".{_HOMES[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

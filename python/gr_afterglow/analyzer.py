@@ -1,0 +1,181 @@
+"""The engine: samples in, frames and totals out."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from . import checks
+from .device import Device, DeviceSpec, device_errors, on_best_device
+from .engine import Engine
+from .errors import SettingsError
+from .ops.batch import Source
+from .ops.inlet import make_inlet
+from .ops.parameters import GpuFft
+from .ops.pipeline import Pipeline
+from .ops.spectrum import built_in
+from .ops.stream import SampleStream
+from .results import FRAME_OUTPUTS, Frames, Snapshot
+from .samples import Array
+from .settings import Settings
+from .tuning.plan import choose_plan
+
+_TIME_CONSTANTS = {"rise", "decay", "live_time", "hold_decay"}
+_SCALE = {"ref_level", "range_db", "unit", "offset_db", "spectra_per_frame"}
+_TUNING = {"samp_rate", "center_freq"}
+
+
+class Analyzer(Engine):
+    """Puts every sample through an FFT into a persistence histogram, on an OpenCL device.
+
+    Args:
+        samp_rate: Samples per second.
+        outputs: What `frames()` returns for each frame, from max, min, mean, live, hold,
+            density and persistence. With none, only `snapshot()` reads from the device.
+        device: Part of a name, "gpu", "cpu" or an index. By default AFTERGLOW_DEVICE, or the best.
+        qs: 4, 8, 16 or 32 counts the histogram in QS x QS work-groups. 0 takes the tuned choice.
+        shape: "gpu" or "cpu" runs that shape of the kernels, whatever the device.
+        **settings: Any field of `Settings`, such as center_freq, input_type or fft_size.
+
+    Every method may be called from any thread.
+    """
+
+    def __init__(
+        self,
+        samp_rate: float,
+        *,
+        outputs: Iterable[str] = (),
+        device: DeviceSpec = None,
+        qs: int = 0,
+        shape: str | None = None,
+        **settings: Any,
+    ) -> None:
+        super().__init__()
+        self._settings = Settings.from_keywords(samp_rate=samp_rate, **settings)
+        self._outputs = checks.outputs(outputs, FRAME_OUTPUTS)
+        self._qs, self._shape = qs, shape
+        self._earlier_frames: list[Frames[Settings]] = []
+        on_best_device(device, self._start_on)
+
+    def _start_on(self, device: Device) -> None:
+        self.device = device
+        self._pipeline = self._build(self._settings)
+        self._inlet = make_inlet(device)
+        self._stream = SampleStream(self._settings, self._inlet)
+
+    def _build(self, settings: Settings) -> Pipeline:
+        plan = choose_plan(self.device, settings.fft_size, self._shape, self._qs)
+        return Pipeline(self.device, settings, plan, self._outputs)
+
+    @property
+    def settings(self) -> Settings:
+        return self._settings
+
+    @property
+    def shape(self) -> str:
+        """The shape of the kernels in use: "gpu" or "cpu"."""
+        return "gpu" if isinstance(self._pipeline.plan.fft, GpuFft) else "cpu"
+
+    @property
+    def qs(self) -> int:
+        """The histogram's work-group is qs x qs. 0 means that it has the CPU's shape."""
+        tile = self._pipeline.plan.tile
+        return tile.qs if tile else 0
+
+    @property
+    def samples(self) -> int:
+        """How many samples have been fed since construction."""
+        with self._lock:
+            return self._stream.position + self._stream.held
+
+    def feed(self, samples: ArrayLike) -> None:
+        """Takes any number of samples. Integer types come as an (n, 2) array.
+
+        The array is not changed, and may be reused as soon as this returns.
+        """
+        accepted = self._settings.sample_type.accept(samples)
+        with self._working():
+            if not self._stream.gather(accepted):
+                self._process(accepted)
+
+    def frames(self, wait: bool = True) -> list[Frames[Settings]]:
+        """The frames completed since the last call, in batches, oldest first.
+
+        With `wait=False`, those still on the device are left for a later call.
+        """
+        with self._working():
+            waiting = self._settings.spectra_in(self._stream.held)
+            if self._pipeline.display.open_spectra + waiting >= self._settings.frame_spectra:
+                self._process()
+            earlier, self._earlier_frames = self._earlier_frames, []
+            return earlier + self._pipeline.display.readback.take(wait)
+
+    def snapshot(self) -> Snapshot:
+        """Statistics of everything since the last reset, the unfinished frame included."""
+        with self._working():
+            self._process()
+            return Snapshot(**vars(self._pipeline.display.totals()), settings=self._settings)
+
+    def end_frame(self, gap: bool = False) -> None:
+        """Ends the unfinished frame now, short as it is.
+
+        With `gap`, what comes next does not continue the signal: no spectrum spans the two.
+        """
+        with self._working():
+            self._process()
+            self._pipeline.display.close_frame()
+            if gap:
+                self._stream.forget()
+
+    def reset(self) -> None:
+        """Forgets all statistics, and the samples that are not yet in a whole frame."""
+        with self._working():
+            self._earlier_frames = self.frames()
+            self._stream.forget()
+            self._pipeline.display.reset()
+
+    def configure(self, **changes: Any) -> None:
+        """Changes settings in mid-stream. If one is refused, all stay as they were.
+
+        Time constants change in place. Any other change ends the unfinished frame and restarts
+        the statistics, though the hold survives a new scale. Kernels for a new size are built
+        while other threads go on feeding.
+        """
+        wanted = self._settings.replace(**changes)
+        if wanted.input_type != self._settings.input_type:
+            raise SettingsError("input_type cannot change after construction")
+        with device_errors(f"cannot change settings on {self.device.name}"):
+            ready = self._build(wanted) if built_in(wanted) != built_in(self._settings) else None
+        with self._working():
+            # Another thread may have changed something during the build.
+            settings = self._settings.replace(**changes)
+            changed = settings.differences(self._settings)
+            if not changed:
+                return
+            self._process()
+            restarts = not changed <= _TIME_CONSTANTS
+            if restarts:
+                self.end_frame(gap=bool(changed & _TUNING))
+            keep_hold = changed <= _TIME_CONSTANTS | _SCALE
+            if built_in(settings) != built_in(self._settings):
+                self._earlier_frames = self.frames()
+                usable = ready and built_in(wanted) == built_in(settings)
+                self._pipeline = ready if ready and usable else self._build(settings)
+            elif restarts:
+                self._pipeline.display.reset(keep_hold)
+            self._pipeline.adopt(settings)
+            self._settings = settings
+
+    def _process(self, samples: Array | None = None) -> None:
+        pipeline = self._pipeline
+
+        def launch(source: Source, spectra: int, start: int) -> Any:
+            return pipeline.add(source, pipeline.next_cut(spectra), start)
+
+        self._stream.process(
+            self._settings.sample_type.empty(0) if samples is None else samples,
+            self._settings,
+            pipeline.queue,
+            lambda available: pipeline.next_cut(available).spectra,
+            launch,
+        )

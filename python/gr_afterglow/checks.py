@@ -1,0 +1,46 @@
+"""Checks on single values, with messages that name the setting."""
+
+import math
+import numbers
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from .errors import SettingsError
+
+
+def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
+    """A finite real number from `low` to `high`."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise SettingsError(f"{name} must be a number, not {value!r}")
+    if not -1e300 < float(min(max(value, -1e300), 1e300)) < 1e300:
+        raise SettingsError(f"{name} must be finite, not {value}")
+    if not low <= float(value) <= high:
+        bounds = f"at least {low:.12g}" if high == math.inf else f"from {low:.12g} to {high:.12g}"
+        raise SettingsError(f"{name} must be {bounds}, not {value}")
+    return float(value)
+
+
+def positive(name: str, value: Any, low: float, high: float = math.inf) -> float:
+    """As `number`, with a plainer message for zero and below."""
+    if number(name, value) <= 0:
+        raise SettingsError(f"{name} must be above 0, not {value}")
+    return number(name, value, low, high)
+
+
+def whole(name: str, value: Any, low: int, high: int) -> int:
+    """An integer from `low` to `high`. 1024.0 passes, since GRC's widgets give floats."""
+    if not number(name, value, low, high).is_integer():
+        raise SettingsError(f"{name} must be a whole number, not {value}")
+    return int(value)
+
+
+def choice(name: str, value: Any, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise SettingsError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+    return value
+
+
+def outputs(value: Any, choices: Collection[str]) -> tuple[str, ...]:
+    """Names of outputs, in the order given. One name may come bare."""
+    names = (value,) if isinstance(value, str) or not isinstance(value, Iterable) else value
+    return tuple(choice("each of outputs", name, choices) for name in names)

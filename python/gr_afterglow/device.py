@@ -1,0 +1,186 @@
+"""OpenCL devices: listing, choosing, and building programs for them."""
+
+import os
+import re
+import threading
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+from .errors import AfterglowWarning, DeviceError, SettingsError
+from .kernel_source import kernel_folder, program_source
+
+try:
+    import pyopencl as cl
+except ImportError as missing:
+    raise DeviceError(
+        f"pyopencl cannot be loaded ({missing}): install python3-pyopencl with apt, "
+        "or pyopencl with conda or pip"
+    ) from missing
+
+NO_OPENCL = (
+    "no OpenCL device was found: install your GPU's OpenCL driver, or PoCL to run on the CPU "
+    "(apt install pocl-opencl-icd, or conda install -c conda-forge pocl)"
+)
+_VENDORS = {"nvidia": "nvidia", "advanced micro": "amd", "amd": "amd", "intel": "intel"}
+
+_T = TypeVar("_T")
+
+
+@contextmanager
+def device_errors(doing: str) -> Iterator[None]:
+    """Turns pyopencl's errors into a one-line DeviceError. The cause keeps the whole text."""
+    try:
+        yield
+    except cl.Error as error:
+        lines = [line.strip() for line in str(error).splitlines() if line.strip()] or ["?"]
+        diagnosis = next((line for line in lines[1:] if "error" in line.lower()), lines[0])
+        raise DeviceError(f"{doing}: {diagnosis}") from error
+
+
+class Device:
+    """One OpenCL device. Its context and built programs are shared within the process."""
+
+    def __init__(self, index: int, handle: Any) -> None:
+        self.index = index
+        self.name: str = handle.name.strip()
+        self.platform: str = handle.platform.name.strip()
+        self.driver: str = handle.driver_version.strip()
+        kinds = ((cl.device_type.CPU, "cpu"), (cl.device_type.GPU, "gpu"))
+        # A simulator claims every type at once; it is no GPU.
+        self.type = next((name for bit, name in kinds if handle.type & bit), "accelerator")
+        vendor = handle.vendor.strip().lower()
+        self.vendor: str = next((v for part, v in _VENDORS.items() if part in vendor), vendor)
+        self.compute_units: int = handle.max_compute_units
+        self.max_work_group: int = handle.max_work_group_size
+        self.max_work_items: list[int] = list(handle.max_work_item_sizes)
+        self.local_memory: int = handle.local_mem_size
+        self.global_memory: int = handle.global_mem_size
+        self.max_allocation: int = handle.max_mem_alloc_size
+        self.extensions: set[str] = set(handle.extensions.split())
+        version = re.search(r"(\d+)\.(\d+)", handle.opencl_c_version)
+        self.c_version = (int(version[1]), int(version[2])) if version else (1, 0)
+        self._handle = handle
+        self._context: Any = None
+        self._programs: dict[tuple[Path, str], Any] = {}
+        self._lock = threading.Lock()
+
+    def __repr__(self) -> str:
+        return f"<Device {self.index}: {self.name}>"
+
+    @property
+    def architecture(self) -> str:
+        """The family that shares tuning, or '' where the driver does not say."""
+        if "cl_nv_device_attribute_query" in self.extensions:
+            handle = self._handle
+            return f"sm_{handle.compute_capability_major_nv}{handle.compute_capability_minor_nv}"
+        family = re.match(r"gfx\w+|(?:pthread|cpu)-([a-z0-9]+(?:-avx512)?)-", self.name)
+        return (family[1] or family[0]) if family else ""
+
+    @property
+    def score(self) -> float:
+        """Higher is better: any GPU beats any CPU, and a card beats a GPU on shared memory."""
+        rank = {"gpu": 200, "accelerator": 100, "cpu": 0}[self.type]
+        if self.type == "gpu" and not self._handle.host_unified_memory:
+            rank += 100
+        speed = self.compute_units * max(self._handle.max_clock_frequency, 1)
+        return float(rank + 100 * speed / (speed + 100_000))
+
+    @property
+    def context(self) -> Any:
+        with self._lock:
+            if self._context is None:
+                self._context = cl.Context([self._handle])
+            return self._context
+
+    def queue(self) -> Any:
+        return cl.CommandQueue(self.context)
+
+    def allows_group(self, *shape: int) -> bool:
+        items = 1
+        for size, most in zip(shape, self.max_work_items, strict=False):
+            items *= size
+            if size > most:
+                return False
+        return items <= self.max_work_group
+
+    def program(self, file: str | Path, defines: Mapping[str, object], flags: str = "") -> Any:
+        """Builds a .cl file, once. Drivers or pyopencl keep the binary between runs."""
+        path = kernel_folder() / file
+        options = " ".join(
+            f"-D{name}={int(value) if isinstance(value, bool) else value}"
+            for name, value in sorted(defines.items())
+        )
+        options = f"{options} -w -cl-denorms-are-zero {flags}".strip()
+        if (path, options) not in self._programs:
+            with device_errors(f"{path.name} does not build on {self.name}"):
+                program = cl.Program(self.context, program_source(path))
+                with warnings.catch_warnings():
+                    warnings.simplefilter("ignore", cl.CompilerWarning)
+                    self._programs[path, options] = program.build(options.split())
+        return self._programs[path, options]
+
+
+DeviceSpec = Device | str | int | None
+
+
+@cache
+def _all_devices() -> tuple[Device, ...]:
+    try:
+        platforms = cl.get_platforms()
+    except cl.Error:
+        return ()
+    handles = []
+    for platform in platforms:
+        try:
+            handles += platform.get_devices()
+        except cl.Error:
+            continue  # A driver installed without its hardware.
+    return tuple(Device(index, handle) for index, handle in enumerate(handles))
+
+
+def devices() -> list[Device]:
+    """Every OpenCL device, in the order of their indices."""
+    return list(_all_devices())
+
+
+def matching_devices(spec: DeviceSpec = None) -> list[Device]:
+    """The devices that a `device` setting allows, best first."""
+    if isinstance(spec, Device):
+        return [spec]
+    present = devices()
+    if not present:
+        raise DeviceError(NO_OPENCL)
+    origin = "device"
+    if spec is None or spec == "":
+        spec, origin = os.environ.get("AFTERGLOW_DEVICE", ""), "AFTERGLOW_DEVICE"
+    wanted = str(spec).strip().lower()
+    if wanted in ("gpu", "cpu"):
+        found = [device for device in present if device.type == wanted]
+    elif re.fullmatch(r"-?\d{1,2}", wanted):  # Longer numbers are model names, as in 4090.
+        found = [device for device in present if device.index == int(wanted)]
+    else:
+        found = [d for d in present if wanted in f"{d.name}\n{d.platform}".lower()]
+    if not found:
+        listing = "; ".join(f"{d.index}: {d.name} ({d.type})" for d in present)
+        raise SettingsError(f"{origin} {spec!r} matches no OpenCL device; there is {listing}")
+    return sorted(found, key=lambda device: -device.score)
+
+
+def on_best_device(spec: DeviceSpec, build: Callable[[Device], _T]) -> _T:
+    """Calls `build` on the best matching device, and on the next if that one fails."""
+    failures = []
+    candidates = matching_devices(spec)
+    for device in candidates:
+        try:
+            with device_errors(f"cannot start on {device.name}"):
+                return build(device)
+        except DeviceError as error:
+            if len(candidates) == 1:
+                raise
+            failures.append(str(error))
+            warnings.warn(f"skipping device {device.index}: {error}", AfterglowWarning, 3)
+    raise DeviceError("no OpenCL device works: " + "; ".join(failures))

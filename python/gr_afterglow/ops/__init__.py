@@ -1,0 +1,1 @@
+"""Host code for the kernels. Each op is handed its queue and its tuning values."""

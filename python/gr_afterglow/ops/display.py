@@ -1,0 +1,231 @@
+"""The display stage: pieces in, frames and totals out."""
+
+import math
+from functools import partial
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from ..device import Device, cl
+from ..results import FRAME_OUTPUTS, IMAGE_OUTPUTS, Frames, Totals
+from ..samples import Array
+from ..settings import FLOOR_DB, DisplaySettings
+from .batch import PLANES, Cut, Pieces
+from .histogram import STRIP, CpuHistogram, TileHistogram
+from .launch import Kernel, Scratch, allocate, download, floats, round_up, uints, zero
+from .parameters import HistogramTile
+from .readback import Readback
+
+_LARGEST = float(np.finfo(np.float32).max)
+# The rows of the state in kernels/traces.cl, in order, with their values after a reset.
+_STATE = {
+    "open_max": -_LARGEST,
+    "open_min": _LARGEST,
+    "open_sum": 0,
+    "open_lost": 0,
+    "open_good": 0,
+    "open_max_db": -_LARGEST,
+    "open_min_db": _LARGEST,
+    "closed_max_db": -_LARGEST,
+    "closed_min_db": _LARGEST,
+    "closed_sum": 0,
+    "closed_lost": 0,
+    "closed_good_low": 0,
+    "closed_good_high": 0,
+    "live": 0,
+    "hold_db": FLOOR_DB,
+    "hold_lost": 0,
+}
+_HOLD_ROWS = 2
+_RECORD_HEADER = 32
+_MERGED_PIECES = 32
+
+_S = TypeVar("_S", bound=DisplaySettings)
+
+
+class Display(Generic[_S]):
+    """Holds the statistics on the device, and cuts the stream of spectra into frames."""
+
+    def __init__(
+        self,
+        device: Device,
+        queue: Any,
+        settings: _S,
+        outputs: tuple[str, ...],
+        tile: HistogramTile | None,
+        *,
+        lanes: int,
+        split: int = 1,
+        input_db: bool = False,
+    ) -> None:
+        self._device, self._queue, self._outputs = device, queue, outputs
+        self.pitch = round_up(settings.bins, STRIP)
+        self._cells = settings.levels * self.pitch
+        self._columns = self.pitch // lanes
+        self._group = 1 if lanes > 1 else math.gcd(self.pitch, 64, device.max_work_group)
+        self._histogram = (
+            TileHistogram(device, queue, settings.levels, self.pitch, split, tile)
+            if tile
+            else CpuHistogram(device, queue, settings.levels, self.pitch)
+        )
+        defines = {"LANES": lanes, "PITCH": self.pitch, "SPLIT": split, "INPUT_DB": input_db}
+        program = device.program("traces.cl", {**defines, "LEVELS": 1})
+        self._merge = Kernel(queue, program, "merge_pieces")
+        self._close_traces = Kernel(queue, program, "close_traces")
+        self._merges = lanes == 1
+
+        places, self._stride = [], _RECORD_HEADER
+        for name in FRAME_OUTPUTS:
+            places.append(self._stride if name in outputs else -1)
+            if name in outputs:
+                self._stride += self._cells if name in IMAGE_OUTPUTS else self.pitch
+        self._places = np.array([*places, self._stride], np.int32)
+        frame_size = 4 * (self._stride + PLANES * self.pitch + (self._cells if tile else 0))
+        budget = 2**24 if device.type == "cpu" else min(2**28, device.global_memory // 16)
+        self._max_segments = max(1, budget // frame_size)
+
+        self._state = allocate(device, len(_STATE) * self.pitch * 4)
+        self._open_counts = allocate(device, self._cells * 4)
+        self._closed_counts = allocate(device, self._cells * 8)
+        self._persistence = allocate(device, self._cells * 4)
+        self._rows, self._records = Scratch(device), Scratch(device)
+        self._traces, self._good = Scratch(device), Scratch(device)
+        self._merged_traces, self._merged_good = Scratch(device), Scratch(device)
+        self.readback: Readback[Frames[_S]] = Readback(device, queue)
+        self.adopt(settings)
+        self.reset()
+
+    def adopt(self, settings: _S) -> None:
+        """Takes settings with the same bins and levels. The statistics stay."""
+        self._settings = settings
+        step = 1 / settings.spectrum_rate
+        self._rates = floats(
+            step / settings.rise,
+            step / settings.decay,
+            step / settings.live_time,
+            step * settings.hold_decay,
+        )
+        self._frame_length = settings.frame_spectra
+
+    def reset(self, keep_hold: bool = False) -> None:
+        state = np.repeat(floats(*_STATE.values())[:, None], self.pitch, axis=1)
+        for buffer in (self._open_counts, self._closed_counts, self._persistence):
+            zero(self._queue, buffer)
+        cl.enqueue_copy(self._queue, self._state, state[:-_HOLD_ROWS] if keep_hold else state)
+        self.open_spectra = 0
+        self._all_spectra = 0
+        self._frame_start = 0
+
+    def next_cut(self, available: int) -> Cut:
+        """The largest batch that the stage takes at once, of at most `available` spectra."""
+        room = self._max_segments * self._frame_length - self.open_spectra
+        spectra = min(available, room, self._histogram.max_spectra)
+        return Cut(spectra, self.open_spectra, self._frame_length)
+
+    def pieces_for(self, cut: Cut, per_segment: int) -> Pieces:
+        row_size = 1 if self._settings.levels <= 256 else 2
+        count = cut.segments * per_segment
+        return Pieces(
+            self._rows.at_least(cut.spectra * self.pitch * row_size),
+            self._traces.at_least(count * PLANES * self.pitch * 4),
+            self._good.at_least(count * 4),
+            per_segment,
+        )
+
+    def add(self, cut: Cut, pieces: Pieces, start: int, step: int) -> None:
+        """Takes in a batch whose spectra begin at input items start, start + step, ..."""
+        if not cut.already:
+            self._frame_start = start
+        if self._merges and pieces.per_segment > 2 * _MERGED_PIECES:
+            pieces = self._merged(cut.segments, pieces)
+        frames = uints(cut.segments, cut.closing, cut.frame_length, cut.frame_length)
+        records = self._records.at_least(max(cut.closing, 1) * self._stride * 4)
+        self._close_traces(
+            [self._columns],
+            [self._group],
+            *(pieces.traces, pieces.good, np.uint32(pieces.per_segment), frames, self._rates),
+            *(np.float32(self._settings.level_offset), self._state, self._places, records),
+        )
+        self._histogram.count(
+            *(pieces.rows, cut, frames, self._rates, np.uint32(self._settings.floor_row)),
+            *(self._open_counts, self._closed_counts, self._persistence, self._places, records),
+        )
+        if self._outputs and cut.closing:
+            starts = self._frame_start + np.arange(cut.closing) * (cut.frame_length * step)
+            convert = partial(self._frames, self._settings, starts, cut.frame_length)
+            self.readback.start(records, cut.closing * self._stride * 4, convert)
+        self._queue.flush()
+        self._frame_start += cut.closing * cut.frame_length * step
+        self.open_spectra = (cut.already + cut.spectra) % cut.frame_length
+        self._all_spectra += cut.spectra
+
+    def close_frame(self) -> None:
+        """Ends the open frame early, if there is one."""
+        if self.open_spectra:
+            cut = Cut(0, self.open_spectra, self.open_spectra)
+            self.add(cut, self.pieces_for(cut, 0), 0, 0)
+
+    def _merged(self, segments: int, pieces: Pieces) -> Pieces:
+        count = segments * _MERGED_PIECES
+        traces = self._merged_traces.at_least(count * PLANES * self.pitch * 4)
+        good = self._merged_good.at_least(count * 4)
+        self._merge(
+            [count * self._columns],
+            [self._group],
+            *(pieces.traces, pieces.good, np.uint32(pieces.per_segment)),
+            *(np.uint32(_MERGED_PIECES), traces, good),
+        )
+        return Pieces(pieces.rows, traces, good, _MERGED_PIECES)
+
+    def _frames(self, settings: _S, starts: Array, length: int, raw: Array) -> Frames[_S]:
+        records = raw.view(np.float32).reshape(len(starts), self._stride)
+        outputs = {}
+        for name in self._outputs:
+            at = int(self._places[FRAME_OUTPUTS.index(name)])
+            shape = (settings.levels, self.pitch) if name in IMAGE_OUTPUTS else (self.pitch,)
+            values = records[:, at : at + math.prod(shape)].reshape(len(starts), *shape)
+            outputs[name] = values[..., : settings.bins].copy()
+        good = records[:, 0].view(np.uint32).astype(np.int64)
+        return Frames(settings, starts, good, length - good, outputs)
+
+    def totals(self) -> Totals:
+        settings = self._settings
+        rows = download(self._queue, self._state, (len(_STATE), self.pitch), np.float32)
+        state = dict(zip(_STATE, rows[:, : settings.bins], strict=True))
+        open_good, low, high = (
+            int(state[name].view(np.uint32)[0])
+            for name in ("open_good", "closed_good_low", "closed_good_high")
+        )
+        spectra = open_good + low + (high << 32)
+        counts = self._image(self._closed_counts, np.int64)
+        counts += self._image(self._open_counts, np.uint32)
+        counts[settings.floor_row] -= self.open_spectra - open_good
+        sums = ("open_sum", "open_lost", "closed_sum", "closed_lost")
+        power = np.sum([state[name] for name in sums], axis=0, dtype=np.float64)
+        lowest = np.minimum(state["open_min_db"], state["closed_min_db"])
+
+        def level(db: Array) -> Array:
+            floored = np.maximum(db, FLOOR_DB).astype(np.float32)
+            return np.asarray(floored + np.float32(settings.level_offset))
+
+        return Totals(
+            spectra=spectra,
+            bad_spectra=self._all_spectra - spectra,
+            max_db=level(np.maximum(state["open_max_db"], state["closed_max_db"])),
+            min_db=level(lowest if spectra else np.full(settings.bins, FLOOR_DB)),
+            mean_db=level(_to_db(power / max(spectra, 1))),
+            live_db=level(_to_db(state["live"])),
+            hold_db=level(np.maximum(state["hold_db"], state["open_max_db"])),
+            counts=counts,
+            persistence=self._image(self._persistence, np.float32),
+        )
+
+    def _image(self, buffer: Any, dtype: Any) -> Array:
+        levels = self._settings.levels
+        strips = download(self._queue, buffer, (self.pitch // STRIP, levels, STRIP), dtype)
+        image = strips.transpose(1, 0, 2).reshape(levels, self.pitch)
+        return np.ascontiguousarray(image[:, : self._settings.bins])
+
+
+def _to_db(power: Array) -> Array:
+    return np.asarray(10 * np.log10(np.maximum(power, 1e-30)))

@@ -1,0 +1,153 @@
+"""The way from the caller's memory to the kernels."""
+
+import time
+from typing import Any
+
+import numpy as np
+
+from .. import native
+from ..device import Device, cl
+from ..samples import Array
+from .launch import Scratch, allocate, download, mapped_bytes, pinned_bytes
+
+_SLOTS = 3
+_LARGEST_UPLOAD = 2**25
+
+
+def _as_bytes(values: Array) -> Array:
+    return values.reshape(-1).view(np.uint8)
+
+
+def address_of(values: Array) -> int:
+    return int(values.__array_interface__["data"][0])
+
+
+class InPlaceInlet:
+    """For a CPU device, which reads the caller's memory where it lies."""
+
+    max_bytes = 2**27
+
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self._lent: list[tuple[Any, list[Any]]] = []
+        self._latest: list[Any] = []
+
+    def place(self, queue: Any, parts: list[Array]) -> list[tuple[Any, int]]:
+        """Puts arrays where `queue`'s next kernel can read them: (buffer, byte offset) of each."""
+        flags = cl.mem_flags.READ_ONLY | cl.mem_flags.USE_HOST_PTR
+        self._latest = [cl.Buffer(self._device.context, flags, hostbuf=part) for part in parts]
+        return [(buffer, 0) for buffer in self._latest]
+
+    def read_until(self, event: Any) -> None:
+        """Names the last command that reads what was just placed."""
+        self._lent.append((event, self._latest))
+        self._latest = []
+        if len(self._lent) > _SLOTS:
+            self._lent[0][0].wait()
+            del self._lent[0]
+
+    def release(self) -> None:
+        """Returns once the caller may change or free everything that was placed."""
+        lent, self._lent = self._lent, []
+        for event, _ in lent:
+            event.wait()
+
+    def host_bytes(self, size: int) -> Array:
+        """Memory that is the fastest to feed from."""
+        return np.empty(size, np.uint8)
+
+    def pin(self, memory: Array) -> bool:
+        """Offers memory that stays valid until `unpin`. Returns whether that was of use."""
+        return False
+
+    def unpin(self) -> None:
+        pass
+
+
+class _Slot:
+    def __init__(self, device: Device) -> None:
+        self.memory = Scratch(device)
+        self.staging: Array = np.empty(0, np.uint8)
+        # Kept, because pyopencl waits for a copy, holding the GIL, when its event is dropped.
+        self.events: list[Any] = []
+
+
+class UploadInlet:
+    """For a device with memory of its own. Uploads run on their own queue, beside the kernels."""
+
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self.max_bytes = min(_LARGEST_UPLOAD, device.max_allocation // 2)
+        self._queue = device.queue()
+        self._slots = [_Slot(device) for _ in range(_SLOTS)]
+        self._own: list[Array] = []
+        self._offered: list[Array] = []
+        self._direct: Any = None
+
+    def place(self, queue: Any, parts: list[Array]) -> list[tuple[Any, int]]:
+        slot = self._slots.pop(0)
+        self._slots.append(slot)
+        for event in slot.events:
+            event.wait()
+        slot.events.clear()
+
+        offsets = np.cumsum([0] + [-(-part.nbytes // 256) * 256 for part in parts]).tolist()
+        buffer = slot.memory.at_least(offsets[-1])
+        for part, offset in zip(parts, offsets, strict=False):
+            source = _as_bytes(part)
+            direct = self._is_pinned(source)
+            if not direct:
+                source = self._staged(slot, source, offset)
+            slot.events.append(_write(self._queue, buffer, source, offset))
+            if direct:
+                self._direct = slot.events[-1]
+        self._queue.flush()
+        cl.enqueue_barrier(queue, wait_for=slot.events[-1:])
+        return [(buffer, offset) for offset in offsets[:-1]]
+
+    def _staged(self, slot: _Slot, source: Array, offset: int) -> Array:
+        end = offset + len(source)
+        if len(slot.staging) < end:
+            size = max(end, min(2 * end, self.max_bytes) + 2**21)
+            slot.staging = pinned_bytes(self._device, self._queue, size)
+        native.copy(slot.staging[offset:end], source)
+        return slot.staging[offset:end]
+
+    def read_until(self, event: Any) -> None:
+        self._slots[-1].events.append(event)
+
+    def release(self) -> None:
+        direct, self._direct = self._direct, None
+        if direct is not None:
+            direct.wait()
+
+    def host_bytes(self, size: int) -> Array:
+        self._own.append(pinned_bytes(self._device, self._queue, size))
+        return self._own[-1]
+
+    def _is_pinned(self, source: Array) -> bool:
+        first = address_of(source)
+        return any(
+            0 <= first - address_of(memory) <= len(memory) - len(source)
+            for memory in self._own + self._offered
+        )
+
+    def pin(self, memory: Array) -> bool:
+        """Some drivers pin what a mapped USE_HOST_PTR buffer wraps. None promises to."""
+        raise NotImplementedError
+
+    def unpin(self) -> None:
+        pass
+
+
+def _write(queue: Any, buffer: Any, source: Array, offset: int) -> Any:
+    # pyopencl renamed this argument in 2023.
+    name = "dst_offset" if cl.VERSION >= (2023, 1) else "device_offset"
+    return cl.enqueue_copy(queue, buffer, source, is_blocking=False, **{name: offset})
+
+
+Inlet = InPlaceInlet | UploadInlet
+
+
+def make_inlet(device: Device) -> Inlet:
+    return InPlaceInlet(device) if device.type == "cpu" else UploadInlet(device)

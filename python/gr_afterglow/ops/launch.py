@@ -1,0 +1,119 @@
+"""Kernels and memory, in the few forms that the ops need."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..device import Device, cl
+from ..errors import DeviceError
+from ..samples import Array
+
+
+def ceil_div(count: int, size: int) -> int:
+    return -(-count // size)
+
+
+def round_up(count: int, multiple: int) -> int:
+    return ceil_div(count, multiple) * multiple
+
+
+def uints(*values: int) -> Array:
+    """A uint vector argument."""
+    return np.array(values, np.uint32)
+
+
+def floats(*values: float) -> Array:
+    """A float vector argument."""
+    return np.array(values, np.float32)
+
+
+class Kernel:
+    """A kernel bound to a queue. Scalars come as numpy scalars, vectors as small arrays."""
+
+    def __init__(self, queue: Any, program: Any, name: str) -> None:
+        self._queue = queue
+        self._kernel = cl.Kernel(program, name)
+        self._typed = False
+
+    def __call__(self, items: Sequence[int], group: Sequence[int], *arguments: Any) -> Any:
+        # The group is always given: PoCL compiles anew for each size that it picks by itself.
+        if not self._typed:
+            # Told the types, pyopencl sets arguments ten times faster.
+            self._kernel.set_scalar_arg_dtypes([_scalar_type(value) for value in arguments])
+            self._typed = True
+        return self._kernel(self._queue, tuple(items), tuple(group), *arguments)
+
+
+def _scalar_type(argument: Any) -> Any:
+    if isinstance(argument, np.ndarray):
+        return np.dtype([("bytes", np.uint8, argument.nbytes)])
+    return argument.dtype if isinstance(argument, np.generic) else None
+
+
+def allocate(device: Device, size: int) -> Any:
+    if size > device.max_allocation:
+        raise DeviceError(
+            f"{size >> 20} MiB are needed in one piece, and {device.name} allows "
+            f"{device.max_allocation >> 20}"
+        )
+    return cl.Buffer(device.context, cl.mem_flags.READ_WRITE, max(size, 16))
+
+
+def upload(device: Device, values: Array) -> Any:
+    flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
+    return cl.Buffer(device.context, flags, hostbuf=np.ascontiguousarray(values))
+
+
+def download(queue: Any, buffer: Any, shape: int | tuple[int, ...], dtype: Any) -> Array:
+    values = np.empty(shape, dtype)
+    if values.size:
+        cl.enqueue_copy(queue, values, buffer)
+    return values
+
+
+def zero(queue: Any, buffer: Any, size: int | None = None) -> None:
+    cl.enqueue_fill_buffer(queue, buffer, np.uint32(0), 0, buffer.size if size is None else size)
+
+
+def complex_table(turns: Array) -> Array:
+    """exp(-2 pi i turns), computed in float64."""
+    return np.asarray(np.exp(-2j * np.pi * turns).astype(np.complex64))
+
+
+class Scratch:
+    """Device memory that grows to the largest size asked for. Growing loses the contents."""
+
+    def __init__(self, device: Device, zeroed_on: Any = None) -> None:
+        self._device = device
+        self._zeroed_on = zeroed_on
+        self._buffer: Any = None
+        self._size = -1
+
+    def at_least(self, size: int) -> Any:
+        if size > self._size:
+            # Headroom spares a new allocation each time a batch is one spectrum longer.
+            roomy = max(size, min(size + size // 8, self._device.max_allocation - 16))
+            self._buffer = allocate(self._device, round_up(roomy, 16))
+            self._size = roomy
+            if self._zeroed_on is not None:
+                zero(self._zeroed_on, self._buffer)
+        return self._buffer
+
+
+def pinned_bytes(device: Device, queue: Any, size: int) -> Array:
+    """Host memory that the device reaches at the full rate of its link."""
+    flags = cl.mem_flags.READ_WRITE | cl.mem_flags.ALLOC_HOST_PTR
+    return mapped_bytes(queue, cl.Buffer(device.context, flags, size))
+
+
+def mapped_bytes(queue: Any, buffer: Any) -> Array:
+    """The array keeps the buffer mapped for as long as it lives."""
+    access = cl.map_flags.READ | cl.map_flags.WRITE
+    mapped: Array = cl.enqueue_map_buffer(queue, buffer, access, 0, (buffer.size,), np.uint8)[0]
+    return mapped
+
+
+def finished(event: Any) -> bool:
+    """Whether waiting would return at once, with a result or an error."""
+    return bool(event.command_execution_status <= cl.command_execution_status.COMPLETE)

@@ -1,0 +1,90 @@
+"""The tuning values of each kernel, and whether a device can run them."""
+
+import math
+from dataclasses import dataclass
+
+from ..device import Device
+
+QS_CHOICES = (4, 8, 16, 32)
+_RADICES = (2, 4, 8, 16, 32)
+
+
+def _sane_batch(points: int) -> bool:
+    return 2**16 <= points <= 2**29
+
+
+@dataclass(frozen=True)
+class GpuFft:
+    points: int
+    """Points that each work-item holds, which is also the radix."""
+    ffts_per_group: int
+    planes: int
+    """2 exchanges real and imaginary parts at once; 1 takes turns in half the local memory."""
+    split: int
+    """The radix of a first pass through global memory, or 1 for none."""
+    groups_per_unit: int
+    """Work-groups launched for each compute unit."""
+    batch_points: int
+    """Most spectra x bins in one launch."""
+
+    def team(self, size: int) -> int:
+        """Work-items to one FFT."""
+        return size // self.split // self.points
+
+    def fits(self, device: Device, size: int) -> bool:
+        if self.points not in _RADICES or self.split not in (1, *_RADICES):
+            return False
+        part = size // self.split
+        local = self.ffts_per_group * self.planes * (part + part // 32) * 4
+        return (
+            self.points < part <= self.points**4
+            and self.planes in (1, 2)
+            and min(self.ffts_per_group, self.groups_per_unit) >= 1
+            and _sane_batch(self.batch_points)
+            and device.allows_group(self.team(size) * self.ffts_per_group)
+            and local <= device.local_memory - 64
+        )
+
+
+@dataclass(frozen=True)
+class CpuFft:
+    radices: tuple[int, ...]
+    """Of the passes before the last, which is always 8."""
+    groups_per_unit: int
+    batch_points: int
+
+    def fits(self, device: Device, size: int) -> bool:
+        return (
+            1 <= len(self.radices) <= 4
+            and all(radix in _RADICES for radix in self.radices)
+            and math.prod(self.radices) * 8 == size
+            and self.groups_per_unit >= 1
+            and _sane_batch(self.batch_points)
+        )
+
+
+@dataclass(frozen=True)
+class HistogramTile:
+    qs: int
+    tile_rows: int
+    """Most histogram rows in a work-group's tile, which is 4 * qs bins wide."""
+    groups_per_unit: int
+
+    def fits(self, device: Device, size: int) -> bool:
+        return (
+            self.qs in runnable_qs(device)
+            and 0 < self.tile_rows * self.qs * 8 <= device.local_memory
+            and self.groups_per_unit >= 1
+        )
+
+
+def runnable_qs(device: Device) -> list[int]:
+    return [qs for qs in QS_CHOICES if device.allows_group(qs, qs)]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Which kernels an analyzer runs. Without a tile, the histogram has the CPU's shape."""
+
+    fft: GpuFft | CpuFft
+    tile: HistogramTile | None

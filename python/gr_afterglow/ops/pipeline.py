@@ -1,0 +1,52 @@
+"""The FFT and the display stage, joined on one queue."""
+
+from typing import Any
+
+import numpy as np
+
+from ..device import Device
+from ..settings import Settings
+from .batch import Cut, Source
+from .display import Display
+from .launch import upload
+from .parameters import CpuFft, Plan
+from .spectrum import make_spectrum
+
+
+class Pipeline:
+    """Everything between samples on the device and frames on the host."""
+
+    def __init__(
+        self, device: Device, settings: Settings, plan: Plan, outputs: tuple[str, ...] = ()
+    ) -> None:
+        self.plan = plan
+        self.queue = device.queue()
+        self._spectrum = make_spectrum(device, self.queue, settings, plan.fft)
+        lanes = 8 if isinstance(plan.fft, CpuFft) else 1
+        self.display = Display(
+            *(device, self.queue, settings, outputs, plan.tile),
+            lanes=lanes,
+            split=self._spectrum.split,
+        )
+        self._hop = settings.hop
+
+        # Some drivers compile, or refuse, only at the first launch: have that happen now.
+        silence = upload(device, np.zeros(settings.fft_size, np.complex64))
+        self.add(Source(silence, 0, silence), self.next_cut(1), 0)
+        self.display.readback.take(wait=True)
+        self.display.reset()
+
+    def adopt(self, settings: Settings) -> None:
+        self._spectrum.adopt(settings)
+        self.display.adopt(settings)
+        self._hop = settings.hop
+
+    def next_cut(self, available: int) -> Cut:
+        return self.display.next_cut(min(available, self._spectrum.max_spectra))
+
+    def add(self, source: Source, cut: Cut, start: int) -> Any:
+        """Queues a batch that begins at sample `start`. The event ends when it has been read."""
+        pieces = self.display.pieces_for(cut, self._spectrum.pieces_per_segment(cut))
+        samples_read = self._spectrum.reduce(source, cut, pieces)
+        self.display.add(cut, pieces, start, self._hop)
+        return samples_read

@@ -1,0 +1,1 @@
+"""Which tuning values a device gets, and how they are measured."""

@@ -1,0 +1,51 @@
+"""Periodic windows, in float64."""
+
+from typing import Any
+
+import numpy as np
+
+from .errors import SettingsError
+from .samples import Array
+
+_COSINE_SUMS = {
+    "blackman-harris": (0.35875, 0.48829, 0.14128, 0.01168),
+    "hann": (0.5, 0.5),
+    "hamming": (0.54, 0.46),
+    "blackman": (0.42, 0.5, 0.08),
+    "rectangular": (1.0,),
+    "flat-top": (0.21557895, 0.41663158, 0.277263158, 0.083578947, 0.006947368),
+}
+_KAISER_BETA = 6.76
+WINDOWS = (*_COSINE_SUMS, "kaiser")
+
+
+def window_taps(window: str | tuple[float, ...], length: int) -> Array:
+    if not isinstance(window, str):
+        return np.array(window)
+    if length == 1:
+        return np.ones(1)
+    if window == "kaiser":
+        return np.kaiser(length + 1, _KAISER_BETA)[:-1]
+    phase = 2 * np.pi * np.arange(length) / length
+    terms = [(-1) ** k * a * np.cos(k * phase) for k, a in enumerate(_COSINE_SUMS[window])]
+    return np.asarray(np.sum(terms, axis=0))
+
+
+def check_window(window: Any) -> str | tuple[float, ...]:
+    """A known name, or the user's taps as a tuple."""
+    if isinstance(window, str) and window in WINDOWS:
+        return window
+    try:
+        taps = np.asarray(window)
+    except ValueError:
+        taps = np.array(None)
+    if taps.ndim != 1 or taps.size == 0 or taps.dtype.kind not in "fiu":
+        raise SettingsError(
+            f"window must be one of {', '.join(WINDOWS)}, or real taps, not {window!r:.60}"
+        )
+    taps = taps.astype(np.float64)
+    if not np.isfinite(taps).all():
+        raise SettingsError("window taps must be finite")
+    if abs(taps.sum()) <= 1e-3 * np.abs(taps).sum():
+        raise SettingsError("window taps must not sum to zero: levels are relative to their sum")
+    return tuple(taps.tolist())
