@@ -44,18 +44,18 @@ INLINE void butterfly(point *a, point *b, int k)
 INLINE void dft(point *v, const int n, const int stride)
 {
     point sorted[32];
-    UNROLL for (int i = 0; i < n; i++) {
+    FOR_EACH(i, n) {
         const int mirrored = (i & 1) << 4 | (i & 2) << 2 | (i & 4) | (i & 8) >> 2 | (i & 16) >> 4;
         sorted[i] = v[mirrored * n / 32 * stride];
     }
     UNROLL for (int stage = 0; stage < 5; stage++) {
         const int reach = 1 << stage;
-        UNROLL for (int i = 0; i < n / 2; i++) {
+        FOR_EACH(i, n / 2) {
             const int k = i & (reach - 1), top = 2 * i - k;
             if (reach < n)
                 butterfly(sorted + top, sorted + top + reach, k << (4 - stage));
         }
     }
-    UNROLL for (int i = 0; i < n; i++)
+    FOR_EACH(i, n)
         v[i * stride] = sorted[i];
 }

@@ -11,10 +11,8 @@ INLINE void count_span(__global const row_t *restrict rows, uint2 span,
 {
     for (uint index = span.x; index < span.x + span.y; index++) {
         __global const row_t *from = rows + (size_t)index * PITCH;
-#ifdef __clang__
         // The stride is too long for the processor's own prefetcher.
-        __builtin_prefetch((const void *)(size_t)(from + 16 * PITCH));
-#endif
+        prefetch_line(from + 16 * PITCH);
         UNROLL for (int column = 0; column < STRIP; column++)
             counts[(size_t)from[column] * STRIP + column]++;
     }

@@ -20,8 +20,10 @@ typedef uint8 tally;
 #ifdef __clang__
 // PoCL's convert_* functions work lane by lane; the builtin is one instruction.
 #define CONVERT(type, x) __builtin_convertvector(x, type)
+#define prefetch_line(address) __builtin_prefetch((const void *)(size_t)(address))
 #else
 #define CONVERT(type, x) convert_##type(x)
+#define prefetch_line(address)
 #endif
 #define to_real(x) CONVERT(float8, x)
 #define to_whole(x) CONVERT(int8, x)
@@ -33,6 +35,9 @@ typedef uint8 tally;
 // Register arrays stay in registers only if every function that indexes them is inlined.
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
+// A loop of up to 32 rounds, whose bound is a function's argument. PoCL unrolls before it inlines,
+// and would leave a plain loop rolled.
+#define FOR_EACH(i, count) UNROLL for (int i = 0; i < 32; i++) if (i < (count))
 
 // Adds to a sum that carries its own rounding error in `lost`, so it holds for years of terms.
 INLINE void accumulate(real *sum, real *lost, real term)

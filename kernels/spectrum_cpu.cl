@@ -55,7 +55,7 @@ INLINE void finish_butterfly(point *v, __global point *restrict to,
                              const int radix)
 {
     dft(v, radix, 1);
-    UNROLL for (int q = 0; q < radix; q++) {
+    FOR_EACH(q, radix) {
         if (q && span > radix) {
             __global const float *w = (__global const float *)(twiddles + i * q * (DEPTH / span));
             v[q] = rotate_point(v[q], (real)w[0], (real)w[1]);
@@ -97,7 +97,7 @@ INLINE void later_pass(__global point *restrict work, __global const float2 *res
         for (uint i = 0; i < span / radix; i++) {
             __global point *at = work + block + i;
             point v[32];
-            UNROLL for (int q = 0; q < radix; q++)
+            FOR_EACH(q, radix)
                 v[q] = (point){at[q * (span / radix)].re, at[q * (span / radix)].im};
             finish_butterfly(v, at, twiddles, i, span, radix);
         }
@@ -202,11 +202,15 @@ void spectrum(SOURCE_ARGS, __global const real *restrict window,
 #endif
                 continue;
             }
+            __global const sample_t *next = first_sample(seam, samples, layout, index + 1);
             later_pass(work, twiddles, RADIX_1 * RADIX_2 * RADIX_3, RADIX_1);
             later_pass(work, twiddles, RADIX_2 * RADIX_3, RADIX_2);
             later_pass(work, twiddles, RADIX_3, RADIX_3);
 
             for (uint block = 0; block < DEPTH / 8; block++) {
+                // The first pass reads in strides that the processor's own prefetcher misses.
+                UNROLL for (uint byte = 0; byte < 64 * sizeof(sample_t); byte += 64)
+                    prefetch_line((__global const char *)(next + 64 * block) + byte);
                 real power[8];
                 last_pass(power, work, lane_twiddles, block);
                 UNROLL for (int q = 0; q < 8; q++) {

@@ -26,7 +26,7 @@ INLINE void load_windowed(point *v, const int count, __global const sample_t *re
     __global const sample_t *from = samples + first;
     __global const float *taps = window + first;
     float largest = 0.0f;
-    UNROLL for (int i = 0; i < count; i++) {
+    FOR_EACH(i, count) {
         const bool inside = !ZERO_PADDED || first + i * stride < length;
         const float2 x = inside ? unpack_sample(from[i * stride]) : (float2)0.0f;
         largest = fmax(largest, fmax(fabs(x.x), fabs(x.y)));
@@ -60,10 +60,10 @@ INLINE void fft_pass(point *v, __global const float2 *restrict twiddles, uint me
                      const int done, const int radix)
 {
     const int butterflies = POINTS / radix;
-    UNROLL for (int b = 0; b < butterflies; b++) {
+    FOR_EACH(b, butterflies) {
         __global const float2 *mine = twiddles + (member + b * TEAM) % done;
-        UNROLL for (int q = 1; q < radix; q++) {
-            if (done > 1) {
+        FOR_EACH(q, radix) {
+            if (q && done > 1) {
                 const float2 w = mine[q * done];
                 v[b + q * butterflies] = rotate_point(v[b + q * butterflies], w.x, w.y);
             }

@@ -4,9 +4,12 @@ The names in `__all__` are the public interface. Modules and everything else in 
 """
 
 import importlib
+import pkgutil
 from typing import Any
 
 __version__ = "0.1.0"
+# Lets a source tree find its extension in the build folder.
+__path__ = pkgutil.extend_path(__path__, __name__)
 
 # Each name loads on first use, so that reading a file or printing help needs no OpenCL.
 _HOMES = {

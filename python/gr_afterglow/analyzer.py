@@ -3,18 +3,13 @@
 from collections.abc import Iterable
 from typing import Any
 
-from numpy.typing import ArrayLike
-
 from . import checks
 from .device import Device, DeviceSpec, device_errors, on_best_device
-from .engine import Engine
-from .errors import SettingsError
+from .engine import SampleEngine
 from .ops.batch import Source
-from .ops.inlet import make_inlet
 from .ops.parameters import GpuFft
 from .ops.pipeline import Pipeline
 from .ops.spectrum import built_in
-from .ops.stream import SampleStream
 from .results import FRAME_OUTPUTS, Frames, Snapshot
 from .samples import Array
 from .settings import Settings
@@ -25,7 +20,7 @@ _SCALE = {"ref_level", "range_db", "unit", "offset_db", "spectra_per_frame"}
 _TUNING = {"samp_rate", "center_freq"}
 
 
-class Analyzer(Engine):
+class Analyzer(SampleEngine):
     """Puts every sample through an FFT into a persistence histogram, on an OpenCL device.
 
     Args:
@@ -50,26 +45,19 @@ class Analyzer(Engine):
         shape: str | None = None,
         **settings: Any,
     ) -> None:
-        super().__init__()
-        self._settings = Settings.from_keywords(samp_rate=samp_rate, **settings)
+        super().__init__(Settings.from_keywords(samp_rate=samp_rate, **settings))
         self._outputs = checks.outputs(outputs, FRAME_OUTPUTS)
         self._qs, self._shape = qs, shape
         self._earlier_frames: list[Frames[Settings]] = []
         on_best_device(device, self._start_on)
 
     def _start_on(self, device: Device) -> None:
-        self.device = device
+        super()._start_on(device)
         self._pipeline = self._build(self._settings)
-        self._inlet = make_inlet(device)
-        self._stream = SampleStream(self._settings, self._inlet)
 
     def _build(self, settings: Settings) -> Pipeline:
         plan = choose_plan(self.device, settings.fft_size, self._shape, self._qs)
         return Pipeline(self.device, settings, plan, self._outputs)
-
-    @property
-    def settings(self) -> Settings:
-        return self._settings
 
     @property
     def shape(self) -> str:
@@ -81,22 +69,6 @@ class Analyzer(Engine):
         """The histogram's work-group is qs x qs. 0 means that it has the CPU's shape."""
         tile = self._pipeline.plan.tile
         return tile.qs if tile else 0
-
-    @property
-    def samples(self) -> int:
-        """How many samples have been fed since construction."""
-        with self._lock:
-            return self._stream.position + self._stream.held
-
-    def feed(self, samples: ArrayLike) -> None:
-        """Takes any number of samples. Integer types come as an (n, 2) array.
-
-        The array is not changed, and may be reused as soon as this returns.
-        """
-        accepted = self._settings.sample_type.accept(samples)
-        with self._working():
-            if not self._stream.gather(accepted):
-                self._process(accepted)
 
     def frames(self, wait: bool = True) -> list[Frames[Settings]]:
         """The frames completed since the last call, in batches, oldest first.
@@ -116,16 +88,11 @@ class Analyzer(Engine):
             self._process()
             return Snapshot(**vars(self._pipeline.display.totals()), settings=self._settings)
 
-    def end_frame(self, gap: bool = False) -> None:
-        """Ends the unfinished frame now, short as it is.
-
-        With `gap`, what comes next does not continue the signal: no spectrum spans the two.
-        """
+    def end_frame(self) -> None:
+        """Ends the unfinished frame now, short as it is."""
         with self._working():
             self._process()
             self._pipeline.display.close_frame()
-            if gap:
-                self._stream.forget()
 
     def reset(self) -> None:
         """Forgets all statistics, and the samples that are not yet in a whole frame."""
@@ -141,21 +108,21 @@ class Analyzer(Engine):
         the statistics, though the hold survives a new scale. Kernels for a new size are built
         while other threads go on feeding.
         """
-        wanted = self._settings.replace(**changes)
-        if wanted.input_type != self._settings.input_type:
-            raise SettingsError("input_type cannot change after construction")
+        wanted = self._changed(changes)
         with device_errors(f"cannot change settings on {self.device.name}"):
             ready = self._build(wanted) if built_in(wanted) != built_in(self._settings) else None
         with self._working():
             # Another thread may have changed something during the build.
-            settings = self._settings.replace(**changes)
+            settings = self._changed(changes)
             changed = settings.differences(self._settings)
             if not changed:
                 return
             self._process()
             restarts = not changed <= _TIME_CONSTANTS
             if restarts:
-                self.end_frame(gap=bool(changed & _TUNING))
+                self.end_frame()
+            if changed & _TUNING:
+                self.mark_gap()
             keep_hold = changed <= _TIME_CONSTANTS | _SCALE
             if built_in(settings) != built_in(self._settings):
                 self._earlier_frames = self.frames()

@@ -4,8 +4,16 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from typing import Any
+
+from numpy.typing import ArrayLike
+
 from .device import Device, device_errors
-from .errors import DeviceError
+from .errors import DeviceError, SettingsError
+from .ops.inlet import make_inlet
+from .ops.stream import SampleStream
+from .samples import Array
+from .settings import Settings
 
 
 class Engine:
@@ -30,3 +38,72 @@ class Engine:
             except (KeyboardInterrupt, MemoryError) as error:
                 self._failure = f"work was cut short by {type(error).__name__}; start anew"
                 raise
+
+
+class SampleEngine(Engine):
+    """An engine that cuts a stream of samples into spectra."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self._settings = settings
+
+    def _start_on(self, device: Device) -> None:
+        self.device = device
+        self._inlet = make_inlet(device)
+        self._stream = SampleStream(self._settings, self._inlet)
+
+    @property
+    def settings(self) -> Settings:
+        return self._settings
+
+    @property
+    def samples(self) -> int:
+        """How many samples have been fed since construction."""
+        with self._lock:
+            return self._stream.position + self._stream.held
+
+    def feed(self, samples: ArrayLike) -> None:
+        """Takes any number of samples. Integer types come as an (n, 2) array.
+
+        The array is not changed, and may be reused as soon as this returns.
+        """
+        accepted = self._settings.sample_type.accept(samples)
+        with self._working():
+            if not self._stream.gather(accepted):
+                self._process(accepted)
+
+    def mark_gap(self) -> None:
+        """Says that what comes next does not continue the signal: no spectrum spans the two."""
+        with self._working():
+            self._process()
+            self._stream.forget()
+
+    def input_buffer(self, count: int) -> Array:
+        """Room for `count` samples, in the memory that this device is fastest to feed from.
+
+        It lives as long as this object, so ask once and refill it.
+        """
+        kind = self._settings.sample_type
+        with self._working():
+            return kind.view(self._inlet.host_bytes(max(count, 1) * kind.size))[:count]
+
+    def configure(self, **changes: Any) -> None:
+        """Changes settings in mid-stream. If one is refused, all stay as they were."""
+        raise NotImplementedError
+
+    def _changed(self, changes: dict[str, Any]) -> Settings:
+        settings = self._settings.replace(**changes)
+        if settings.input_type != self._settings.input_type:
+            raise SettingsError("input_type cannot change after construction")
+        return settings
+
+    def _process(self, samples: Array | None = None) -> None:
+        """Launches the spectra that the held samples and these complete."""
+        raise NotImplementedError
+
+
+def pin_input(engine: SampleEngine, memory: Array | None) -> bool:
+    """Offers memory that samples will be fed from; None withdraws it, before it is freed."""
+    with engine._lock, device_errors(f"{engine.device.name} failed"):
+        engine._inlet.unpin()
+        return memory is not None and engine._inlet.pin(memory)

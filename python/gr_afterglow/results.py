@@ -23,6 +23,8 @@ class Frames(Generic[_S]):
     settings: _S
     start: Array
     """Where each frame begins, counted in input items from the first one fed."""
+    end: Array
+    """Where the spectrum after each frame's last would begin."""
     spectra: Array
     bad_spectra: Array
     outputs: dict[str, Array]

@@ -114,7 +114,7 @@ class Display(Generic[_S]):
         cl.enqueue_copy(self._queue, self._state, state[:-_HOLD_ROWS] if keep_hold else state)
         self.open_spectra = 0
         self._all_spectra = 0
-        self._frame_start = 0
+        self._frame_start = self._next_start = 0
 
     def next_cut(self, available: int) -> Cut:
         """The largest batch that the stage takes at once, of at most `available` spectra."""
@@ -151,19 +151,22 @@ class Display(Generic[_S]):
             *(self._open_counts, self._closed_counts, self._persistence, self._places, records),
         )
         if self._outputs and cut.closing:
-            starts = self._frame_start + np.arange(cut.closing) * (cut.frame_length * step)
-            convert = partial(self._frames, self._settings, starts, cut.frame_length)
+            edges = start + (np.arange(cut.closing + 1) * cut.frame_length - cut.already) * step
+            edges[0] = self._frame_start
+            convert = partial(self._frames, self._settings, edges, cut.frame_length)
             self.readback.start(records, cut.closing * self._stride * 4, convert)
         self._queue.flush()
-        self._frame_start += cut.closing * cut.frame_length * step
         self.open_spectra = (cut.already + cut.spectra) % cut.frame_length
+        self._next_start = start + cut.spectra * step
+        if cut.closing:
+            self._frame_start = self._next_start - self.open_spectra * step
         self._all_spectra += cut.spectra
 
     def close_frame(self) -> None:
         """Ends the open frame early, if there is one."""
         if self.open_spectra:
             cut = Cut(0, self.open_spectra, self.open_spectra)
-            self.add(cut, self.pieces_for(cut, 0), 0, 0)
+            self.add(cut, self.pieces_for(cut, 0), self._next_start, 0)
 
     def _merged(self, segments: int, pieces: Pieces) -> Pieces:
         count = segments * _MERGED_PIECES
@@ -177,16 +180,16 @@ class Display(Generic[_S]):
         )
         return Pieces(pieces.rows, traces, good, _MERGED_PIECES)
 
-    def _frames(self, settings: _S, starts: Array, length: int, raw: Array) -> Frames[_S]:
-        records = raw.view(np.float32).reshape(len(starts), self._stride)
+    def _frames(self, settings: _S, edges: Array, length: int, raw: Array) -> Frames[_S]:
+        records = raw.view(np.float32).reshape(-1, self._stride)
         outputs = {}
         for name in self._outputs:
             at = int(self._places[FRAME_OUTPUTS.index(name)])
             shape = (settings.levels, self.pitch) if name in IMAGE_OUTPUTS else (self.pitch,)
-            values = records[:, at : at + math.prod(shape)].reshape(len(starts), *shape)
+            values = records[:, at : at + math.prod(shape)].reshape(-1, *shape)
             outputs[name] = values[..., : settings.bins].copy()
         good = records[:, 0].view(np.uint32).astype(np.int64)
-        return Frames(settings, starts, good, length - good, outputs)
+        return Frames(settings, edges[:-1], edges[1:], good, length - good, outputs)
 
     def totals(self) -> Totals:
         settings = self._settings

@@ -1,6 +1,5 @@
 """The way from the caller's memory to the kernels."""
 
-import time
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,8 @@ import numpy as np
 from .. import native
 from ..device import Device, cl
 from ..samples import Array
-from .launch import Scratch, allocate, download, mapped_bytes, pinned_bytes
+from .launch import Scratch, address_of, pinned_bytes
+from .pinning import pin_in_place, pins_in_place, unpin
 
 _SLOTS = 3
 _LARGEST_UPLOAD = 2**25
@@ -16,10 +16,6 @@ _LARGEST_UPLOAD = 2**25
 
 def _as_bytes(values: Array) -> Array:
     return values.reshape(-1).view(np.uint8)
-
-
-def address_of(values: Array) -> int:
-    return int(values.__array_interface__["data"][0])
 
 
 class InPlaceInlet:
@@ -98,7 +94,9 @@ class UploadInlet:
             direct = self._is_pinned(source)
             if not direct:
                 source = self._staged(slot, source, offset)
-            slot.events.append(_write(self._queue, buffer, source, offset))
+            slot.events.append(
+                cl.enqueue_copy(self._queue, buffer, source, is_blocking=False, dst_offset=offset)
+            )
             if direct:
                 self._direct = slot.events[-1]
         self._queue.flush()
@@ -133,17 +131,19 @@ class UploadInlet:
         )
 
     def pin(self, memory: Array) -> bool:
-        """Some drivers pin what a mapped USE_HOST_PTR buffer wraps. None promises to."""
-        raise NotImplementedError
+        if not pins_in_place(self._device):
+            return False
+        try:
+            self._offered.append(pin_in_place(self._device, self._queue, memory))
+        except cl.Error:
+            return False
+        return True
 
     def unpin(self) -> None:
-        pass
-
-
-def _write(queue: Any, buffer: Any, source: Array, offset: int) -> Any:
-    # pyopencl renamed this argument in 2023.
-    name = "dst_offset" if cl.VERSION >= (2023, 1) else "device_offset"
-    return cl.enqueue_copy(queue, buffer, source, is_blocking=False, **{name: offset})
+        self.release()
+        offered, self._offered = self._offered, []
+        for memory in offered:
+            unpin(self._queue, memory)
 
 
 Inlet = InPlaceInlet | UploadInlet

@@ -108,10 +108,17 @@ def pinned_bytes(device: Device, queue: Any, size: int) -> Array:
 
 
 def mapped_bytes(queue: Any, buffer: Any) -> Array:
-    """The array keeps the buffer mapped for as long as it lives."""
-    access = cl.map_flags.READ | cl.map_flags.WRITE
+    """The array keeps the buffer mapped for as long as it lives.
+
+    Mapping this way copies nothing from the device, so it cannot overwrite host memory.
+    """
+    access = cl.map_flags.WRITE_INVALIDATE_REGION
     mapped: Array = cl.enqueue_map_buffer(queue, buffer, access, 0, (buffer.size,), np.uint8)[0]
     return mapped
+
+
+def address_of(values: Array) -> int:
+    return int(values.__array_interface__["data"][0])
 
 
 def finished(event: Any) -> bool:

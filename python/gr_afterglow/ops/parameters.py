@@ -78,6 +78,21 @@ class HistogramTile:
         )
 
 
+@dataclass(frozen=True)
+class PadShape:
+    group_x: int
+    group_y: int
+    per_item_x: int
+    per_item_y: int
+
+    def fits(self, device: Device, size: int) -> bool:
+        return (
+            min(self.group_x, self.group_y) >= 1
+            and all(1 <= work <= 64 for work in (self.per_item_x, self.per_item_y))
+            and device.allows_group(self.group_x, self.group_y)
+        )
+
+
 def runnable_qs(device: Device) -> list[int]:
     return [qs for qs in QS_CHOICES if device.allows_group(qs, qs)]
 

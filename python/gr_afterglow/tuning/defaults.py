@@ -2,7 +2,7 @@
 
 from ..device import Device
 from ..errors import DeviceError
-from ..ops.parameters import CpuFft, GpuFft, HistogramTile, runnable_qs
+from ..ops.parameters import CpuFft, GpuFft, HistogramTile, PadShape, runnable_qs
 
 
 def gpu_fft(device: Device, size: int) -> GpuFft:
@@ -30,3 +30,8 @@ def histogram_tile(device: Device, qs: int = 0) -> HistogramTile:
         raise DeviceError(f"{device.name} cannot run a 4 x 4 work-group")
     qs = qs or possible[-1]
     return HistogramTile(qs, min(device.local_memory, 2**15) // (8 * qs), 8)
+
+
+def pad_shape(device: Device) -> PadShape:
+    shapes = (PadShape(64, 2, 4, 2), PadShape(16, 4, 4, 2), PadShape(1, 1, 4, 2))
+    return next(shape for shape in shapes if shape.fits(device, 0))

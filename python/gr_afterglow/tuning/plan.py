@@ -3,8 +3,9 @@
 from .. import checks
 from ..device import Device
 from ..errors import SettingsError
-from ..ops.parameters import CpuFft, GpuFft, HistogramTile, Plan, runnable_qs
+from ..ops.parameters import CpuFft, GpuFft, HistogramTile, PadShape, Plan, runnable_qs
 from . import defaults
+from .table import ranked
 
 SHAPES = ("gpu", "cpu")
 
@@ -17,8 +18,8 @@ def choose_shape(device: Device, shape: str | None) -> str:
 
 def choose_fft(device: Device, size: int, shape: str | None) -> GpuFft | CpuFft:
     if choose_shape(device, shape) == "cpu":
-        return defaults.cpu_fft(device, size)
-    return defaults.gpu_fft(device, size)
+        return next(ranked(device, "fft_cpu", size), None) or defaults.cpu_fft(device, size)
+    return next(ranked(device, "fft_gpu", size), None) or defaults.gpu_fft(device, size)
 
 
 def choose_tile(device: Device, size: int, shape: str | None, qs: int) -> HistogramTile | None:
@@ -31,8 +32,13 @@ def choose_tile(device: Device, size: int, shape: str | None, qs: int) -> Histog
         )
     if not qs and choose_shape(device, shape) == "cpu":
         return None
-    return defaults.histogram_tile(device, int(qs))
+    measured = (tile for tile in ranked(device, "histogram", size) if qs in (0, tile.qs))
+    return next(measured, None) or defaults.histogram_tile(device, int(qs))
 
 
 def choose_plan(device: Device, size: int, shape: str | None = None, qs: int = 0) -> Plan:
     return Plan(choose_fft(device, size, shape), choose_tile(device, size, shape, qs))
+
+
+def choose_pad(device: Device, element_size: int, precision: str) -> PadShape:
+    return next(ranked(device, "pad", element_size, precision), None) or defaults.pad_shape(device)

@@ -1,0 +1,114 @@
+"""The base of blocks that take IQ: they follow the radio's tags, and pin its buffer."""
+
+from typing import Any, Generic, TypeVar
+
+import pmt
+
+from gr_afterglow.device import Device
+from gr_afterglow.engine import SampleEngine, pin_input
+from gr_afterglow.errors import SettingsError
+from gr_afterglow.samples import Array
+from gr_afterglow.settings import Settings
+from gr_afterglow.timeline import Timeline
+
+from ._base import signature_of
+from ._messages import FREQ, frequency_in, number_in, time_in
+from ._ring import ring_around
+from ._setters import SpectrumSetters, window_from
+from ._stream import StreamBlock, Tags
+
+_TUNING_TAGS = {"rx_freq": "center_freq", "rx_rate": "samp_rate"}
+# A CPU does best when the ring stays in its cache; a GPU when each upload is long.
+_CPU_BUFFER_ITEMS = 2**20
+_GPU_BUFFER_ITEMS = 2**24
+
+_E = TypeVar("_E", bound=SampleEngine)
+
+
+def engine_keywords(keywords: dict[str, Any]) -> dict[str, Any]:
+    return {**keywords, "window": window_from(keywords["window"])} if "window" in keywords else keywords
+
+
+class IqBlock(StreamBlock, SpectrumSetters, Generic[_E]):
+    def __init__(self, name: str, engine: _E, outputs: list[Any], buffer_items: int) -> None:
+        default = _CPU_BUFFER_ITEMS if engine.device.type == "cpu" else _GPU_BUFFER_ITEMS
+        item = signature_of(engine.settings.sample_type)
+        super().__init__(name, item, outputs, buffer_items, default)
+        self._engine = engine
+        self._timeline = Timeline(engine.settings.samp_rate)
+        self._fixed = ("fft_size",) if outputs else ()
+        """Settings that the size of an output item depends on."""
+        self._ring_offered = False
+        self._pinned = False
+        self._complained: set[str] = set()
+        self.message_port_register_in(FREQ)
+        self.set_msg_handler(FREQ, self._on_freq)
+
+    @property
+    def settings(self) -> Settings:
+        return self._engine.settings
+
+    @property
+    def device(self) -> Device:
+        return self._engine.device
+
+    def configure(self, **changes: Any) -> bool:
+        """Changes settings from any thread. A refusal is logged, and the old values stand."""
+        return self._attempt(lambda: self._configure(engine_keywords(changes)))
+
+    def _configure(self, changes: dict[str, Any]) -> None:
+        resized = self.settings.replace(**changes).differences(self.settings) & set(self._fixed)
+        if resized:
+            raise SettingsError(f"{resized.pop()} sets the size of an output, so it cannot change")
+        self._engine.configure(**changes)
+        self._timeline.set_rate(self._engine.samples, self.settings.samp_rate)
+
+    def _on_freq(self, message: Any) -> None:
+        def retune() -> None:
+            frequency = frequency_in(message)
+            if frequency is None:
+                self._log.error(f"refused: no frequency in the message {message!s:.80}")
+            else:
+                self.set_center_freq(frequency)
+
+        self._guarded(retune)
+
+    def _stopping(self) -> None:
+        self._ring_offered = False
+        pin_input(self._engine, None)
+        if self.error is None:
+            self._engine.mark_gap()  # A restart drops whatever was in the buffers.
+
+    def _take(self, items: Array, tags: Tags) -> None:
+        if not self._ring_offered and self.device.type != "cpu":
+            self._ring_offered = True
+            self._pinned = pin_input(self._engine, ring_around(items))
+        done = 0
+        for index, tag in tags:
+            key = pmt.symbol_to_string(tag.key) if pmt.is_symbol(tag.key) else ""
+            if key == "rx_time" or key in _TUNING_TAGS:
+                self._feed(items[done:index])
+                done = index
+                self._follow(key, tag.value)
+        self._feed(items[done:])
+
+    def _feed(self, samples: Array) -> None:
+        self._engine.feed(samples)
+
+    def _follow(self, key: str, value: Any) -> None:
+        number = time_in(value) if key == "rx_time" else number_in(value)
+        try:
+            if number is None:
+                raise SettingsError(f"{value!s:.80} is not a usable number")
+            if key != "rx_time":
+                self._configure({_TUNING_TAGS[key]: number})
+            elif self._timeline.set_time(self._engine.samples, number):
+                self._break_signal()
+        except SettingsError as error:
+            if key not in self._complained:
+                self._complained.add(key)
+                self._log.warn(f"ignoring malformed {key} tags: {error}")
+
+    def _break_signal(self) -> None:
+        """The clock has jumped: samples are missing here."""
+        self._engine.mark_gap()

@@ -1,0 +1,40 @@
+"""Numbers out of tags and messages, which may hold anything."""
+
+import math
+from typing import Any
+
+import pmt
+
+FREQ = pmt.intern("freq")
+
+
+def number_in(value: Any) -> float | None:
+    if pmt.is_uint64(value):
+        return float(pmt.to_uint64(value))
+    if pmt.is_integer(value) or pmt.is_real(value):
+        number = float(pmt.to_double(value))
+        return number if math.isfinite(number) else None
+    return None
+
+
+def time_in(value: Any) -> float | None:
+    """UHD's (whole seconds, fraction), or plain seconds."""
+    if pmt.is_tuple(value) and pmt.length(value) == 2:
+        parts = [pmt.tuple_ref(value, 0), pmt.tuple_ref(value, 1)]
+    elif pmt.is_pair(value):
+        parts = [pmt.car(value), pmt.cdr(value)]
+    else:
+        parts = [value]
+    numbers = [number for number in map(number_in, parts) if number is not None]
+    return sum(numbers) if len(numbers) == len(parts) and abs(sum(numbers)) < 1e11 else None
+
+
+def frequency_in(message: Any) -> float | None:
+    """From the pair ("freq", Hz), a dictionary with that key, or a bare number."""
+    if pmt.is_pair(message) and pmt.eq(pmt.car(message), FREQ):
+        return number_in(pmt.cdr(message))
+    while pmt.is_pair(message):
+        entry, message = pmt.car(message), pmt.cdr(message)
+        if pmt.is_pair(entry) and pmt.eq(pmt.car(entry), FREQ):
+            return number_in(pmt.cdr(entry))
+    return number_in(message)

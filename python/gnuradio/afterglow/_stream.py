@@ -1,0 +1,136 @@
+"""The base of blocks with a stream input: large batches, no lost tail, and tags in their place."""
+
+import time
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gr_afterglow import checks
+from gr_afterglow.samples import Array
+
+from ._base import Block
+
+_LONGEST_WAIT = 0.02
+_NAP = 0.001
+_OUTPUT_BYTES = 2**23
+_LARGEST_BUFFER = 2**31
+
+Tags = list[tuple[int, Any]]
+
+
+@dataclass
+class Made:
+    """Items for every output port, and for each the count of input items that it ends at."""
+
+    ports: list[Array]
+    ends: Array
+
+
+class StreamBlock(Block):
+    """Subclasses take input in `_take`, and hand results back, then or later, in `_collect`."""
+
+    def __init__(
+        self, name: str, item: Any, outputs: list[Any], buffer_items: int, default_items: int
+    ) -> None:
+        most = max(4, _LARGEST_BUFFER // np.dtype(item).itemsize)
+        items = checks.whole("buffer_items", buffer_items, 0, most) or default_items
+        super().__init__(name, [item], outputs)
+        self._buffer_items = max(4, items)
+        self._ask_for_buffer()
+        for port, output in enumerate(outputs):
+            self.set_min_output_buffer(port, max(4, _OUTPUT_BYTES // np.dtype(output).itemsize))
+        self._position = 0
+        """Input items taken so far. GNU Radio's own count restarts at each unlock."""
+        self._backlog: deque[Made] = deque()
+        self._tags: deque[tuple[int, Any]] = deque()
+        self._largest_call = 0
+        self._last_take = 0.0
+
+    def _ask_for_buffer(self) -> None:
+        # The buffer upstream of a decimator holds 2 * (decimation + 1) items. Posing as one while
+        # buffers are allocated gets a large one, and costs no tail as an output multiple would.
+        self.set_relative_rate(1, self._buffer_items // 2 - 1)
+
+    def start(self) -> bool:
+        self.set_relative_rate(1, 1)
+        self._largest_call = 0
+        return super().start()
+
+    def stop(self) -> bool:
+        self._ask_for_buffer()
+        return super().stop()
+
+    def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
+        return [1] * ninputs
+
+    def _work(self, input_items: list[Array], output_items: list[Array]) -> int:
+        items = input_items[0]
+        room = len(output_items[0]) if output_items else 0
+        # The scheduler ends a block whose input is done and empty, with results still in flight.
+        # So the last item stays unread until nothing else comes, and then all is delivered.
+        last = len(items) == 1
+        self._largest_call = max(self._largest_call, len(items))
+        enough = max(2, min(self._largest_call // 2, self._buffer_items // 4))
+        waiting = len(items) < enough and time.monotonic() - self._last_take < _LONGEST_WAIT
+
+        self._backlog.extend(self._collect(wait=last and not waiting))
+        if self._backlog:
+            return self._deliver(output_items)
+        if waiting:
+            time.sleep(_NAP)
+            return 0
+
+        # Half the buffer at most, so that upstream can fill the other half meanwhile.
+        count = min(max(len(items) - 1, 1), self._buffer_items // 2)
+        if output_items:
+            count = max(1, min(count, self._items_for(room)))
+        first = self.nitems_read(0)
+        found = self.get_tags_in_range(0, first, first + count)
+        tags = sorted(((tag.offset - first, tag) for tag in found), key=lambda pair: pair[0])
+        if output_items:
+            self._tags.extend((self._position + index, tag) for index, tag in tags)
+        self._take(items[:count], tags)
+        self._position += count
+        self._backlog.extend(self._collect(wait=last))
+        self.consume(0, count)
+        self._last_take = time.monotonic()
+        return self._deliver(output_items)
+
+    def _deliver(self, output_items: list[Array]) -> int:
+        done = 0
+        while self._backlog and done < len(output_items[0]):
+            made = self._backlog[0]
+            count = min(len(made.ends), len(output_items[0]) - done)
+            for target, values in zip(output_items, made.ports, strict=True):
+                share = target[done : done + count]
+                share[...] = values[:count].reshape(share.shape)
+            self._place_tags(made.ends[:count], done, len(output_items))
+            done += count
+            if count == len(made.ends):
+                self._backlog.popleft()
+            else:
+                self._backlog[0] = Made([p[count:] for p in made.ports], made.ends[count:])
+        return done
+
+    def _place_tags(self, ends: Array, first_item: int, ports: int) -> None:
+        while self._tags and len(ends) and self._tags[0][0] < ends[-1]:
+            position, tag = self._tags.popleft()
+            item = first_item + int(np.searchsorted(ends, position, side="right"))
+            for port in range(ports):
+                at = self.nitems_written(port) + item
+                self.add_item_tag(port, at, tag.key, tag.value, tag.srcid)
+
+    def _items_for(self, room: int) -> int:
+        """The most input items that make no more than `room` output items."""
+        return room
+
+    def _take(self, items: Array, tags: Tags) -> None:
+        """`items` is valid only during the call. Tags come with their index in it."""
+        raise NotImplementedError
+
+    def _collect(self, wait: bool) -> Iterable[Made]:
+        """Results that are ready; with `wait`, all that the input so far gives."""
+        raise NotImplementedError
