@@ -13,15 +13,13 @@
 #define AT_PERSISTENCE(places) (places).s6
 #define STRIDE(places) (places).s7
 
-// frames = (segments, segments that close a frame, length of the first frame, of later ones).
-#define frame_length(frames, segment) ((segment) ? (frames).w : (frames).z)
-
+// frames = (segments, segments that close a frame, spectra in a frame, unused).
 // rates = (1 / rise, 1 / decay, 1 / live time, fall of the hold in dB), each per spectrum.
 
-// Cells are stored in strips of 32 bins, so that one CPU thread's share is contiguous.
+// Cells are stored in strips of 32 columns, so that one CPU thread's share is contiguous.
 #define STRIP 32
 #define CELLS (LEVELS * PITCH)
-#define cell_of(row, bin) (((bin) / STRIP * LEVELS + (row)) * STRIP + (bin) % STRIP)
+#define cell_of(row, column) (((column) / STRIP * LEVELS + (row)) * STRIP + (column) % STRIP)
 
 // 1 - exp(-x), accurate in the relative sense for the tiny x of one hit in a million.
 // A series gives it for x / 32; squaring the exponential five times undoes the division.

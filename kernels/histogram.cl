@@ -85,7 +85,7 @@ void count_rows(__global const row4_t *restrict rows, const uint4 cut,
         const uint word = tile[(row * 2 + column % 2) * QS + column / 4];
         const uint hits = column & 2 ? word >> 16 : word & 0xffff;
         if (hits)
-            add_global(counts + cell_of(lowest_row + row, bin_of(first_column + column)), hits);
+            add_global(counts + cell_of(lowest_row + row, first_column + column), hits);
     }
 }
 
@@ -97,32 +97,43 @@ __kernel void close_cells(__global uint *restrict segment_counts, const uint4 fr
                           __global float *restrict records)
 {
     const uint cell = get_global_id(0), row = cell / STRIP % LEVELS;
-    const uint shown = row * PITCH + cell / (STRIP * LEVELS) * STRIP + cell % STRIP;
+    const uint shown = row * PITCH + bin_of(cell / (STRIP * LEVELS) * STRIP + cell % STRIP);
     uint count = open_counts[cell];
     ulong closed = 0;
     float h = persistence[cell];
+    const float faded = settled(frames.z * rates.y);
 
-    for (uint segment = 0; segment < frames.x; segment++) {
-        __global uint *fresh = segment_counts + (size_t)segment * CELLS + cell;
-        const uint hits = *fresh;
-        if (hits)
-            *fresh = 0;
-        count += hits;
-        if (segment >= frames.y)
-            break;
+    for (uint first = 0; first < frames.x; first += LOADS_IN_FLIGHT) {
+        __global uint *fresh = segment_counts + (size_t)first * CELLS + cell;
+        uint hits[LOADS_IN_FLIGHT];
+        UNROLL for (uint i = 0; i < LOADS_IN_FLIGHT; i++)
+            hits[i] = first + i < frames.x ? fresh[(size_t)i * CELLS] : 0;
 
-        __global float *record = records + (size_t)segment * STRIDE(places);
-        const uint length = frame_length(frames, segment), good = as_uint(record[0]);
-        if (row == floor_row)
-            count -= length - good;
-        const float density = (float)count / (float)max(good, 1u);
-        h = persist(h, density, length * rates.x, length * rates.y);
-        if (AT_DENSITY(places) >= 0)
-            record[AT_DENSITY(places) + shown] = density;
-        if (AT_PERSISTENCE(places) >= 0)
-            record[AT_PERSISTENCE(places) + shown] = h;
-        closed += count;
-        count = 0;
+        UNROLL for (uint i = 0; i < LOADS_IN_FLIGHT; i++) {
+            if (hits[i])
+                fresh[(size_t)i * CELLS] = 0;
+            count += hits[i];
+            if (first + i >= frames.y)
+                continue;
+
+            __global float *record = records + (size_t)(first + i) * STRIDE(places);
+            float density = 0.0f;
+            if (count) {
+                const uint good = as_uint(record[0]);
+                if (row == floor_row)
+                    count -= frames.z - good;
+                density = (float)count / (float)max(good, 1u);
+                h = persist(h, density, frames.z * rates.x, frames.z * rates.y);
+            } else {
+                h -= h * faded;
+            }
+            if (AT_DENSITY(places) >= 0)
+                record[AT_DENSITY(places) + shown] = density;
+            if (AT_PERSISTENCE(places) >= 0)
+                record[AT_PERSISTENCE(places) + shown] = h;
+            closed += count;
+            count = 0;
+        }
     }
 
     open_counts[cell] = count;

@@ -36,7 +36,7 @@ void count_and_close(__global const row_t *restrict rows, const uint4 cut, const
             break;
 
         __global float *record = records + (size_t)segment * STRIDE(places);
-        const uint length = frame_length(frames, segment), good = as_uint(record[0]);
+        const uint length = frames.z, good = as_uint(record[0]);
         const float rise = length * rates.x, decay = length * rates.y, spectra = max(good, 1u);
         const real faded = settled((real)decay);
         UNROLL for (int i = 0; i < VECTORS; i++)
@@ -51,7 +51,7 @@ void count_and_close(__global const row_t *restrict rows, const uint4 cut, const
 
             real density[VECTORS];
             // Most rows get no hits in a frame, and only fade.
-            if (any(as_int8(hits) != 0)) {
+            if (any_lane(as_int8(hits))) {
                 UNROLL for (int i = 0; i < VECTORS; i++) {
                     const tally count = counts[at + i];
                     counts[at + i] = 0;

@@ -1,5 +1,9 @@
 // Arithmetic written once for both shapes: `real` is a float on GPUs and a float8 on CPUs.
 
+#ifndef LANES
+#define LANES 1
+#endif
+
 #if LANES == 1
 typedef float real;
 typedef int whole;
@@ -38,6 +42,15 @@ typedef uint8 tally;
 // A loop of up to 32 rounds, whose bound is a function's argument. PoCL unrolls before it inlines,
 // and would leave a plain loop rolled.
 #define FOR_EACH(i, count) UNROLL for (int i = 0; i < 32; i++) if (i < (count))
+
+#if LANES == 8
+// Whether any lane is not zero. PoCL's any() branches on each in turn.
+INLINE bool any_lane(int8 lanes)
+{
+    const ulong2 halves = as_ulong2(lanes.lo | lanes.hi);
+    return (halves.x | halves.y) != 0;
+}
+#endif
 
 // Adds to a sum that carries its own rounding error in `lost`, so it holds for years of terms.
 INLINE void accumulate(real *sum, real *lost, real term)

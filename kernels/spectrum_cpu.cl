@@ -7,6 +7,7 @@
 #include "dft.cl"
 #include "levels.cl"
 #include "samples.cl"
+#include "watch.cl"
 
 #define DEPTH (FFT_SIZE / 8)
 
@@ -85,7 +86,7 @@ INLINE bool first_pass(__global point *restrict work, __global const sample_t *r
         }
         finish_butterfly(v, work + i, twiddles, i, DEPTH, RADIX_0);
     }
-    return !any(largest > as_int(LARGEST_SAMPLE));
+    return !any_lane(largest > as_int(LARGEST_SAMPLE));
 }
 
 INLINE void later_pass(__global point *restrict work, __global const float2 *restrict twiddles,
@@ -162,6 +163,28 @@ typedef ushort8 row8_t;
 #define to_rows(x) CONVERT(ushort8, x)
 #endif
 
+#if WATCH
+INLINE void watch_bins(const real *power, uint block, WATCH_ARGS)
+{
+    real excess = 0.0f;
+    UNROLL for (int q = 0; q < 8; q++) {
+        const real product = power[q] * gains[block + q * (DEPTH / 8)];
+        excess = larger(product, excess);
+    }
+    if (!any_lane(excess > limits.x))
+        return;
+    union { real all[8]; float bin[64]; } powers;
+    UNROLL for (int q = 0; q < 8; q++)
+        powers.all[q] = power[q];
+    uint4 seen = *(__global uint4 *)sightings;
+    for (uint i = 0; i < 64; i++) {
+        const uint bin = 8 * block + i / 8 * DEPTH + i % 8;
+        seen = note_bin(seen, powers.bin[i], ((__global const float *)gains)[bin], limits, bin);
+    }
+    *(__global uint4 *)sightings = seen;
+}
+#endif
+
 __kernel __attribute__((reqd_work_group_size(1, 1, 1)))
 void spectrum(SOURCE_ARGS, __global const real *restrict window,
               __global const point *restrict lane_twiddles, __global point *restrict scratch,
@@ -171,6 +194,9 @@ void spectrum(SOURCE_ARGS, __global const real *restrict window,
 #else
               __global row8_t *restrict rows, __global real *restrict piece_traces,
               __global uint *restrict piece_good
+#endif
+#if WATCH
+              , WATCH_ARGS
 #endif
               )
 {
@@ -225,6 +251,9 @@ void spectrum(SOURCE_ARGS, __global const real *restrict window,
                     rows[at + i] = to_rows(power_to_row(power[q], scale));
 #endif
                 }
+#if WATCH
+                watch_bins(power, block, gains, limits, sightings + 4 * (size_t)index);
+#endif
             }
 #if !WRITE_DB
             piece_good[piece]++;

@@ -11,6 +11,7 @@
 #include "dft.cl"
 #include "levels.cl"
 #include "samples.cl"
+#include "watch.cl"
 
 #define PART (FFT_SIZE / SPLIT)
 #define TEAM (PART / POINTS)
@@ -55,21 +56,18 @@ __kernel void split_spectrum(SOURCE_ARGS, __global const float *restrict window,
 }
 #endif
 
-// One pass, after passes whose radices multiply to `done`. v[i] is point member + i * TEAM.
-INLINE void fft_pass(point *v, __global const float2 *restrict twiddles, uint member,
-                     const int done, const int radix)
+// One butterfly of the pass that follows passes whose radices multiply to `done`.
+INLINE void twiddled_dft(point *v, const int radix, const int stride,
+                         __global const float2 *restrict twiddles, uint position, const int done)
 {
-    const int butterflies = POINTS / radix;
-    FOR_EACH(b, butterflies) {
-        __global const float2 *mine = twiddles + (member + b * TEAM) % done;
-        FOR_EACH(q, radix) {
-            if (q && done > 1) {
-                const float2 w = mine[q * done];
-                v[b + q * butterflies] = rotate_point(v[b + q * butterflies], w.x, w.y);
-            }
+    __global const float2 *mine = twiddles + position % done;
+    FOR_EACH(q, radix) {
+        if (q) {
+            const float2 w = mine[q * done];
+            v[q * stride] = rotate_point(v[q * stride], w.x, w.y);
         }
-        dft(v + b, radix, butterflies);
     }
+    dft(v, radix, stride);
 }
 
 // Hands the results of a pass of radix POINTS to the items that need them next.
@@ -99,24 +97,67 @@ INLINE void exchange(point *v, __local float *plane, uint member, const int done
     }
 }
 
-// Each pass but the first has a table of PART twiddles.
-#define NEXT_PASS(done, table)                                                       \
-    exchange(v, plane, member, (done) / POINTS);                                     \
-    fft_pass(v, twiddles + (table) * PART, member, done,                             \
-             PART / (done) < POINTS ? PART / (done) : POINTS)
+// Every pass has radix POINTS but the last, which takes what is left.
+#if PART > POINTS * POINTS * POINTS
+#define MIDDLE_PASSES 2
+#define BEFORE_LAST (POINTS * POINTS * POINTS)
+#elif PART > POINTS * POINTS
+#define MIDDLE_PASSES 1
+#define BEFORE_LAST (POINTS * POINTS)
+#else
+#define MIDDLE_PASSES 0
+#define BEFORE_LAST POINTS
+#endif
+#define LAST_RADIX (PART / BEFORE_LAST)
 
+// v[i] is point member + i * TEAM, before and after. Each later pass has a row of PART twiddles.
 INLINE void fft(point *v, __local float *plane, __global const float2 *restrict twiddles,
                 uint member)
 {
-    fft_pass(v, twiddles, member, 1, POINTS);
-    NEXT_PASS(POINTS, 0);
-#if PART > POINTS * POINTS
-    NEXT_PASS(POINTS * POINTS, 1);
+    dft(v, POINTS, 1);
+    exchange(v, plane, member, 1);
+#if MIDDLE_PASSES > 0
+    twiddled_dft(v, POINTS, 1, twiddles, member, POINTS);
+    exchange(v, plane, member, POINTS);
 #endif
-#if PART > POINTS * POINTS * POINTS
-    NEXT_PASS(POINTS * POINTS * POINTS, 2);
+#if MIDDLE_PASSES > 1
+    twiddled_dft(v, POINTS, 1, twiddles + PART, member, POINTS * POINTS);
+    exchange(v, plane, member, POINTS * POINTS);
+#endif
+    UNROLL for (int b = 0; b < POINTS / LAST_RADIX; b++)
+        twiddled_dft(v + b, LAST_RADIX, POINTS / LAST_RADIX, twiddles + MIDDLE_PASSES * PART,
+                     member + b * TEAM, BEFORE_LAST);
+}
+
+// So few work-items fit beside these registers that none would be left to hide a wait for memory.
+// The team has its next input brought to the cache instead. OpenCL's own prefetch does nothing.
+INLINE void fetch_ahead(__global const void *input, const uint bytes, uint member)
+{
+#ifdef __NV_CL_C_VERSION
+    for (uint at = member * 128; at < bytes; at += TEAM * 128)
+        asm volatile("prefetch.global.L2 [%0];" ::"l"((__global const char *)input + at));
 #endif
 }
+
+#if WATCH
+INLINE void watch_bins(const float *power, uint column, WATCH_ARGS)
+{
+    float excess = 0.0f;
+    UNROLL for (int i = 0; i < POINTS; i++)
+        excess = fmax(excess, power[i] * (gains + column)[i * TEAM]);
+    if (!(excess > limits.x))
+        return;
+    // Read again, so that the gains need no registers on the usual path.
+    __global const volatile float *again = gains + column;
+    uint4 seen = 0;
+    UNROLL for (int i = 0; i < POINTS; i++)
+        seen = note_bin(seen, power[i], again[i * TEAM], limits, bin_of(column + i * TEAM));
+    atomic_max(sightings, seen.x);
+    atomic_max(sightings + 1, seen.y);
+    atomic_max(sightings + 2, seen.z);
+    atomic_max(sightings + 3, seen.w);
+}
+#endif
 
 __kernel __attribute__((reqd_work_group_size(TEAM * TEAMS, 1, 1)))
 void spectrum(SOURCE_ARGS, __global const float *restrict window,
@@ -127,6 +168,9 @@ void spectrum(SOURCE_ARGS, __global const float *restrict window,
 #else
               __global row_t *restrict rows, __global float *restrict piece_traces,
               __global uint *restrict piece_good
+#endif
+#if WATCH
+              , WATCH_ARGS
 #endif
               )
 {
@@ -152,18 +196,25 @@ void spectrum(SOURCE_ARGS, __global const float *restrict window,
 
     for (uint round = 0; round < rounds; round++) {
         const uint index = min(span.x + round, cut.x - 1);
+        const uint next = min(index + 1, cut.x - 1);
         const size_t at = (size_t)index * FFT_SIZE;
+        // Always 0, which the compiler cannot know. Otherwise it loads the window and twiddles
+        // ahead of the loop: a gain if they fit in registers, and a loss if they spill.
+        const uint anew = RELOAD_TABLES ? index >> 31 : 0;
         point v[POINTS];
 #if SPLIT > 1
         UNROLL for (int i = 0; i < POINTS; i++) {
             const float2 x = (parts + at + column)[i * TEAM];
             v[i] = (point){x.x, x.y};
         }
+        fetch_ahead(parts + (size_t)next * FFT_SIZE + column - member, PART * 8, member);
 #else
-        load_windowed(v, POINTS, first_sample(seam, samples, layout, index), window, layout.y,
-                      member, TEAM);
+        load_windowed(v, POINTS, first_sample(seam, samples, layout, index), window + anew,
+                      layout.y, member, TEAM);
+        fetch_ahead(first_sample(seam, samples, layout, next),
+                    (ZERO_PADDED ? layout.y : FFT_SIZE) * sizeof(sample_t), member);
 #endif
-        fft(v, planes + team * EXCHANGE_PLANES * EXCHANGE_WORDS, twiddles, member);
+        fft(v, planes + team * EXCHANGE_PLANES * EXCHANGE_WORDS, twiddles + anew, member);
 
         if (round < span.y) {
             float power[POINTS];
@@ -184,6 +235,9 @@ void spectrum(SOURCE_ARGS, __global const float *restrict window,
                     sum[i] += power[i];
                 }
             }
+#endif
+#if WATCH
+            watch_bins(power, column, gains + (index >> 31), limits, sightings + 4 * (size_t)index);
 #endif
         }
     }

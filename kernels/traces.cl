@@ -34,18 +34,24 @@ INLINE real average(real old, real mean, float elapsed)
     return elapsed < 1.0f ? old + (mean - old) * step : old * exp(-elapsed) + mean * step;
 }
 
-INLINE void fold_pieces(__global const real *restrict traces, __global const uint *restrict good,
-                        uint2 span, uint column, real *highest, real *lowest, real *sum,
-                        uint *count)
+typedef struct {
+    real highest, lowest, sum;
+    uint good;
+} folded;
+
+INLINE folded fold_pieces(__global const real *restrict traces, __global const uint *restrict good,
+                          uint2 span, uint column)
 {
+    folded all = {(real)-MAXFLOAT, (real)MAXFLOAT, (real)0.0f, 0};
     _Pragma("unroll 4") for (uint piece = span.x; piece < span.x + span.y; piece++) {
         __global const real *from = traces + (size_t)piece * PLANES * COLUMNS + column;
         const real high = from[PLANE_MAX * COLUMNS], low = from[PLANE_MIN * COLUMNS];
-        *highest = larger(high, *highest);
-        *lowest = smaller(low, *lowest);
-        *sum += from[PLANE_SUM * COLUMNS];
-        *count += good[piece];
+        all.highest = larger(high, all.highest);
+        all.lowest = smaller(low, all.lowest);
+        all.sum += from[PLANE_SUM * COLUMNS];
+        all.good += good[piece];
     }
+    return all;
 }
 
 // Merges each segment's many pieces into a few, in parallel, ahead of the serial kernel below.
@@ -56,16 +62,14 @@ __kernel void merge_pieces(__global const real *restrict traces,
 {
     const uint column = get_global_id(0) % COLUMNS, merged = get_global_id(0) / COLUMNS;
     const uint2 segment = (uint2)(merged / merged_per_segment * per_segment, per_segment);
-    real highest = -MAXFLOAT, lowest = MAXFLOAT, sum = 0.0f;
-    uint count = 0;
-    fold_pieces(traces, good, part_of(segment, merged % merged_per_segment, merged_per_segment),
-                column, &highest, &lowest, &sum, &count);
+    const uint2 span = part_of(segment, merged % merged_per_segment, merged_per_segment);
+    const folded all = fold_pieces(traces, good, span, column);
     __global real *to = merged_traces + (size_t)merged * PLANES * COLUMNS + column;
-    to[PLANE_MAX * COLUMNS] = highest;
-    to[PLANE_MIN * COLUMNS] = lowest;
-    to[PLANE_SUM * COLUMNS] = sum;
+    to[PLANE_MAX * COLUMNS] = all.highest;
+    to[PLANE_MIN * COLUMNS] = all.lowest;
+    to[PLANE_SUM * COLUMNS] = all.sum;
     if (column == 0)
-        merged_good[merged] = count;
+        merged_good[merged] = all.good;
 }
 
 __kernel void close_traces(__global const real *restrict traces,
@@ -83,16 +87,18 @@ __kernel void close_traces(__global const real *restrict traces,
                                  first_lane(as_tally(s[CLOSED_GOOD_LOW])));
 
     for (uint segment = 0; segment < frames.x; segment++) {
-        real sum = 0.0f;
-        fold_pieces(traces, good, (uint2)(segment * per_segment, per_segment), column_of(bin),
-                    s + OPEN_MAX, s + OPEN_MIN, &sum, &open_good);
-        accumulate(s + OPEN_SUM, s + OPEN_LOST, sum);
+        const uint2 span = (uint2)(segment * per_segment, per_segment);
+        const folded now = fold_pieces(traces, good, span, column_of(bin));
+        s[OPEN_MAX] = larger(now.highest, s[OPEN_MAX]);
+        s[OPEN_MIN] = smaller(now.lowest, s[OPEN_MIN]);
+        accumulate(s + OPEN_SUM, s + OPEN_LOST, now.sum);
+        open_good += now.good;
         s[OPEN_MAX_DB] = extreme_to_db(s[OPEN_MAX]);
         s[OPEN_MIN_DB] = extreme_to_db(s[OPEN_MIN]);
         if (segment >= frames.y)
             break;
 
-        const float length = frame_length(frames, segment);
+        const float length = frames.z;
         const real mean = s[OPEN_SUM] / (float)max(open_good, 1u);
         if (open_good) {
             s[CLOSED_MAX_DB] = larger(s[OPEN_MAX_DB], s[CLOSED_MAX_DB]);

@@ -10,14 +10,13 @@ from .ops.batch import Source
 from .ops.parameters import GpuFft
 from .ops.pipeline import Pipeline
 from .ops.spectrum import built_in
-from .results import FRAME_OUTPUTS, Frames, Snapshot
+from .results import FRAME_OUTPUTS, Frames
 from .samples import Array
-from .settings import Settings
+from .settings import TIME_CONSTANTS, TUNING, Settings
+from .snapshot import Snapshot
 from .tuning.plan import choose_plan
 
-_TIME_CONSTANTS = {"rise", "decay", "live_time", "hold_decay"}
 _SCALE = {"ref_level", "range_db", "unit", "offset_db", "spectra_per_frame"}
-_TUNING = {"samp_rate", "center_freq"}
 
 
 class Analyzer(SampleEngine):
@@ -34,6 +33,8 @@ class Analyzer(SampleEngine):
 
     Every method may be called from any thread.
     """
+
+    _watches = False
 
     def __init__(
         self,
@@ -57,7 +58,7 @@ class Analyzer(SampleEngine):
 
     def _build(self, settings: Settings) -> Pipeline:
         plan = choose_plan(self.device, settings.fft_size, self._shape, self._qs)
-        return Pipeline(self.device, settings, plan, self._outputs)
+        return Pipeline(self.device, settings, plan, self._outputs, self._watches)
 
     @property
     def shape(self) -> str:
@@ -97,9 +98,8 @@ class Analyzer(SampleEngine):
     def reset(self) -> None:
         """Forgets all statistics, and the samples that are not yet in a whole frame."""
         with self._working():
-            self._earlier_frames = self.frames()
+            self._restart_statistics()
             self._stream.forget()
-            self._pipeline.display.reset()
 
     def configure(self, **changes: Any) -> None:
         """Changes settings in mid-stream. If one is refused, all stay as they were.
@@ -108,30 +108,41 @@ class Analyzer(SampleEngine):
         the statistics, though the hold survives a new scale. Kernels for a new size are built
         while other threads go on feeding.
         """
-        wanted = self._changed(changes)
-        with device_errors(f"cannot change settings on {self.device.name}"):
-            ready = self._build(wanted) if built_in(wanted) != built_in(self._settings) else None
+        ready = self._prepare(changes)
         with self._working():
-            # Another thread may have changed something during the build.
-            settings = self._changed(changes)
-            changed = settings.differences(self._settings)
-            if not changed:
-                return
-            self._process()
-            restarts = not changed <= _TIME_CONSTANTS
-            if restarts:
-                self.end_frame()
-            if changed & _TUNING:
-                self.mark_gap()
-            keep_hold = changed <= _TIME_CONSTANTS | _SCALE
-            if built_in(settings) != built_in(self._settings):
-                self._earlier_frames = self.frames()
-                usable = ready and built_in(wanted) == built_in(settings)
-                self._pipeline = ready if ready and usable else self._build(settings)
-            elif restarts:
-                self._pipeline.display.reset(keep_hold)
-            self._pipeline.adopt(settings)
-            self._settings = settings
+            self._apply(changes, ready)
+
+    def _prepare(self, changes: dict[str, Any]) -> Pipeline | None:
+        wanted = self._changed(changes)
+        if built_in(wanted) == built_in(self._settings):
+            return None
+        with device_errors(f"cannot change settings on {self.device.name}"):
+            return self._build(wanted)
+
+    def _apply(self, changes: dict[str, Any], ready: Pipeline | None) -> None:
+        settings = self._changed(changes)  # Another thread may have changed some since.
+        changed = settings.differences(self._settings)
+        if not changed:
+            return
+        self._process()
+        if changed & TUNING:
+            self.mark_gap()
+        if not changed <= TIME_CONSTANTS:
+            self.end_frame()
+            self._restart_statistics(keep_hold=changed <= TIME_CONSTANTS | _SCALE)
+        if built_in(settings) != self._pipeline.built_in:
+            fits = ready is not None and ready.built_in == built_in(settings)
+            self._pipeline = ready if ready and fits else self._build(settings)
+        self._pipeline.adopt(settings)
+        self._adopt(settings)
+
+    def _restart_statistics(self, keep_hold: bool = False) -> None:
+        self._earlier_frames = self.frames()
+        self._pipeline.display.reset(keep_hold)
+
+    def _clock_jumped(self) -> None:
+        self.end_frame()
+        super()._clock_jumped()
 
     def _process(self, samples: Array | None = None) -> None:
         pipeline = self._pipeline
@@ -140,7 +151,7 @@ class Analyzer(SampleEngine):
             return pipeline.add(source, pipeline.next_cut(spectra), start)
 
         self._stream.process(
-            self._settings.sample_type.empty(0) if samples is None else samples,
+            samples,
             self._settings,
             pipeline.queue,
             lambda available: pipeline.next_cut(available).spectra,

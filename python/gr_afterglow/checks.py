@@ -44,3 +44,17 @@ def outputs(value: Any, choices: Collection[str]) -> tuple[str, ...]:
     """Names of outputs, in the order given. One name may come bare."""
     names = (value,) if isinstance(value, str) or not isinstance(value, Iterable) else value
     return tuple(choice("each of outputs", name, choices) for name in names)
+
+
+def wholes(name: str, value: Any, parts: tuple[str, ...], low: int, high: int) -> tuple[int, ...]:
+    """One integer for each of `parts`."""
+    given = tuple(value) if isinstance(value, Iterable) else ()
+    if len(given) != len(parts):
+        raise SettingsError(f"{name} must be ({', '.join(parts)}), not {value!r}")
+    return tuple(whole(f"{name}'s {p}", v, low, high) for p, v in zip(parts, given, strict=True))
+
+
+def dtype_name(value: Any, choices: Collection[str]) -> str:
+    """A name, or numpy's own type of that name."""
+    name = getattr(value, "name", None) or getattr(value, "__name__", value)
+    return choice("dtype", name, choices)

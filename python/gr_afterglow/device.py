@@ -107,14 +107,19 @@ class Device:
                 return False
         return items <= self.max_work_group
 
-    def program(self, file: str | Path, defines: Mapping[str, object], flags: str = "") -> Any:
-        """Builds a .cl file, once. Drivers or pyopencl keep the binary between runs."""
+    def program(
+        self, file: str | Path, defines: Mapping[str, object], flags: str = "", exact: bool = False
+    ) -> Any:
+        """Builds a .cl file, once. The driver or pyopencl keeps the binary between runs.
+
+        Denormals, which are slow and far below the floor, count as zero unless `exact`.
+        """
         path = kernel_folder() / file
         options = " ".join(
             f"-D{name}={int(value) if isinstance(value, bool) else value}"
             for name, value in sorted(defines.items())
         )
-        options = f"{options} -w -cl-denorms-are-zero {flags}".strip()
+        options = f"{options} -w {'' if exact else '-cl-denorms-are-zero'} {flags}"
         if (path, options) not in self._programs:
             with device_errors(f"{path.name} does not build on {self.name}"):
                 program = cl.Program(self.context, program_source(path))

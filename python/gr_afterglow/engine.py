@@ -8,12 +8,14 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from . import checks
 from .device import Device, device_errors
 from .errors import DeviceError, SettingsError
 from .ops.inlet import make_inlet
 from .ops.stream import SampleStream
 from .samples import Array
 from .settings import Settings
+from .timeline import Timeline
 
 
 class Engine:
@@ -46,6 +48,7 @@ class SampleEngine(Engine):
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         self._settings = settings
+        self.timeline = Timeline(settings.samp_rate)
 
     def _start_on(self, device: Device) -> None:
         self.device = device
@@ -77,6 +80,21 @@ class SampleEngine(Engine):
         with self._working():
             self._process()
             self._stream.forget()
+
+    def set_time(self, seconds: float) -> None:
+        """Gives the time of the next sample, since the epoch. If the clock jumps, that is a gap."""
+        seconds = checks.number("time", seconds, -1e11, 1e11)
+        with self._working():
+            if self.timeline.is_jump(self.samples, seconds):
+                self._clock_jumped()
+            self.timeline.set_time(self.samples, seconds)
+
+    def _clock_jumped(self) -> None:
+        self.mark_gap()
+
+    def _adopt(self, settings: Settings) -> None:
+        self._settings = settings
+        self.timeline.set_rate(self.samples, settings.samp_rate)
 
     def input_buffer(self, count: int) -> Array:
         """Room for `count` samples, in the memory that this device is fastest to feed from.

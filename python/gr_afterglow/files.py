@@ -1,5 +1,6 @@
-"""Output files that appear whole or not at all."""
+"""Output files that appear whole or not at all, and text files from anywhere."""
 
+import json
 import os
 import secrets
 from collections.abc import Iterator
@@ -52,3 +53,13 @@ def whole_file(path: PathLike) -> Iterator[IO[bytes]]:
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def decode_text(raw: bytes) -> str:
+    """Text as editors and spreadsheets save it: UTF-8 or UTF-16, with a BOM or not, or cp1252."""
+    encoding = json.detect_encoding(raw)
+    try:
+        text = raw.decode(encoding)
+    except UnicodeDecodeError:
+        text = raw.decode("cp1252" if encoding.startswith("utf-8") else encoding, "replace")
+    return text.lstrip("\ufeff").rstrip("\0\x1a")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from .samples import Array
-from .settings import DisplaySettings, Settings
+from .settings import DisplaySettings
 
 TRACE_OUTPUTS = ("max", "min", "mean", "live", "hold")
 IMAGE_OUTPUTS = ("density", "persistence")
@@ -56,18 +56,3 @@ class Totals:
     @property
     def density(self) -> Array:
         return self.counts / max(self.spectra, 1)
-
-
-@dataclass(frozen=True, eq=False)
-class Snapshot(Totals):
-    """An analyzer's totals, with the settings that give them their axes."""
-
-    settings: Settings
-
-    @property
-    def freq_hz(self) -> Array:
-        return self.settings.freq_hz
-
-    @property
-    def rbw_hz(self) -> float:
-        return self.settings.rbw_hz

@@ -20,13 +20,19 @@ UNITS = ("dBFS", "dBFS/Hz")
 FRAMES_PER_SECOND = 30
 MAX_LEVELS = 1024
 MAX_CELLS = 2**24
+MAX_VECTOR_BINS = 2**20
 MAX_SPECTRA_PER_FRAME = 2**31 - 1
+# These change with no effect on the statistics gathered so far.
+TIME_CONSTANTS = frozenset({"rise", "decay", "live_time", "hold_decay"})
+TUNING = frozenset({"samp_rate", "center_freq"})
 
-_S = TypeVar("_S", bound="_Checked")
+_S = TypeVar("_S", bound="Checked")
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Checked:
+class Checked:
+    """Settings that are checked when made, and never change."""
+
     def _set(self, **values: Any) -> None:
         for name, value in values.items():
             object.__setattr__(self, name, value)
@@ -52,7 +58,7 @@ class _Checked:
 
 
 @dataclass(frozen=True, kw_only=True)
-class DisplaySettings(_Checked):
+class DisplaySettings(Checked):
     """What the display stage needs, whatever makes its spectra."""
 
     levels: int = 128
@@ -213,3 +219,35 @@ class Settings(DisplaySettings):
 
     def samples_for(self, spectra: int) -> int:
         return (spectra - 1) * self.hop + self.length if spectra else 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class VectorSettings(DisplaySettings):
+    """The settings of the display stage when it is given spectra, not samples."""
+
+    vlen: int
+    vector_rate: float | None = None
+
+    def __post_init__(self) -> None:
+        self._set(vlen=checks.whole("vlen", self.vlen, 1, MAX_VECTOR_BINS))
+        if self.vector_rate is not None:
+            self._set(vector_rate=checks.positive("vector_rate", self.vector_rate, 1e-9, 1e15))
+        elif self.spectra_per_frame is None:
+            raise SettingsError("give spectra_per_frame or vector_rate")
+        super().__post_init__()
+
+    @property
+    def bins(self) -> int:
+        return self.vlen
+
+    @property
+    def spectrum_rate(self) -> float:
+        return self.vector_rate or float(FRAMES_PER_SECOND * (self.spectra_per_frame or 1))
+
+
+def spectrum_settings(base: Settings, changes: dict[str, Any]) -> Settings:
+    """For a stage that ends at the spectrum, where a display setting would do nothing."""
+    for field in dataclasses.fields(DisplaySettings):
+        if field.name in changes:
+            raise SettingsError(f"{field.name} is a setting of the display stage, not of this one")
+    return base.replace(**changes)

@@ -21,14 +21,20 @@ class Timeline:
         if samp_rate != self._anchors[-1][2]:
             self._anchors.append((sample, self.time_at(sample), samp_rate))
 
-    def set_time(self, sample: int, time: float) -> bool:
-        """Returns whether that is a jump: some sources repeat the time with no gap."""
-        rate = self._anchors[-1][2]
-        jumped = abs(time - self.time_at(sample)) > max(1.5 / rate, 1e-6)
-        if jumped:
-            self._anchors.append((sample, time, rate))
-        was_absolute, self.absolute = self.absolute, True
-        return jumped and was_absolute
+    def _disagrees(self, sample: int, time: float) -> bool:
+        return abs(time - self.time_at(sample)) > max(1.5 / self._anchors[-1][2], 1e-6)
+
+    def is_jump(self, sample: int, time: float) -> bool:
+        """Some sources repeat the time with no gap, and the first time given is no jump."""
+        return self.absolute and self._disagrees(sample, time)
+
+    def set_time(self, sample: int, time: float) -> None:
+        if not self.absolute:  # What came before takes its time from this, too.
+            shift = time - self.time_at(sample)
+            shifted = [(at, then + shift, rate) for at, then, rate in self._anchors]
+            self._anchors, self.absolute = deque(shifted, _REMEMBERED), True
+        elif self._disagrees(sample, time):
+            self._anchors.append((sample, time, self._anchors[-1][2]))
 
     def skip(self, sample: int, seconds: float) -> None:
         """Says that this much of the signal is missing before `sample`."""

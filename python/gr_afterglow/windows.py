@@ -49,3 +49,33 @@ def check_window(window: Any) -> str | tuple[float, ...]:
     if abs(taps.sum()) <= 1e-3 * np.abs(taps).sum():
         raise SettingsError("window taps must not sum to zero: levels are relative to their sum")
     return tuple(taps.tolist())
+
+
+class MainLobe:
+    """Places a tone between bins from its three highest, given the window that made them."""
+
+    def __init__(self, taps: Array, fft_size: int) -> None:
+        stride = max(1, len(taps) // 4096)  # The lobe's shape has long since converged.
+        phase = -2j * np.pi * np.arange(len(taps))[::stride] / fft_size
+        self._shifts = np.linspace(0, 0.5, 33)
+
+        def response(bins: Array) -> Array:
+            gain = abs(np.exp(np.outer(bins, phase)) @ taps[::stride]) / abs(taps[::stride].sum())
+            return np.asarray(20 * np.log10(np.maximum(gain, 1e-9)))
+
+        self._at_peak = response(self._shifts)
+        nearer, farther = response(1 - self._shifts), response(1 + self._shifts)
+        # The two neighbours are compared, which leaves a wide, even peak where it is. Under a
+        # rectangular window both are nulls, and the nearer is compared with the peak instead.
+        self._one_sided = bool(nearer[0] < -40)
+        self._clue = nearer - (self._at_peak if self._one_sided else farther)
+
+    def place(self, before: Array, level: Array, after: Array) -> tuple[Array, Array]:
+        """The tone's distance from the middle bin, and its level. All levels are in dB."""
+        with np.errstate(invalid="ignore"):
+            lean = after - before
+            clue = np.maximum(before, after) - level if self._one_sided else abs(lean)
+        usable = np.isfinite(lean) & np.isfinite(level)
+        shift = np.where(usable, np.interp(clue, self._clue, self._shifts), 0)
+        loss = np.interp(shift, self._shifts, self._at_peak)
+        return np.where(lean < 0, -shift, shift), level - loss

@@ -3,14 +3,28 @@
 import importlib
 from typing import Any
 
-__all__ = ["analyzer"]
+_HOMES = {
+    "analyzer": "_analyzer",
+    "equalize": "_items",
+    "histogram": "_histogram",
+    "minmax": "_items",
+    "pad": "_items",
+    "peaks": "_peaks",
+    "power_spectrum": "_power_spectrum",
+    "qt_sink": "_qt_sink",
+    "quantize": "_items",
+    "recording_source": "_recording_source",
+    "trigger": "_trigger",
+    "unpack": "_items",
+}
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
     # Each block loads on first use, so that the data blocks need no Qt.
-    if name not in __all__:
+    if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"._{name}", __name__), name)
+    return getattr(importlib.import_module(f".{_HOMES[name]}", __name__), name)
 
 
 def __dir__() -> list[str]:

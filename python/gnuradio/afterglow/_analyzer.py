@@ -9,8 +9,9 @@ from gnuradio import gr
 
 from gr_afterglow import checks
 from gr_afterglow.analyzer import Analyzer
-from gr_afterglow.results import FRAME_OUTPUTS, IMAGE_OUTPUTS, Snapshot
+from gr_afterglow.results import FRAME_OUTPUTS, IMAGE_OUTPUTS
 from gr_afterglow.settings import DisplaySettings
+from gr_afterglow.snapshot import Snapshot
 
 from ._iq import IqBlock, engine_keywords
 from ._setters import DisplaySetters
@@ -66,10 +67,6 @@ class analyzer(IqBlock[Analyzer], DisplaySetters):
 
     def _items_for(self, room: int) -> int:
         return room * self.settings.frame_spectra * self.settings.hop
-
-    def _break_signal(self) -> None:
-        self._engine.end_frame()
-        super()._break_signal()
 
     def _collect(self, wait: bool) -> Iterable[Made]:
         for frames in self._engine.frames(wait):

@@ -2,25 +2,25 @@
 
 from typing import Any, Generic, TypeVar
 
-import pmt
+import numpy as np
 
 from gr_afterglow.device import Device
 from gr_afterglow.engine import SampleEngine, pin_input
 from gr_afterglow.errors import SettingsError
+from gr_afterglow.ops.pinning import pins_in_place
 from gr_afterglow.samples import Array
 from gr_afterglow.settings import Settings
-from gr_afterglow.timeline import Timeline
 
 from ._base import signature_of
-from ._messages import FREQ, frequency_in, number_in, time_in
+from ._messages import FREQ, frequency_in, key_of, number_in, time_in
 from ._ring import ring_around
 from ._setters import SpectrumSetters, window_from
 from ._stream import StreamBlock, Tags
 
-_TUNING_TAGS = {"rx_freq": "center_freq", "rx_rate": "samp_rate"}
-# A CPU does best when the ring stays in its cache; a GPU when each upload is long.
-_CPU_BUFFER_ITEMS = 2**20
-_GPU_BUFFER_ITEMS = 2**24
+TUNING_TAGS = {"rx_freq": "center_freq", "rx_rate": "samp_rate"}
+# Each call costs up to a millisecond, whatever its length.
+_CPU_BUFFER_ITEMS = 2**22
+_GPU_BUFFER_BYTES = 2**27
 
 _E = TypeVar("_E", bound=SampleEngine)
 
@@ -31,12 +31,13 @@ def engine_keywords(keywords: dict[str, Any]) -> dict[str, Any]:
 
 class IqBlock(StreamBlock, SpectrumSetters, Generic[_E]):
     def __init__(self, name: str, engine: _E, outputs: list[Any], buffer_items: int) -> None:
-        default = _CPU_BUFFER_ITEMS if engine.device.type == "cpu" else _GPU_BUFFER_ITEMS
-        item = signature_of(engine.settings.sample_type)
-        super().__init__(name, item, outputs, buffer_items, default)
+        kind = engine.settings.sample_type
+        default = _CPU_BUFFER_ITEMS if engine.device.type == "cpu" else _GPU_BUFFER_BYTES // kind.size
+        super().__init__(name, signature_of(kind), outputs, buffer_items, default)
         self._engine = engine
-        self._timeline = Timeline(engine.settings.samp_rate)
-        self._fixed = ("fft_size",) if outputs else ()
+        # The driver is tried now, not while a radio is waiting.
+        self._may_pin = engine.device.type != "cpu" and pins_in_place(engine.device)
+        self._fixed: tuple[str, ...] = ("fft_size",) if outputs else ()
         """Settings that the size of an output item depends on."""
         self._ring_offered = False
         self._pinned = False
@@ -57,11 +58,10 @@ class IqBlock(StreamBlock, SpectrumSetters, Generic[_E]):
         return self._attempt(lambda: self._configure(engine_keywords(changes)))
 
     def _configure(self, changes: dict[str, Any]) -> None:
-        resized = self.settings.replace(**changes).differences(self.settings) & set(self._fixed)
-        if resized:
-            raise SettingsError(f"{resized.pop()} sets the size of an output, so it cannot change")
+        for name in self._fixed:
+            if name in changes and not np.array_equal(changes[name], getattr(self.settings, name)):
+                raise SettingsError(f"{name} sets the size of an output, so it cannot change")
         self._engine.configure(**changes)
-        self._timeline.set_rate(self._engine.samples, self.settings.samp_rate)
 
     def _on_freq(self, message: Any) -> None:
         def retune() -> None:
@@ -80,13 +80,13 @@ class IqBlock(StreamBlock, SpectrumSetters, Generic[_E]):
             self._engine.mark_gap()  # A restart drops whatever was in the buffers.
 
     def _take(self, items: Array, tags: Tags) -> None:
-        if not self._ring_offered and self.device.type != "cpu":
+        if self._may_pin and not self._ring_offered:
             self._ring_offered = True
             self._pinned = pin_input(self._engine, ring_around(items))
         done = 0
         for index, tag in tags:
-            key = pmt.symbol_to_string(tag.key) if pmt.is_symbol(tag.key) else ""
-            if key == "rx_time" or key in _TUNING_TAGS:
+            key = key_of(tag)
+            if key == "rx_time" or key in TUNING_TAGS:
                 self._feed(items[done:index])
                 done = index
                 self._follow(key, tag.value)
@@ -101,14 +101,10 @@ class IqBlock(StreamBlock, SpectrumSetters, Generic[_E]):
             if number is None:
                 raise SettingsError(f"{value!s:.80} is not a usable number")
             if key != "rx_time":
-                self._configure({_TUNING_TAGS[key]: number})
-            elif self._timeline.set_time(self._engine.samples, number):
-                self._break_signal()
+                self._configure({TUNING_TAGS[key]: number})
+            else:
+                self._engine.set_time(number)
         except SettingsError as error:
             if key not in self._complained:
                 self._complained.add(key)
                 self._log.warn(f"ignoring malformed {key} tags: {error}")
-
-    def _break_signal(self) -> None:
-        """The clock has jumped: samples are missing here."""
-        self._engine.mark_gap()

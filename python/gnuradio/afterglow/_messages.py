@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+import numpy as np
 import pmt
 
 FREQ = pmt.intern("freq")
@@ -38,3 +39,19 @@ def frequency_in(message: Any) -> float | None:
         if pmt.is_pair(entry) and pmt.eq(pmt.car(entry), FREQ):
             return number_in(pmt.cdr(entry))
     return number_in(message)
+
+
+def key_of(tag: Any) -> str:
+    return str(pmt.symbol_to_string(tag.key)) if pmt.is_symbol(tag.key) else ""
+
+
+def to_message(fields: dict[str, Any]) -> Any:
+    """A dictionary. Counts go as uint64, and arrays as vectors of doubles."""
+    message = pmt.make_dict()
+    for name, value in fields.items():
+        if isinstance(value, np.ndarray):
+            packed = pmt.init_f64vector(len(value), value.tolist())
+        else:
+            packed = pmt.from_uint64(value) if type(value) is int else pmt.to_pmt(value)
+        message = pmt.dict_add(message, pmt.intern(name), packed)
+    return message

@@ -21,6 +21,11 @@ _LARGEST_BUFFER = 2**31
 Tags = list[tuple[int, Any]]
 
 
+def items_in(size: int, item: Any) -> int:
+    """How many items a buffer of about `size` bytes holds."""
+    return max(4, size // np.dtype(item).itemsize)
+
+
 @dataclass
 class Made:
     """Items for every output port, and for each the count of input items that it ends at."""
@@ -35,13 +40,13 @@ class StreamBlock(Block):
     def __init__(
         self, name: str, item: Any, outputs: list[Any], buffer_items: int, default_items: int
     ) -> None:
-        most = max(4, _LARGEST_BUFFER // np.dtype(item).itemsize)
+        most = items_in(_LARGEST_BUFFER, item)
         items = checks.whole("buffer_items", buffer_items, 0, most) or default_items
         super().__init__(name, [item], outputs)
         self._buffer_items = max(4, items)
         self._ask_for_buffer()
         for port, output in enumerate(outputs):
-            self.set_min_output_buffer(port, max(4, _OUTPUT_BYTES // np.dtype(output).itemsize))
+            self.set_min_output_buffer(port, items_in(_OUTPUT_BYTES, output))
         self._position = 0
         """Input items taken so far. GNU Radio's own count restarts at each unlock."""
         self._backlog: deque[Made] = deque()
@@ -74,19 +79,21 @@ class StreamBlock(Block):
         last = len(items) == 1
         self._largest_call = max(self._largest_call, len(items))
         enough = max(2, min(self._largest_call // 2, self._buffer_items // 4))
-        waiting = len(items) < enough and time.monotonic() - self._last_take < _LONGEST_WAIT
+        idle = time.monotonic() - self._last_take
+        waiting = len(items) < enough and idle < _LONGEST_WAIT
 
         self._backlog.extend(self._collect(wait=last and not waiting))
-        if self._backlog:
-            return self._deliver(output_items)
-        if waiting:
+        done = self._deliver(output_items, 0)
+        if done and (waiting or last or done == room):
+            return done
+        if waiting or (last and self._holds_last_item(idle)):
             time.sleep(_NAP)
             return 0
 
         # Half the buffer at most, so that upstream can fill the other half meanwhile.
         count = min(max(len(items) - 1, 1), self._buffer_items // 2)
         if output_items:
-            count = max(1, min(count, self._items_for(room)))
+            count = max(1, min(count, self._items_for(room - done)))
         first = self.nitems_read(0)
         found = self.get_tags_in_range(0, first, first + count)
         tags = sorted(((tag.offset - first, tag) for tag in found), key=lambda pair: pair[0])
@@ -94,13 +101,15 @@ class StreamBlock(Block):
             self._tags.extend((self._position + index, tag) for index, tag in tags)
         self._take(items[:count], tags)
         self._position += count
+        if last:
+            self._ran_dry(idle)
         self._backlog.extend(self._collect(wait=last))
         self.consume(0, count)
         self._last_take = time.monotonic()
-        return self._deliver(output_items)
+        return self._deliver(output_items, done)
 
-    def _deliver(self, output_items: list[Array]) -> int:
-        done = 0
+    def _deliver(self, output_items: list[Array], done: int) -> int:
+        """Adds to the `done` items already written in this call, and returns the new count."""
         while self._backlog and done < len(output_items[0]):
             made = self._backlog[0]
             count = min(len(made.ends), len(output_items[0]) - done)
@@ -122,6 +131,13 @@ class StreamBlock(Block):
             for port in range(ports):
                 at = self.nitems_written(port) + item
                 self.add_item_tag(port, at, tag.key, tag.value, tag.srcid)
+
+    def _holds_last_item(self, idle: float) -> bool:
+        """Whether to wait longer, after `idle` seconds with no input but one item."""
+        return False
+
+    def _ran_dry(self, idle: float) -> None:
+        """The last item has been taken. The stream may have ended; there is no way to ask."""
 
     def _items_for(self, room: int) -> int:
         """The most input items that make no more than `room` output items."""

@@ -24,8 +24,8 @@ class FreeSource(gr.sync_block):
         item = (period.dtype, period.shape[1:]) if period.ndim > 1 else period.dtype
         super().__init__("free_source", None, [item])
         self._period, self._total, self._ring_items = period, total, ring_items
-        self.warm: tuple[float, int] | None = None
-        """The time and the count when start-up was over."""
+        self.marks: list[tuple[float, int]] = []
+        """The time and the count at each call after start-up. The ring is full at each."""
 
     def work(self, input_items: list[Array], output_items: list[Array]) -> int:
         done, out = self.nitems_written(0), output_items[0]
@@ -34,8 +34,8 @@ class FreeSource(gr.sync_block):
             at = done % len(self._period)
             count = min(count, len(self._period) - at)
             out[:count] = self._period[at : at + count]
-        elif self.warm is None and done >= 4 * self._ring_items:
-            self.warm = time.perf_counter(), done
+        elif done >= 3 * self._ring_items and count == len(out):
+            self.marks.append((time.perf_counter(), done + count))
         return count or -1
 
 
@@ -62,10 +62,9 @@ def free_source_rate(device: Device, samples: int, **settings: Any) -> float:
     source = FreeSource(period, total, ring)
     graph.connect(source, block)
     graph.run()
-    ended = time.perf_counter()
     _check(block, period, repeats)
-    assert source.warm is not None
-    return (total - source.warm[1]) / (ended - source.warm[0])
+    (began, first), (ended, last) = source.marks[0], source.marks[-1]
+    return (last - first) / (ended - began)
 
 
 def _timed_run(graph: Any, path: Path) -> float:

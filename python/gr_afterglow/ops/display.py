@@ -38,7 +38,6 @@ _STATE = {
 }
 _HOLD_ROWS = 2
 _RECORD_HEADER = 32
-_MERGED_PIECES = 32
 
 _S = TypeVar("_S", bound=DisplaySettings)
 
@@ -72,7 +71,7 @@ class Display(Generic[_S]):
         program = device.program("traces.cl", {**defines, "LEVELS": 1})
         self._merge = Kernel(queue, program, "merge_pieces")
         self._close_traces = Kernel(queue, program, "close_traces")
-        self._merges = lanes == 1
+        self._merges, self._split = lanes == 1, split
 
         places, self._stride = [], _RECORD_HEADER
         for name in FRAME_OUTPUTS:
@@ -81,7 +80,7 @@ class Display(Generic[_S]):
                 self._stride += self._cells if name in IMAGE_OUTPUTS else self.pitch
         self._places = np.array([*places, self._stride], np.int32)
         frame_size = 4 * (self._stride + PLANES * self.pitch + (self._cells if tile else 0))
-        budget = 2**24 if device.type == "cpu" else min(2**28, device.global_memory // 16)
+        budget = 2**24 if device.type == "cpu" else min(2**30, device.global_memory // 32)
         self._max_segments = max(1, budget // frame_size)
 
         self._state = allocate(device, len(_STATE) * self.pitch * 4)
@@ -136,9 +135,9 @@ class Display(Generic[_S]):
         """Takes in a batch whose spectra begin at input items start, start + step, ..."""
         if not cut.already:
             self._frame_start = start
-        if self._merges and pieces.per_segment > 2 * _MERGED_PIECES:
+        if self._merges and pieces.per_segment > 1 and cut.segments * pieces.per_segment > 32:
             pieces = self._merged(cut.segments, pieces)
-        frames = uints(cut.segments, cut.closing, cut.frame_length, cut.frame_length)
+        frames = uints(cut.segments, cut.closing, cut.frame_length, 0)
         records = self._records.at_least(max(cut.closing, 1) * self._stride * 4)
         self._close_traces(
             [self._columns],
@@ -169,16 +168,18 @@ class Display(Generic[_S]):
             self.add(cut, self.pieces_for(cut, 0), self._next_start, 0)
 
     def _merged(self, segments: int, pieces: Pieces) -> Pieces:
-        count = segments * _MERGED_PIECES
+        # This many shares the serial work evenly between the merge and the kernel after it.
+        each = max(1, math.isqrt(pieces.per_segment // segments))
+        count = segments * each
         traces = self._merged_traces.at_least(count * PLANES * self.pitch * 4)
         good = self._merged_good.at_least(count * 4)
         self._merge(
             [count * self._columns],
             [self._group],
             *(pieces.traces, pieces.good, np.uint32(pieces.per_segment)),
-            *(np.uint32(_MERGED_PIECES), traces, good),
+            *(np.uint32(each), traces, good),
         )
-        return Pieces(pieces.rows, traces, good, _MERGED_PIECES)
+        return Pieces(pieces.rows, traces, good, each)
 
     def _frames(self, settings: _S, edges: Array, length: int, raw: Array) -> Frames[_S]:
         records = raw.view(np.float32).reshape(-1, self._stride)
@@ -226,7 +227,8 @@ class Display(Generic[_S]):
     def _image(self, buffer: Any, dtype: Any) -> Array:
         levels = self._settings.levels
         strips = download(self._queue, buffer, (self.pitch // STRIP, levels, STRIP), dtype)
-        image = strips.transpose(1, 0, 2).reshape(levels, self.pitch)
+        columns = strips.transpose(1, 0, 2).reshape(levels, self._split, -1)
+        image = columns.transpose(0, 2, 1).reshape(levels, self.pitch)
         return np.ascontiguousarray(image[:, : self._settings.bins])
 
 

@@ -11,7 +11,7 @@ from .launch import Scratch, address_of, pinned_bytes
 from .pinning import pin_in_place, pins_in_place, unpin
 
 _SLOTS = 3
-_LARGEST_UPLOAD = 2**25
+_LARGEST_UPLOAD = 2**26 + 2**20
 
 
 def _as_bytes(values: Array) -> Array:

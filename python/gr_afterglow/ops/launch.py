@@ -18,6 +18,16 @@ def round_up(count: int, multiple: int) -> int:
     return ceil_div(count, multiple) * multiple
 
 
+def group_size(device: Device, wanted: int) -> int:
+    """A power of two for a kernel whose items co-operate. A CPU does best with one item."""
+    return 1 if device.type == "cpu" else min(wanted, 1 << (device.max_work_group.bit_length() - 1))
+
+
+def parts_per_vector(device: Device, vectors: int, words: int) -> int:
+    """How many work-groups share each vector, so that a few large ones still fill the device."""
+    return max(1, min(device.compute_units * 32 // vectors, words // 1024))
+
+
 def uints(*values: int) -> Array:
     """A uint vector argument."""
     return np.array(values, np.uint32)

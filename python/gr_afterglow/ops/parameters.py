@@ -22,6 +22,8 @@ class GpuFft:
     """2 exchanges real and imaginary parts at once; 1 takes turns in half the local memory."""
     split: int
     """The radix of a first pass through global memory, or 1 for none."""
+    reload_tables: int
+    """1 reads the window and twiddles for each spectrum; 0 lets the compiler keep them."""
     groups_per_unit: int
     """Work-groups launched for each compute unit."""
     batch_points: int
@@ -39,6 +41,7 @@ class GpuFft:
         return (
             self.points < part <= self.points**4
             and self.planes in (1, 2)
+            and self.reload_tables in (0, 1)
             and min(self.ffts_per_group, self.groups_per_unit) >= 1
             and _sane_batch(self.batch_points)
             and device.allows_group(self.team(size) * self.ffts_per_group)

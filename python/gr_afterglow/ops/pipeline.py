@@ -10,29 +10,42 @@ from .batch import Cut, Source
 from .display import Display
 from .launch import upload
 from .parameters import CpuFft, Plan
-from .spectrum import make_spectrum
+from .spectrum import built_in, make_spectrum
+from .watch import Watch
 
 
 class Pipeline:
     """Everything between samples on the device and frames on the host."""
 
     def __init__(
-        self, device: Device, settings: Settings, plan: Plan, outputs: tuple[str, ...] = ()
+        self,
+        device: Device,
+        settings: Settings,
+        plan: Plan,
+        outputs: tuple[str, ...] = (),
+        watches: bool = False,
     ) -> None:
-        self.plan = plan
+        self.plan, self.built_in = plan, built_in(settings)
         self.queue = device.queue()
-        self._spectrum = make_spectrum(device, self.queue, settings, plan.fft)
+        self._spectrum = make_spectrum(device, self.queue, settings, plan.fft, watches=watches)
+        split = self._spectrum.split
+        self.watch = Watch(device, self.queue, settings.fft_size, split) if watches else None
         lanes = 8 if isinstance(plan.fft, CpuFft) else 1
         self.display = Display(
             *(device, self.queue, settings, outputs, plan.tile),
             lanes=lanes,
-            split=self._spectrum.split,
+            split=split,
         )
         self._hop = settings.hop
 
         # Some drivers compile, or refuse, only at the first launch: have that happen now.
         silence = upload(device, np.zeros(settings.fft_size, np.complex64))
+        if self.watch:
+            self.watch.set_mask(np.zeros(settings.fft_size))
         self.add(Source(silence, 0, silence), self.next_cut(1), 0)
+        if self.watch:
+            self.watch.readback.take(wait=True)
+            self.watch.set_mask(None)
         self.display.readback.take(wait=True)
         self.display.reset()
 
@@ -47,6 +60,9 @@ class Pipeline:
     def add(self, source: Source, cut: Cut, start: int) -> Any:
         """Queues a batch that begins at sample `start`. The event ends when it has been read."""
         pieces = self.display.pieces_for(cut, self._spectrum.pieces_per_segment(cut))
-        samples_read = self._spectrum.reduce(source, cut, pieces)
+        watching = self.watch.arguments(cut.spectra) if self.watch else ()
+        samples_read = self._spectrum.reduce(source, cut, pieces, *watching)
+        if self.watch:
+            self.watch.collect(cut.spectra, start)
         self.display.add(cut, pieces, start, self._hop)
         return samples_read

@@ -11,7 +11,7 @@ from ..samples import Array
 from .launch import finished, pinned_bytes
 
 _T = TypeVar("_T")
-_IN_FLIGHT = 3
+IN_FLIGHT = 3
 
 
 class Readback(Generic[_T]):
@@ -24,12 +24,8 @@ class Readback(Generic[_T]):
         self._flying: deque[tuple[Any, Array, int, Callable[[Array], _T]]] = deque()
         self._landed: list[_T] = []
 
-    @property
-    def busy(self) -> bool:
-        return bool(self._flying or self._landed)
-
     def start(self, buffer: Any, size: int, convert: Callable[[Array], _T]) -> None:
-        if len(self._flying) >= _IN_FLIGHT:
+        if len(self._flying) >= IN_FLIGHT:
             self._land()
         memory = self._spare.pop() if self._spare else np.empty(0, np.uint8)
         if len(memory) < size:

@@ -61,9 +61,10 @@ class Spectrum:
         shortest = min(_SHORTEST_PIECE, ceil_div(cut.spectra, self._device.compute_units))
         return cut.parts(self._wanted_pieces, shortest, LONGEST_PIECE)
 
-    def reduce(self, source: Source, cut: Cut, pieces: Pieces) -> Any:
+    def reduce(self, source: Source, cut: Cut, pieces: Pieces, *watching: Any) -> Any:
         """Fills `pieces`. The event ends when the samples have been read."""
-        return self._run(source, cut, pieces.per_segment, pieces.rows, pieces.traces, pieces.good)
+        outputs = pieces.rows, pieces.traces, pieces.good, *watching
+        return self._run(source, cut, pieces.per_segment, *outputs)
 
     def write_db(self, source: Source, spectra: int, spectra_db: Any) -> Any:
         cut = Cut(spectra, 0, spectra)
@@ -84,7 +85,7 @@ class Spectrum:
 
 class GpuSpectrum(Spectrum):
     def __init__(
-        self, device: Device, queue: Any, settings: Settings, fft: GpuFft, write_db: bool
+        self, device: Device, queue: Any, settings: Settings, fft: GpuFft, mode: dict[str, bool]
     ) -> None:
         # A split FFT holds eight bytes a point between its passes, where others hold one.
         super().__init__(device, settings, fft.batch_points // (4 if fft.split > 1 else 1))
@@ -94,12 +95,12 @@ class GpuSpectrum(Spectrum):
         self._wanted_pieces = groups * fft.ffts_per_group
         defines = {
             **built_in(settings),
-            "LANES": 1,
-            "WRITE_DB": write_db,
+            **mode,
             "POINTS": fft.points,
             "TEAMS": fft.ffts_per_group,
             "EXCHANGE_PLANES": fft.planes,
             "SPLIT": fft.split,
+            "RELOAD_TABLES": fft.reload_tables,
         }
         program = device.program("spectrum_gpu.cl", defines)
         self._kernel = Kernel(queue, program, "spectrum")
@@ -138,12 +139,12 @@ def _stockham_twiddles(size: int, points: int) -> Array:
 
 class CpuSpectrum(Spectrum):
     def __init__(
-        self, device: Device, queue: Any, settings: Settings, fft: CpuFft, write_db: bool
+        self, device: Device, queue: Any, settings: Settings, fft: CpuFft, mode: dict[str, bool]
     ) -> None:
         super().__init__(device, settings, fft.batch_points)
         self._wanted_pieces = device.compute_units * fft.groups_per_unit
         radices = {f"RADIX_{i}": radix for i, radix in enumerate((*fft.radices, 1, 1, 1)[:4])}
-        defines = {**built_in(settings), **radices, "LANES": 8, "WRITE_DB": write_db}
+        defines = {**built_in(settings), **radices, **mode, "LANES": 8}
         self._kernel = Kernel(queue, device.program("spectrum_cpu.cl", defines), "spectrum")
         depth = settings.fft_size // 8
         across = complex_table(np.outer(np.arange(depth), np.arange(8)) / settings.fft_size)
@@ -160,8 +161,9 @@ class CpuSpectrum(Spectrum):
 
 
 def make_spectrum(
-    device: Device, queue: Any, settings: Settings, fft: GpuFft | CpuFft, write_db: bool = False
+    device: Device, queue: Any, settings: Settings, fft: GpuFft | CpuFft, write_db: bool = False, watches: bool = False
 ) -> Spectrum:
+    mode = {"WRITE_DB": write_db, "WATCH": watches}
     if isinstance(fft, GpuFft):
-        return GpuSpectrum(device, queue, settings, fft, write_db)
-    return CpuSpectrum(device, queue, settings, fft, write_db)
+        return GpuSpectrum(device, queue, settings, fft, mode)
+    return CpuSpectrum(device, queue, settings, fft, mode)

@@ -37,7 +37,7 @@ class SampleStream:
 
     def process(
         self,
-        samples: Array,
+        samples: Array | None,
         settings: Settings,
         queue: Any,
         batch_size: Callable[[int], int],
@@ -48,8 +48,11 @@ class SampleStream:
         `batch_size(available)` picks how many go next. `launch(source, spectra, first sample)`
         returns the event that ends when their samples have been read.
         """
+        samples = self._held[:0] if samples is None else samples
         held, hop, size = self.held, settings.hop, settings.sample_type.size
         spectra = settings.spectra_in(held + len(samples))
+        if not spectra and not len(samples):
+            return
         in_seam = min(spectra, -(-held // hop))
         borrowed = max(0, settings.samples_for(in_seam) - held)
         self._held[held : held + borrowed] = samples[:borrowed]

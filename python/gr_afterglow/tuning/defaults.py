@@ -11,7 +11,7 @@ def gpu_fft(device: Device, size: int) -> GpuFft:
         for points in (8, 16, 32) if size < 256 else (16, 32):
             for split in (1, 2, 4, 8, 16, 32):
                 team = size // split // points
-                fft = GpuFft(points, max(1, 64 // max(team, 1)), 1, split, 8, batch_points)
+                fft = GpuFft(points, max(1, 64 // max(team, 1)), 1, split, 1, 8, batch_points)
                 if team <= most_items and fft.fits(device, size):
                     return fft
     raise DeviceError(f"{device.name} has too small a work-group for an FFT of {size}")

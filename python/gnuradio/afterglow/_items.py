@@ -1,0 +1,201 @@
+"""The blocks that make one output item from each input item."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from gr_afterglow import checks
+from gr_afterglow.device import Device, DeviceSpec
+from gr_afterglow.errors import SettingsError
+from gr_afterglow.samples import SAMPLE_TYPES, Array
+from gr_afterglow.stages.base import ItemStage
+from gr_afterglow.stages.convert import Pad, Quantize, Unpack
+from gr_afterglow.stages.equalize import Equalize
+from gr_afterglow.stages.minmax import MinMax
+
+from ._base import signature_of
+from ._stream import Made, StreamBlock, Tags, items_in
+
+
+class ItemBlock(StreamBlock):
+    def __init__(self, name: str, stage: ItemStage, item: Any, outputs: list[Any]) -> None:
+        super().__init__(name, item, outputs, 0, items_in(2**23, item))
+        self.device: Device = stage.device
+        self._made: list[Made] = []
+
+    def _take(self, items: Array, tags: Tags) -> None:
+        ends = np.arange(self._position + 1, self._position + 1 + len(items))
+        self._made.append(Made(self._transform(items), ends))
+
+    def _collect(self, wait: bool) -> Iterable[Made]:
+        made, self._made = self._made, []
+        return made
+
+    def _transform(self, items: Array) -> list[Array]:
+        raise NotImplementedError
+
+
+def _ports(outputs: Iterable[str], ports: dict[str, Any]) -> tuple[tuple[str, ...], list[Any]]:
+    names = checks.outputs(outputs, ports)
+    if not names:
+        raise SettingsError(f"outputs must name at least one of {', '.join(ports)}")
+    return names, [ports[name] for name in names]
+
+
+class equalize(ItemBlock):
+    """Equalises the histogram of each byte vector.
+
+    Input:
+        Vectors of `vlen` bytes. `quantize` makes them from levels or density.
+
+    Outputs:
+        image (`vlen` bytes), lut (256 bytes), histogram (256 int32).
+
+    Args:
+        rounding: "nearest" is bit-exact with `cv2.equalizeHist`; "truncate" rounds down.
+        outputs: The ports wanted, in order.
+    """
+
+    def __init__(
+        self,
+        vlen: int,
+        rounding: str = "nearest",
+        outputs: Iterable[str] = ("image",),
+        *,
+        device: DeviceSpec = None,
+    ) -> None:
+        stage = Equalize(vlen, rounding, device=device)
+        image = (np.uint8, (stage.vlen,))
+        ports = {"image": image, "lut": (np.uint8, (256,)), "histogram": (np.int32, (256,))}
+        names, wanted = _ports(outputs, ports)
+        super().__init__("equalize", stage, image, wanted)
+        self._stage, self._names = stage, names
+
+    def _transform(self, items: Array) -> list[Array]:
+        result = self._stage(items)
+        return [getattr(result, name) for name in self._names]
+
+
+class minmax(ItemBlock):
+    """The least and greatest element of each vector. NaN is ignored.
+
+    Input:
+        Vectors of `vlen` elements of `dtype`: float32, int32, int16 or uint8.
+
+    Outputs:
+        min and max (`dtype`); argmin and argmax (int32), the first index into the whole vector.
+        All-NaN gives NaN and -1.
+
+    Args:
+        cols: Makes each vector a matrix this wide.
+        roi: (row, col, rows, cols), the part of it to search.
+        outputs: The ports wanted, in order.
+    """
+
+    def __init__(
+        self,
+        vlen: int,
+        dtype: Any = "float32",
+        cols: int | None = None,
+        roi: tuple[int, int, int, int] | None = None,
+        outputs: Iterable[str] = ("min", "max"),
+        *,
+        device: DeviceSpec = None,
+    ) -> None:
+        stage = MinMax(vlen, dtype, cols, roi, device=device)
+        ports = {"min": stage.dtype, "max": stage.dtype, "argmin": np.int32, "argmax": np.int32}
+        names, wanted = _ports(outputs, ports)
+        super().__init__("minmax", stage, (stage.dtype, (stage.vlen,)), wanted)
+        self._stage, self._names = stage, names
+
+    def _transform(self, items: Array) -> list[Array]:
+        result = self._stage(items)
+        return [getattr(result, name) for name in self._names]
+
+
+class unpack(ItemBlock):
+    """Packed integer samples to cf32, or 8-bit samples to sc16.
+
+    Input:
+        sc16 (/ 32768), sc8 (/ 128) or cu8 ((x - 127.5) / 127.5).
+
+    Output:
+        cf32; or sc16, unscaled: sc8 by sign extension, cu8 less 128.
+    """
+
+    def __init__(
+        self, input_type: str, output_type: str = "cf32", *, device: DeviceSpec = None
+    ) -> None:
+        stage = Unpack(input_type, output_type, device=device)
+        packed, unpacked = (signature_of(SAMPLE_TYPES[name]) for name in (input_type, output_type))
+        super().__init__("unpack", stage, packed, [unpacked])
+        self._stage = stage
+
+    def _transform(self, items: Array) -> list[Array]:
+        return [self._stage(items)]
+
+
+class pad(ItemBlock):
+    """Zero-pads matrices, after the data.
+
+    Input:
+        Vectors that hold `shape_in` = (rows, cols), row by row.
+
+    Output:
+        Vectors that hold `shape_out`.
+
+    Args:
+        dtype: float32, complex64, float64 or complex128.
+    """
+
+    def __init__(
+        self,
+        shape_in: tuple[int, int],
+        shape_out: tuple[int, int],
+        dtype: Any = "complex64",
+        *,
+        device: DeviceSpec = None,
+    ) -> None:
+        stage = Pad(shape_in, shape_out, dtype, device=device)
+        small, large = ((stage.dtype, (math.prod(s),)) for s in (stage.shape_in, stage.shape_out))
+        super().__init__("pad", stage, small, [large])
+        self._stage = stage
+
+    def _transform(self, items: Array) -> list[Array]:
+        return [self._stage(items.reshape(-1, *self._stage.shape_in))]
+
+
+class quantize(ItemBlock):
+    """Floats to bytes, for `equalize` or a picture.
+
+    Input:
+        Vectors of `vlen` floats: levels in dB, or density.
+
+    Output:
+        Vectors of `vlen` bytes: 0 at `low` and for NaN, 255 at `high`.
+
+    Args:
+        scale: "linear", or "log" for density.
+    """
+
+    def __init__(
+        self,
+        vlen: int,
+        low: float = -120.0,
+        high: float = 0.0,
+        scale: str = "linear",
+        *,
+        device: DeviceSpec = None,
+    ) -> None:
+        shape = (checks.whole("vlen", vlen, 1, 2**26),)
+        stage = Quantize(low, high, scale, device=device)
+        super().__init__("quantize", stage, (np.float32, shape), [(np.uint8, shape)])
+        self._stage = stage
+
+    def set_range(self, low: float, high: float) -> bool:
+        return self._attempt(lambda: self._stage.set_range(low, high))
+
+    def _transform(self, items: Array) -> list[Array]:
+        return [self._stage(items)]

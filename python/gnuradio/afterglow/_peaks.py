@@ -1,0 +1,60 @@
+"""The peaks block."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pmt
+
+from gr_afterglow.samples import Array
+from gr_afterglow.stages.peaks import Peaks
+
+from ._iq import TUNING_TAGS, engine_keywords
+from ._messages import key_of, number_in, to_message
+from ._stream import Made, StreamBlock, Tags, items_in
+
+_PORT = pmt.intern("peaks")
+
+
+class peaks(StreamBlock):
+    """Lists the strongest signals in each spectrum.
+
+    Input:
+        Vectors of `vlen` levels in dB. rx_freq and rx_rate tags are followed.
+
+    Output:
+        On the port `peaks`, one dictionary a vector: `item`, the vector's number, and the float
+        vectors `bin` (0 is the centre), `freq_hz` and `db`, interpolated and strongest first.
+
+    Args:
+        **settings: As for `gr_afterglow.Peaks`: max_peaks, within_db, floor_db, spacing,
+            samp_rate, center_freq, window, window_length and device.
+    """
+
+    def __init__(self, vlen: int, **settings: Any) -> None:
+        stage = Peaks(vlen, **engine_keywords(settings))
+        item = (np.float32, (stage.vlen,))
+        super().__init__("peaks", item, [], 0, items_in(2**21, item))
+        self._stage, self.device = stage, stage.device
+        self.message_port_register_out(_PORT)
+
+    def configure(self, **changes: Any) -> bool:
+        """Changes within_db, floor_db, spacing, samp_rate or center_freq, from any thread."""
+        return self._attempt(lambda: self._stage.configure(**changes))
+
+    def _take(self, items: Array, tags: Tags) -> None:
+        done = 0
+        for index, tag in tags:
+            setting, value = TUNING_TAGS.get(key_of(tag)), number_in(tag.value)
+            if setting and value is not None:
+                self._publish(items[done:index], done)
+                done = index
+                self.configure(**{setting: value})
+        self._publish(items[done:], done)
+
+    def _publish(self, vectors: Array, first: int) -> None:
+        for item, found in enumerate(self._stage(vectors), self._position + first):
+            self.message_port_pub(_PORT, to_message({"item": item, **vars(found)}))
+
+    def _collect(self, wait: bool) -> Iterable[Made]:
+        return ()
