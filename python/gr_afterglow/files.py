@@ -12,9 +12,25 @@ from .errors import InputError
 
 PathLike = str | os.PathLike[str]
 
+_being_written: set[Path] = set()
 
-def partial_name(path: Path) -> Path:
-    return path.with_name(f".{path.name[:40]}.{secrets.token_hex(4)}.partial")
+
+def remove_partial_files() -> None:
+    """For a process that is about to end without unwinding."""
+    for path in list(_being_written):
+        path.unlink(missing_ok=True)
+
+
+@contextmanager
+def partial_file(path: Path) -> Iterator[Path]:
+    """A hidden name beside `path`. Whatever still has that name afterwards is removed."""
+    partial = path.with_name(f".{path.name[:40]}.{secrets.token_hex(4)}.partial")
+    _being_written.add(partial)
+    try:
+        yield partial
+    finally:
+        _being_written.discard(partial)
+        partial.unlink(missing_ok=True)
 
 
 def _is_stream(path: Path) -> bool:
@@ -29,9 +45,8 @@ def check_writable(path: PathLike) -> None:
     if target.is_dir() or os.fspath(path).endswith(os.sep):
         raise InputError(f"cannot write {path}: it is a folder")
     try:
-        probe = partial_name(target)
-        probe.touch()
-        probe.unlink()
+        with partial_file(target) as probe:
+            probe.touch()
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from error
 
@@ -44,15 +59,12 @@ def whole_file(path: PathLike) -> Iterator[IO[bytes]]:
             yield stream
         return
     target = Path(os.path.realpath(path))
-    partial = partial_name(target)
-    try:
+    with partial_file(target) as partial:
         with partial.open("xb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
         partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def decode_text(raw: bytes) -> str:

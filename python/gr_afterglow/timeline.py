@@ -36,6 +36,12 @@ class Timeline:
         elif self._disagrees(sample, time):
             self._anchors.append((sample, time, self._anchors[-1][2]))
 
+    def restart(self, sample: int, time: float | None) -> None:
+        """Forgets all that went before. With no time, the clock counts from sample 0."""
+        rate = self._anchors[-1][2]
+        self._anchors = deque([(sample, sample / rate if time is None else time, rate)], _REMEMBERED)
+        self.absolute = time is not None
+
     def skip(self, sample: int, seconds: float) -> None:
         """Says that this much of the signal is missing before `sample`."""
         self._anchors.append((sample, self.time_at(sample) + seconds, self._anchors[-1][2]))

@@ -63,6 +63,10 @@ class Capturer:
             self._breaks.pop()
         self._breaks.append((self._end, center_freq))
 
+    def seek(self, sample: int, center_freq: float) -> None:
+        self.mark(center_freq, fresh_start=True)
+        self._end, self._breaks = sample, deque([(sample, center_freq)])
+
     def want(self, event: Event, span: int, settings: Settings) -> None:
         pre, post = (round(seconds * settings.samp_rate) for seconds in (self._pre, self._post))
         end = event.offset + span + post

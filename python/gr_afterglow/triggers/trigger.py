@@ -133,7 +133,7 @@ class Trigger(Analyzer):
             self.set_mask(None)
             self.reset()
             samples = max(round(seconds * self._settings.samp_rate), self._settings.length)
-            self._learn_until = self.samples + samples
+            self._learn_until, self._learn_seconds = self.samples + samples, seconds
 
     def arm(self, armed: bool = True) -> None:
         """With `repeat=False`, each event disarms the trigger until this is called."""
@@ -194,6 +194,8 @@ class Trigger(Analyzer):
                 self._end_run()
             self._apply(changes, ready)
             self._rules = rules
+            if self.learning and not self._settings.differences(old) <= TIME_CONSTANTS:
+                self.learn(self._learn_seconds)  # The max so far is gone.
             if rules.box is not None:
                 self._mask = self._learn_until = None
             if breaks:
@@ -201,6 +203,18 @@ class Trigger(Analyzer):
             new = self._settings
             if self._capturer and (new.samp_rate, new.center_freq) != (old.samp_rate, old.center_freq):
                 self._capturer.mark(new.center_freq, fresh_start=new.samp_rate != old.samp_rate)
+
+    def _seek(self, sample: int, time: float | None) -> None:
+        """Numbers the next sample as it is in its recording. Call it after `finish`."""
+        with self._working():
+            self.mark_gap()
+            if self._learn_until is not None:
+                self._learn_until += sample - self.samples
+            self._stream.position = self._run_start = sample
+            self._quiet_until = 0
+            self.timeline.restart(sample, time)
+            if self._capturer:
+                self._capturer.seek(sample, self._settings.center_freq)
 
     def _check_memory(self, rules: Rules, settings: Settings) -> None:
         if self._margins is not None:

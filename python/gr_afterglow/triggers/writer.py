@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import SettingsError
-from ..files import PathLike, check_writable, partial_name
+from ..files import PathLike, check_writable, partial_file
 from ..samples import Array
 
 _PREFIX = "event_"
@@ -88,21 +88,17 @@ class CaptureWriter:
 
     def _save(self, name: str, parts: list[Array], metadata: dict[str, Any], size: int) -> None:
         text = json.dumps(metadata, indent=2).encode()
-        partials = [partial_name(self._folder / name) for _ in _SUFFIXES]
         try:
             if self._used + size + len(text) > self._budget:
                 self._used = self._measure()  # The user may have made room since.
             if self._used + size + len(text) > self._budget:
                 self.lose(f"the disk budget of {self._budget:.0f} bytes is used up")
                 return
-            try:
-                _write(partials[0], [part.data for part in parts])
-                _write(partials[1], [text])
-                self.saved.append(self._name(name, partials))
-                self._used += size + len(text)
-            finally:
-                for partial in partials:
-                    partial.unlink(missing_ok=True)
+            with partial_file(self._folder / name) as data, partial_file(self._folder / name) as meta:
+                _write(data, [part.data for part in parts])
+                _write(meta, [text])
+                self.saved.append(self._name(name, [data, meta]))
+            self._used += size + len(text)
         except OSError as error:
             self.lose(f"cannot write to {self._folder}: {error.strerror}")
         finally:

@@ -1,0 +1,4 @@
+from .cli.process import run_as_process
+
+if __name__ == "__main__":
+    run_as_process()

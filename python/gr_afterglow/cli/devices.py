@@ -1,0 +1,48 @@
+"""afterglow devices"""
+
+import argparse
+import json
+from typing import Any
+
+from ..analyzer import Analyzer
+from ..device import NO_OPENCL, Device, devices, matching_devices
+from ..errors import DeviceError
+from ..ops.parameters import runnable_qs
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON instead of text")
+
+
+def _describe(device: Device) -> dict[str, Any]:
+    names = ("index", "name", "type", "vendor", "architecture", "platform", "driver", "compute_units")
+    facts = {name: getattr(device, name) for name in (*names, "global_memory", "local_memory")}
+    try:
+        Analyzer(1e6, device=device)
+        problem = None
+    except DeviceError as error:
+        problem = str(error)
+    return {**facts, "score": round(device.score, 1), "qs": runnable_qs(device), "problem": problem}
+
+
+def run(options: argparse.Namespace) -> int:
+    if not devices():
+        raise DeviceError(NO_OPENCL)
+    listed = [_describe(device) for device in devices()]
+    working = [d.index for d in matching_devices() if not listed[d.index]["problem"]]
+    for facts in listed:
+        facts["default"] = facts["index"] in working[:1]
+    if options.json:
+        print(json.dumps(listed))
+        return 0 if working else 1
+    for facts in listed:
+        print(
+            f"{facts['index']}: {facts['name']}{' (default)' * facts['default']}\n"
+            f"   {facts['type']}, {facts['compute_units']} compute units, "
+            f"{facts['global_memory'] / 2**30:.1f} GiB; score {facts['score']}; "
+            f"qs {', '.join(map(str, facts['qs']))}\n"
+            f"   {facts['platform']}, driver {facts['driver']}"
+        )
+        if facts["problem"]:
+            print(f"   skipped: {facts['problem']}")
+    return 0 if working else 1

@@ -1,0 +1,1 @@
+"""What pictures and the window share. Nothing here needs OpenCL or Qt."""

@@ -1,0 +1,91 @@
+"""Where a recording's bytes are: a plain file, a member of a compressed archive, or a pipe."""
+
+import mmap
+import os
+import select
+from typing import IO
+
+import numpy as np
+
+from .. import native
+from ..errors import InputError
+from ..samples import Array
+
+_WORTH_MAPPING = 2**16
+
+
+class Storage:
+    size: int
+
+    def read(self, offset: int, count: int, into: Array | None = None) -> Array:
+        """Exactly `count` bytes: in `into` if that is given, else wherever is cheapest."""
+        raise NotImplementedError
+
+
+def _all_there(found: int, count: int) -> None:
+    if found < count:
+        raise InputError("it has become shorter since it was opened")
+
+
+class FileStorage(Storage):
+    """A file, or a stretch of one such as a member of a plain tar."""
+
+    def __init__(self, file: IO[bytes], start: int = 0, size: int | None = None) -> None:
+        self._file, self._start = file, start
+        there = max(os.fstat(file.fileno()).st_size - start, 0)
+        self.size = there if size is None else min(size, there)
+
+    def read(self, offset: int, count: int, into: Array | None = None) -> Array:
+        descriptor, at = self._file.fileno(), self._start + offset
+        if into is None and count >= _WORTH_MAPPING:
+            # Each block is a mapping of its own, so that memory stays flat through any file.
+            _all_there(os.fstat(descriptor).st_size - at, count)
+            lead = at % mmap.ALLOCATIONGRANULARITY
+            flags = mmap.MAP_SHARED | getattr(mmap, "MAP_POPULATE", 0)
+            mapped = mmap.mmap(descriptor, lead + count, flags, mmap.PROT_READ, offset=at - lead)
+            return np.frombuffer(mapped, np.uint8, count, lead)
+        target = np.empty(count, np.uint8) if into is None else into[:count]
+        _all_there(native.read(descriptor, at, target), count)
+        return target
+
+
+class MemberStorage(Storage):
+    """Decompresses as it reads, so going backwards is slow."""
+
+    def __init__(self, member: IO[bytes], size: int) -> None:
+        self._member, self.size = member, size
+
+    def read(self, offset: int, count: int, into: Array | None = None) -> Array:
+        try:
+            self._member.seek(offset)
+            raw = np.frombuffer(self._member.read(count), np.uint8)
+        except Exception as error:  # Each decompressor has errors of its own.
+            raise InputError(f"the archive is damaged: {error}") from error
+        _all_there(len(raw), count)
+        if into is not None:
+            into[:count] = raw
+        return raw if into is None else into[:count]
+
+
+class Pipe:
+    """Hands over whole frames as they come, so that a slow radio is not kept waiting."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self.leftover = b""
+
+    def read(self, most: int, frame_size: int, timeout: float) -> Array | None:
+        """What comes within `timeout`, which may be nothing. None at the end."""
+        descriptor, parts, count = self._file.fileno(), [self.leftover], len(self.leftover)
+        while count < most and select.select([descriptor], [], [], timeout)[0]:
+            parts.append(os.read(descriptor, min(most - count, 2**20)))
+            if not parts[-1]:
+                if count < frame_size:
+                    self.leftover = b"".join(parts)
+                    return None
+                break
+            count += len(parts[-1])
+            timeout = 0
+        joined, whole = b"".join(parts), count - count % frame_size
+        self.leftover = joined[whole:]
+        return np.frombuffer(joined, np.uint8, whole)
