@@ -81,6 +81,16 @@ class Device:
         return (family[1] or family[0]) if family else ""
 
     @property
+    def generic_pointer_flag(self) -> str:
+        """The build flag that gives generic pointers, or '' if there are none."""
+        if self.c_version[0] == 2 or self.vendor == "nvidia":  # NVIDIA has them, and says 1.2.
+            return "-cl-std=CL2.0"
+        try:
+            return "-cl-std=CL3.0" if self._handle.generic_address_space_support else ""
+        except (cl.Error, AttributeError):
+            return ""
+
+    @property
     def score(self) -> float:
         """Higher is better: any GPU beats any CPU, and a card beats a GPU on shared memory."""
         rank = {"gpu": 200, "accelerator": 100, "cpu": 0}[self.type]

@@ -31,7 +31,9 @@ def colour_table(name: str) -> Array:
 @cache
 def density_table(name: str) -> Array:
     """Entry 0 is for no hit at all."""
-    table = colour_table(name)[np.linspace(255 * _FIRST_HIT, 255, 256).astype(int)]
+    # Curved, so that the wide skirt of noise stays dark behind what is steady.
+    steps = _FIRST_HIT + (1 - _FIRST_HIT) * np.linspace(0, 1, 256) ** 1.6
+    table = colour_table(name)[(255 * steps).astype(int)]
     table[0] = list(bytes.fromhex(PLOT[1:]))
     return np.asarray(table)
 

@@ -42,6 +42,10 @@ _RECORD_HEADER = 32
 _S = TypeVar("_S", bound=DisplaySettings)
 
 
+def fresh_state(pitch: int) -> Array:
+    return np.repeat(floats(*_STATE.values())[:, None], pitch, axis=1)
+
+
 class Display(Generic[_S]):
     """Holds the statistics on the device, and cuts the stream of spectra into frames."""
 
@@ -107,7 +111,7 @@ class Display(Generic[_S]):
         self._frame_length = settings.frame_spectra
 
     def reset(self, keep_hold: bool = False) -> None:
-        state = np.repeat(floats(*_STATE.values())[:, None], self.pitch, axis=1)
+        state = fresh_state(self.pitch)
         for buffer in (self._open_counts, self._closed_counts, self._persistence):
             zero(self._queue, buffer)
         cl.enqueue_copy(self._queue, self._state, state[:-_HOLD_ROWS] if keep_hold else state)

@@ -27,6 +27,24 @@ def built_in(settings: Settings) -> dict[str, object]:
     }
 
 
+def shifted_window(settings: Settings) -> Array:
+    window = np.zeros(settings.fft_size, np.float32)
+    window[: settings.length] = settings.taps / settings.sample_type.full_scale
+    window[1::2] *= -1  # Moves the centre frequency to bin N/2 for free.
+    return window
+
+
+def row_scale(settings: Settings) -> Array:
+    """See power_to_row in kernels/levels.cl. The last is what dB outputs add."""
+    rows_per_db = settings.levels / settings.range_db
+    return floats(
+        rows_per_db * _DB_PER_OCTAVE,
+        rows_per_db * (settings.level_offset - settings.bottom_level),
+        settings.floor_row,
+        settings.level_offset,
+    )
+
+
 class Spectrum:
     """What the two shapes share. With `write_db` it gives every spectrum, and no pieces."""
 
@@ -45,17 +63,8 @@ class Spectrum:
         """Takes settings that differ in nothing that is built in."""
         old, self._settings = self._settings, settings
         if self._window is None or (old.window, old.length) != (settings.window, settings.length):
-            window = np.zeros(settings.fft_size, np.float32)
-            window[: settings.length] = settings.taps / settings.sample_type.full_scale
-            window[1::2] *= -1  # Moves the centre frequency to bin N/2 for free.
-            self._window = upload(self._device, window)
-        rows_per_db = settings.levels / settings.range_db
-        self._scale = floats(
-            rows_per_db * _DB_PER_OCTAVE,
-            rows_per_db * (settings.level_offset - settings.bottom_level),
-            settings.floor_row,
-            settings.level_offset,
-        )
+            self._window = upload(self._device, shifted_window(settings))
+        self._scale = row_scale(settings)
 
     def pieces_per_segment(self, cut: Cut) -> int:
         shortest = min(_SHORTEST_PIECE, ceil_div(cut.spectra, self._device.compute_units))
@@ -105,11 +114,10 @@ class GpuSpectrum(Spectrum):
         program = device.program("spectrum_gpu.cl", defines)
         self._kernel = Kernel(queue, program, "spectrum")
         size, self._part = settings.fft_size, settings.fft_size // fft.split
-        self._twiddles = upload(device, _stockham_twiddles(self._part, fft.points))
+        self._twiddles = upload(device, stockham_twiddles(self._part, fft.points))
         if fft.split > 1:
             self._split_kernel = Kernel(queue, program, "split_spectrum")
-            turns = np.outer(np.arange(fft.split), np.arange(self._part)) / size
-            self._split_twiddles = upload(device, complex_table(turns))
+            self._split_twiddles = upload(device, split_twiddles(size, fft.split))
 
     def _launch(
         self, inputs: tuple[Any, ...], spectra: int, pieces: int, rest: tuple[Any, ...]
@@ -126,7 +134,7 @@ class GpuSpectrum(Spectrum):
         return self._kernel([groups * group], [group], *inputs, self._twiddles, parts, *rest)
 
 
-def _stockham_twiddles(size: int, points: int) -> Array:
+def stockham_twiddles(size: int, points: int) -> Array:
     """One row for each pass after the first, indexed [q * done + position]."""
     rows, done = [], points
     while done < size:
@@ -135,6 +143,16 @@ def _stockham_twiddles(size: int, points: int) -> Array:
         rows.append(np.resize(turns, size))
         done *= radix
     return complex_table(np.array(rows))
+
+
+def split_twiddles(size: int, split: int) -> Array:
+    return complex_table(np.outer(np.arange(split), np.arange(size // split)) / size)
+
+
+def cpu_twiddles(size: int) -> Array:
+    """Those across the lanes, as points of eight; then those of the passes before."""
+    across, along = split_twiddles(size, size // 8), complex_table(np.arange(size // 8) * 8 / size)
+    return np.concatenate([np.hstack([across.real, across.imag]).ravel(), along.view(np.float32)])
 
 
 class CpuSpectrum(Spectrum):
@@ -146,11 +164,7 @@ class CpuSpectrum(Spectrum):
         radices = {f"RADIX_{i}": radix for i, radix in enumerate((*fft.radices, 1, 1, 1)[:4])}
         defines = {**built_in(settings), **radices, **mode, "LANES": 8}
         self._kernel = Kernel(queue, device.program("spectrum_cpu.cl", defines), "spectrum")
-        depth = settings.fft_size // 8
-        across = complex_table(np.outer(np.arange(depth), np.arange(8)) / settings.fft_size)
-        along = complex_table(np.arange(depth) / depth)
-        tables = (np.hstack([across.real, across.imag]).ravel(), along.view(np.float32))
-        self._twiddles = upload(device, np.concatenate(tables))
+        self._twiddles = upload(device, cpu_twiddles(settings.fft_size))
 
     def _launch(
         self, inputs: tuple[Any, ...], spectra: int, pieces: int, rest: tuple[Any, ...]

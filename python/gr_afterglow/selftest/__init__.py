@@ -1,0 +1,1 @@
+"""Proves that a device runs every kernel correctly."""
