@@ -20,6 +20,9 @@
 #define STRIP 32
 #define CELLS (LEVELS * PITCH)
 #define cell_of(row, column) (((column) / STRIP * LEVELS + (row)) * STRIP + (column) % STRIP)
+// Where a cell goes in an image of whole rows.
+#define shown_at(cell) \
+    ((cell) / STRIP % LEVELS * PITCH + bin_of((cell) / (STRIP * LEVELS) * STRIP + (cell) % STRIP))
 
 // 1 - exp(-x), accurate in the relative sense for the tiny x of one hit in a million.
 // A series gives it for x / 32; squaring the exponential five times undoes the division.

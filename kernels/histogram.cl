@@ -93,14 +93,14 @@ void count_rows(__global const row4_t *restrict rows, const uint4 cut,
 __kernel void close_cells(__global uint *restrict segment_counts, const uint4 frames,
                           const float4 rates, const uint floor_row,
                           __global uint *restrict open_counts, __global ulong *restrict totals,
-                          __global float *restrict persistence, const int8 places,
-                          __global float *restrict records)
+                          __global float *restrict persistence, __global float *restrict crests,
+                          const int8 places, __global float *restrict records)
 {
     const uint cell = get_global_id(0), row = cell / STRIP % LEVELS;
-    const uint shown = row * PITCH + bin_of(cell / (STRIP * LEVELS) * STRIP + cell % STRIP);
+    const uint shown = shown_at(cell);
     uint count = open_counts[cell];
     ulong closed = 0;
-    float h = persistence[cell];
+    float h = persistence[cell], crest = 0.0f;
     const float faded = settled(frames.z * rates.y);
 
     for (uint first = 0; first < frames.x; first += LOADS_IN_FLIGHT) {
@@ -124,6 +124,7 @@ __kernel void close_cells(__global uint *restrict segment_counts, const uint4 fr
                     count -= frames.z - good;
                 density = (float)count / (float)max(good, 1u);
                 h = persist(h, density, frames.z * rates.x, frames.z * rates.y);
+                crest = fmax(h, crest);
             } else {
                 h -= h * faded;
             }
@@ -138,6 +139,8 @@ __kernel void close_cells(__global uint *restrict segment_counts, const uint4 fr
 
     open_counts[cell] = count;
     persistence[cell] = h;
-    if (closed)
+    if (closed) {
         totals[cell] += closed;
+        crests[cell] = fmax(crest, crests[cell]);
+    }
 }

@@ -22,13 +22,14 @@ __kernel __attribute__((reqd_work_group_size(1, 1, 1)))
 void count_and_close(__global const row_t *restrict rows, const uint4 cut, const uint4 frames,
                      const float4 rates, const uint floor_row,
                      __global uint *restrict open_counts, __global ulong8 *restrict totals,
-                     __global real *restrict persistence, const int8 places,
-                     __global float *restrict records)
+                     __global real *restrict persistence, __global real *restrict crests,
+                     const int8 places, __global float *restrict records)
 {
     const uint first_bin = get_global_id(0) * STRIP, first_vector = cell_of(0, first_bin) / 8;
     __global tally *counts = (__global tally *)open_counts + first_vector;
     totals += first_vector;
     persistence += first_vector;
+    crests += first_vector;
 
     for (uint segment = 0; segment < frames.x; segment++) {
         count_span(rows + first_bin, segment_span(cut, segment), (__global uint *)counts);
@@ -57,7 +58,10 @@ void count_and_close(__global const row_t *restrict rows, const uint4 cut, const
                     counts[at + i] = 0;
                     totals[at + i] += CONVERT(ulong8, count);
                     density[i] = to_real(as_int8(count)) / spectra;
-                    persistence[at + i] = persist(persistence[at + i], density[i], rise, decay);
+                    const real h = persist(persistence[at + i], density[i], rise, decay);
+                    const real crest = crests[at + i];
+                    persistence[at + i] = h;
+                    crests[at + i] = larger(h, crest);
                 }
             } else {
                 UNROLL for (int i = 0; i < VECTORS; i++) {

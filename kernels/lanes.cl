@@ -24,9 +24,12 @@ typedef uint8 tally;
 #ifdef __clang__
 // PoCL's convert_* functions work lane by lane; the builtin is one instruction.
 #define CONVERT(type, x) __builtin_convertvector(x, type)
-#define prefetch_line(address) __builtin_prefetch((const void *)(size_t)(address))
 #else
 #define CONVERT(type, x) convert_##type(x)
+#endif
+#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#define prefetch_line(address) __builtin_prefetch((__private const void *)(size_t)(address))
+#else
 #define prefetch_line(address)
 #endif
 #define to_real(x) CONVERT(float8, x)

@@ -6,6 +6,7 @@ from typing import Any
 from . import checks
 from .device import Device, DeviceSpec, device_errors, on_best_device
 from .engine import SampleEngine
+from .glance import Glance, glance_at
 from .ops.batch import Source
 from .ops.parameters import GpuFft
 from .ops.pipeline import Pipeline
@@ -111,6 +112,11 @@ class Analyzer(SampleEngine):
         ready = self._prepare(changes)
         with self._working():
             self._apply(changes, ready)
+
+    def _glance(self) -> Glance:
+        with self._working():
+            self._process()
+            return glance_at(self._pipeline.display, self._settings)
 
     def _prepare(self, changes: dict[str, Any]) -> Pipeline | None:
         wanted = self._changed(changes)

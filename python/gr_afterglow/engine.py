@@ -81,6 +81,13 @@ class SampleEngine(Engine):
             self._process()
             self._stream.forget()
 
+    def skip(self, count: int) -> None:
+        """Says that this many samples are missing here. They count in offsets and times."""
+        count = checks.whole("count", count, 0, 2**62)
+        with self._working():
+            self._clock_jumped()
+            self._stream.position += count
+
     def set_time(self, seconds: float) -> None:
         """Gives the time of the next sample, since the epoch. If the clock jumps, that is a gap."""
         seconds = checks.number("time", seconds, -1e11, 1e11)
@@ -125,3 +132,10 @@ def pin_input(engine: SampleEngine, memory: Array | None) -> bool:
     with engine._lock, device_errors(f"{engine.device.name} failed"):
         engine._inlet.unpin()
         return memory is not None and engine._inlet.pin(memory)
+
+
+def pinned_upload(engine: SampleEngine) -> Any:
+    """The event of the last upload from offered memory, which `feed` does not wait for, or None."""
+    with engine._lock:
+        event, engine._inlet.offered_upload = engine._inlet.offered_upload, None
+        return event

@@ -7,10 +7,10 @@ import numpy as np
 from .device import Device
 from .drawing import style
 from .drawing.picture import Rows
+from .samples import Array
 from .snapshot import Snapshot
 from .stages.equalize import Equalize
 from .stages.minmax import MinMax
-from .waterfall import Waterfall
 
 
 def level_range(
@@ -20,22 +20,19 @@ def level_range(
     extremes = MinMax(snapshot.settings.fft_size, device=device)(
         np.stack([snapshot.max_db, snapshot.mean_db])
     )
-    # A filter's stop band can lie far under the noise that matters.
-    floor = max(float(extremes.min[1]), float(np.median(snapshot.mean_db)) - 30)
-    low, high = style.fitted_range(floor, float(extremes.max[0]))
+    low, high = style.range_for(snapshot.mean_db, float(extremes.max[0]), float(extremes.min[1]))
     high = high if ref_level is None else ref_level
     return (min(low, high - 20) if range_db is None else high - range_db), high
 
 
 def waterfall_rows(
-    waterfall: Waterfall, limits: Sequence[float], equalize_on: Device | None
+    db: Array, begins: Array, ends: Array, limits: Sequence[float], equalize_on: Device | None
 ) -> Rows:
     """The colours run from just under the usual noise to the top of the range."""
-    db = waterfall.db
     noise = float(np.percentile(db[:: max(1, len(db) // 64)], 25))
     high = min(float(db.max()), limits[1])
     low = min(max(noise - 4, limits[0]), high - 10)
     shades, lut = style.level_bytes(db, low, high), np.arange(256)
     if equalize_on:
         lut = Equalize(shades.size, device=equalize_on)(shades).lut
-    return Rows(shades, waterfall.begins, waterfall.ends, low, high, lut)
+    return Rows(shades, begins, ends, low, high, lut)

@@ -10,18 +10,11 @@ TOLERANCE_DB = 0.02
 DYNAMIC_RANGE_DB = 70.0
 
 
-def unpack(samples: Array, settings: Settings) -> Array:
-    kind = settings.sample_type
-    if not kind.shape:
-        return samples.astype(np.complex128)
-    parts = (samples.astype(np.float64) - kind.zero) / kind.full_scale
-    return np.asarray(parts[:, 0] + 1j * parts[:, 1])
-
-
 def spectra_db(samples: Array, settings: Settings) -> Array:
     """Every spectrum as reported levels. A bad one is NaN throughout."""
     starts = np.arange(settings.spectra_in(len(samples))) * settings.hop
-    pieces = unpack(samples, settings)[starts[:, None] + np.arange(settings.length)]
+    values = settings.sample_type.to_complex(samples, np.complex128)
+    pieces = values[starts[:, None] + np.arange(settings.length)]
     largest = np.maximum(abs(pieces.real), abs(pieces.imag)).max(axis=1)
     bad = ~(largest <= 10 ** (CEILING_DB / 20))
     pieces[bad] = 0

@@ -37,12 +37,7 @@ class Frames(Generic[_S]):
 
 
 @dataclass(frozen=True, eq=False)
-class Totals:
-    """Statistics of everything since the last reset, the unfinished frame included.
-
-    `live_db` and `persistence` advance a frame at a time, so they stand at the last whole one.
-    """
-
+class Traces:
     spectra: int
     bad_spectra: int
     max_db: Array
@@ -50,6 +45,15 @@ class Totals:
     mean_db: Array
     live_db: Array
     hold_db: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Totals(Traces):
+    """Statistics of everything since the last reset, the unfinished frame included.
+
+    `live_db` and `persistence` advance a frame at a time, so they stand at the last whole one.
+    """
+
     counts: Array
     persistence: Array
 

@@ -33,6 +33,13 @@ class SampleType:
         """Contiguous memory as samples."""
         return raw.reshape(-1).view(self.dtype).reshape(-1, *self.shape)
 
+    def to_complex(self, samples: Array, dtype: Any = np.complex64) -> Array:
+        """On the host, for the few places where there is no device."""
+        if not self.shape:
+            return samples.astype(dtype)
+        parts = (samples.astype(np.finfo(dtype).dtype) - self.zero) / self.full_scale
+        return np.asarray(parts.view(dtype)[:, 0])
+
     def accept(self, samples: ArrayLike) -> Array:
         """The samples as a contiguous array of this type, copied only if they must be."""
         given = np.asarray(samples)

@@ -41,7 +41,3 @@ class Timeline:
         rate = self._anchors[-1][2]
         self._anchors = deque([(sample, sample / rate if time is None else time, rate)], _REMEMBERED)
         self.absolute = time is not None
-
-    def skip(self, sample: int, seconds: float) -> None:
-        """Says that this much of the signal is missing before `sample`."""
-        self._anchors.append((sample, self.time_at(sample) + seconds, self._anchors[-1][2]))

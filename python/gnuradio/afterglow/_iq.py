@@ -5,7 +5,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from gr_afterglow.device import Device
-from gr_afterglow.engine import SampleEngine, pin_input
+from gr_afterglow.engine import SampleEngine, pin_input, pinned_upload
 from gr_afterglow.errors import SettingsError
 from gr_afterglow.ops.pinning import pins_in_place
 from gr_afterglow.samples import Array
@@ -40,7 +40,6 @@ class IqBlock(StreamBlock, SpectrumSetters, Generic[_E]):
         self._fixed: tuple[str, ...] = ("fft_size",) if outputs else ()
         """Settings that the size of an output item depends on."""
         self._ring_offered = False
-        self._pinned = False
         self._complained: set[str] = set()
         self.message_port_register_in(FREQ)
         self.set_msg_handler(FREQ, self._on_freq)
@@ -82,7 +81,7 @@ class IqBlock(StreamBlock, SpectrumSetters, Generic[_E]):
     def _take(self, items: Array, tags: Tags) -> None:
         if self._may_pin and not self._ring_offered:
             self._ring_offered = True
-            self._pinned = pin_input(self._engine, ring_around(items))
+            pin_input(self._engine, ring_around(items))
         done = 0
         for index, tag in tags:
             key = key_of(tag)
@@ -91,6 +90,9 @@ class IqBlock(StreamBlock, SpectrumSetters, Generic[_E]):
                 done = index
                 self._follow(key, tag.value)
         self._feed(items[done:])
+
+    def _still_reading(self) -> Any:
+        return pinned_upload(self._engine)
 
     def _feed(self, samples: Array) -> None:
         self._engine.feed(samples)

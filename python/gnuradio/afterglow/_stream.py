@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 from gr_afterglow import checks
+from gr_afterglow.device import device_errors
+from gr_afterglow.ops.launch import finished
 from gr_afterglow.samples import Array
 
 from ._base import Block
@@ -53,6 +55,8 @@ class StreamBlock(Block):
         self._tags: deque[tuple[int, Any]] = deque()
         self._largest_call = 0
         self._last_take = 0.0
+        self._lent: tuple[int, Any] = (0, None)
+        """Items taken but not consumed, so that their upload overlaps the next call."""
 
     def _ask_for_buffer(self) -> None:
         # The buffer upstream of a decimator holds 2 * (decimation + 1) items. Posing as one while
@@ -61,7 +65,7 @@ class StreamBlock(Block):
 
     def start(self) -> bool:
         self.set_relative_rate(1, 1)
-        self._largest_call = 0
+        self._largest_call, self._lent = 0, (0, None)
         return super().start()
 
     def stop(self) -> bool:
@@ -72,7 +76,9 @@ class StreamBlock(Block):
         return [1] * ninputs
 
     def _work(self, input_items: list[Array], output_items: list[Array]) -> int:
-        items = input_items[0]
+        items = input_items[0][self._lent[0] :]
+        if self._lent[0] and finished(self._lent[1]):
+            self._consume_lent()
         room = len(output_items[0]) if output_items else 0
         # The scheduler ends a block whose input is done and empty, with results still in flight.
         # So the last item stays unread until nothing else comes, and then all is delivered.
@@ -87,14 +93,14 @@ class StreamBlock(Block):
         if done and (waiting or last or done == room):
             return done
         if waiting or (last and self._holds_last_item(idle)):
-            time.sleep(_NAP)
+            time.sleep(_NAP / 8 if self._lent[0] else _NAP)
             return 0
 
         # Half the buffer at most, so that upstream can fill the other half meanwhile.
-        count = min(max(len(items) - 1, 1), self._buffer_items // 2)
+        count = min(max(len(items) - 1, 1), self._buffer_items // 2, self._share(len(items)))
         if output_items:
             count = max(1, min(count, self._items_for(room - done)))
-        first = self.nitems_read(0)
+        first = self.nitems_read(0) + self._lent[0]
         found = self.get_tags_in_range(0, first, first + count)
         tags = sorted(((tag.offset - first, tag) for tag in found), key=lambda pair: pair[0])
         if output_items:
@@ -104,9 +110,20 @@ class StreamBlock(Block):
         if last:
             self._ran_dry(idle)
         self._backlog.extend(self._collect(wait=last))
-        self.consume(0, count)
+        self._consume_lent()
+        self._lent = count, self._still_reading()
+        if last or self._lent[1] is None:
+            self._consume_lent()
         self._last_take = time.monotonic()
         return self._deliver(output_items, done)
+
+    def _consume_lent(self) -> None:
+        (count, reading), self._lent = self._lent, (0, None)
+        if reading is not None:
+            with device_errors("an upload failed"):
+                reading.wait()
+        if count:
+            self.consume(0, count)
 
     def _deliver(self, output_items: list[Array], done: int) -> int:
         """Adds to the `done` items already written in this call, and returns the new count."""
@@ -132,12 +149,20 @@ class StreamBlock(Block):
                 at = self.nitems_written(port) + item
                 self.add_item_tag(port, at, tag.key, tag.value, tag.srcid)
 
+    def _still_reading(self) -> Any:
+        """An event that ends when the device has read the items just taken, if it has not yet."""
+        return None
+
     def _holds_last_item(self, idle: float) -> bool:
         """Whether to wait longer, after `idle` seconds with no input but one item."""
         return False
 
     def _ran_dry(self, idle: float) -> None:
         """The last item has been taken. The stream may have ended; there is no way to ask."""
+
+    def _share(self, available: int) -> int:
+        """The most to take in this call."""
+        return available
 
     def _items_for(self, room: int) -> int:
         """The most input items that make no more than `room` output items."""

@@ -15,7 +15,6 @@ from ..errors import InputError, SettingsError
 from ..files import check_writable
 from ..recordings.recording import Recording
 from ..triggers.events import Event, save_events
-from ..triggers.mask import load_mask
 from ..units import engineering, printable
 from . import options as shared
 from . import say
@@ -56,10 +55,7 @@ def _trigger_keywords(options: argparse.Namespace, recording: Recording) -> dict
         if options.capture_dir:
             raise SettingsError("--capture-dir needs the sample rate; give --rate")
         keywords["max_duration"] = 1e6  # Time is in samples.
-    try:
-        return {**keywords, "mask_db": float(options.mask)}
-    except ValueError:
-        return {**keywords, "mask_db": load_mask(options.mask)}
+    return {**keywords, "mask_db": shared.mask_from(options.mask)}
 
 
 def _check_outputs(options: argparse.Namespace) -> None:
@@ -191,13 +187,14 @@ def _draw(
 
     limits = level_range(tuning.snapshot, device, options.ref_level, options.range_db)
     signals = strongest_signals(tuning.snapshot, device, options.peaks) if options.peaks else []
+    rows = tuning.waterfall
     picture = Picture(
         title=Path(recording.name).name,
         snapshot=tuning.fine,
         level_range=limits,
         rate_known=recording.samp_rate is not None,
         center_known=tuning.center_freq is not None,
-        rows=waterfall_rows(tuning.waterfall, limits, device if options.equalize else None),
+        rows=waterfall_rows(rows.db, rows.begins, rows.ends, limits, device if options.equalize else None),
         peaks=[(signal["freq_hz"], signal["db"]) for signal in signals],
         mask_db=tuning.mask_db,
     )

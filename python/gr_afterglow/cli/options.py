@@ -7,6 +7,7 @@ from ..recordings.opening import open_recording
 from ..recordings.recording import Recording
 from ..scene import open_scene
 from ..settings import UNITS
+from ..triggers.mask import load_mask
 from ..units import parse_number
 from ..windows import WINDOWS
 from . import say
@@ -65,6 +66,14 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
 
 def settings_keywords(options: argparse.Namespace) -> dict[str, Any]:
     return {name: value for name in _SETTINGS if (value := getattr(options, name)) is not None}
+
+
+def mask_from(text: str | None) -> Any:
+    """One level, or the points in a file."""
+    try:
+        return None if text is None else float(text)
+    except ValueError:
+        return load_mask(str(text))
 
 
 def recording_keywords(options: argparse.Namespace) -> dict[str, Any]:

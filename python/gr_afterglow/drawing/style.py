@@ -54,3 +54,9 @@ def fitted_range(floor: float, top: float) -> tuple[float, float]:
     """Round limits that show the noise's skirt below `floor`, and leave room above `top`."""
     high = 5 * math.ceil((top + 6) / 5)
     return float(min(max(5 * math.floor((floor - 22) / 5), high - 160), high - 40)), float(high)
+
+
+def range_for(mean_db: Array, top: float, lowest: float | None = None) -> tuple[float, float]:
+    """Fits a mean trace, whose `lowest` may be known. A filter's stop band is left out of view."""
+    lowest = float(mean_db.min()) if lowest is None else lowest
+    return fitted_range(max(lowest, float(np.median(mean_db)) - 30), top)

@@ -7,43 +7,19 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from ..device import Device, cl
-from ..results import FRAME_OUTPUTS, IMAGE_OUTPUTS, Frames, Totals
+from ..results import FRAME_OUTPUTS, IMAGE_OUTPUTS, Frames, Totals, Traces
 from ..samples import Array
-from ..settings import FLOOR_DB, DisplaySettings
+from ..settings import DisplaySettings
 from .batch import PLANES, Cut, Pieces
 from .histogram import STRIP, CpuHistogram, TileHistogram
 from .launch import Kernel, Scratch, allocate, download, floats, round_up, uints, zero
 from .parameters import HistogramTile
 from .readback import Readback
+from .state import HOLD_ROWS, STATE, fresh_state, read_state
 
-_LARGEST = float(np.finfo(np.float32).max)
-# The rows of the state in kernels/traces.cl, in order, with their values after a reset.
-_STATE = {
-    "open_max": -_LARGEST,
-    "open_min": _LARGEST,
-    "open_sum": 0,
-    "open_lost": 0,
-    "open_good": 0,
-    "open_max_db": -_LARGEST,
-    "open_min_db": _LARGEST,
-    "closed_max_db": -_LARGEST,
-    "closed_min_db": _LARGEST,
-    "closed_sum": 0,
-    "closed_lost": 0,
-    "closed_good_low": 0,
-    "closed_good_high": 0,
-    "live": 0,
-    "hold_db": FLOOR_DB,
-    "hold_lost": 0,
-}
-_HOLD_ROWS = 2
 _RECORD_HEADER = 32
 
 _S = TypeVar("_S", bound=DisplaySettings)
-
-
-def fresh_state(pitch: int) -> Array:
-    return np.repeat(floats(*_STATE.values())[:, None], pitch, axis=1)
 
 
 class Display(Generic[_S]):
@@ -87,10 +63,13 @@ class Display(Generic[_S]):
         budget = 2**24 if device.type == "cpu" else min(2**30, device.global_memory // 32)
         self._max_segments = max(1, budget // frame_size)
 
-        self._state = allocate(device, len(_STATE) * self.pitch * 4)
+        self._state = allocate(device, len(STATE) * self.pitch * 4)
         self._open_counts = allocate(device, self._cells * 4)
         self._closed_counts = allocate(device, self._cells * 8)
         self._persistence = allocate(device, self._cells * 4)
+        self._crests = allocate(device, self._cells * 4)
+        self._shades = Scratch(device)
+        self._take_glow: Kernel | None = None
         self._rows, self._records = Scratch(device), Scratch(device)
         self._traces, self._good = Scratch(device), Scratch(device)
         self._merged_traces, self._merged_good = Scratch(device), Scratch(device)
@@ -112,9 +91,9 @@ class Display(Generic[_S]):
 
     def reset(self, keep_hold: bool = False) -> None:
         state = fresh_state(self.pitch)
-        for buffer in (self._open_counts, self._closed_counts, self._persistence):
+        for buffer in (self._open_counts, self._closed_counts, self._persistence, self._crests):
             zero(self._queue, buffer)
-        cl.enqueue_copy(self._queue, self._state, state[:-_HOLD_ROWS] if keep_hold else state)
+        cl.enqueue_copy(self._queue, self._state, state[:-HOLD_ROWS] if keep_hold else state)
         self.open_spectra = 0
         self._all_spectra = 0
         self._frame_start = self._next_start = 0
@@ -151,7 +130,8 @@ class Display(Generic[_S]):
         )
         self._histogram.count(
             *(pieces.rows, cut, frames, self._rates, np.uint32(self._settings.floor_row)),
-            *(self._open_counts, self._closed_counts, self._persistence, self._places, records),
+            *(self._open_counts, self._closed_counts, self._persistence, self._crests),
+            *(self._places, records),
         )
         if self._outputs and cut.closing:
             edges = start + (np.arange(cut.closing + 1) * cut.frame_length - cut.already) * step
@@ -197,36 +177,32 @@ class Display(Generic[_S]):
         return Frames(settings, edges[:-1], edges[1:], good, length - good, outputs)
 
     def totals(self) -> Totals:
-        settings = self._settings
-        rows = download(self._queue, self._state, (len(_STATE), self.pitch), np.float32)
-        state = dict(zip(_STATE, rows[:, : settings.bins], strict=True))
-        open_good, low, high = (
-            int(state[name].view(np.uint32)[0])
-            for name in ("open_good", "closed_good_low", "closed_good_high")
-        )
-        spectra = open_good + low + (high << 32)
+        traces, open_bad = self._read_traces()
         counts = self._image(self._closed_counts, np.int64)
         counts += self._image(self._open_counts, np.uint32)
-        counts[settings.floor_row] -= self.open_spectra - open_good
-        sums = ("open_sum", "open_lost", "closed_sum", "closed_lost")
-        power = np.sum([state[name] for name in sums], axis=0, dtype=np.float64)
-        lowest = np.minimum(state["open_min_db"], state["closed_min_db"])
+        counts[self._settings.floor_row] -= open_bad
+        persistence = self._image(self._persistence, np.float32)
+        return Totals(**vars(traces), counts=counts, persistence=persistence)
 
-        def level(db: Array) -> Array:
-            floored = np.maximum(db, FLOOR_DB).astype(np.float32)
-            return np.asarray(floored + np.float32(settings.level_offset))
-
-        return Totals(
-            spectra=spectra,
-            bad_spectra=self._all_spectra - spectra,
-            max_db=level(np.maximum(state["open_max_db"], state["closed_max_db"])),
-            min_db=level(lowest if spectra else np.full(settings.bins, FLOOR_DB)),
-            mean_db=level(_to_db(power / max(spectra, 1))),
-            live_db=level(_to_db(state["live"])),
-            hold_db=level(np.maximum(state["hold_db"], state["open_max_db"])),
-            counts=counts,
-            persistence=self._image(self._persistence, np.float32),
+    def glance(self, faintest: float) -> tuple[Traces, Array]:
+        """The traces, and the most persistence since the last glance: `faintest` is 1, 1 is 255."""
+        levels, bins = self._settings.levels, self._settings.bins
+        if self._take_glow is None:
+            defines = {"LEVELS": levels, "PITCH": self.pitch, "SPLIT": self._split}
+            program = self._device.program("glow.cl", defines)
+            self._take_glow = Kernel(self._queue, program, "take_glow")
+        shades = self._shades.at_least(self._cells)
+        self._take_glow(
+            *([self._cells], [math.gcd(self._cells, 256, self._device.max_work_group)]),
+            *(self._persistence, self._crests, floats(254 / -math.log2(faintest), 255.01), shades),
         )
+        image = download(self._queue, shades, (levels, self.pitch), np.uint8)
+        return self._read_traces()[0], image[:, :bins]
+
+    def _read_traces(self) -> tuple[Traces, int]:
+        rows = download(self._queue, self._state, (len(STATE), self.pitch), np.float32)
+        traces, open_good = read_state(rows, self._settings, self._all_spectra)
+        return traces, self.open_spectra - open_good
 
     def _image(self, buffer: Any, dtype: Any) -> Array:
         levels = self._settings.levels
@@ -234,7 +210,3 @@ class Display(Generic[_S]):
         columns = strips.transpose(1, 0, 2).reshape(levels, self._split, -1)
         image = columns.transpose(0, 2, 1).reshape(levels, self.pitch)
         return np.ascontiguousarray(image[:, : self._settings.bins])
-
-
-def _to_db(power: Array) -> Array:
-    return np.asarray(10 * np.log10(np.maximum(power, 1e-30)))

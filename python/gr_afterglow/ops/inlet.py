@@ -22,6 +22,7 @@ class InPlaceInlet:
     """For a CPU device, which reads the caller's memory where it lies."""
 
     max_bytes = 2**27
+    offered_upload: Any = None
 
     def __init__(self, device: Device) -> None:
         self._device = device
@@ -53,11 +54,19 @@ class InPlaceInlet:
         return np.empty(size, np.uint8)
 
     def pin(self, memory: Array) -> bool:
-        """Offers memory that stays valid until `unpin`. Returns whether that was of use."""
+        """Offers memory that stays valid until `unpin`. Returns whether that was of use.
+
+        If it was, `release` does not cover that memory: the caller waits for `offered_upload`.
+        """
         return False
 
     def unpin(self) -> None:
         pass
+
+
+def _within(source: Array, areas: list[Array]) -> bool:
+    first = address_of(source)
+    return any(0 <= first - address_of(area) <= len(area) - len(source) for area in areas)
 
 
 class _Slot:
@@ -79,6 +88,7 @@ class UploadInlet:
         self._own: list[Array] = []
         self._offered: list[Array] = []
         self._direct: Any = None
+        self.offered_upload: Any = None
 
     def place(self, queue: Any, parts: list[Array]) -> list[tuple[Any, int]]:
         slot = self._slots.pop(0)
@@ -91,14 +101,16 @@ class UploadInlet:
         buffer = slot.memory.at_least(offsets[-1])
         for part, offset in zip(parts, offsets, strict=False):
             source = _as_bytes(part)
-            direct = self._is_pinned(source)
-            if not direct:
+            own, offered = (_within(source, pinned) for pinned in (self._own, self._offered))
+            if not own and not offered:
                 source = self._staged(slot, source, offset)
             slot.events.append(
                 cl.enqueue_copy(self._queue, buffer, source, is_blocking=False, dst_offset=offset)
             )
-            if direct:
+            if own:
                 self._direct = slot.events[-1]
+            if offered:
+                self.offered_upload = slot.events[-1]
         self._queue.flush()
         cl.enqueue_barrier(queue, wait_for=slot.events[-1:])
         return [(buffer, offset) for offset in offsets[:-1]]
@@ -123,13 +135,6 @@ class UploadInlet:
         self._own.append(pinned_bytes(self._device, self._queue, size))
         return self._own[-1]
 
-    def _is_pinned(self, source: Array) -> bool:
-        first = address_of(source)
-        return any(
-            0 <= first - address_of(memory) <= len(memory) - len(source)
-            for memory in self._own + self._offered
-        )
-
     def pin(self, memory: Array) -> bool:
         if not pins_in_place(self._device):
             return False
@@ -140,7 +145,7 @@ class UploadInlet:
         return True
 
     def unpin(self) -> None:
-        self.release()
+        self._queue.finish()
         offered, self._offered = self._offered, []
         for memory in offered:
             unpin(self._queue, memory)

@@ -1,10 +1,12 @@
 """An open recording."""
 
 import bisect
+import hashlib
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
@@ -90,6 +92,13 @@ class Recording:
     def center_freq(self) -> float | None:
         """That of the first capture."""
         return self.captures[0].center_freq
+
+    @cached_property
+    def stamp(self) -> str:
+        """Changes when the samples do, or what the header says of where they are."""
+        changed = self._storage.stamp if isinstance(self._storage, Storage) else None
+        facts = repr((changed, self._encoding, self._offsets, self._firsts))
+        return hashlib.sha256(facts.encode()).hexdigest()
 
     def _warn_of_cut(self, size: int) -> None:
         warn(self.name, f"the last sample is cut short; dropping its {size} bytes")

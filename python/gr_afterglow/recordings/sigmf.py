@@ -18,7 +18,7 @@ from ..errors import InputError
 from ..files import decode_text
 from .encoding import Encoding
 from .recording import Capture, Layout, warn
-from .storage import FileStorage, MemberStorage, Storage
+from .storage import FileStorage, MemberStorage, Storage, stamp_of
 
 META, DATA = ".sigmf-meta", ".sigmf-data"
 ARCHIVES = (".sigmf", ".sigmf.gz", ".sigmf.xz", ".sigmf.zip")
@@ -76,6 +76,7 @@ def open_archive(file: IO[bytes], files: ExitStack, name: str, override: Encodin
         if data is None:
             raise InputError(f"the archive lacks {wanted[0].name}")
         storage = data()
+        storage.stamp = stamp_of(file)
     except InputError:
         raise
     except Exception as error:  # Each decompressor has errors of its own.

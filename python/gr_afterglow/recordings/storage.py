@@ -16,10 +16,17 @@ _WORTH_MAPPING = 2**16
 
 class Storage:
     size: int
+    stamp: tuple[int, int] = (0, 0)
+    """The size of the file underneath, and when it last changed."""
 
     def read(self, offset: int, count: int, into: Array | None = None) -> Array:
         """Exactly `count` bytes: in `into` if that is given, else wherever is cheapest."""
         raise NotImplementedError
+
+
+def stamp_of(file: IO[bytes]) -> tuple[int, int]:
+    status = os.fstat(file.fileno())
+    return status.st_size, status.st_mtime_ns
 
 
 def _all_there(found: int, count: int) -> None:
@@ -32,7 +39,8 @@ class FileStorage(Storage):
 
     def __init__(self, file: IO[bytes], start: int = 0, size: int | None = None) -> None:
         self._file, self._start = file, start
-        there = max(os.fstat(file.fileno()).st_size - start, 0)
+        self.stamp = stamp_of(file)
+        there = max(self.stamp[0] - start, 0)
         self.size = there if size is None else min(size, there)
 
     def read(self, offset: int, count: int, into: Array | None = None) -> Array:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from .. import reference
-from ..ops.display import fresh_state
+from ..ops.state import fresh_state
 from ..ops.launch import floats, uints
 from ..ops.spectrum import (
     built_in,
@@ -169,10 +169,11 @@ def _histograms(db: Array, frame: dict[str, Array], rates: Array) -> Iterator[Ca
     empty[:1].view(u32)[0] = _FRAME
     images = (frame[name].ravel().astype(f32) for name in ("density", "persistence"))
     record = np.concatenate([empty[:_HEADER], *images])
+    persistence = _in_strips(frame["persistence"], f32)
     closing = (
         *(uints(1, 1, _FRAME, 0), rates, u32(0), Buffer(0 * counts, 0 * counts)),
         Buffer(np.zeros(cells, np.uint64), counts.astype(np.uint64)),
-        Buffer(np.zeros(cells, f32), _in_strips(frame["persistence"], f32), 1e-6),
+        *[Buffer(0 * persistence, persistence, 1e-6)] * 2,
         np.array([*[-1] * 5, _HEADER, _HEADER + cells, len(record)], np.int32),
         Buffer(empty, record, 1e-6),
     )
@@ -185,6 +186,15 @@ def _histograms(db: Array, frame: dict[str, Array], rates: Array) -> Iterator[Ca
         *("histogram and persistence, CPU shape", "histogram_cpu.cl", "count_and_close", (2,), (1,)),
         (rows, cut, *closing),
         {**_SHAPE, "LANES": 8},
+    )
+    shades = np.clip(np.log2(np.maximum(frame["persistence"], 1e-30)) * 16 + 255, 0, 255)
+    yield Case(
+        *("persistence for the window", "glow.cl", "take_glow", (cells,), (32,)),
+        (
+            *(Buffer(persistence / 2), Buffer(persistence, 0 * persistence)),
+            *(floats(16, 255), output(shades.astype(np.uint8), 1)),
+        ),
+        _SHAPE,
     )
 
 

@@ -176,6 +176,10 @@ class Trigger(Analyzer):
             if self._capturer:
                 self._capturer.mark(self._settings.center_freq, fresh_start=False)
 
+    def skip(self, count: int) -> None:
+        with self._working():
+            self._move_to(self.samples + checks.whole("count", count, 0, 2**62))
+
     def reset(self) -> None:
         """Forgets all statistics. The watch goes on unbroken."""
         with self._working():
@@ -207,14 +211,17 @@ class Trigger(Analyzer):
     def _seek(self, sample: int, time: float | None) -> None:
         """Numbers the next sample as it is in its recording. Call it after `finish`."""
         with self._working():
-            self.mark_gap()
-            if self._learn_until is not None:
-                self._learn_until += sample - self.samples
-            self._stream.position = self._run_start = sample
+            self._move_to(sample)
             self._quiet_until = 0
             self.timeline.restart(sample, time)
-            if self._capturer:
-                self._capturer.seek(sample, self._settings.center_freq)
+
+    def _move_to(self, sample: int) -> None:
+        self._clock_jumped()
+        if self._learn_until is not None:
+            self._learn_until += sample - self.samples
+        self._stream.position = self._run_start = sample
+        if self._capturer:
+            self._capturer.seek(sample, self._settings.center_freq)
 
     def _check_memory(self, rules: Rules, settings: Settings) -> None:
         if self._margins is not None:

@@ -1,0 +1,101 @@
+"""The recording_source block."""
+
+from collections import deque
+from typing import Any
+
+import pmt
+
+from gr_afterglow import checks
+from gr_afterglow.errors import InputError, SettingsError
+from gr_afterglow.files import PathLike
+from gr_afterglow.recordings.opening import open_recording
+from gr_afterglow.recordings.recording import Capture
+from gr_afterglow.samples import SAMPLE_TYPES, Array
+
+from ._base import WORK_DONE, Block, signature_of
+
+
+class recording_source(Block):
+    """Plays SigMF, WAV or raw samples, as fast as they are taken. "-" is standard input.
+
+    Output:
+        Packed samples of `output_type`. The first sample, and the first after each retune or gap,
+        carries rx_rate, rx_freq and rx_time tags, as far as those are known.
+
+    Args:
+        path: The recording.
+        output_type: The type that the flowgraph expects: the recording's own, which is also the
+            default, or cf32, to which any converts.
+        start, duration: Seconds; samples where the rate is unknown.
+        repeat: Starts again at the end.
+        **overrides: format, samp_rate, center_freq, channel and swap_iq, as for `open_recording`.
+    """
+
+    def __init__(
+        self,
+        path: PathLike,
+        *,
+        output_type: str | None = None,
+        start: float = 0.0,
+        duration: float | None = None,
+        repeat: bool = False,
+        **overrides: Any,
+    ) -> None:
+        start = checks.number("start", start, 0, 1e15)
+        duration = None if duration is None else checks.number("duration", duration, 0, 1e15)
+        recording = open_recording(path, **overrides)
+        try:
+            self.output_type = output_type or recording.input_type
+            if self.output_type not in (recording.input_type, "cf32"):
+                raise SettingsError(
+                    f"{recording.name} holds {recording.input_type}, so output_type must be that "
+                    f"or cf32, not {output_type!r}"
+                )
+            if repeat and recording.samples is None:
+                raise InputError(f"{recording.name} is a pipe, and cannot repeat")
+            self._stretches = recording.stretches(*recording.span(start, duration))
+        except Exception:
+            recording.close()
+            raise
+        super().__init__("recording_source", [], [signature_of(SAMPLE_TYPES[self.output_type])])
+        self.samp_rate, self.center_freq = recording.samp_rate, recording.center_freq
+        """Each is None where unknown."""
+        self._recording, self._repeat = recording, bool(repeat)
+        self._ahead = deque(self._stretches)
+        self._done = 0
+        if recording.guesses:
+            self._log.info(f"guessed {'; '.join(recording.guesses)}")
+
+    def _work(self, input_items: list[Array], output_items: list[Array]) -> int:
+        out, recording = output_items[0], self._recording
+        if not self._ahead and self._repeat:
+            self._ahead.extend(self._stretches)
+        if not self._ahead:
+            return WORK_DONE
+        capture, end = self._ahead[0]
+        at = capture.start + self._done
+        own_type = self.output_type == recording.input_type
+        count = len(out) if end is None else min(len(out), end - at)
+        samples = recording.read(at, count, out if own_type else None)
+        if len(samples):
+            if not self._done:
+                self._tag(capture)
+            if samples.ctypes.data != out.ctypes.data:
+                kind = SAMPLE_TYPES[recording.input_type]
+                out[: len(samples)] = samples if own_type else kind.to_complex(samples)
+            self._done += len(samples)
+        if any(limit is not None and at + len(samples) >= limit for limit in (end, recording.samples)):
+            self._ahead.popleft()
+            self._done = 0
+        return len(samples)
+
+    def _tag(self, capture: Capture) -> None:
+        values = {"rx_rate": self.samp_rate, "rx_freq": capture.center_freq}
+        tags = {key: pmt.from_double(value) for key, value in values.items() if value is not None}
+        time = capture.time
+        if time is None and self.samp_rate and not any(c.time for c, _ in self._stretches):
+            time = capture.start / self.samp_rate
+        if time is not None:
+            tags["rx_time"] = pmt.make_tuple(pmt.from_uint64(int(time)), pmt.from_double(time % 1))
+        for key, value in tags.items():
+            self.add_item_tag(0, self.nitems_written(0), pmt.intern(key), value)

@@ -1,0 +1,30 @@
+"""What a window needs from an analyzer each time that it draws."""
+
+import math
+from dataclasses import dataclass
+
+from .ops.display import Display
+from .results import Traces
+from .samples import Array
+from .settings import Settings
+
+# A single hit stays on the scale until it has faded this much: three decay times.
+_FADING = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Glance:
+    settings: Settings
+    traces: Traces
+    shades: Array
+    """Persistence on a log scale, (levels, bins): 1 is `faintest`, 255 is 1, and 0 is less."""
+    faintest: float
+
+
+def glance_at(display: Display[Settings], settings: Settings) -> Glance:
+    seconds = settings.frame_spectra / settings.spectrum_rate
+    gain = 1 / settings.spectrum_rate / settings.rise
+    rate = gain + seconds / settings.decay
+    one_hit = -gain / rate * math.expm1(-rate)
+    faintest = max(one_hit / _FADING, 1e-30)
+    return Glance(settings, *display.glance(faintest), faintest)

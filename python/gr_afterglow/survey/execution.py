@@ -1,0 +1,119 @@
+"""Runs a tuning's pieces in this process, or on a Dask cluster."""
+
+import logging
+import os
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from ..device import matching_devices
+from ..errors import AfterglowError, SettingsError
+from ..native import usable_cores
+from .plan import Group, Piece
+from .work import Job, Tally, measure, merge
+
+Progress = Callable[[int], object]
+_QUEUED_PER_THREAD = 4
+
+
+def run_here(groups: Sequence[Group], job: Job, progress: Progress) -> Iterator[tuple[Group, Tally]]:
+    for group in groups:
+        tally = Tally()
+        for piece in group.pieces:
+            tally = merge(tally, measure(piece, group.spectra, job))
+            progress(piece.stop - piece.start)
+        yield group, tally
+
+
+def device_for(worker_name: object, spec: Any) -> int:
+    """Workers take turns at the matching devices of the best kind."""
+    matching = matching_devices(spec)
+    alike = [device for device in matching if device.type == matching[0].type]
+    turn = worker_name if isinstance(worker_name, int) else zlib.crc32(str(worker_name).encode())
+    return alike[turn % len(alike)].index
+
+
+def _measure_on_worker(piece: Piece, tuning_spectra: int, job: Job) -> Tally:
+    from distributed import get_worker
+
+    return measure(piece, tuning_spectra, replace(job, device=device_for(get_worker().name, job.device)))
+
+
+@contextmanager
+def dask_client(workers: int | None, scheduler: str | None) -> Iterator[Any]:
+    try:
+        import distributed
+    except ImportError as missing:
+        raise AfterglowError(
+            f"workers need dask.distributed ({missing}): install the extra survey with pip"
+        ) from missing
+    with ExitStack() as stack:
+        target: Any = scheduler
+        if workers:
+            # Each worker's PoCL would otherwise start a thread for every core.
+            names, share = ("POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT"), usable_cores() // workers
+            given = next(filter(None, map(os.environ.get, names)), None)
+            cluster = distributed.LocalCluster(
+                n_workers=workers,
+                threads_per_worker=1,
+                host="127.0.0.1",
+                dashboard_address=None,
+                scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+                memory_limit=None,
+                silence_logs=logging.CRITICAL,
+                env=dict.fromkeys(names, given or str(max(1, share))),
+            )
+            target = stack.enter_context(cluster)
+        try:
+            client = stack.enter_context(distributed.Client(target, timeout=15, set_as_default=False))
+        except (OSError, ValueError) as error:
+            raise SettingsError(f"cannot reach the scheduler {scheduler}: {error}") from error
+        yield client
+
+
+def run_on(
+    client: Any, groups: Sequence[Group], job: Job, progress: Progress
+) -> Iterator[tuple[Group, Tally]]:
+    """Keeps a few pieces queued, and merges results on the workers as they come: a binary tree.
+
+    Dask remembers how each result was made, and makes it again if its worker dies.
+    """
+    import distributed
+
+    waiting = ((number, piece) for number, group in enumerate(groups) for piece in group.pieces)
+    running, about = distributed.as_completed(loop=client.loop), {}
+    left = [len(group.pieces) for group in groups]
+    unpaired: list[dict[int, Any]] = [{} for _ in groups]
+
+    def top_up() -> None:
+        room = _QUEUED_PER_THREAD * max(1, sum(client.nthreads().values())) - len(about)
+        for number, piece in islice(waiting, max(room, 0)):
+            future = client.submit(_measure_on_worker, piece, groups[number].spectra, job, pure=False)
+            about[future.key] = number, piece
+            running.add(future)
+
+    top_up()
+    for future in running:
+        number, piece = about.pop(future.key)
+        if future.status == "error":
+            error = future.exception()
+            if not isinstance(error, distributed.KilledWorker):
+                raise error
+            failure = {piece.file: f"{piece.path}: every worker that tried it died"}
+            future = client.submit(Tally, None, failure, pure=False)
+        height = 0
+        while height in unpaired[number]:
+            future = client.submit(merge, unpaired[number].pop(height), future, priority=1, pure=False)
+            height += 1
+        unpaired[number][height] = future
+        progress(piece.stop - piece.start)
+        top_up()
+        left[number] -= 1
+        if not left[number]:
+            while len(unpaired[number]) > 1:
+                pair = unpaired[number].popitem()[1], unpaired[number].popitem()[1]
+                unpaired[number][-1] = client.submit(merge, *pair, pure=False)
+            yield groups[number], unpaired[number].popitem()[1].result()
