@@ -27,7 +27,7 @@ def wait(seconds):
 
 def open_sink(name, rate, **settings):
     if name == "gr-fosphor":
-        from gnuradio import fosphor
+        from gnuradio import qtgui, fosphor  # noqa: F401, I001 (its binding needs qtgui loaded)
 
         sink = fosphor.qt_sink_c()
         sink.set_frequency_range(scene.CENTER_FREQ, rate)
@@ -112,7 +112,10 @@ def main():
         # A process each, so that neither sink's threads are left to slow the other.
         for job in jobs:
             run = subprocess.run(
-                [sys.executable, __file__, "--one", *job], capture_output=True, text=True, timeout=120
+                [sys.executable, __file__, "--one", *job],
+                capture_output=True,
+                text=True,
+                timeout=120,
             )
             result = [line for line in run.stdout.splitlines() if line.startswith("{")]
             print(*job[:2], *(result or ["failed:", run.stderr[-600:]]))

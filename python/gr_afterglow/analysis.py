@@ -120,7 +120,9 @@ class Analysis:
                 raise too_short(recording, max(lengths, default=0), settings)
             self.samples = sum(lengths)
             frame = -(-settings.spectra_in(self.samples) // most_rows(settings.fft_size))
-        keywords = settings.replace(spectra_per_frame=min(frame, MAX_SPECTRA_PER_FRAME)).as_keywords()
+        keywords = settings.replace(
+            spectra_per_frame=min(frame, MAX_SPECTRA_PER_FRAME)
+        ).as_keywords()
         engine = Analyzer if trigger is None else Trigger
         self._main = engine(outputs=(statistic,), device=device, qs=qs, **keywords, **trigger or {})
         if isinstance(self._main, Trigger) and self._main._capturer:

@@ -14,13 +14,15 @@ from .errors import AfterglowWarning, DeviceError, SettingsError
 from .kernel_source import kernel_folder, program_source
 
 try:
-    import pyopencl as cl
+    import pyopencl
 except ImportError as missing:
     raise DeviceError(
         f"pyopencl cannot be loaded ({missing}): install python3-pyopencl with apt, "
         "or pyopencl with conda or pip"
     ) from missing
 
+cl: Any = pyopencl
+"""Other modules take pyopencl from here, so that its absence gets the message above."""
 NO_OPENCL = (
     "no OpenCL device was found: install your GPU's OpenCL driver, or PoCL to run on the CPU "
     "(apt install pocl-opencl-icd, or conda install -c conda-forge pocl)"

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-
 from typing import Any
 
 from numpy.typing import ArrayLike

@@ -21,10 +21,14 @@ class Glance:
     faintest: float
 
 
-def glance_at(display: Display[Settings], settings: Settings) -> Glance:
+def faintest_shown(settings: Settings) -> float:
     seconds = settings.frame_spectra / settings.spectrum_rate
     gain = 1 / settings.spectrum_rate / settings.rise
     rate = gain + seconds / settings.decay
     one_hit = -gain / rate * math.expm1(-rate)
-    faintest = max(one_hit / _FADING, 1e-30)
+    return max(one_hit / _FADING, 1e-30)
+
+
+def glance_at(display: Display[Settings], settings: Settings) -> Glance:
+    faintest = faintest_shown(settings)
     return Glance(settings, *display.glance(faintest), faintest)

@@ -10,7 +10,7 @@ from typing import Any
 from .drawing.history import Rows
 from .errors import AfterglowError
 from .glance import Glance
-from .results import Frames
+from .samples import Array
 from .settings import Settings
 from .triggers.events import Event
 from .triggers.trigger import Trigger
@@ -22,9 +22,14 @@ _MOST_WAITING_VALUES = 2**23
 _GLANCE_SHARE = 0.2
 
 
-class LiveFeed:
-    def __init__(self, engine: Trigger, statistic: str) -> None:
-        self.engine, self._statistic = engine, statistic
+class Feed:
+    """What a window draws from. Subclasses say where the frames come from."""
+
+    settings: Settings
+    source: str
+    """What makes the frames, for the status line."""
+
+    def __init__(self) -> None:
         self.processed = self.dropped = self.bad_spectra = 0
         self.error = ""
         """What ended the stream."""
@@ -34,41 +39,32 @@ class LiveFeed:
         self._rows: deque[Rows] = deque(maxlen=4096)
         self._events: deque[tuple[Event, float]] = deque(maxlen=1000)
         self._to_true_time, self._clock = 0.0, 0.0
-        self._absolute = self._splice = False
-        self._changed = True
-        # Two threads, so that the picture goes on while kernels for a new size are built.
-        self._changer = ThreadPoolExecutor(1, "afterglow-settings")
-        self._glancer = ThreadPoolExecutor(1, "afterglow-glance")
-        self._glance: Future[Glance] | None = None
-        self._next_glance = 0.0
+        self._splice = False
 
-    def gather(self, wait: bool = False) -> list[Event]:
-        """For the stream's thread: takes the engine's frames and events, and returns the events."""
-        batches, events = self.engine.frames(wait), self.engine.events(wait)
-        with self._lock:
-            for frames in batches:
-                self._add(frames)
-            self._events.extend((event, event.time - self._to_true_time) for event in events)
-        return events
+    def glance(self) -> Glance | None:
+        """For the window: a newer picture if one is ready. It never waits."""
+        raise NotImplementedError
+
+    def change(self, action: Callable[[Trigger], object]) -> Future[None]:
+        """Does something to the engine, off the window's thread and the stream's."""
+        raise NotImplementedError
+
+    def configure(self, **changes: Any) -> Future[None]:
+        return self.change(lambda engine: engine.configure(**changes))
 
     def splice(self) -> None:
         """The next rows follow on at once, whatever their time: a seek is no gap in the signal."""
         self._splice = True
 
-    def _add(self, frames: Frames[Settings]) -> None:
-        timeline, rate = self.engine.timeline, frames.settings.samp_rate
-        begins = timeline.time_at(int(frames.start[0])) + (frames.start - frames.start[0]) / rate
-        went_back = begins[0] - self._to_true_time < self._clock - 2 / rate - 1e-6
-        if went_back or self._splice or timeline.absolute != self._absolute:
-            self._to_true_time = float(begins[0]) - self._clock
-            self._absolute, self._splice = timeline.absolute, False
-        begins = begins - self._to_true_time
-        ends = begins + (frames.end - frames.start) / rate
-        rows = Rows(frames.settings, frames[self._statistic], begins, ends, self._to_true_time)
-        self._clock = float(ends[-1])
-        self.bad_spectra += int(frames.bad_spectra.sum())
+    def _add(self, settings: Settings, db: Array, time: float, begins: Array, ends: Array) -> None:
+        """Rows whose edges are in seconds after `time`. The caller holds the lock."""
+        went_back = time - self._to_true_time < self._clock - 2 / settings.samp_rate - 1e-6
+        if went_back or self._splice:
+            self._to_true_time, self._splice = time - self._clock, False
+        start = time - self._to_true_time
+        rows = Rows(settings, db, start + begins, start + ends, self._to_true_time)
+        self._clock = float(rows.ends[-1])
         self._rows.append(rows)
-        self._changed = True
         if sum(len(rows.db) for rows in self._rows) > min(
             _MOST_WAITING_ROWS, _MOST_WAITING_VALUES // rows.db.shape[1]
         ):
@@ -95,8 +91,43 @@ class LiveFeed:
             self._events.clear()
             return taken
 
+
+class LiveFeed(Feed):
+    """From an engine in this process."""
+
+    def __init__(self, engine: Trigger, statistic: str) -> None:
+        super().__init__()
+        self.engine, self._statistic, self.source = engine, statistic, engine.device.name
+        self._absolute, self._changed = False, True
+        # Two threads, so that the picture goes on while kernels for a new size are built.
+        self._changer = ThreadPoolExecutor(1, "afterglow-settings")
+        self._glancer = ThreadPoolExecutor(1, "afterglow-glance")
+        self._glance: Future[Glance] | None = None
+        self._next_glance = 0.0
+
+    @property
+    def settings(self) -> Settings:  # type: ignore[override]
+        return self.engine.settings
+
+    def gather(self, wait: bool = False) -> list[Event]:
+        """For the stream's thread: takes the engine's frames and events, and returns the events."""
+        batches, events = self.engine.frames(wait), self.engine.events(wait)
+        timeline = self.engine.timeline
+        with self._lock:
+            self._splice |= timeline.absolute != self._absolute  # A clock that is set is no gap.
+            self._absolute = timeline.absolute
+            for frames in batches:
+                first, rate = int(frames.start[0]), frames.settings.samp_rate
+                begins, ends = (frames.start - first) / rate, (frames.end - first) / rate
+                self._add(
+                    frames.settings, frames[self._statistic], timeline.time_at(first), begins, ends
+                )
+                self.bad_spectra += int(frames.bad_spectra.sum())
+                self._changed = True
+            self._events.extend((event, event.time - self._to_true_time) for event in events)
+        return events
+
     def glance(self) -> Glance | None:
-        """For the window: a newer picture if one is ready. Asks for the next, and never waits."""
         ready = None
         if self._glance and self._glance.done():
             done, self._glance = self._glance, None
@@ -124,8 +155,6 @@ class LiveFeed:
         return glance
 
     def change(self, action: Callable[[Trigger], object]) -> Future[None]:
-        """Does something to the engine, off the window's thread and the stream's."""
-
         def attempt() -> None:
             try:
                 action(self.engine)
@@ -135,6 +164,3 @@ class LiveFeed:
             self._changed = True
 
         return self._changer.submit(attempt)
-
-    def configure(self, **changes: Any) -> Future[None]:
-        return self.change(lambda engine: engine.configure(**changes))

@@ -45,6 +45,8 @@ def read(descriptor: int, offset: int, target: Array) -> int:
     if _extension is not None:
         return int(_extension.read(descriptor, offset, target, _threads(len(target))))
     done = 0
-    while done < len(target) and (got := os.preadv(descriptor, [target[done:].data], offset + done)):
+    while done < len(target) and (
+        got := os.preadv(descriptor, [target[done:].data], offset + done)
+    ):
         done += got
     return done

@@ -15,7 +15,12 @@ class Player:
     """`speed` is signal time over real time; 0 is as fast as it goes."""
 
     def __init__(
-        self, recording: Recording, feed: LiveFeed, span: tuple[int, int | None], speed: float, loop: bool
+        self,
+        recording: Recording,
+        feed: LiveFeed,
+        span: tuple[int, int | None],
+        speed: float,
+        loop: bool,
     ) -> None:
         self._recording, self._feed = recording, feed
         self.seekable = recording.samples is not None
@@ -80,7 +85,9 @@ class Player:
                 continue
             rate = engine.settings.samp_rate * self.speed
             count = min(max(round(rate * _STEP), 1), most) if rate else most
-            block = recording.read(self.position, count if end is None else min(count, end - self.position))
+            block = recording.read(
+                self.position, count if end is None else min(count, end - self.position)
+            )
             self.health.add(block)
             engine.feed(block)
             self._feed.gather(wait=bool(rate) or not self.seekable)

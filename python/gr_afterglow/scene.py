@@ -42,14 +42,16 @@ def slot(number: int) -> Array:
     time = (number * _SLOT + np.arange(_SLOT)) / SAMP_RATE
 
     # A weak carrier, under a wideband signal that is on for part of the time.
-    signal += _amplitude(-67) * np.exp(2j * np.pi * -0.2125 * SAMP_RATE * time)
+    signal += _amplitude(-67) * np.exp(2j * np.pi * -27 / 128 * SAMP_RATE * time)
     if np.random.default_rng([1, number // 5]).random() < 0.55:
-        shape = 1 / np.sqrt(1 + (abs(np.fft.fftfreq(_SLOT) + 0.235) / 0.115) ** 60)
-        signal += _amplitude(-21) * np.fft.ifft(_noise(random) * shape) * _SLOT**0.5 * _faded(_SLOT, 600)
+        shape = 1 / np.sqrt(1 + (abs(np.fft.fftfreq(_SLOT, 1.0) + 0.235) / 0.115) ** 60)
+        signal += (
+            _amplitude(-21) * np.fft.ifft(_noise(random) * shape) * _SLOT**0.5 * _faded(_SLOT, 600)
+        )
 
     # A carrier that swings slowly to and fro.
     swing = 2 * np.pi * 3 * time * SAMP_RATE / (SLOTS * _SLOT)
-    phase = 2 * np.pi * -0.02 * SAMP_RATE * time + 0.035 * SLOTS * _SLOT / 3 * np.sin(swing)
+    phase = 2 * np.pi * -5 / 256 * SAMP_RATE * time + 0.035 * SLOTS * _SLOT / 3 * np.sin(swing)
     signal += _amplitude(-38) * np.exp(1j * phase)
 
     # A hopper, keyed by shifting its frequency.

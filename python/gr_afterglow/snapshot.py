@@ -42,7 +42,9 @@ class Snapshot(Totals):
     def occupied_bandwidth(
         self, fraction: float = 0.99, low_hz: float | None = None, high_hz: float | None = None
     ) -> measurements.Band:
-        return measurements.occupied_bandwidth(self.freq_hz, self.mean_db, fraction, low_hz, high_hz)
+        return measurements.occupied_bandwidth(
+            self.freq_hz, self.mean_db, fraction, low_hz, high_hz
+        )
 
     def adjacent_channel_ratio(
         self, center_hz: float, width_hz: float, spacing_hz: float | None = None
@@ -72,7 +74,10 @@ class Snapshot(Totals):
         if ours.length == theirs.length:
             unlike.discard("window_length")
         if unlike:
-            told = (f"{n} {getattr(ours, n)!r:.40} and {getattr(theirs, n)!r:.40}" for n in sorted(unlike))
+            told = (
+                f"{n} {getattr(ours, n)!r:.40} and {getattr(theirs, n)!r:.40}"
+                for n in sorted(unlike)
+            )
             raise SettingsError(f"cannot merge snapshots with {'; '.join(told)}")
         bad = self.bad_spectra + other.bad_spectra
         if not self.spectra or not other.spectra:

@@ -39,5 +39,7 @@ class Timeline:
     def restart(self, sample: int, time: float | None) -> None:
         """Forgets all that went before. With no time, the clock counts from sample 0."""
         rate = self._anchors[-1][2]
-        self._anchors = deque([(sample, sample / rate if time is None else time, rate)], _REMEMBERED)
+        self._anchors = deque(
+            [(sample, sample / rate if time is None else time, rate)], _REMEMBERED
+        )
         self.absolute = time is not None

@@ -5,7 +5,9 @@ import re
 from decimal import Decimal
 
 _EXPONENTS = {"": 0, "u": -6, "k": 3, "m": 6, "g": 9}
-_TYPED = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,3})?)\s*([ukmg]?)(hz|sps|s/s|s)?", re.I)
+_TYPED = re.compile(
+    r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,3})?)\s*([ukmg]?)(hz|sps|s/s|s)?", re.I
+)
 _PREFIXES = {-9: "n", -6: "\u00b5", -3: "m", 0: "", 3: "k", 6: "M", 9: "G", 12: "T"}
 
 

@@ -36,7 +36,9 @@ class Waterfall:
     def settle(self) -> None:
         """Brings the arrays up to date."""
         own = (self.db, self.begins, self.ends, self._weights, self._numbers)
-        db, begins, ends, weights, numbers = map(np.concatenate, zip(own, *self._waiting, strict=True))
+        db, begins, ends, weights, numbers = map(
+            np.concatenate, zip(own, *self._waiting, strict=True)
+        )
         self._waiting, self._waiting_rows = [], 0
         while self._frames > self._most * self._frames_per_row:
             self._frames_per_row *= 2

@@ -6,6 +6,7 @@ from typing import Any
 _HOMES = {
     "analyzer": "_analyzer",
     "equalize": "_items",
+    "frame_sink": "_frame_sink",
     "histogram": "_histogram",
     "minmax": "_items",
     "pad": "_items",

@@ -12,12 +12,11 @@ from gr_afterglow.samples import Array
 from gr_afterglow.settings import Settings
 
 from ._base import signature_of
-from ._messages import FREQ, frequency_in, key_of, number_in, time_in
+from ._messages import FREQ, TUNING_TAGS, frequency_in, key_of, number_in, time_in
 from ._ring import ring_around
 from ._setters import SpectrumSetters, window_from
 from ._stream import StreamBlock, Tags
 
-TUNING_TAGS = {"rx_freq": "center_freq", "rx_rate": "samp_rate"}
 # Each call costs up to a millisecond, whatever its length.
 _CPU_BUFFER_ITEMS = 2**22
 _GPU_BUFFER_BYTES = 2**27
@@ -26,13 +25,19 @@ _E = TypeVar("_E", bound=SampleEngine)
 
 
 def engine_keywords(keywords: dict[str, Any]) -> dict[str, Any]:
-    return {**keywords, "window": window_from(keywords["window"])} if "window" in keywords else keywords
+    return (
+        {**keywords, "window": window_from(keywords["window"])}
+        if "window" in keywords
+        else keywords
+    )
 
 
 class IqBlock(StreamBlock, SpectrumSetters, Generic[_E]):
     def __init__(self, name: str, engine: _E, outputs: list[Any], buffer_items: int) -> None:
         kind = engine.settings.sample_type
-        default = _CPU_BUFFER_ITEMS if engine.device.type == "cpu" else _GPU_BUFFER_BYTES // kind.size
+        default = (
+            _CPU_BUFFER_ITEMS if engine.device.type == "cpu" else _GPU_BUFFER_BYTES // kind.size
+        )
         super().__init__(name, signature_of(kind), outputs, buffer_items, default)
         self._engine = engine
         # The driver is tried now, not while a radio is waiting.

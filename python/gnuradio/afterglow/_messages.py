@@ -1,12 +1,14 @@
 """Numbers out of tags and messages, which may hold anything."""
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pmt
 
 FREQ = pmt.intern("freq")
+TUNING_TAGS = {"rx_freq": "center_freq", "rx_rate": "samp_rate"}
 
 
 def number_in(value: Any) -> float | None:
@@ -43,6 +45,20 @@ def frequency_in(message: Any) -> float | None:
 
 def key_of(tag: Any) -> str:
     return str(pmt.symbol_to_string(tag.key)) if pmt.is_symbol(tag.key) else ""
+
+
+def tuned_runs(
+    tags: list[tuple[int, Any]], count: int
+) -> Iterator[tuple[dict[str, float], int, int]]:
+    """Cuts `count` items at tuning tags: (the setting that changes first, begin, end)."""
+    changes: dict[str, float] = {}
+    begin = 0
+    for index, tag in tags:
+        setting, value = TUNING_TAGS.get(key_of(tag)), number_in(tag.value)
+        if setting and value is not None:
+            yield changes, begin, index
+            changes, begin = {setting: value}, index
+    yield changes, begin, count
 
 
 def to_message(fields: dict[str, Any]) -> Any:

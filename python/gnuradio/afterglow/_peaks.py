@@ -9,8 +9,8 @@ import pmt
 from gr_afterglow.samples import Array
 from gr_afterglow.stages.peaks import Peaks
 
-from ._iq import TUNING_TAGS, engine_keywords
-from ._messages import key_of, number_in, to_message
+from ._iq import engine_keywords
+from ._messages import to_message, tuned_runs
 from ._stream import Made, StreamBlock, Tags, items_in
 
 _PORT = pmt.intern("peaks")
@@ -43,18 +43,10 @@ class peaks(StreamBlock):
         return self._attempt(lambda: self._stage.configure(**changes))
 
     def _take(self, items: Array, tags: Tags) -> None:
-        done = 0
-        for index, tag in tags:
-            setting, value = TUNING_TAGS.get(key_of(tag)), number_in(tag.value)
-            if setting and value is not None:
-                self._publish(items[done:index], done)
-                done = index
-                self.configure(**{setting: value})
-        self._publish(items[done:], done)
-
-    def _publish(self, vectors: Array, first: int) -> None:
-        for item, found in enumerate(self._stage(vectors), self._position + first):
-            self.message_port_pub(_PORT, to_message({"item": item, **vars(found)}))
+        for changes, first, end in tuned_runs(tags, len(items)):
+            self.configure(**changes)
+            for item, found in enumerate(self._stage(items[first:end]), self._position + first):
+                self.message_port_pub(_PORT, to_message({"item": item, **vars(found)}))
 
     def _collect(self, wait: bool) -> Iterable[Made]:
         return ()

@@ -4,25 +4,20 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
-import pmt
-
 from gr_afterglow import checks
 from gr_afterglow.live import WINDOW_LEVELS, LiveFeed
-from gr_afterglow.qt import application
-from gr_afterglow.qt.widget import SpectrumWidget
 from gr_afterglow.samples import Array
 
-from ._messages import FREQ
 from ._setters import DisplaySetters
 from ._stream import Made, Tags
 from ._trigger import TriggerBlock
+from ._window import WindowBlock, take_window_keywords
 
-_WINDOW_KEYWORDS = ("title", "colormap", "waterfall_span", "waterfall_rows", "auto_range")
 # While it may drop, the block looks at its input again at least this often.
 _LONGEST_CALL = 0.005
 
 
-class qt_sink(TriggerBlock, DisplaySetters):
+class qt_sink(TriggerBlock, WindowBlock, DisplaySetters):
     """The live window: persistence and traces above a waterfall.
 
     Input:
@@ -50,33 +45,18 @@ class qt_sink(TriggerBlock, DisplaySetters):
         buffer_items: int = 0,
         **settings: Any,
     ) -> None:
-        application()
-        looks = {name: settings.pop(name) for name in _WINDOW_KEYWORDS if name in settings}
+        looks = take_window_keywords(settings)
         outputs = (checks.choice("waterfall", waterfall, ("max", "mean")),)
         keywords = {"levels": WINDOW_LEVELS, **settings, "outputs": outputs}
         super().__init__("qt_sink", samp_rate, buffer_items, keywords)
         self._live = LiveFeed(self._engine, waterfall)
         self._drop, self._shedding, self._budget = bool(drop), False, 2**16
-        self.message_port_register_out(FREQ)
-        self.widget = SpectrumWidget(self._live, **looks)
-        """A QWidget, to show or to put in a layout."""
-        publish = self.gateway.message_port_pub  # Not through self, which the widget must not hold.
-        self.widget.plots.frequency_picked.connect(
-            lambda hz: publish(FREQ, pmt.cons(FREQ, pmt.from_double(hz)))
-        )
+        self._open_window(self._live, looks)
 
     @property
     def dropped(self) -> int:
         """Samples shed so far."""
         return self._live.dropped
-
-    def pyqwidget(self) -> int:
-        """The widget's address, for `sip.wrapinstance`."""
-        from PyQt5 import sip
-
-        return int(sip.unwrapinstance(self.widget))
-
-    qwidget = pyqwidget
 
     def set_fft_window(self, window: Any) -> bool:
         return self.set_window(window)
@@ -123,7 +103,3 @@ class qt_sink(TriggerBlock, DisplaySetters):
         if self.error is None:
             self._engine.end_frame()
         super()._stopping()
-
-    def _fail(self, error: Exception) -> None:
-        super()._fail(error)
-        self._live.error = str(self.error)

@@ -84,7 +84,9 @@ class recording_source(Block):
                 kind = SAMPLE_TYPES[recording.input_type]
                 out[: len(samples)] = samples if own_type else kind.to_complex(samples)
             self._done += len(samples)
-        if any(limit is not None and at + len(samples) >= limit for limit in (end, recording.samples)):
+        if any(
+            limit is not None and at + len(samples) >= limit for limit in (end, recording.samples)
+        ):
             self._ahead.popleft()
             self._done = 0
         return len(samples)

@@ -24,5 +24,5 @@ def ring_around(items: Array) -> Array | None:
             mappings.append((begin, end, (end - begin, disk, inode)))
     for (begin, middle, identity), (follows, end, other) in pairwise(mappings):
         if middle == follows and identity == other and begin <= address_of(items) < end:
-            return np.frombuffer((ctypes.c_uint8 * (end - begin)).from_address(begin), np.uint8)
+            return np.asarray((ctypes.c_uint8 * (end - begin)).from_address(begin))
     return None

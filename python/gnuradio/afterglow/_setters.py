@@ -1,4 +1,4 @@
-"""One setter for each setting, as GRC's callbacks need. Each returns whether the value was taken."""
+"""A setter for each setting, as GRC's callbacks need. Each returns whether it was taken."""
 
 from typing import Any
 

@@ -50,7 +50,9 @@ class Fosphor:
             texels = cl.ImageFormat(cl.channel_order.R, cl.channel_type.FLOAT)
             flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
             create = getattr(cl, "create_image", cl.Image)
-            return create(context, flags, texels, (_SIZE, rows), hostbuf=np.zeros(rows * _SIZE, "f4"))
+            return create(
+                context, flags, texels, (_SIZE, rows), hostbuf=np.zeros(rows * _SIZE, "f4")
+            )
 
         self._fft, self._display = kernel("fft1D_1024"), kernel("display")
         self._samples = random_samples(PERIOD)
@@ -74,14 +76,18 @@ class Fosphor:
         found = download(self._queue, self._spectra, (_BATCH, _SIZE), np.complex64)
         expected = np.fft.fft(self._samples.reshape(_BATCH, _SIZE) * self._taps)
         histogram = np.zeros((_LEVELS, _SIZE), np.float32)
-        cl.enqueue_copy(self._queue, histogram, self._histogram, origin=(0, 0), region=(_SIZE, _LEVELS))
+        cl.enqueue_copy(
+            self._queue, histogram, self._histogram, origin=(0, 0), region=(_SIZE, _LEVELS)
+        )
         if abs(found - expected).max() > 1e-3 * abs(expected).max() or not histogram.any():
             raise DeviceError("gr-fosphor's kernels gave a wrong result")
         return rate
 
     def _launch(self) -> None:
         self._fft([_SIZE // 8, _BATCH], [_SIZE // 8, 1], self._input, self._spectra, self._window)
-        rise, decay, rows_per_decade, offset, live = np.float32([16, 1024, 25.6, 2, 0.002])
+        rise, decay, rows_per_decade, offset, live = np.array(
+            [16, 1024, 25.6, 2, 0.002], np.float32
+        )
         self._display(
             *([_SIZE, 16], [16, 16], self._spectra, np.uint32(10), np.uint32(_BATCH)),
             *(self._waterfall, np.uint32(0), self._histogram, self._histogram),

@@ -58,14 +58,32 @@ def stage_figures(device: Device, seconds: float) -> Iterator[Figure]:
     random = np.random.default_rng(0)
     raw = np.frombuffer(random.bytes(size), np.uint8)
     vectors = random.standard_normal(size // 4, np.float32).reshape(-1, 2**20)
-    matrices = vectors.view(np.complex64).ravel()[: size // 8 // 250_000 * 250_000].reshape(-1, 500, 500)
+    matrices = (
+        vectors.view(np.complex64).ravel()[: size // 8 // 250_000 * 250_000].reshape(-1, 500, 500)
+    )
     cases: list[tuple[str, Any, Array, float, Callable[[Array], Array]]] = [
-        ("minmax", MinMax(2**20, device=device), vectors, 1, lambda x: np.stack([x.argmin(1), x.argmax(1)])),
-        ("unpack", Unpack("sc16", device=device), raw.view(np.int16).reshape(-1, 2), 3,
-         lambda x: (x * np.float32(2**-15)).view(np.complex64)[:, 0]),
-        ("pad", Pad((500, 500), (512, 512), device=device), matrices, 1 + (512 / 500) ** 2,
-         lambda x: np.pad(x, ((0, 0), (0, 12), (0, 12)))),
-    ]  # fmt: skip
+        (
+            "minmax",
+            MinMax(2**20, device=device),
+            vectors,
+            1,
+            lambda x: np.stack([x.argmin(1), x.argmax(1)]),
+        ),
+        (
+            "unpack",
+            Unpack("sc16", device=device),
+            raw.view(np.int16).reshape(-1, 2),
+            3,
+            lambda x: (x * np.float32(2**-15)).view(np.complex64)[:, 0],
+        ),
+        (
+            "pad",
+            Pad((500, 500), (512, 512), device=device),
+            matrices,
+            1 + (512 / 500) ** 2,
+            lambda x: np.pad(x, ((0, 0), (0, 12), (0, 12))),
+        ),
+    ]
     for name, stage, items, traffic, with_numpy in cases:
         rate, found = _on_device(stage, items, seconds)
         found = np.stack([found["argmin"], found["argmax"]]) if name == "minmax" else found

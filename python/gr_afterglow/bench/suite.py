@@ -14,7 +14,7 @@ from unittest import mock
 import numpy as np
 
 from .. import native, reference
-from ..analysis import Analysis, settings_for
+from ..analysis import Analysis, Tuning, settings_for
 from ..analyzer import Analyzer
 from ..device import Device, cl, device_errors
 from ..errors import AfterglowError, DeviceError
@@ -118,7 +118,9 @@ class Suite:
         peers = self._beside(_FOSPHOR_FED, _STOCK)
         for name, rate in (("", NOMINAL_RATE), (", short frames (2.4 MS/s)", 2.4e6)):
             analyzer = Analyzer(rate, overlap=0, device=self._device)
-            yield Figure(f"Analyzer.feed{name}", self._feed_rate(analyzer, self._seconds), "S/s", peers)
+            yield Figure(
+                f"Analyzer.feed{name}", self._feed_rate(analyzer, self._seconds), "S/s", peers
+            )
         if not self._on_cpu and native.available():
             with mock.patch.object(native, "_extension", None):
                 analyzer = Analyzer(NOMINAL_RATE, overlap=0, device=self._device)
@@ -159,12 +161,22 @@ class Suite:
 
     def _file(self) -> Iterator[Figure]:
         periods = 64 if self._on_cpu else 512
-        with self._cached_file(periods) as path, open_recording(path, samp_rate=NOMINAL_RATE) as file:
+        with (
+            self._cached_file(periods) as path,
+            open_recording(path, samp_rate=NOMINAL_RATE) as file,
+        ):
             settings = settings_for(file, overlap=0)
             analysis = Analysis(
-                file, file.stretches(), settings, self._device, 0, statistic="max", fine=False, trigger=None
+                file,
+                file.stretches(),
+                settings,
+                self._device,
+                0,
+                statistic="max",
+                fine=False,
+                trigger=None,
             )
-            tunings = []
+            tunings: list[Tuning] = []
 
             def run() -> float:
                 tunings[:] = analysis.tunings(lambda count: None)
@@ -191,7 +203,9 @@ class Suite:
             assert pipeline.watch
             pipeline.watch.set_mask(np.full(1024, _QUIET_MASK_DB), 1)
             rate = self._trial.rate(1024, pipeline, self._seconds)
-            yield Figure("samples on the device, armed", rate, "S/s", {"no trigger": self._resident(1024)})
+            yield Figure(
+                "samples on the device, armed", rate, "S/s", {"no trigger": self._resident(1024)}
+            )
 
     def _stages(self) -> Iterator[Figure]:
         return stage_figures(self._device, self._seconds / 4)

@@ -36,7 +36,8 @@ def say(text: object) -> None:
 
 class _Parser(argparse.ArgumentParser):
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
-        super().__init__(*arguments, **keywords, allow_abbrev=False)
+        super().__init__(*arguments, **keywords)
+        self.allow_abbrev = False  # Or a later flag could break a script that abbreviates.
         # argparse takes -1.5M and -2e3 for flags.
         self._negative_number_matcher = re.compile(r"-\.?\d")
 

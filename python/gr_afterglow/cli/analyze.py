@@ -83,7 +83,9 @@ def run(options: argparse.Namespace) -> int:
             trigger=_trigger_keywords(options, recording),
         )
         reports, events = [], list[Event]()
-        with tqdm(total=analysis.samples, unit="S", unit_scale=True, leave=False, disable=None) as bar:
+        with tqdm(
+            total=analysis.samples, unit="S", unit_scale=True, leave=False, disable=None
+        ) as bar:
             for number, tuning in enumerate(analysis.tunings(bar.update), 1):
                 reports.append(_report(tuning, recording, analysis.device, options.peaks))
                 events += tuning.events
@@ -92,7 +94,9 @@ def run(options: argparse.Namespace) -> int:
                     path = _numbered(options.npz, number)
                     tuning.snapshot.save(path, waterfall_db=rows.db, waterfall_s=rows.begins / rate)
                 if options.png:
-                    _draw(_numbered(options.png, number), tuning, recording, analysis.device, options)
+                    _draw(
+                        _numbered(options.png, number), tuning, recording, analysis.device, options
+                    )
 
     summary = _summary(reports, recording, analysis.device, tuning)
     if options.mask is not None:
@@ -100,7 +104,9 @@ def run(options: argparse.Namespace) -> int:
     if options.events:
         save_events(options.events, sorted(events, key=lambda event: event.offset))
     if len(reports) > 1:
-        say(f"the recording has {len(reports)} tunings; files for the later ones end in -2, -3, ...")
+        say(
+            f"the recording has {len(reports)} tunings; files for the later ones end in -2, -3, ..."
+        )
     if summary["bad_spectra"]:
         say(f"warning: {summary['bad_spectra']} bad spectra (NaN, Inf or over +200 dBFS) left out")
     print(json.dumps(summary) if options.json else _as_text(summary, recording))
@@ -194,7 +200,9 @@ def _draw(
         level_range=limits,
         rate_known=recording.samp_rate is not None,
         center_known=tuning.center_freq is not None,
-        rows=waterfall_rows(rows.db, rows.begins, rows.ends, limits, device if options.equalize else None),
+        rows=waterfall_rows(
+            rows.db, rows.begins, rows.ends, limits, device if options.equalize else None
+        ),
         peaks=[(signal["freq_hz"], signal["db"]) for signal in signals],
         mask_db=tuning.mask_db,
     )

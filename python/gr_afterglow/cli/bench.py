@@ -14,7 +14,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--only", nargs="+", choices=GROUPS, metavar="GROUP", help=f"of {', '.join(GROUPS)}")
     add("--all", action="store_true", help="every group (default: kernels, feed and flowgraph)")
-    add("--seconds", type=shared.seconds, default=1, metavar="S", help="for each figure (default 1)")
+    add(
+        "--seconds", type=shared.seconds, default=1, metavar="S", help="for each figure (default 1)"
+    )
     add("--json", action="store_true", help="print one JSON object instead of text")
 
 

@@ -15,7 +15,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _describe(device: Device) -> dict[str, Any]:
-    names = ("index", "name", "type", "vendor", "architecture", "platform", "driver", "compute_units")
+    names = (
+        "index",
+        "name",
+        "type",
+        "vendor",
+        "architecture",
+        "platform",
+        "driver",
+        "compute_units",
+    )
     facts = {name: getattr(device, name) for name in (*names, "global_memory", "local_memory")}
     try:
         Analyzer(1e6, device=device)

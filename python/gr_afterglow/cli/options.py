@@ -37,7 +37,9 @@ def add_device(parser: Any) -> None:
 
 
 def add_recording(parser: argparse.ArgumentParser, span: bool = True) -> None:
-    add = parser.add_argument_group("the recording (these override its header and name)").add_argument
+    add = parser.add_argument_group(
+        "the recording (these override its header and name)"
+    ).add_argument
     add("--format", metavar="TYPE", help="cf32, sc16, sc8, cu8, f32, or a SigMF datatype")
     add("--rate", type=number, metavar="HZ", help="samples per second, such as 2.4M")
     add("--center", type=number, metavar="HZ", help="centre frequency")
@@ -94,5 +96,5 @@ def open_and_describe(options: argparse.Namespace) -> Recording:
     if recording.guesses:
         say(f"guessed {'; '.join(recording.guesses)}")
     if recording.samp_rate is None:
-        say("no sample rate is known, so frequency is normalised and time is in samples; --rate sets it")
+        say("with no --rate, frequency is normalised and time is in samples")
     return recording

@@ -14,7 +14,9 @@ from . import options as shared
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     shared.add_device(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object instead of text")
-    parser.add_argument("--only", default="", metavar="TEXT", help="the cases with this in their name")
+    parser.add_argument(
+        "--only", default="", metavar="TEXT", help="the cases with this in their name"
+    )
     parser.add_argument(
         "--timeout", type=shared.seconds, default=60, metavar="S", help="for each case (default 60)"
     )

@@ -22,8 +22,12 @@ from . import say
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("paths", nargs="+", metavar="PATH", help="files, folders and globs")
-    add("--out", required=True, type=Path, metavar="DIR", help="for the results; reuse it to resume")
-    add("--threshold", type=float, metavar="DB", help="of occupancy (default: 10 dB over the noise)")
+    add(
+        "--out", required=True, type=Path, metavar="DIR", help="for the results; reuse it to resume"
+    )
+    add(
+        "--threshold", type=float, metavar="DB", help="of occupancy (default: 10 dB over the noise)"
+    )
     add("--piece", type=shared.number, default=PIECE_SAMPLES, metavar="N", help="samples a task")
     where = parser.add_mutually_exclusive_group().add_argument
     where("--workers", type=int, metavar="N", help="start this many local Dask workers")
@@ -46,9 +50,13 @@ def _prepare(options: argparse.Namespace) -> tuple[Plan, Job]:
     except OSError as error:
         raise InputError(f"cannot write to {options.out}: {error.strerror}") from error
     check_writable(options.out / "report.html")
-    plan = make_plan(options.paths, options.out, shared.recording_keywords(options), keywords, piece)
+    plan = make_plan(
+        options.paths, options.out, shared.recording_keywords(options), keywords, piece
+    )
     if not plan.files:
-        raise InputError("no recordings were found; for files that are not named by type, give --format")
+        raise InputError(
+            "no recordings were found; for files that are not named by type, give --format"
+        )
     return plan, Job(checkpoints, options.device, options.qs)
 
 
@@ -61,10 +69,16 @@ def run(options: argparse.Namespace) -> int:
     pieces = [piece for group in plan.groups for piece in group.pieces]
     # --device is about the workers, and a cluster's devices need not be here.
     here = Analyzer(1, device=None if options.scheduler else options.device).device
-    report, failures, reused = Report(options.out, plan, here, options.threshold), dict(plan.unreadable), 0
+    report, failures, reused = (
+        Report(options.out, plan, here, options.threshold),
+        dict(plan.unreadable),
+        0,
+    )
     with ExitStack() as stack:
         total = sum(piece.stop - piece.start for piece in pieces)
-        bar = stack.enter_context(tqdm(total=total, unit="S", unit_scale=True, leave=False, disable=None))
+        bar = stack.enter_context(
+            tqdm(total=total, unit="S", unit_scale=True, leave=False, disable=None)
+        )
         if options.workers or options.scheduler:
             client = stack.enter_context(execution.dask_client(options.workers, options.scheduler))
             results = execution.run_on(client, plan.groups, job, bar.update)

@@ -24,7 +24,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     shared.add_device(parser)
     add = parser.add_argument
     add("--seconds", type=shared.seconds, default=120, metavar="N", help="to search (default 120)")
-    add("--sizes", type=int, nargs="+", metavar="N", help="FFT sizes (default: all that time allows)")
+    add(
+        "--sizes",
+        type=int,
+        nargs="+",
+        metavar="N",
+        help="FFT sizes (default: all that time allows)",
+    )
     instead = parser.add_mutually_exclusive_group().add_argument
     instead("--export", metavar="OUT", help="do not search: write your results, to contribute")
     instead("--merge", metavar="FILE", help="do not search: add someone's exported results")

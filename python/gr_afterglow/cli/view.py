@@ -38,11 +38,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _settings(options: argparse.Namespace, recording: Recording, seconds: float) -> Settings:
     keywords = {"levels": WINDOW_LEVELS, **shared.settings_keywords(options)}
-    settings = settings_for(recording, **keywords).replace(samp_rate=recording.samp_rate or _STAND_IN_RATE)
+    settings = settings_for(recording, **keywords).replace(
+        samp_rate=recording.samp_rate or _STAND_IN_RATE
+    )
     if seconds >= _SPAN:
         return settings
     # A short recording gets shorter frames, so that it still fills the waterfall.
-    return settings.replace(spectra_per_frame=max(1, int(seconds * settings.spectrum_rate / _ROWS_IN_SPAN)))
+    return settings.replace(
+        spectra_per_frame=max(1, int(seconds * settings.spectrum_rate / _ROWS_IN_SPAN))
+    )
 
 
 def run(options: argparse.Namespace) -> int:

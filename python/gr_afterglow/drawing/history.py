@@ -36,7 +36,8 @@ class Rows:
     def joined(self, *later: "Rows") -> "Rows":
         parts = (self, *later)
         db, begins, ends = (
-            np.concatenate([getattr(part, name) for part in parts]) for name in ("db", "begins", "ends")
+            np.concatenate([getattr(part, name) for part in parts])
+            for name in ("db", "begins", "ends")
         )
         return Rows(self.settings, db, begins, ends, self.to_true_time)
 
@@ -68,7 +69,9 @@ class _Block:
             known = np.empty((0, view[2]), np.float32)
         if len(known) < len(self.rows.db):
             low, high = bin_range(self.rows.settings, *view[:2])
-            known = np.concatenate([known, fit(self.rows.db[len(known) :], 1, low, high, view[2], NOTHING)])
+            known = np.concatenate(
+                [known, fit(self.rows.db[len(known) :], 1, low, high, view[2], NOTHING)]
+            )
             self.fitted[pane] = view, known
         return known
 
@@ -111,7 +114,11 @@ class History:
             self._values -= oldest.size
 
     def render(
-        self, pane: object, freq: tuple[float, float], time: tuple[float, float], size: tuple[int, int]
+        self,
+        pane: object,
+        freq: tuple[float, float],
+        time: tuple[float, float],
+        size: tuple[int, int],
     ) -> Array:
         """Levels for (height, width) pixels, the earliest row first. NOTHING is where none is."""
         height, width = size
@@ -127,7 +134,11 @@ class History:
             part, limits = image[first:end], (time[0] + first * step, time[0] + end * step)
             if len(part):
                 across = block.across(pane, (*freq, width))
-                np.maximum(part, fit_rows(across, rows.begins, rows.ends, *limits, len(part), NOTHING), out=part)
+                np.maximum(
+                    part,
+                    fit_rows(across, rows.begins, rows.ends, *limits, len(part), NOTHING),
+                    out=part,
+                )
         return image
 
     def at(self, freq_hz: float, time: float) -> tuple[float, float] | None:

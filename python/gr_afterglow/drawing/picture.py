@@ -64,7 +64,9 @@ class Picture:
 def _axes(figure: Figure, left: int, top: int, width: int, height: int) -> Any:
     """Placed in whole pixels, so that images are drawn without resampling."""
     across, down = figure.get_size_inches() * _DPI
-    return figure.add_axes((left / across, 1 - (top + height) / down, width / across, height / down))
+    return figure.add_axes(
+        (left / across, 1 - (top + height) / down, width / across, height / down)
+    )
 
 
 def _figure(height: int, title: str, subtitle: str) -> Figure:
@@ -74,7 +76,13 @@ def _figure(height: int, title: str, subtitle: str) -> Figure:
     left = _LEFT / _WIDTH
     figure.text(left, 1 - 42 / height, title, size=19, weight="bold", parse_math=False)
     figure.text(left, 1 - 72 / height, subtitle, color=style.FAINT, parse_math=False)
-    figure.text((_LEFT + _PLOT_WIDTH) / _WIDTH, 1 - 42 / height, "gr-afterglow", color=style.FAINT, ha="right")
+    figure.text(
+        (_LEFT + _PLOT_WIDTH) / _WIDTH,
+        1 - 42 / height,
+        "gr-afterglow",
+        color=style.FAINT,
+        ha="right",
+    )
     return figure
 
 
@@ -142,11 +150,21 @@ def _draw_persistence(
     first, last = ((db - settings.bottom_level) * rows_per_db for db in picture.level_range)
     table = style.density_table("magma")
     image = table[fit(shades, 0, first, last, height, 0)]
-    axes.imshow(image, extent=(*span, bottom_db, top_db), origin="lower", aspect="auto", interpolation="nearest")
+    axes.imshow(
+        image,
+        extent=(*span, bottom_db, top_db),
+        origin="lower",
+        aspect="auto",
+        interpolation="nearest",
+    )
     _colour_bar(figure, top, height, table[1:], LogNorm(rarest, 1), "Share of spectra")
 
     freq = settings.freq_hz / scale
-    traces = (("max", snapshot.max_db, "hold"), ("mean", snapshot.mean_db, "mean"), ("min", snapshot.min_db, "min"))
+    traces = (
+        ("max", snapshot.max_db, "hold"),
+        ("mean", snapshot.mean_db, "mean"),
+        ("min", snapshot.min_db, "min"),
+    )
     for name, trace, colour in traces:
         alpha = 0.45 if name == "min" else 0.95
         axes.plot(freq, trace, color=style.TRACES[colour], lw=0.9, alpha=alpha, label=name)
@@ -155,7 +173,9 @@ def _draw_persistence(
     _mark_peaks(axes, picture, span, scale)
     axes.set(xlim=span, ylim=picture.level_range, ylabel=f"Level ({settings.unit})")
     axes.grid(color="white", alpha=0.09, lw=0.7)
-    legend = axes.legend(loc="lower right", bbox_to_anchor=(1.005, 1), ncol=4, frameon=False, borderaxespad=0.2)
+    legend = axes.legend(
+        loc="lower right", bbox_to_anchor=(1.005, 1), ncol=4, frameon=False, borderaxespad=0.2
+    )
     for line in legend.get_lines():
         line.set(linewidth=2.5, alpha=1)
     return axes
@@ -205,7 +225,9 @@ def _draw_waterfall(figure: Figure, picture: Picture, rows: Rows, span: tuple[fl
     times = [sample / settings.samp_rate / scale for sample in (last, first)]
     axes.imshow(image, extent=(*span, *times), aspect="auto", interpolation="nearest")
     axes.set_ylabel(f"Time ({unit})")
-    _colour_bar(figure, top, height, table, Normalize(rows.low_db, rows.high_db), f"Level ({settings.unit})")
+    _colour_bar(
+        figure, top, height, table, Normalize(rows.low_db, rows.high_db), f"Level ({settings.unit})"
+    )
     return axes
 
 

@@ -17,7 +17,7 @@ ALARM = "#ff5f6d"
 TRACES = {"hold": "#ffd479", "mean": "#f4f7ff", "live": "#5ff2c6", "min": "#6f9bff"}
 COLOUR_MAPS = ("magma", "inferno", "viridis", "plasma", "cividis", "gray")
 # Even the rarest hit starts this far up the colour map, clear of the background.
-_FIRST_HIT = 0.2
+_FIRST_HIT = 0.17
 
 
 @cache
@@ -32,7 +32,7 @@ def colour_table(name: str) -> Array:
 def density_table(name: str) -> Array:
     """Entry 0 is for no hit at all."""
     # Curved, so that the wide skirt of noise stays dark behind what is steady.
-    steps = _FIRST_HIT + (1 - _FIRST_HIT) * np.linspace(0, 1, 256) ** 1.6
+    steps = _FIRST_HIT + (1 - _FIRST_HIT) * np.linspace(0, 1, 256) ** 2.4
     table = colour_table(name)[(255 * steps).astype(int)]
     table[0] = list(bytes.fromhex(PLOT[1:]))
     return np.asarray(table)

@@ -29,7 +29,12 @@ class PadOp:
     """`shapes` is (rows in, columns in, rows out, columns out)."""
 
     def __init__(
-        self, device: Device, queue: Any, shapes: tuple[int, ...], element_size: int, shape: PadShape
+        self,
+        device: Device,
+        queue: Any,
+        shapes: tuple[int, ...],
+        element_size: int,
+        shape: PadShape,
     ) -> None:
         self._shapes, self._shape = shapes, shape
         defines = {name.upper(): value for name, value in vars(shape).items()}

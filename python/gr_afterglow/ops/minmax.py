@@ -43,7 +43,9 @@ class MinMaxOp:
     def run(self, vectors: Any, count: int, results: Any, *for_peaks: Any) -> None:
         group, parts = self._group, parts_per_vector(self._device, count, self._words)
         found, each = self._found.at_least(count * parts * RESULT_SIZE), np.uint32(parts)
-        self._parts([count * parts * group], [group], vectors, self._vlen, self._region, each, found)
+        self._parts(
+            [count * parts * group], [group], vectors, self._vlen, self._region, each, found
+        )
         self._final([count * group], [group], vectors, self._vlen, found, each, results, *for_peaks)
 
 
@@ -62,7 +64,8 @@ class PeaksOp:
     ) -> None:
         sizes = (RESULT_SIZE, 4, 4, 4 * (self._vlen // 2 + 1))
         extremes, thresholds, counts, candidates = (
-            scratch.at_least(count * size) for scratch, size in zip(self._scratch, sizes, strict=True)
+            scratch.at_least(count * size)
+            for scratch, size in zip(self._scratch, sizes, strict=True)
         )
         limits = np.float32(within_db), np.float32(floor_db)
         self._minmax.run(vectors, count, extremes, *limits, thresholds, counts)

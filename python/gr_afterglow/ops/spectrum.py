@@ -80,7 +80,9 @@ class Spectrum:
         return self._run(source, cut, self.pieces_per_segment(cut), spectra_db)
 
     def _run(self, source: Source, cut: Cut, per_segment: int, *outputs: Any) -> Any:
-        layout = uints(self._settings.hop, self._settings.length, source.seam_spectra, source.offset)
+        layout = uints(
+            self._settings.hop, self._settings.length, source.seam_spectra, source.offset
+        )
         inputs = (source.seam, source.samples, layout, self._window)
         pieces = cut.segments * per_segment
         rest = (cut.argument(per_segment), np.uint32(pieces), self._scale, *outputs)
@@ -175,7 +177,12 @@ class CpuSpectrum(Spectrum):
 
 
 def make_spectrum(
-    device: Device, queue: Any, settings: Settings, fft: GpuFft | CpuFft, write_db: bool = False, watches: bool = False
+    device: Device,
+    queue: Any,
+    settings: Settings,
+    fft: GpuFft | CpuFft,
+    write_db: bool = False,
+    watches: bool = False,
 ) -> Spectrum:
     mode = {"WRITE_DB": write_db, "WATCH": watches}
     if isinstance(fft, GpuFft):

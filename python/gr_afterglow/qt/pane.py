@@ -86,8 +86,9 @@ class Pane:
     def __init__(self, units: Units) -> None:
         self.spectrum, self.waterfall = View(), View()
         self.waterfall.setXLink(self.spectrum)
-        largest = lambda: max(map(abs, self.freq_range))  # noqa: E731
-        self.freq_axis = Axis("bottom", lambda hz, step: units.freq(hz, step, largest()), 95)
+        self.freq_axis = Axis(
+            "bottom", lambda hz, step: units.freq(hz, step, max(map(abs, self.freq_range))), 95
+        )
         self.level_axis = Axis("left", lambda db, _: f"{db:.6g}", 34)
         time_axis = Axis("left", lambda age, _: units.duration(round(age, 12) + 0.0), 30)
         self.freq_axis.setHeight(_BOTTOM_AXIS)
@@ -125,7 +126,9 @@ class Pane:
         settings, (height, width) = glance.settings, self.spectrum.pixels
         low, high = bin_range(settings, *self.freq_range)
         rows_per_db = settings.levels / settings.range_db
-        bottom, top = ((db - settings.bottom_level) * rows_per_db for db in self.spectrum.viewRange()[1])
+        bottom, top = (
+            (db - settings.bottom_level) * rows_per_db for db in self.spectrum.viewRange()[1]
+        )
         shades = fit(glance.shades, 1, low, high, width, 0)
         # The lowest row also holds everything under the range, which would draw as a bright rule.
         if len(shades) > 2:
@@ -145,7 +148,9 @@ class Pane:
             else:
                 sign = -1 if name == "min" else 1
                 centres = np.linspace(*self.freq_range, 2 * width + 1)[1::2]
-                curve.setData(centres, sign * fit(sign * db, 0, low, high, width, np.nan), connect="finite")
+                curve.setData(
+                    centres, sign * fit(sign * db, 0, low, high, width, np.nan), connect="finite"
+                )
 
     def _draw_grid(self) -> None:
         (left, right), (bottom, top) = self.spectrum.viewRange()
@@ -161,7 +166,9 @@ class Pane:
     def waterfall_shades(self, history: History, now: float, limits: tuple[float, float]) -> Array:
         """0 where there is no row."""
         oldest, newest = self.waterfall.viewRange()[1]
-        db = history.render(self, self.freq_range, (now + oldest, now + newest), self.waterfall.pixels)
+        db = history.render(
+            self, self.freq_range, (now + oldest, now + newest), self.waterfall.pixels
+        )
         return np.asarray(np.maximum(style.level_bytes(db, *limits), (db > NOTHING).view(np.uint8)))
 
     def draw_waterfall(self, shades: Array, table: Array) -> None:

@@ -1,6 +1,7 @@
 """The plots: a main pane, a zoom pane beside it, and their colour bars."""
 
 import math
+import statistics
 from collections import deque
 from typing import Any
 
@@ -44,7 +45,9 @@ class Plots(pg.GraphicsLayoutWidget):
         self._split = 0.58
 
         self.main, self.zoom = Pane(units), Pane(units)
-        self._glow_bar = ColourBar(lambda power, _: f"1e{power:.0f}" if power == round(power) else "")
+        self._glow_bar = ColourBar(
+            lambda power, _: f"1e{power:.0f}" if power == round(power) else ""
+        )
         self._level_bar = ColourBar(lambda db, _: f"{db:.6g}")
         self.ci.setContentsMargins(0, 8, 0, 6)
         self.ci.setSpacing(0)
@@ -113,7 +116,9 @@ class Plots(pg.GraphicsLayoutWidget):
                 shares = [(hz - old[0]) / (old[1] - old[0]) for hz in shown] if old else [0, 1]
                 for view in self._views(pane):
                     view.setLimits(xMin=band[0], xMax=band[1], minXRange=2 * half * _LEAST_BINS)
-                pane.spectrum.setXRange(*(low + share * tuning.samp_rate for share in shares), padding=0)
+                pane.spectrum.setXRange(
+                    *(low + share * tuning.samp_rate for share in shares), padding=0
+                )
             if pane.spectrum.viewRange()[1] != [settings.bottom_level, settings.ref_level]:
                 pane.spectrum.setYRange(settings.bottom_level, settings.ref_level, padding=0)
         self._band = band
@@ -124,7 +129,7 @@ class Plots(pg.GraphicsLayoutWidget):
             self._pace.append(now - self._drawn_until)
             self._drawn_until = now
         # However fast rows come, each is on the screen for a few drawings.
-        pace = 3 * float(np.median(self._pace))
+        pace = 3 * statistics.median(self._pace)
         span = self._span if self._frozen or pace <= self._span else 2 ** math.ceil(math.log2(pace))
         table = style.colour_table(self.colour_map).copy()
         limits = self._waterfall_limits()
@@ -136,7 +141,9 @@ class Plots(pg.GraphicsLayoutWidget):
                 table = table[_equalising_lut(shades)] if self.equalized else table
                 table[0] = style.density_table(self.colour_map)[0]
             pane.draw_waterfall(shades, table)
-            shown = [(hz, at - now) for hz, at in self._events if 0 <= now - self._back - at <= span]
+            shown = [
+                (hz, at - now) for hz, at in self._events if 0 <= now - self._back - at <= span
+            ]
             if shown or len(pane.event_marks.data):
                 pane.event_marks.setData(pos=np.array(shown).reshape(-1, 2))
         self._level_bar.show(table, *limits)
@@ -158,7 +165,9 @@ class Plots(pg.GraphicsLayoutWidget):
         """Below the noise there is nothing to see, so colour starts there, in steps of 5 dB."""
         low, high = self.main.spectrum.viewRange()[1]
         if self.glance and self.glance.traces.spectra:
-            noise = float(np.percentile(self.glance.traces.mean_db[:: self.glance.settings.bins // 64], 20))
+            noise = float(
+                np.percentile(self.glance.traces.mean_db[:: self.glance.settings.bins // 64], 20)
+            )
             low = min(max(low, 5 * math.floor(noise / 5)), high - (high - low) / 4)
         return low, high
 
@@ -220,7 +229,9 @@ class Plots(pg.GraphicsLayoutWidget):
         return True
 
     def drag_band(self, event: Any) -> bool:
-        if not (event.modifiers() & QtCore.Qt.ShiftModifier or event.button() == QtCore.Qt.RightButton):
+        if not (
+            event.modifiers() & QtCore.Qt.ShiftModifier or event.button() == QtCore.Qt.RightButton
+        ):
             return False
         ends = (self.main.spectrum.mapToView(at).x() for at in (event.buttonDownPos(), event.pos()))
         self.band.stretch(*ends)
@@ -260,7 +271,9 @@ class Plots(pg.GraphicsLayoutWidget):
         if event.double():
             self.frequency_picked.emit(point.x())
         elif self.glance:
-            self.markers.place(self.glance, point.x(), bool(event.modifiers() & QtCore.Qt.ShiftModifier))
+            self.markers.place(
+                self.glance, point.x(), bool(event.modifiers() & QtCore.Qt.ShiftModifier)
+            )
             self.touch()
 
 

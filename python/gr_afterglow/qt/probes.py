@@ -19,7 +19,9 @@ _SNAP_PIXELS = 14
 
 
 def _note(pane: Pane, anchor: tuple[float, float]) -> Any:
-    return pane.spectrum.put(pg.TextItem(color=style.TEXT, anchor=anchor, fill=(12, 14, 20, 205)), 20)
+    return pane.spectrum.put(
+        pg.TextItem(color=style.TEXT, anchor=anchor, fill=(12, 14, 20, 205)), 20
+    )
 
 
 def _write(note: Any, text: str) -> None:
@@ -51,7 +53,9 @@ class Markers:
     def __init__(self, pane: Pane, units: Units) -> None:
         self._pane, self._units = pane, units
         self._at: dict[str, float] = {}
-        self._dots = pane.spectrum.put(pg.ScatterPlotItem(symbol="d", size=11, pen="k", brush="w"), 15)
+        self._dots = pane.spectrum.put(
+            pg.ScatterPlotItem(symbol="d", size=11, pen="k", brush="w"), 15
+        )
         self._notes = {name: _note(pane, (0.5, 1.35)) for name in ("main", "delta")}
         self._lobe: tuple[object, MainLobe] | None = None
         self.readings: dict[str, tuple[float, float]] = {}
@@ -79,7 +83,12 @@ class Markers:
 
     def to_peak(self, glance: Glance, next_lower: bool) -> None:
         db, freqs, (low, high) = self._trace(glance), glance.settings.freq_hz, self._pane.freq_range
-        reach = max(1, round((high - low) / (freqs[1] - freqs[0]) * _SNAP_PIXELS / self._pane.spectrum.width()))
+        reach = max(
+            1,
+            round(
+                (high - low) / (freqs[1] - freqs[0]) * _SNAP_PIXELS / self._pane.spectrum.width()
+            ),
+        )
         around = np.lib.stride_tricks.sliding_window_view(np.pad(db, reach, "edge"), 2 * reach + 1)
         wanted = (db >= around.max(axis=1)) & (freqs >= low) & (freqs <= high)
         if next_lower and "main" in self._at:
@@ -115,7 +124,9 @@ class Markers:
             freq, db = self.readings[name]
             text = f"{self._units.freq(freq, step)}  {db:.2f} {glance.settings.unit}"
             if name == "delta" and "main" in self.readings:
-                apart, above = (a - b for a, b in zip((freq, db), self.readings["main"], strict=True))
+                apart, above = (
+                    a - b for a, b in zip((freq, db), self.readings["main"], strict=True)
+                )
                 text = f"\u0394 {self._units.freq(apart, step)}  {above:+.2f} dB"
             _write(note, text)
             across = min(max((freq - low) / (high - low), 0), 1)
@@ -129,7 +140,9 @@ class MeasuredBand:
 
     def __init__(self, pane: Pane, units: Units) -> None:
         self._pane, self._units = pane, units
-        region = pg.LinearRegionItem(brush=(110, 170, 255, 36), hoverBrush=(110, 170, 255, 56), pen="#6eaaff")
+        region = pg.LinearRegionItem(
+            brush=(110, 170, 255, 36), hoverBrush=(110, 170, 255, 56), pen="#6eaaff"
+        )
         self.region = pane.spectrum.put(region, 8)
         self._note = _note(pane, (0, 0))
         self.clear()
@@ -159,5 +172,7 @@ class MeasuredBand:
             self.power_db, text = None, "outside the span"
         _write(self._note, text)
         left, right = self._pane.freq_range
-        self._note.setPos(min(max(low, left), right - (right - left) / 5), self._pane.spectrum.viewRange()[1][1])
+        self._note.setPos(
+            min(max(low, left), right - (right - left) / 5), self._pane.spectrum.viewRange()[1][1]
+        )
         self._note.show()

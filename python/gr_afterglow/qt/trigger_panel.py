@@ -33,14 +33,23 @@ class TriggerPanel(QtWidgets.QWidget):
         self._count = 0
         self._arming: Any = None
 
-        self.draw_button = button("Draw", "Drag over the spectrum to draw the mask", lambda _: None, True)
-        self.learn_button = button("Learn", f"The max of the next {_LEARN_SECONDS:g} s, plus a margin", self._learn)
+        self.draw_button = button(
+            "Draw", "Drag over the spectrum to draw the mask", lambda _: None, True
+        )
+        self.learn_button = button(
+            "Learn", f"The max of the next {_LEARN_SECONDS:g} s, plus a margin", self._learn
+        )
         self.arm_button = button("Armed", "Whether events fire", lambda _: None, True)
         self.arm_button.clicked.connect(self._arm)
-        self.single_button = button("Single", "Disarm after each event", lambda on: feed.configure(repeat=not on), True)
+        self.single_button = button(
+            "Single", "Disarm after each event", lambda on: feed.configure(repeat=not on), True
+        )
         self.single_button.setChecked(not feed.engine._rules.repeat)
         clear = button("Clear", "Remove the mask", lambda: self._set(None))
-        files = button("Load", "Load a mask", self._ask_load), button("Save", "Save the mask", self._ask_save)
+        files = (
+            button("Load", "Load a mask", self._ask_load),
+            button("Save", "Save the mask", self._ask_save),
+        )
         self._state = label(faint=True, elastic=True)
         self.events = QtWidgets.QListWidget(focusPolicy=QtCore.Qt.NoFocus, uniformItemSizes=True)
         self.events.setHorizontalScrollBarPolicy(QtCore.Qt.ScrollBarAlwaysOff)
@@ -63,7 +72,9 @@ class TriggerPanel(QtWidgets.QWidget):
         self._arming = self._feed.change(lambda engine: engine.arm(armed))
 
     def _ask_load(self) -> None:
-        if path := QtWidgets.QFileDialog.getOpenFileName(self, "Load a mask", "", "CSV (*.csv);;All (*)")[0]:
+        if path := QtWidgets.QFileDialog.getOpenFileName(
+            self, "Load a mask", "", "CSV (*.csv);;All (*)"
+        )[0]:
             self._feed.change(lambda engine: engine.set_mask(load_mask(path)))
 
     def _ask_save(self) -> None:
@@ -137,7 +148,13 @@ class TriggerPanel(QtWidgets.QWidget):
             self._show_mask(settings, mask.levels(settings) if mask else None)
         if self._arming is None or self._arming.done():
             self.arm_button.setChecked(engine.armed)
-        state = "learning" if engine.learning else f"{self._count} events" if mask or self._count else "no mask"
+        state = (
+            "learning"
+            if engine.learning
+            else f"{self._count} events"
+            if mask or self._count
+            else "no mask"
+        )
         if engine._capturer:
             state += f", {len(engine._capturer.writer.saved)} saved, {engine.captures_lost} lost"
         self._state.setText(state)

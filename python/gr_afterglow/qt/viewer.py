@@ -45,7 +45,10 @@ class Transport(QtWidgets.QWidget):
     def _refresh(self) -> None:
         player = self._player
         self.slider.setValue(min((player.position - player.first) * _STEPS // self._length, _STEPS))
-        now, end = (self._units.duration(float(f"{n / self._rate:.3g}")) for n in (player.position, player.end or 0))
+        now, end = (
+            self._units.duration(float(f"{n / self._rate:.3g}"))
+            for n in (player.position, player.end or 0)
+        )
         self._time.setText(f"{now} of {end}")
 
 
@@ -55,6 +58,8 @@ class _Slider(QtWidgets.QSlider):
     picked = QtCore.pyqtSignal(int)
 
     def mousePressEvent(self, event: Any) -> None:
-        self.picked.emit(QtWidgets.QStyle.sliderValueFromPosition(0, _STEPS, event.x(), self.width()))
+        self.picked.emit(
+            QtWidgets.QStyle.sliderValueFromPosition(0, _STEPS, event.x(), self.width())
+        )
 
     mouseMoveEvent = mousePressEvent

@@ -14,7 +14,7 @@ from ..drawing import style
 from ..drawing.history import MAX_ROWS
 from ..errors import AfterglowError, InputError
 from ..files import PathLike, whole_file
-from ..live import LiveFeed
+from ..live import Feed, LiveFeed
 from ..settings import Settings
 from ..units import engineering, printable
 from .controls import SettingsRow
@@ -45,11 +45,11 @@ Ctrl+S, Ctrl+E    save a PNG; export the traces
 
 
 class SpectrumWidget(QtWidgets.QWidget):
-    """Draws what a `LiveFeed` gathers, on Qt's thread and at its own pace."""
+    """Draws what a `Feed` gathers, on Qt's thread and at its own pace."""
 
     def __init__(
         self,
-        feed: LiveFeed,
+        feed: Feed,
         *,
         title: str = "",
         colormap: str = "magma",
@@ -72,26 +72,38 @@ class SpectrumWidget(QtWidgets.QWidget):
         self.plots = Plots(self._units, rows, span)
         self.plots.colour_map = colormap
         self.controls = SettingsRow(self._configure)
-        self.trigger_panel = TriggerPanel(feed, self.plots, self._units)
+        self.trigger_panel = (
+            TriggerPanel(feed, self.plots, self._units) if isinstance(feed, LiveFeed) else None
+        )
         self.pause_button = button("Pause", "Space", self.plots.set_paused, True)
         self._contrast = button("Contrast", "Equalise the waterfall (h)", self._set_equalized, True)
-        self._trigger = button("Trigger", "Mask and events (t)", self.trigger_panel.setVisible, True)
+        self._trigger = button("Trigger", "Mask and events (t)", self._show_trigger, True)
         self._traces = {name: self._trace_button(name) for name in style.TRACES}
-        self.status, self.readout, self.alarm = label(faint=True, elastic=True), label(), label(elastic=True)
+        self.status, self.readout, self.alarm = (
+            label(faint=True, elastic=True),
+            label(),
+            label(elastic=True),
+        )
         self.alarm.setStyleSheet(f"color: {style.ALARM}; font-weight: bold")
         self.title = label(printable(title), elastic=True)
         self.title.setStyleSheet("font-weight: bold")
         self._lay_out()
         self.help = label(_HELP)
         self.help.setParent(self)
-        self.help.setStyleSheet(f"font-family: monospace; padding: 14px; border: 1px solid {style.FAINT}")
+        self.help.setStyleSheet(
+            f"font-family: monospace; padding: 14px; border: 1px solid {style.FAINT}"
+        )
         self.help.hide()
 
         self.plots.pointed_at.connect(self.readout.setText)
         self.plots.scrolled_back.connect(lambda: self.pause_button.setChecked(True))
         self._traces["min"].setChecked(False)
-        self.trigger_panel.hide()
-        self._trigger.setChecked(feed.engine.mask_db is not None or feed.engine.learning)
+        self._show_trigger(False)
+        if isinstance(feed, LiveFeed):
+            self._trigger.setChecked(feed.engine.mask_db is not None or feed.engine.learning)
+        else:
+            self.controls.setEnabled(False)
+            self._trigger.hide()
         self.setWindowTitle(printable(title) or "gr-afterglow")
         self.setFocusPolicy(Qt.StrongFocus)
         self._timer = QtCore.QTimer(self, interval=_TICK_MS, timerType=Qt.PreciseTimer)
@@ -122,12 +134,23 @@ class SpectrumWidget(QtWidgets.QWidget):
         more = button("\u2630", "More", lambda: None)
         more.setMenu(menu)
         more.setPopupMode(QtWidgets.QToolButton.InstantPopup)
-        actions = button("Auto", "Fit the range (o)", self.auto_range), button("Reset", "r", self.reset)
+        actions = (
+            button("Auto", "Fit the range (o)", self.auto_range),
+            button("Reset", "r", self.reset),
+        )
         bar = QtWidgets.QWidget()
         bar.setLayout(
-            row(self.controls, None, *actions, self._contrast, self.pause_button, self._trigger, more,
-                button("?", "Keys", self._toggle_help))
-        )  # fmt: skip
+            row(
+                self.controls,
+                None,
+                *actions,
+                self._contrast,
+                self.pause_button,
+                self._trigger,
+                more,
+                button("?", "Keys", self._toggle_help),
+            )
+        )
         bar.setSizePolicy(QtWidgets.QSizePolicy.Ignored, QtWidgets.QSizePolicy.Fixed)
         top, bottom = row(self.title, *self._traces.values()), row(self.status, self.readout)
         for line in (top, bottom):
@@ -137,7 +160,7 @@ class SpectrumWidget(QtWidgets.QWidget):
         layout.setSpacing(2)
         layout.addWidget(bar)
         layout.addLayout(top)
-        layout.addLayout(row(self.plots, self.trigger_panel), 1)
+        layout.addLayout(row(self.plots, *[self.trigger_panel] * bool(self.trigger_panel)), 1)
         layout.addWidget(self.alarm)
         layout.addLayout(bottom)
         self.alarm.hide()
@@ -159,11 +182,12 @@ class SpectrumWidget(QtWidgets.QWidget):
     def _tick(self) -> None:
         plots, (rows, events) = self.plots, self._feed.take()
         plots.add(rows, [(event.peak_freq, clock) for event, clock in events])
-        self.trigger_panel.add(events)
+        if self.trigger_panel:
+            self.trigger_panel.add(events)
         if not self.isVisible() or self.window().isMinimized():
             plots.skip_to_now()
             return
-        settings = self._feed.engine.settings
+        settings = self._feed.settings
         self._show_status(settings)
         if not self.pause_button.isChecked() and (glance := self._feed.glance()):
             plots.glance, plots.stale = glance, True
@@ -175,7 +199,8 @@ class SpectrumWidget(QtWidgets.QWidget):
             self._settings, plots.stale = settings, True
             if not self._asked:
                 self.controls.show_settings(settings)
-        self.trigger_panel.refresh()
+        if self.trigger_panel:
+            self.trigger_panel.refresh()
         if plots.stale:
             plots.follow(settings, plots.glance.settings if plots.glance else settings)
             plots.draw()
@@ -187,7 +212,7 @@ class SpectrumWidget(QtWidgets.QWidget):
             self._rate = (feed.processed - self._rate_mark[1]) / (now - self._rate_mark[0])
             self._rate_mark = now, feed.processed
         parts = (
-            feed.engine.device.name,
+            feed.source,
             engineering(self._rate, "S/s", 3),
             f"RBW {self._units.width(settings.rbw_hz)}",
             f"full level from {self._units.duration(settings.shortest_event)}",
@@ -227,6 +252,10 @@ class SpectrumWidget(QtWidgets.QWidget):
     def reset(self) -> None:
         self._feed.change(lambda engine: engine.reset())
 
+    def _show_trigger(self, shown: bool) -> None:
+        if self.trigger_panel:
+            self.trigger_panel.setVisible(shown)
+
     def _set_equalized(self, equalized: bool) -> None:
         self.plots.equalized, self.plots.stale = equalized, True
 
@@ -260,7 +289,14 @@ class SpectrumWidget(QtWidgets.QWidget):
         names, text = [f"{name}_db" for name in ("live", "mean", "hold", "min")], io.BytesIO()
         columns = [glance.settings.freq_hz, *(getattr(glance.traces, name) for name in names)]
         header = ",".join(["freq_hz", *names])
-        np.savetxt(text, np.column_stack(columns), ["%.15g"] + ["%.3f"] * 4, ",", header=header, comments="")
+        np.savetxt(
+            text,
+            np.column_stack(columns),
+            ["%.15g"] + ["%.3f"] * 4,
+            ",",
+            header=header,
+            comments="",
+        )
         with whole_file(path) as file:
             file.write(text.getvalue())
 

@@ -55,7 +55,9 @@ def open_recording(
             raise InputError("its samples are real, so I and Q cannot be swapped")
         channel = checks.whole("channel", channel, 0, 2**16)
         if channel >= layout.encoding.channels:
-            raise InputError(f"there is no channel {channel}: it has {layout.encoding.channels}, from 0")
+            raise InputError(
+                f"there is no channel {channel}: it has {layout.encoding.channels}, from 0"
+            )
         layout.encoding = replace(layout.encoding, channel=channel, swap_iq=bool(swap_iq))
         return Recording(name, layout, guesses, files.pop_all())
 
@@ -88,7 +90,9 @@ def _guess_the_rest(layout: Layout, file_name: str, name: str) -> list[str]:
     hints, guesses = hints_in(file_name), []
     if layout.encoding is None:
         if hints.datatype is None:
-            raise InputError("its sample type is unknown; give --format cf32, sc16, sc8, cu8 or f32")
+            raise InputError(
+                "its sample type is unknown; give --format cf32, sc16, sc8, cu8 or f32"
+            )
         layout.encoding = Encoding.named(hints.datatype[0])
         guesses.append(f"type {layout.encoding.sample_type.name} from {hints.datatype[1]}")
     # Real samples are a receiver's audio: a frequency in the name is not their centre.

@@ -103,7 +103,9 @@ class Recording:
     def _warn_of_cut(self, size: int) -> None:
         warn(self.name, f"the last sample is cut short; dropping its {size} bytes")
 
-    def stretches(self, start: int = 0, stop: int | None = None) -> list[tuple[Capture, int | None]]:
+    def stretches(
+        self, start: int = 0, stop: int | None = None
+    ) -> list[tuple[Capture, int | None]]:
         """The captures, cut down to samples [start, stop), each with where it ends."""
         found = []
         ends = [capture.start for capture in self.captures[1:]]
@@ -145,7 +147,9 @@ class Recording:
                 extent = bisect.bisect_right(self._firsts, at) - 1
                 size = min(stop, self._firsts[extent + 1]) - at
                 offset = self._offsets[extent] + (at - self._firsts[extent]) * frame
-                parts.append(storage.read(offset, size * frame, target if size == stop - start else None))
+                parts.append(
+                    storage.read(offset, size * frame, target if size == stop - start else None)
+                )
                 at += size
             raw = parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, np.uint8), *parts])
             return self._encoding.decode(raw)

@@ -9,8 +9,8 @@ import re
 import tarfile
 import zipfile
 from contextlib import ExitStack
-from datetime import datetime, timedelta, timezone
 from dataclasses import replace
+from datetime import datetime, timedelta, timezone
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -25,7 +25,8 @@ ARCHIVES = (".sigmf", ".sigmf.gz", ".sigmf.xz", ".sigmf.zip")
 MAX_METADATA_BYTES = 2**26
 _MOST_MEMBERS = 10_000
 _TIME = re.compile(
-    r"(\d{4})-(\d\d)-(\d\d)[T ](\d\d):(\d\d):(\d\d(?:\.\d+)?)\s*(?:Z|([-+])(\d\d):?(\d\d)?Z?)?", re.I
+    r"(\d{4})-(\d\d)-(\d\d)[T ](\d\d):(\d\d):(\d\d(?:\.\d+)?)\s*(?:Z|([-+])(\d\d):?(\d\d)?Z?)?",
+    re.I,
 )
 
 
@@ -124,7 +125,9 @@ def _parse_bytes(raw: bytes) -> dict[str, Any]:
         except json.JSONDecodeError:
             if len(text) > 2**16:  # The pattern is slow on hostile text.
                 raise
-            metadata = json.loads(re.sub(slips, lambda m: m[1] or "", text, flags=re.S), strict=False)
+            metadata = json.loads(
+                re.sub(slips, lambda m: m[1] or "", text, flags=re.S), strict=False
+            )
     except (ValueError, RecursionError) as error:
         raise InputError(f"the metadata is not JSON: {error}") from error
     if not isinstance(metadata, dict) or not isinstance(metadata.get("global"), dict):

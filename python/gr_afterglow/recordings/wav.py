@@ -130,4 +130,6 @@ def _auxi(body: bytes) -> Capture:
     except ValueError:
         began = 0
     center = struct.unpack("<I", body[32:36])[0]
-    return Capture(0, float(center) or None, began + millisecond / 1000 if 0 < began < 1e11 else None)
+    return Capture(
+        0, float(center) or None, began + millisecond / 1000 if 0 < began < 1e11 else None
+    )

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from .. import reference
-from ..ops.state import fresh_state
 from ..ops.launch import floats, uints
 from ..ops.spectrum import (
     built_in,
@@ -15,6 +14,7 @@ from ..ops.spectrum import (
     split_twiddles,
     stockham_twiddles,
 )
+from ..ops.state import fresh_state
 from ..ops.vectors import row_edges
 from ..samples import Array
 from ..settings import Settings, VectorSettings
@@ -78,7 +78,11 @@ def _spectra() -> Iterator[Case]:
         )
 
     settings = Settings(samp_rate=1, fft_size=512)
-    samples, window, twiddles = random_samples(512), shifted_window(settings), split_twiddles(512, 8)
+    samples, window, twiddles = (
+        random_samples(512),
+        shifted_window(settings),
+        split_twiddles(512, 8),
+    )
     parts = (np.fft.fft((samples * window).reshape(8, 64), axis=0) * twiddles).astype(np.complex64)
     tuned = {"POINTS": 8, "TEAMS": 1, "EXCHANGE_PLANES": 1, "RELOAD_TABLES": 0, "SPLIT": 8}
     yield Case(
@@ -170,7 +174,7 @@ def _histograms(db: Array, frame: dict[str, Array], rates: Array) -> Iterator[Ca
     images = (frame[name].ravel().astype(f32) for name in ("density", "persistence"))
     record = np.concatenate([empty[:_HEADER], *images])
     persistence = _in_strips(frame["persistence"], f32)
-    closing = (
+    closing: tuple[Buffer | Array | np.generic, ...] = (
         *(uints(1, 1, _FRAME, 0), rates, u32(0), Buffer(0 * counts, 0 * counts)),
         Buffer(np.zeros(cells, np.uint64), counts.astype(np.uint64)),
         *[Buffer(0 * persistence, persistence, 1e-6)] * 2,
@@ -183,7 +187,13 @@ def _histograms(db: Array, frame: dict[str, Array], rates: Array) -> Iterator[Ca
         {**tile, "QS": 4, "ATOMICS": "ATOMICS_NONE"},
     )
     yield Case(
-        *("histogram and persistence, CPU shape", "histogram_cpu.cl", "count_and_close", (2,), (1,)),
+        *(
+            "histogram and persistence, CPU shape",
+            "histogram_cpu.cl",
+            "count_and_close",
+            (2,),
+            (1,),
+        ),
         (rows, cut, *closing),
         {**_SHAPE, "LANES": 8},
     )
@@ -202,4 +212,9 @@ def analyzer_cases() -> Iterator[Case]:
     db = np.random.default_rng(0).normal(-60, 25, (_FRAME, _BINS)).astype(f32)
     frame, step = reference.frames(db, _DISPLAY), 1 / _DISPLAY.spectrum_rate
     rates = floats(step / _DISPLAY.rise, step / _DISPLAY.decay, step / _DISPLAY.live_time, 0)
-    yield from (*_spectra(), *_vectors(db), *_traces(db, frame, rates), *_histograms(db, frame, rates))
+    yield from (
+        *_spectra(),
+        *_vectors(db),
+        *_traces(db, frame, rates),
+        *_histograms(db, frame, rates),
+    )

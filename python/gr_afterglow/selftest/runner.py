@@ -55,7 +55,9 @@ def _fault(case: Case, device: Device) -> str:
             found = download(queue, buffer, wanted.shape, wanted.dtype)
             with np.errstate(invalid="ignore"):
                 close = abs(found.astype(np.float64) - wanted) <= argument.tolerance
-            wrong = np.flatnonzero(~(close | (found == wanted) | (np.isnan(found) & np.isnan(wanted))))
+            wrong = np.flatnonzero(
+                ~(close | (found == wanted) | (np.isnan(found) & np.isnan(wanted)))
+            )
             if len(wrong):
                 at = wrong[0]
                 return (
@@ -91,7 +93,10 @@ def run_case(case: Case, device: Device, time_limit: float) -> Outcome:
         said = child.stderr.decode(errors="replace").strip().splitlines()
         verdicts = [line for line in child.stdout.splitlines() if line.startswith(b'["')]
         if child.returncode or not verdicts:
-            status, reason = "fail", f"the process ended with {child.returncode}: {''.join(said[-1:])}"
+            status, reason = (
+                "fail",
+                f"the process ended with {child.returncode}: {''.join(said[-1:])}",
+            )
         else:
             status, reason = json.loads(verdicts[-1])
     except subprocess.TimeoutExpired:

@@ -28,7 +28,11 @@ def _halves() -> Iterator[Case]:
                     Buffer(uints(*[word] * 3), uints(*[result] * 3)),
                     Buffer(np.array([value], dtype)),
                 ),
-                defines={"VALUE": value_type, "PUT_LOW": f"put_low_{value_type}", "GENERIC": generic},
+                defines={
+                    "VALUE": value_type,
+                    "PUT_LOW": f"put_low_{value_type}",
+                    "GENERIC": generic,
+                },
                 least_c_version=(2, 0) if generic else (1, 0),
             )
 
@@ -128,7 +132,13 @@ def _equalize(random: np.random.Generator) -> Iterator[Case]:
     for name, histograms, total, wanted, defines in (
         ("equalize, table", counts, 1003, luts, nearest),
         ("equalize, table of an empty histogram", 0 * counts, 0, 0 * luts, nearest),
-        ("equalize, barriers in 256 groups of 256", ones, 65536, zeros, {"GROUP": 256, "TRUNCATE": True}),
+        (
+            "equalize, barriers in 256 groups of 256",
+            ones,
+            65536,
+            zeros,
+            {"GROUP": 256, "TRUNCATE": True},
+        ),
     ):
         group = 256 if histograms is ones else 64
         yield Case(
@@ -139,7 +149,13 @@ def _equalize(random: np.random.Generator) -> Iterator[Case]:
         )
     yield Case(
         *("equalize, applying", "equalize.cl", "apply_lut", (192,), (64,)),
-        (Buffer(images), u32(1003), u32(3), Buffer(luts), output(np.take_along_axis(luts, images, 1))),
+        (
+            Buffer(images),
+            u32(1003),
+            u32(3),
+            Buffer(luts),
+            output(np.take_along_axis(luts, images, 1)),
+        ),
         nearest,
         least_c_version=(1, 1),
     )

@@ -10,7 +10,7 @@ from .. import checks
 from ..device import DeviceSpec
 from ..ops.equalize import EqualizeOp
 from ..samples import Array
-from .base import MAX_VLEN, ItemStage
+from .base import MAX_VLEN, Item, ItemStage
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,7 @@ class Equalize(ItemStage):
         self.vlen = checks.whole("vlen", vlen, 1, MAX_VLEN)
         self.rounding = checks.choice("rounding", rounding, ("nearest", "truncate"))
         byte = np.dtype(np.uint8)
-        outputs = [(byte, (self.vlen,)), (byte, (256,)), (np.dtype(np.int32), (256,))]
+        outputs: list[Item] = [(byte, (self.vlen,)), (byte, (256,)), (np.dtype(np.int32), (256,))]
         super().__init__(device, (byte, (self.vlen,)), outputs)
 
     def _build(self) -> None:

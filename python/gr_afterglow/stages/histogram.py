@@ -80,7 +80,9 @@ class Histogram(Engine):
     def _add(self, vectors: Array) -> None:
         try:
             while len(vectors):
-                cut = self._display.next_cut(min(len(vectors), _BATCH_VALUES // self._display.pitch))
+                cut = self._display.next_cut(
+                    min(len(vectors), _BATCH_VALUES // self._display.pitch)
+                )
                 placed = self._inlet.place(self._queue, [vectors[: cut.spectra]])[0][0]
                 pieces = self._display.pieces_for(cut, self._front.pieces_per_segment(cut))
                 self._inlet.read_until(self._front.reduce(placed, cut, pieces))

@@ -45,7 +45,9 @@ class MinMax(ItemStage):
         if extra:
             raise SettingsError(f"vlen {vlen} is not a whole number of rows of {cols} cols")
         names = ("row", "col", "rows", "cols")
-        area = (0, 0, height, width) if roi is None else checks.wholes("roi", roi, names, 0, MAX_VLEN)
+        area = (
+            (0, 0, height, width) if roi is None else checks.wholes("roi", roi, names, 0, MAX_VLEN)
+        )
         row, col, rows, columns = area
         if not (row < row + rows <= height and col < col + columns <= width):
             raise SettingsError(f"roi {roi} is empty or outside the {height} x {width} matrix")

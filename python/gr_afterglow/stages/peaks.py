@@ -1,5 +1,6 @@
 """Peaks."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -68,14 +69,16 @@ class Peaks(ItemStage):
             center_freq=center_freq,
         )
         length = self.vlen if window_length is None else window_length
-        taps = window_taps(check_window(window), checks.whole("window_length", length, 1, self.vlen))
+        taps = window_taps(
+            check_window(window), checks.whole("window_length", length, 1, self.vlen)
+        )
         self._lobe = MainLobe(taps, self.vlen)
         floats = np.dtype(np.float32)
         super().__init__(device, (floats, (self.vlen,)), [(floats, (self._most, 4))])
 
     def configure(self, **changes: Any) -> None:
         """Changes within_db, floor_db, spacing, samp_rate or center_freq."""
-        rules = {
+        rules: dict[str, Callable[[Any], float]] = {
             "within_db": lambda v: checks.number("within_db", v, 0, 1e6),
             "floor_db": lambda v: checks.number("floor_db", v, -1e6, 1e6),
             "spacing": lambda v: checks.whole("spacing", v, 1, _MAX_VLEN),

@@ -19,7 +19,9 @@ Progress = Callable[[int], object]
 _QUEUED_PER_THREAD = 4
 
 
-def run_here(groups: Sequence[Group], job: Job, progress: Progress) -> Iterator[tuple[Group, Tally]]:
+def run_here(
+    groups: Sequence[Group], job: Job, progress: Progress
+) -> Iterator[tuple[Group, Tally]]:
     for group in groups:
         tally = Tally()
         for piece in group.pieces:
@@ -39,7 +41,9 @@ def device_for(worker_name: object, spec: Any) -> int:
 def _measure_on_worker(piece: Piece, tuning_spectra: int, job: Job) -> Tally:
     from distributed import get_worker
 
-    return measure(piece, tuning_spectra, replace(job, device=device_for(get_worker().name, job.device)))
+    return measure(
+        piece, tuning_spectra, replace(job, device=device_for(get_worker().name, job.device))
+    )
 
 
 @contextmanager
@@ -54,7 +58,10 @@ def dask_client(workers: int | None, scheduler: str | None) -> Iterator[Any]:
         target: Any = scheduler
         if workers:
             # Each worker's PoCL would otherwise start a thread for every core.
-            names, share = ("POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT"), usable_cores() // workers
+            names, share = (
+                ("POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT"),
+                usable_cores() // workers,
+            )
             given = next(filter(None, map(os.environ.get, names)), None)
             cluster = distributed.LocalCluster(
                 n_workers=workers,
@@ -68,7 +75,9 @@ def dask_client(workers: int | None, scheduler: str | None) -> Iterator[Any]:
             )
             target = stack.enter_context(cluster)
         try:
-            client = stack.enter_context(distributed.Client(target, timeout=15, set_as_default=False))
+            client = stack.enter_context(
+                distributed.Client(target, timeout=15, set_as_default=False)
+            )
         except (OSError, ValueError) as error:
             raise SettingsError(f"cannot reach the scheduler {scheduler}: {error}") from error
         yield client
@@ -84,14 +93,17 @@ def run_on(
     import distributed
 
     waiting = ((number, piece) for number, group in enumerate(groups) for piece in group.pieces)
-    running, about = distributed.as_completed(loop=client.loop), {}
+    running = distributed.as_completed(loop=client.loop)
+    about: dict[str, tuple[int, Piece]] = {}
     left = [len(group.pieces) for group in groups]
     unpaired: list[dict[int, Any]] = [{} for _ in groups]
 
     def top_up() -> None:
         room = _QUEUED_PER_THREAD * max(1, sum(client.nthreads().values())) - len(about)
         for number, piece in islice(waiting, max(room, 0)):
-            future = client.submit(_measure_on_worker, piece, groups[number].spectra, job, pure=False)
+            future = client.submit(
+                _measure_on_worker, piece, groups[number].spectra, job, pure=False
+            )
             about[future.key] = number, piece
             running.add(future)
 
@@ -106,7 +118,9 @@ def run_on(
             future = client.submit(Tally, None, failure, pure=False)
         height = 0
         while height in unpaired[number]:
-            future = client.submit(merge, unpaired[number].pop(height), future, priority=1, pure=False)
+            future = client.submit(
+                merge, unpaired[number].pop(height), future, priority=1, pure=False
+            )
             height += 1
         unpaired[number][height] = future
         progress(piece.stop - piece.start)

@@ -90,7 +90,11 @@ def _find(paths: Sequence[str], out: Path, any_file: bool, plan: Plan) -> None:
 
 
 def make_plan(
-    paths: Sequence[str], out: Path, opening: dict[str, Any], keywords: dict[str, Any], piece_samples: int
+    paths: Sequence[str],
+    out: Path,
+    opening: dict[str, Any],
+    keywords: dict[str, Any],
+    piece_samples: int,
 ) -> Plan:
     plan, groups = Plan(), dict[tuple[float | None, float | None], Group]()
     _find(paths, out.resolve(), bool(opening.get("format")), plan)
@@ -110,13 +114,25 @@ def make_plan(
                     settings = base.replace(center_freq=axis_center(recording, capture))
                     spectra = base.spectra_in((end or 0) - capture.start)
                     for first in range(0, spectra, step):
-                        group, count = groups.setdefault(tuning, Group(*tuning)), min(step, spectra - first)
+                        group, count = (
+                            groups.setdefault(tuning, Group(*tuning)),
+                            min(step, spectra - first),
+                        )
                         start = capture.start + first * base.hop
                         span = start, start + base.samples_for(count)
-                        facts = [_CHECKPOINT_VERSION, os.path.realpath(path), recording.stamp, span, opening, settings.as_keywords()]
+                        facts = [
+                            _CHECKPOINT_VERSION,
+                            os.path.realpath(path),
+                            recording.stamp,
+                            span,
+                            opening,
+                            settings.as_keywords(),
+                        ]
                         key = hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:32]
                         where = os.path.abspath(path)
-                        group.pieces.append(Piece(where, file, *span, group.spectra, settings, opening, key))
+                        group.pieces.append(
+                            Piece(where, file, *span, group.spectra, settings, opening, key)
+                        )
                         group.spectra += count
         except InputError as error:
             plan.unreadable[file] = str(error)

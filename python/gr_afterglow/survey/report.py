@@ -68,7 +68,11 @@ def _write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]])
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     def line(tag: str, cells: Sequence[object]) -> str:
-        return "<tr>" + "".join(f"<{tag}>{html.escape(printable(c))}</{tag}>" for c in cells) + "</tr>\n"
+        return (
+            "<tr>"
+            + "".join(f"<{tag}>{html.escape(printable(c))}</{tag}>" for c in cells)
+            + "</tr>\n"
+        )
 
     return f"<table>\n{line('th', header)}{''.join(line('td', row) for row in rows)}</table>\n"
 
@@ -99,10 +103,17 @@ class Report:
         signals: list[dict[str, Any]] = strongest_signals(snapshot, self._device, _SIGNALS_A_TUNING)
         for signal in signals:
             at = min(max(round(signal["bin"]) + settings.bins // 2, 0), settings.bins - 1)
-            signal.update(occupancy=occupancy[at], file=self._plan.files[statistics.loudest_file[at]])
+            signal.update(
+                occupancy=occupancy[at], file=self._plan.files[statistics.loudest_file[at]]
+            )
 
-        center = "Unknown centre" if group.center_freq is None else engineering(group.center_freq, "Hz", 10)
-        title = f"{center} at {engineering(group.samp_rate, 'S/s', 9) if group.samp_rate else 'an unknown rate'}"
+        center = (
+            "Unknown centre"
+            if group.center_freq is None
+            else engineering(group.center_freq, "Hz", 10)
+        )
+        rate = engineering(group.samp_rate, "S/s", 9) if group.samp_rate else "an unknown rate"
+        title = f"{center} at {rate}"
         low, high = level_range(snapshot, self._device, None, None)
         limits = min(max(low, settings.bottom_level), high - 20), high
         picture = Picture(
@@ -115,7 +126,9 @@ class Report:
         self._tunings.append(_Tuning(group, title, light, threshold, occupancy, signals))
 
     def finish(self, failures: dict[int, str]) -> None:
-        self._tunings.sort(key=lambda each: (each.group.center_freq or 0, each.group.samp_rate or 0))
+        self._tunings.sort(
+            key=lambda each: (each.group.center_freq or 0, each.group.samp_rate or 0)
+        )
         self._write_tables(failures)
         # Unplaced tunings would only be drawn on top of each other.
         placed = [t for t in self._tunings if t.group.samp_rate and t.group.center_freq is not None]
@@ -131,20 +144,38 @@ class Report:
             self._out / "occupancy.csv",
             ("tuning", "freq_hz", "occupancy", "threshold_db", "mean_db", "max_db"),
             (
-                (t.group.name, float(hz), round(float(share), 9), round(t.threshold_db, 3), *np.round([mean, top], 3).tolist())
+                (
+                    t.group.name,
+                    float(hz),
+                    round(float(share), 9),
+                    round(t.threshold_db, 3),
+                    *np.round([mean, top], 3).tolist(),
+                )
                 for t in self._tunings
                 for hz, share, mean, top in zip(
-                    t.snapshot.freq_hz, t.occupancy, t.snapshot.mean_db.tolist(), t.snapshot.max_db.tolist(), strict=True
+                    t.snapshot.freq_hz,
+                    t.occupancy,
+                    t.snapshot.mean_db.tolist(),
+                    t.snapshot.max_db.tolist(),
+                    strict=True,
                 )
             ),
         )
         signals = [
-            (t.group.name, s["freq_hz"], round(s["db"], 3), round(float(s["occupancy"]), 9), s["file"])
+            (
+                t.group.name,
+                s["freq_hz"],
+                round(s["db"], 3),
+                round(float(s["occupancy"]), 9),
+                s["file"],
+            )
             for t in self._tunings
             for s in t.signals
         ]
         signals.sort(key=lambda row: -row[2])
-        _write_csv(self._out / "signals.csv", ("tuning", "freq_hz", "db", "occupancy", "file"), signals)
+        _write_csv(
+            self._out / "signals.csv", ("tuning", "freq_hz", "db", "occupancy", "file"), signals
+        )
         _write_csv(self._out / "files.csv", ("file", "status", "note"), self._files(failures))
 
     def _files(self, failures: dict[int, str]) -> list[tuple[str, str, str]]:
@@ -154,22 +185,34 @@ class Report:
             else (path, "read", "; ".join(self._plan.guesses[file]))
             for file, path in enumerate(self._plan.files)
         ]
-        return listed + [(path, "passed over", "not named like a recording") for path in self._plan.passed_over]
+        return listed + [
+            (path, "passed over", "not named like a recording") for path in self._plan.passed_over
+        ]
 
     def _page(self, failures: dict[int, str]) -> Iterable[str]:
         yield (
-            '<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>Spectrum survey</title>\n'
+            '<!doctype html>\n<html lang="en"><meta charset="utf-8">'
+            "<title>Spectrum survey</title>\n"
             '<meta name="viewport" content="width=device-width">\n'
             '<meta http-equiv="Content-Security-Policy" '
             "content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">\n"
             f"<style>{_PAGE_STYLE}</style>\n<h1>Spectrum survey</h1>\n"
-            f"<p>Recordings: {len(self._plan.files) - len(failures)}. Tunings: {len(self._tunings)}.\n"
+            f"<p>Recordings: {len(self._plan.files) - len(failures)}. "
+            f"Tunings: {len(self._tunings)}.\n"
         )
         if failures:
             yield f'<a class="alarm" href="#files">Unreadable: {len(failures)}.</a>\n'
         if self._tunings:
             yield _image(self._out / "panorama.png", "Panorama")
-            header = ("Tuning", "Files", "Signal time", "Spectra", "Noise", "Occupied above", "Mean occupancy")
+            header = (
+                "Tuning",
+                "Files",
+                "Signal time",
+                "Spectra",
+                "Noise",
+                "Occupied above",
+                "Mean occupancy",
+            )
             yield _table(header, map(_overview, self._tunings))
         for tuning in self._tunings:
             yield f"<h2>{html.escape(tuning.title)}</h2>\n"
@@ -183,9 +226,16 @@ class Report:
                 for s in tuning.signals[:10]
             ]
             header_of_signals = ("Frequency", "Peak", "Occupancy", "Strongest in")
-            yield _table(header_of_signals, rows) if rows else "<p>No signal stands clear of the noise.\n"
+            yield (
+                _table(header_of_signals, rows)
+                if rows
+                else "<p>No signal stands clear of the noise.\n"
+            )
         yield '<h2 id="files">Files</h2>\n'
-        yield _table(("File", "Status", "Note"), sorted(self._files(failures), key=lambda r: r[1] != "unreadable"))
+        yield _table(
+            ("File", "Status", "Note"),
+            sorted(self._files(failures), key=lambda r: r[1] != "unreadable"),
+        )
 
 
 def _overview(tuning: _Tuning) -> tuple[object, ...]:
@@ -193,7 +243,9 @@ def _overview(tuning: _Tuning) -> tuple[object, ...]:
     return (
         tuning.title,
         len({piece.file for piece in group.pieces}),
-        f"{group.spectra / snapshot.settings.spectrum_rate:,.2f} s" if group.samp_rate else "unknown",
+        f"{group.spectra / snapshot.settings.spectrum_rate:,.2f} s"
+        if group.samp_rate
+        else "unknown",
         f"{snapshot.spectra:,}",
         f"{snapshot.noise_floor():.1f} {unit}",
         f"{tuning.threshold_db:.1f} {unit}",

@@ -74,7 +74,9 @@ def _compute(piece: Piece, job: Job) -> tuple[Snapshot, Array]:
         warnings.simplefilter("ignore", AfterglowWarning)  # Said once already, when planning.
         recording = open_recording(piece.path, **piece.opening)
     with recording:
-        if (recording.samples or 0) < piece.stop or recording.input_type != piece.settings.input_type:
+        if (
+            recording.samples or 0
+        ) < piece.stop or recording.input_type != piece.settings.input_type:
             raise InputError(f"{recording.name}: it changed during the survey")
         for block in recording.blocks(piece.start, piece.stop, buffer):
             analyzer.feed(block)
@@ -99,7 +101,9 @@ def measure(piece: Piece, tuning_spectra: int, job: Job) -> Tally:
     except InputError as error:
         return Tally(failures={piece.file: str(error)})
     if not stored:
-        with contextlib.suppress(OSError):  # A worker that cannot see the folder only loses resuming.
+        with contextlib.suppress(
+            OSError
+        ):  # A worker that cannot see the folder only loses resuming.
             snapshot.save(path, waterfall_db=rows)
     settings, spectra = snapshot.settings, snapshot.spectra + snapshot.bad_spectra
     edges = piece.before + np.minimum(np.arange(len(rows) + 1) * settings.frame_spectra, spectra)
@@ -122,5 +126,9 @@ def _joined(early: Statistics, late: Statistics) -> Statistics:
     kind = min(a.settings.input_type, b.settings.input_type)
     a, b = (replace(each, settings=each.settings.replace(input_type=kind)) for each in (a, b))
     either = np.minimum(early.loudest_file, late.loudest_file)
-    files = np.select([a.max_db > b.max_db, a.max_db < b.max_db], [early.loudest_file, late.loudest_file], either)
-    return Statistics(a.merge(b), files, np.maximum(early.waterfall_db, late.waterfall_db), late.latest)
+    files = np.select(
+        [a.max_db > b.max_db, a.max_db < b.max_db], [early.loudest_file, late.loudest_file], either
+    )
+    return Statistics(
+        a.merge(b), files, np.maximum(early.waterfall_db, late.waterfall_db), late.latest
+    )

@@ -116,7 +116,9 @@ class Capturer:
             capture: dict[str, Any] = {"core:sample_start": at - begin, "core:global_index": at}
             capture["core:frequency"] = freq
             if self._timeline.absolute:
-                capture["core:datetime"] = f"{_utc(self._timeline.time_at(at)):%Y-%m-%dT%H:%M:%S.%f}Z"
+                capture["core:datetime"] = (
+                    f"{_utc(self._timeline.time_at(at)):%Y-%m-%dT%H:%M:%S.%f}Z"
+                )
             captures.append(capture)
         annotation = {
             "core:sample_start": event.offset - begin,

@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Iterable
 from dataclasses import astuple, dataclass, fields
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -195,4 +196,4 @@ class Detector:
 
 def _runs(breaks: Any, count: int) -> Iterable[tuple[int, int]]:
     edges = [0, *(np.flatnonzero(breaks) + 1).tolist(), count] if count else [0]
-    return zip(edges, edges[1:], strict=False)
+    return pairwise(edges)

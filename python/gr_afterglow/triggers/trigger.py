@@ -193,7 +193,9 @@ class Trigger(Analyzer):
         ready = self._prepare(changes)
         with self._working():
             old, rules = self._settings, self._rules.replace(**rule_changes)
-            breaks = rules != self._rules or bool(self._changed(changes).differences(old) - _COSMETIC)
+            breaks = rules != self._rules or bool(
+                self._changed(changes).differences(old) - _COSMETIC
+            )
             if breaks:
                 self._end_run()
             self._apply(changes, ready)
@@ -205,7 +207,10 @@ class Trigger(Analyzer):
             if breaks:
                 self._watch_afresh()
             new = self._settings
-            if self._capturer and (new.samp_rate, new.center_freq) != (old.samp_rate, old.center_freq):
+            if self._capturer and (new.samp_rate, new.center_freq) != (
+                old.samp_rate,
+                old.center_freq,
+            ):
                 self._capturer.mark(new.center_freq, fresh_start=new.samp_rate != old.samp_rate)
 
     def _seek(self, sample: int, time: float | None) -> None:
@@ -301,15 +306,23 @@ class Trigger(Analyzer):
         span, enters = settings.samples_for(seen.end - seen.first), rules.fire_on == "enter"
         offset = self._run_start + (seen.first if enters else seen.end) * settings.hop
         duration = span / settings.samp_rate
-        if not self._armed or offset < self._quiet_until or duration < rules.min_duration * (1 - 1e-12):
+        if (
+            not self._armed
+            or offset < self._quiet_until
+            or duration < rules.min_duration * (1 - 1e-12)
+        ):
             return
         self._armed = rules.repeat
         self._quiet_until = offset + round(rules.holdoff * settings.samp_rate)
         width = settings.samp_rate / settings.fft_size
         bins = seen.low_bin - 0.5, seen.high_bin + 0.5, seen.peak_bin
-        low, high, peak = (settings.center_freq + (b - settings.fft_size // 2) * width for b in bins)
+        low, high, peak = (
+            settings.center_freq + (b - settings.fft_size // 2) * width for b in bins
+        )
         peak_db = seen.peak_dbfs + settings.level_offset
-        event = Event(offset, self.timeline.time_at(offset), duration, low, high, peak, peak_db, ongoing)
+        event = Event(
+            offset, self.timeline.time_at(offset), duration, low, high, peak, peak_db, ongoing
+        )
         self._events.append(event)
         if self._capturer:
             self._capturer.want(event, span if enters else settings.length, settings)

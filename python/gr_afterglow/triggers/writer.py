@@ -94,7 +94,10 @@ class CaptureWriter:
             if self._used + size + len(text) > self._budget:
                 self.lose(f"the disk budget of {self._budget:.0f} bytes is used up")
                 return
-            with partial_file(self._folder / name) as data, partial_file(self._folder / name) as meta:
+            with (
+                partial_file(self._folder / name) as data,
+                partial_file(self._folder / name) as meta,
+            ):
                 _write(data, [part.data for part in parts])
                 _write(meta, [text])
                 self.saved.append(self._name(name, [data, meta]))

@@ -77,7 +77,10 @@ class Search:
 
     def pad(self, element_size: int, precision: str, deadline: float) -> Iterator[Finding]:
         device, queue = self._device, self._device.queue()
-        words, count = element_size // 4, (2**23 if device.type == "cpu" else 2**27) // element_size // 2**18
+        words, count = (
+            element_size // 4,
+            (2**23 if device.type == "cpu" else 2**27) // element_size // 2**18,
+        )
         matrices = np.random.default_rng(0).integers(1, 2**32, (count, 500, 500, words), np.uint32)
         expected = np.pad(matrices, ((0, 0), (0, 12), (0, 12), (0, 0)))
         source, target = upload(device, matrices), allocate(device, expected.nbytes)

@@ -11,7 +11,9 @@ from ..ops.parameters import QS_CHOICES, CpuFft, GpuFft, HistogramTile, PadShape
 
 def gpu_builds(start: GpuFft, device: Device, size: int) -> Iterator[GpuFft]:
     """Those that differ in what is compiled."""
-    parts = [size] * (size <= 8192) + [part for part in (1024, 256, 2048, 4096) if 8192 <= size > part]
+    parts = [size] * (size <= 8192) + [
+        part for part in (1024, 256, 2048, 4096) if 8192 <= size > part
+    ]
     for group, part, points, reload in itertools.product((32, 128), parts, (32, 16, 8), (0, 1)):
         team = part // points
         if team >= 4 and part <= points**3 * 2 and team <= 512:

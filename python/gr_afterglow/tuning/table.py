@@ -28,7 +28,12 @@ KERNELS: dict[str, tuple[type[Parameters], str]] = {
 }
 _LARGEST_FILE = 2**24
 # From the closest match to the loosest.
-_FALLBACKS = (("type", "vendor", "name"), ("type", "vendor", "architecture"), ("type", "vendor"), ("type",))
+_FALLBACKS = (
+    ("type", "vendor", "name"),
+    ("type", "vendor", "architecture"),
+    ("type", "vendor"),
+    ("type",),
+)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,103 @@
+id: afterglow_peaks
+
+label: Afterglow Peaks
+
+category: '[Afterglow]'
+
+flags: [python]
+
+parameters:
+- id: vlen
+  label: Vector Length
+  dtype: int
+  default: '1024'
+- id: max_peaks
+  label: Most Peaks
+  dtype: int
+  default: '10'
+- id: within_db
+  label: Within (dB of the max)
+  dtype: real
+  default: '60'
+- id: floor_db
+  label: Floor (dB)
+  dtype: real
+  default: '-200'
+- id: spacing
+  label: Least Spacing (bins)
+  dtype: int
+  default: '1'
+- id: samp_rate
+  label: Sample Rate
+  dtype: real
+  default: samp_rate
+- id: center_freq
+  label: Center Frequency (Hz)
+  dtype: real
+  default: '0'
+- id: window
+  label: Window
+  dtype: raw
+  default: '''blackman-harris'''
+  options: ['''blackman-harris''', '''hann''', '''hamming''', '''blackman''', '''rectangular''', '''kaiser''', '''flat-top''']
+  option_labels: [blackman-harris, hann, hamming, blackman, rectangular, kaiser, flat-top]
+  hide: part
+- id: window_length
+  label: Window Length
+  dtype: raw
+  default: None
+  category: Advanced
+  hide: part
+- id: device
+  label: OpenCL Device
+  dtype: string
+  default: ''
+  category: Advanced
+  hide: part
+
+inputs:
+- domain: stream
+  dtype: float
+  vlen: ${ vlen }
+
+outputs:
+- domain: message
+  id: peaks
+  optional: true
+
+asserts:
+- ${ vlen >= 1 }
+- ${ 1 <= max_peaks <= 1024 }
+- ${ within_db >= 0 }
+- ${ spacing >= 1 }
+- ${ samp_rate > 0 }
+- ${ window_length is None or 1 <= window_length <= vlen }
+
+templates:
+  imports: from gnuradio import afterglow
+  make: |-
+    afterglow.peaks(
+        vlen=${vlen},
+        max_peaks=${max_peaks},
+        within_db=${within_db},
+        floor_db=${floor_db},
+        spacing=${spacing},
+        samp_rate=${samp_rate},
+        center_freq=${center_freq},
+        window=${window},
+        window_length=${window_length},
+        device=${device},
+    )
+  callbacks:
+  - configure(within_db=${within_db})
+  - configure(floor_db=${floor_db})
+  - configure(spacing=${spacing})
+  - configure(samp_rate=${samp_rate})
+  - configure(center_freq=${center_freq})
+
+documentation: |
+  Lists the strongest local maxima of each vector of dB levels, as a dictionary: item, and the vectors bin, freq_hz and db, strongest first.
+
+  Window and Window Length are those that made the spectra. They place a tone between bins.
+
+file_format: 1
