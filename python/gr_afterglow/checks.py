@@ -12,7 +12,8 @@ def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf
     """A finite real number from `low` to `high`."""
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise SettingsError(f"{name} must be a number, not {value!r}")
-    if not -1e300 < float(min(max(value, -1e300), 1e300)) < 1e300:
+    # An integer can be too large to convert.
+    if (isinstance(value, int) and abs(value) > 1e300) or not math.isfinite(value):
         raise SettingsError(f"{name} must be finite, not {value}")
     if not low <= float(value) <= high:
         bounds = f"at least {low:.12g}" if high == math.inf else f"from {low:.12g} to {high:.12g}"

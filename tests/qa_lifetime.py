@@ -1,0 +1,148 @@
+"""Blocks that fail, restart, are changed from other threads, or are forgotten by their user."""
+
+import gc
+import itertools
+import threading
+import time
+import weakref
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+import pyopencl as cl
+from gnuradio import afterglow, blocks, gr, gr_unittest
+
+from flowgraph import Run, finish, main, source_of, until
+from gr_afterglow import DeviceError, engine
+from gr_afterglow.ops import inlet, launch, pinning
+from support import noise, plain_spectra
+
+
+def own_memory():
+    status = dict(line.split(":") for line in Path("/proc/self/status").read_text().splitlines())
+    return 1024 * int(status.get("RssAnon", status["VmRSS"]).split()[0])
+
+
+class qa_lifetime(gr_unittest.TestCase):
+    def test_a_block_lives_as_long_as_its_graph_and_no_longer(self):
+        graph, sink = gr.top_block(), blocks.vector_sink_f(1024)
+        block = afterglow.analyzer(1e6, outputs=("max",), spectra_per_frame=1)
+        alive = weakref.ref(block)
+        graph.connect(source_of(noise(10240)), block, sink)
+        del block
+        gc.collect()
+        graph.run()
+        self.assertEqual(len(sink.data()), 19 * 1024)
+        del graph
+        gc.collect()
+        self.assertIsNone(alive())
+
+    def test_a_block_inside_a_forgotten_hierarchical_block(self):
+        def wrapped():
+            outer = gr.hier_block2("outer", gr.io_signature(1, 1, 8), gr.io_signature(1, 1, 4096))
+            outer.connect(
+                outer, afterglow.analyzer(1e6, outputs=("max",), spectra_per_frame=1), outer
+            )
+            return outer
+
+        graph, sink = gr.top_block(), blocks.vector_sink_f(1024)
+        graph.connect(source_of(noise(10240)), wrapped(), sink)
+        gc.collect()
+        graph.run()
+        self.assertEqual(len(sink.data()), 19 * 1024)
+
+    def test_device_faults_end_the_graph_and_are_logged_once(self):
+        faults = [
+            (cl, "enqueue_copy", cl.RuntimeError("DEVICE_NOT_AVAILABLE")),
+            (cl, "Buffer", cl.MemoryError("MEM_OBJECT_ALLOCATION_FAILURE")),
+            (launch.Kernel, "__call__", cl.LogicError("OUT_OF_RESOURCES")),
+        ]
+        makers = [
+            lambda: afterglow.analyzer(1e6, outputs=("max",)),
+            lambda: afterglow.power_spectrum(1e6),
+            lambda: afterglow.minmax(2, outputs=("min",)),
+        ]
+        for (owner, name, error), make in itertools.product(faults, makers):
+            graph, block = gr.top_block(), make()
+            block._log = mock.Mock()
+            sink = blocks.null_sink(block.output_signature().sizeof_stream_item(0))
+            graph.connect(blocks.null_source(8), block, sink)
+            with mock.patch.object(owner, name, side_effect=error):
+                graph.start()
+                finish(graph)
+            self.assertIsInstance(block.error, DeviceError)
+            self.assertIn(str(error), str(block.error))
+            self.assertEqual(block._log.error.call_count, 1)
+            if hasattr(block, "snapshot"):
+                self.assertRaises(DeviceError, block.snapshot)
+
+    def test_200_restarts_under_a_busy_setter(self):
+        graph, block = gr.top_block(), afterglow.analyzer(1e6, buffer_items=2**18)
+        graph.connect(source_of(noise(8192), repeat=True), block, blocks.null_sink(4096))
+        graph.connect((block, 1), blocks.null_sink(4096))
+        done, memory = threading.Event(), []
+
+        def fiddle():
+            for turn in itertools.count():
+                block.set_ref_level(-(turn % 9))
+                block.set_window(("hann", "kaiser")[turn % 2])
+                block.set_center_freq(turn)
+                totals = block.snapshot()
+                self.assertTrue((totals.counts.sum(axis=0) == totals.spectra).all())
+                if done.wait(0.002):
+                    return
+
+        setter = threading.Thread(target=fiddle, daemon=True)
+        setter.start()
+        for _ in range(200):
+            graph.start()
+            time.sleep(0.004)
+            graph.lock()
+            graph.unlock()
+            time.sleep(0.004)
+            graph.stop()
+            finish(graph)
+            memory.append(own_memory())
+        self.assertTrue(setter.is_alive())
+        done.set()
+        setter.join()
+        self.assertIsNone(block.error)
+        self.assertGreater(block._engine.samples, 0)
+        self.assertLess(np.median(memory[150:]) - np.median(memory[50:100]), 20 * 2**20)
+
+    def test_a_block_attached_while_locked(self):
+        graph, source = gr.top_block(), source_of(noise(8192), repeat=True)
+        graph.connect(source, blocks.null_sink(8))
+        graph.start()
+        block = afterglow.analyzer(1e6, outputs=())
+        graph.lock()
+        graph.connect(source, block)
+        graph.unlock()
+        until(lambda: block.snapshot().spectra > 2000)
+        graph.stop()
+        finish(graph)
+        self.assertAlmostEqual(block.snapshot().mean_db.mean(), -47.2, delta=0.3)
+
+    def test_uploads_from_the_pinned_ring(self):
+        """A CPU device is made to take the way that a GPU takes."""
+        samples = noise(600_000)
+        with mock.patch.object(engine, "make_inlet", inlet.UploadInlet):
+            block = afterglow.analyzer(
+                1e6, spectra_per_frame=1, outputs=("max",), buffer_items=2**18
+            )
+        if block.device.type != "cpu" and not pinning.pins_in_place(block.device):
+            self.skipTest("this driver does not pin memory in place")
+        block._may_pin, uploads, still_reading = True, [], block._still_reading
+        block._still_reading = lambda: (uploads.append(still_reading()), uploads[-1])[1]
+        feed = block._feed
+        block._share = lambda available: 70_001  # Enough not to be gathered first.
+        block._feed = lambda part: (time.sleep(0.01), feed(part))
+        with mock.patch.object(inlet, "pins_in_place", return_value=True):
+            found = Run(source_of(samples), block).port(width=1024)
+        self.assertTrue(any(event is not None for event in uploads))
+        self.assertLess(np.quantile(abs(found - plain_spectra(samples)), 0.9999), 0.02)
+        self.assertEqual(block._engine._inlet._offered, [])
+
+
+if __name__ == "__main__":
+    main(qa_lifetime)

@@ -1,0 +1,209 @@
+"""The GRC files, the examples, and both ways to install."""
+
+import ast
+import importlib
+import inspect
+import json
+import os
+import re
+import socket
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from support import ROOT, environment, noise, run_python, tone, write_sigmf
+
+pytestmark = pytest.mark.debian_tools
+EXAMPLES = sorted((ROOT / "examples").glob("*.grc"))
+# Closes the window as its user would, once it has drawn a signal.
+CLOSE_WHEN_DRAWN = """
+import runpy, sys
+from PyQt5 import Qt
+sys.argv = sys.argv[1:]
+module = runpy.run_path(sys.argv[0])
+class closing(module[sys.argv[0][:-3]]):
+    def show(self):
+        super().show()
+        self.poll = Qt.QTimer(interval=20, timeout=self.look)
+        self.poll.start()
+    def look(self):
+        glance = self.display.widget.plots.glance
+        if glance and glance.traces.spectra:
+            print(glance.settings.freq_hz[glance.traces.hold_db.argmax()])
+            self.poll.stop()
+            self.close()
+module["main"](closing)
+"""
+
+
+def run(*command, **keywords):
+    done = subprocess.run(
+        list(map(str, command)), capture_output=True, text=True, timeout=500, **keywords
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def compiled(tmp_path_factory):
+    """Every example, through grcc and the blocks that `install-grc` put in a fresh home."""
+    home = tmp_path_factory.mktemp("home")
+    run(sys.executable, "-m", "gr_afterglow", "install-grc", env=environment(HOME=str(home)))
+    run("grcc", "-o", home, *EXAMPLES, env=environment(HOME=str(home)))
+    return home
+
+
+@pytest.fixture(scope="module")
+def definitions():
+    yaml = importlib.import_module("yaml")
+    loaded = [yaml.safe_load(path.read_text()) for path in (ROOT / "grc").glob("*.yml")]
+    return {each["id"].removeprefix("afterglow_"): each for each in loaded}
+
+
+def test_every_block_has_a_definition_and_an_example(definitions, compiled):
+    from gnuradio import afterglow
+
+    generated = "".join((compiled / path.with_suffix(".py").name).read_text() for path in EXAMPLES)
+    assert (
+        set(definitions)
+        == set(afterglow.__all__)
+        == set(re.findall(r"afterglow\.(\w+)\(", generated))
+    )
+
+
+def test_each_definition_matches_its_constructor(definitions, display, tmp_path):
+    noise(10).tofile(tmp_path / "r.cf32")
+    sizes = {"complex": 8, "float": 4, "int": 4, "short": 2, "byte": 1, "sc16": 4, "sc8": 2}
+    lines = ["from gnuradio import afterglow"]
+    for name, definition in definitions.items():
+        values, scope = {}, {"samp_rate": 1e6}
+        for each in definition["parameters"][: -1 if name.endswith("sink") else None]:
+            text = each["dtype"] in ("string", "file_open")
+            value = each["default"] if text else eval(each["default"], {"samp_rate": 1e6})
+            values[each["id"]] = scope[each["id"]] = (
+                str(tmp_path / "r.cf32") if each["id"] == "path" else value
+            )
+            if "option_attributes" in each:
+                port = each["option_attributes"]["port"][each["options"].index(each["default"])]
+                scope[each["id"]] = type("Choice", (), {"port": port})
+
+        def filled(text, scope=scope):
+            return eval(text[2:-1].strip(), dict(scope)) if str(text).startswith("${") else text
+
+        assert all(map(filled, definition.get("asserts", ()))) and definition["documentation"]
+        assert set(re.findall(r"(\w+)=\$\{\1\}", definition["templates"]["make"])) == set(values)
+        lines.append(f"block = afterglow.{name}(**{values!r})")
+        for side, signature in (("inputs", "in_sig"), ("outputs", "out_sig")):
+            ports = [port for port in definition.get(side, ()) if not filled(port.get("hide"))]
+            streams = [
+                sizes[filled(p["dtype"])] * filled(p.get("vlen", 1)) for p in ports if "dtype" in p
+            ]
+            lines.append(f"assert [t.itemsize for t in block.{signature}()] == {streams}, {name!r}")
+        for callback in definition["templates"].get("callbacks", ()):
+            call = re.sub(
+                r"\$\{(\w+)\}", lambda match, values=values: repr(values[match[1]]), callback
+            )
+            lines.append(f"assert block.{call}, {name!r}")
+    done = run_python("-c", "\n".join(lines), env=display)
+    assert done.returncode == 0, done.stderr
+
+
+def test_grc_defaults_are_the_librarys(definitions):
+    from gr_afterglow import Settings
+
+    defaults = {name: each.default for name, each in inspect.signature(Settings).parameters.items()}
+    for each in definitions["analyzer"]["parameters"]:
+        if each["id"] in defaults and each["id"] != "samp_rate":
+            assert ast.literal_eval(each["default"]) == defaults[each["id"]]
+
+
+def test_the_headless_examples_run(compiled):
+    def example(*arguments):
+        return run(sys.executable, *arguments, cwd=compiled, env=environment())
+
+    assert example("analyzer_peaks.py").count("1.0025e+08") == 2
+    example("equalized_density.py")
+    assert (np.fromfile(compiled / "strongest_bin.i32", "i4") == 640).all()
+    assert (
+        np.fromfile(compiled / "density.u8", "u1").reshape(3, -1).max(axis=1).tolist() == [255] * 3
+    )
+    np.full((8000, 2), 16384, "i2").tofile(compiled / "pulses.sc16")
+    example("unpack_and_pad.py")
+    assert np.fromfile(compiled / "padded.cf32", "c8").reshape(2, 32, 512).sum() == 4000 + 4000j
+    samples = noise(500_000, -50)
+    samples[400_000:403_000] += tone(3000, 0.125, -20)
+    write_sigmf(compiled / "band", samples)
+    assert "peak_db" in example("watch_band.py") and len(os.listdir(compiled / "captures")) == 2
+    assert "peak -20.00 dBFS at 100125000 Hz" in example(
+        ROOT / "examples/analyze_recording.py", "band"
+    )
+
+
+def test_a_generated_window_opens_runs_and_closes_twenty_times(compiled, display):
+    for _ in range(20):
+        done = run_python("-c", CLOSE_WHEN_DRAWN, "live_display.py", cwd=compiled, env=display)
+        assert (done.returncode, done.stdout.strip()) == (0, "100250000.0"), done.stderr
+
+
+def test_frames_reach_a_remote_window(compiled, display):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        address = ["--address", f"tcp://127.0.0.1:{probe.getsockname()[1]}"]
+    with subprocess.Popen(
+        [sys.executable, "remote_sender.py", *address], cwd=compiled, env=environment()
+    ) as sender:
+        try:
+            done = run_python(
+                "-c",
+                CLOSE_WHEN_DRAWN,
+                "remote_display.py",
+                *address,
+                cwd=compiled,
+                env=display,
+                timeout=90,
+            )
+        finally:
+            sender.kill()
+    assert (done.returncode, done.stdout.strip()) == (0, "100250000.0"), done.stderr
+
+
+@pytest.mark.parametrize("way", ["cmake", "wheel"])
+def test_an_installed_copy_does_the_main_job(tmp_path, way):
+    prefix, clean = tmp_path / "prefix", {k: v for k, v in os.environ.items() if k != "PYTHONPATH"}
+    python = prefix / "bin/python"
+    run(sys.executable, "-m", "venv", "--system-site-packages", prefix, env=clean)
+    if way == "cmake":
+        run(
+            "cmake",
+            "-S",
+            ROOT,
+            "-B",
+            tmp_path / "build",
+            f"-DPython_EXECUTABLE={python}",
+            env=clean,
+        )
+        run("make", "-C", tmp_path / "build", "install", env=clean)
+        assert (prefix / "share/gnuradio/grc/blocks/afterglow_analyzer.block.yml").exists()
+    else:
+        run(python, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, ROOT, env=clean)
+        run(python, "-m", "pip", "install", f"{next(tmp_path.glob('*.whl'))}[gui]", env=clean)
+    assert not list(prefix.glob("lib/*/site-packages/gnuradio/__init__.*"))
+
+    meta, outside = (
+        write_sigmf(tmp_path / "r", tone(9000, 0.125, -20)),
+        {"cwd": tmp_path, "env": clean},
+    )
+    found = json.loads(
+        run(prefix / "bin/afterglow", "analyze", meta, "--json", "--png", "r.png", **outside)
+    )
+    assert found["peak"]["freq_hz"] == 100.125e6
+    assert "peak -20.00 dBFS" in run(
+        python, ROOT / "examples/analyze_recording.py", meta, **outside
+    )
+    run(prefix / "bin/afterglow", "install-grc", "--dir", "blocks", **outside)
+    assert sorted(os.listdir(tmp_path / "blocks")) == sorted(os.listdir(ROOT / "grc"))
+    assert str(prefix) in run(
+        python, "-c", "import gr_afterglow._native as n; print(n.__file__)", **outside
+    )

@@ -1,0 +1,348 @@
+"""The real window under Xvfb, driven with real keys and a real mouse, and judged by its pixels."""
+
+import importlib
+import os
+import subprocess
+import time
+
+import numpy as np
+import pytest
+
+from support import noise, run_python, tone
+
+pytestmark = pytest.mark.debian_tools
+
+
+@pytest.fixture(scope="module")
+def app(display):
+    os.environ.update(display)
+    yield importlib.import_module("gr_afterglow.qt").application()
+    for name in display:
+        del os.environ[name]
+
+
+class Window:
+    """A sink in a flowgraph. Positions are worked out from its plots' corners alone."""
+
+    def __init__(self, app, samples, tags=(), live=False, **settings):
+        from gnuradio import afterglow, blocks, gr
+
+        from flowgraph import source_of
+
+        self.app, self.graph, self.messages = app, gr.top_block(), blocks.message_debug()
+        self.sink = afterglow.qt_sink(**{"samp_rate": 1e5, "center_freq": 1e8, **settings})
+        self.widget, self.plots = self.sink.widget, self.sink.widget.plots
+        throttle = [blocks.throttle(8, self.sink.settings.samp_rate)] if live is True else []
+        self.graph.connect(source_of(samples, tags, bool(live)), *throttle, self.sink)
+        self.graph.msg_connect(self.sink, "freq", self.messages, "store")
+        self.widget.setGeometry(0, 0, 1280, 720)
+        self.widget.show()
+        self.wait(0.1)
+        self.graph.start()
+        if not live:
+            self.graph.wait()
+            self.until(lambda: self.sink._live.settled)
+        self.until(lambda: self.plots.glance and self.plots.glance.traces.spectra)
+        self.wait(0.1)
+        self.do("windowfocus", int(self.widget.winId()), "mousemove", 640, 715)
+
+    def close(self):
+        self.graph.stop()
+        self.graph.wait()
+        self.widget.close()
+        assert self.sink.error is None
+
+    def wait(self, seconds):
+        end = time.monotonic() + seconds
+        while time.monotonic() < end:
+            self.app.processEvents()
+            time.sleep(0.003)
+
+    def until(self, condition):
+        deadline = time.monotonic() + 60
+        while not condition():
+            assert time.monotonic() < deadline, self.widget.alarm.text()
+            self.wait(0.01)
+
+    def do(self, *actions):
+        with subprocess.Popen(["xdotool", *map(str, actions)]) as tool:
+            self.until(lambda: tool.poll() is not None)
+        self.wait(0.15)
+
+    def box(self, view):
+        area = view.mapRectToScene(view.rect())
+        corner = self.plots.mapToGlobal(self.plots.mapFromScene(area.topLeft()))
+        return corner.x(), corner.y(), round(area.width()), round(area.height())
+
+    def at(self, across, down, view=None):
+        left, top, width, height = self.box(view or self.plots.main.spectrum)
+        return round(left + across * width), round(top + down * height)
+
+    def drag(self, start, end, button=1):
+        steps = np.linspace(start, end, 6).round().astype(int)
+        moves = [part for x, y in steps[1:] for part in ("mousemove", x, y, "sleep", 0.03)]
+        self.do(
+            "mousemove", *steps[0], "sleep", 0.05, "mousedown", button, *moves, "mouseup", button
+        )
+
+    def press(self, button):
+        centre = button.mapToGlobal(button.rect().center())
+        self.do("mousemove", centre.x(), centre.y(), "click", 1)
+
+    def brightness(self, view):
+        """From the X server, so it is what a person would see."""
+        image = self.widget.screen().grabWindow(0, *self.box(view)).toImage()
+        raw = np.frombuffer(image.bits().asstring(image.byteCount()), np.uint8)
+        return raw.reshape(image.height(), -1, 4)[:, :, :3].sum(axis=2)
+
+    def marks(self, across):
+        """The middle of each bright run down the waterfall, as a share of its height."""
+        picture = self.brightness(self.plots.main.waterfall)
+        column = round(across * picture.shape[1])
+        bright = picture[:, column - 2 : column + 3].max(axis=1) > 330
+        edges = np.flatnonzero(np.diff(bright, prepend=False, append=False))
+        return (edges[::2] + edges[1::2]) / 2 / len(picture)
+
+
+@pytest.fixture
+def window(app):
+    opened = []
+    yield lambda *arguments, **settings: (
+        opened.append(Window(app, *arguments, **settings)),
+        opened[-1],
+    )[1]
+    for each in opened:
+        each.close()
+
+
+def two_tones(count=102400):
+    return noise(count, -70) + tone(count, 0.25, -30) + tone(count, -0.125, -50)
+
+
+def pulses(count, starts, length):
+    samples = noise(count, -70)
+    for start in starts:
+        samples[start : start + length] += tone(length, 0.25, -10)
+    return samples
+
+
+@pytest.mark.parametrize("size", [1024, 32768])
+def test_a_tones_pixel_sits_at_its_frequency_and_level(window, size):
+    shown = window(two_tones(), fft_size=size)
+    for traces in ("on", "off"):
+        picture = shown.brightness(shown.plots.main.spectrum)[3:, 3:]
+        row, column = np.argwhere(picture > 200)[0] + 3
+        height, width = np.add(picture.shape, 3)
+        assert (column, row) == (
+            pytest.approx(0.75 * width, abs=3),
+            pytest.approx(0.25 * height, abs=3),
+        ), traces
+        shown.do("key", "1", "2", "3")
+
+
+def test_twenty_short_bursts_give_twenty_marks(window):
+    starts = 45000 * np.arange(20) + np.random.default_rng(0).integers(2000, 25000, 20)
+    marks = window(pulses(920_000, starts, 400), overlap=0.75).marks(0.75)
+    np.testing.assert_allclose(marks * 10, (920_000 - starts[::-1]) / 1e5, atol=0.08)
+
+
+@pytest.mark.parametrize("spectra_per_frame", [1, 7, 30])
+def test_pulses_a_second_apart_read_so_at_any_frame_rate(window, spectra_per_frame):
+    shown = window(
+        pulses(700_000, range(50_000, 700_000, 100_000), 1500), spectra_per_frame=spectra_per_frame
+    )
+    gaps = np.diff(shown.marks(0.75)) * 10
+    assert len(gaps) == 6 and abs(gaps - 1).max() < 0.05 + spectra_per_frame * 0.00512
+
+
+def test_rows_keep_their_time_and_frequency_across_a_gap_and_a_retune(window):
+    from flowgraph import tag
+
+    tags = [
+        tag(0, "rx_time", 1e9),
+        tag(100_000, "rx_time", 1e9 + 5),
+        tag(100_000, "rx_freq", 1e8 + 4e4),
+    ]
+    shown = window(pulses(200_000, [50_000, 150_000], 3000), tags)
+    np.testing.assert_allclose([*shown.marks(0.75), *shown.marks(0.35)], [0.05, 0.55], atol=0.01)
+    shown.do("mousemove", *shown.at(0.35, 0.52, shown.plots.main.waterfall))
+    assert "100.025" in shown.widget.readout.text() or "100.024" in shown.widget.readout.text()
+    assert "01:46:40." in shown.widget.readout.text()
+
+
+def test_one_hit_in_a_million_is_visible(window):
+    samples = np.zeros(1_000_063, np.complex64)
+    samples[-1] = 0.1  # Only the last spectrum holds it, at -56 dB in every bin.
+    shown = window(samples, samp_rate=3e7, fft_size=64, overlap=0.99, window="rectangular")
+    shown.do("key", "1", "2", "3")
+    picture = shown.brightness(shown.plots.main.spectrum)
+    rows = np.flatnonzero(np.median(picture[3:-8], axis=1) > 130) + 3
+    assert len(rows) and abs(rows / len(picture) * 120 - 56.1).max() < 1
+
+
+def test_markers_the_double_click_and_the_band(window):
+    import pmt
+
+    shown = window(two_tones(), live=True)
+    shown.do("mousemove", *shown.at(0.756, 0.1), "click", 1)
+    assert "100.025" in shown.widget.readout.text() and " dBFS" in shown.widget.readout.text()
+    shown.do("mousemove", *shown.at(0.37, 0.1), "keydown", "shift", "click", 1, "keyup", "shift")
+    np.testing.assert_allclose(
+        list(shown.plots.markers.readings.values()),
+        [(100.025e6, -30), (99.9875e6, -50)],
+        atol=2,
+        rtol=0,
+    )
+    shown.do("key", "c", "m", "n")
+    assert list(shown.plots.markers.readings.values()) == [pytest.approx((99.9875e6, -50), abs=2)]
+
+    shown.do("mousemove", *shown.at(0.2, 0.2), "click", "--repeat", 2, "--delay", 60, 1)
+    shown.until(shown.messages.num_messages)
+    assert pmt.to_python(shown.messages.get_message(0)) == ("freq", pytest.approx(99.97e6, abs=200))
+    shown.drag(shown.at(0.7, 0.1), shown.at(0.8, 0.1), button=3)
+    assert shown.plots.band.power_db == pytest.approx(-30, abs=0.05)
+
+
+def test_keys_wheel_and_drag(window, tmp_path):
+    shown = window(two_tones(), live=True)
+    plots, main = shown.plots, shown.plots.main
+    shown.do("key", "Down", "Down", "Up", "Left")
+    shown.until(lambda: main.spectrum.viewRange()[1] == [-112, -12])
+    shown.do("key", "o")
+    shown.until(lambda: shown.sink.settings.ref_level == -20)
+
+    shown.do("mousemove", *shown.at(0.75, 0.2), "click", "--repeat", 4, 4)
+    low, high = main.freq_range
+    assert high - low < 5e4 and low + 0.75 * (high - low) == pytest.approx(100.025e6, abs=300)
+    shown.drag(shown.at(0.3, 0.1), shown.at(0.5, 0.1))
+    assert main.freq_range[0] == pytest.approx(low - 0.2 * (high - low), abs=(high - low) / 50)
+    assert main.waterfall.viewRange()[0] == pytest.approx(main.freq_range, abs=50)
+
+    shown.do("key", "Home", "z", "s", "s", "w", *["d"] * 20)
+    assert plots.zoom.freq_range == pytest.approx((100.02e6, 100.03e6), abs=100)
+    zoomed = shown.brightness(plots.zoom.waterfall)[2]
+    assert zoomed.argmax() == pytest.approx(len(zoomed) / 2, abs=6)
+    height = main.spectrum.height()
+    shown.do("key", "z", "e", "e", "question", "h")
+    assert main.spectrum.height() < height - 30 and shown.widget.help.isVisible()
+
+    shown.do("key", "question", "space")
+    frozen, taken = shown.brightness(main.waterfall), shown.sink._live.processed
+    shown.until(lambda: shown.sink._live.processed > taken + 50_000)
+    assert np.array_equal(shown.brightness(main.waterfall), frozen)
+    shown.do("key", "plus", "plus", "plus", "Next")
+    assert main.waterfall.viewRange()[1] == pytest.approx([-1.875, -0.625])
+    shown.widget.export_csv(tmp_path / "t.csv")
+    traces = np.genfromtxt(tmp_path / "t.csv", delimiter=",", names=True)
+    assert traces["freq_hz"][traces["hold_db"].argmax()] == 100.025e6
+
+
+def test_drawing_dragging_and_learning_a_mask(window):
+    samples = pulses(51200, [20000], 3000) + tone(51200, -0.125, -50)
+    shown = window(samples, live=True)
+    panel = shown.widget.trigger_panel
+    shown.do("key", "t")
+    shown.press(panel.draw_button)
+    shown.drag(shown.at(0.6, 0.25), shown.at(0.9, 0.25))
+    shown.until(panel.events.count)
+    assert shown.sink.mask_db[[100, 768]] == pytest.approx([0, -30], abs=0.5)
+    assert "100.025" in panel.events.item(0).text()
+    shown.until(lambda: len(shown.plots.main.event_marks.data))
+    shown.press(panel.draw_button)
+    shown.drag(shown.at(0.7, 0.25), shown.at(0.7, 0.5))
+    assert shown.sink.mask_db[768] == pytest.approx(-60, abs=1)
+    shown.press(panel.arm_button)
+    assert not shown.sink.armed
+    shown.press(panel.learn_button)
+    shown.until(lambda: shown.sink.mask_db is not None)
+    assert shown.sink.mask_db[384] == pytest.approx(-44, abs=0.5)
+
+
+def test_changes_while_it_runs_and_gr_fosphors_calls(window):
+    from gnuradio import fft
+    from PyQt5 import QtWidgets, sip
+
+    first, second = (window(two_tones(), live=True, samp_rate=1e6) for _ in range(2))
+    for size in (32768, 1024):
+        box = second.widget.controls.boxes["fft_size"]
+        box.activated.emit(box.findText(str(size)))
+        second.until(
+            lambda size=size: (
+                second.plots.glance.settings.fft_size == size and second.plots.glance.traces.spectra
+            )
+        )
+    sink = first.sink
+    assert sip.wrapinstance(sink.pyqwidget(), QtWidgets.QWidget) is sink.widget
+    assert sink.set_fft_window(fft.window.WIN_KAISER) and sink.set_frequency_range(5e6, 2e6)
+    first.until(lambda: first.plots.main.freq_range == pytest.approx((4e6, 6e6), abs=2e3))
+    assert first.widget.controls.boxes["window"].currentText() == "kaiser"
+
+
+@pytest.mark.parametrize("drop", [False, True])
+def test_overload_is_dropped_only_when_asked(window, drop):
+    shown = window(
+        two_tones(), live="unthrottled", samp_rate=1e8, overlap=0.99, drop=drop, buffer_items=2**19
+    )
+    shown.until(lambda: shown.sink._live.processed > 2**20)
+    shown.wait(0.1)
+    assert (shown.sink.dropped > 0) == drop == (" 0 dropped" not in shown.widget.status.text())
+
+
+def test_a_device_error_shows(window, monkeypatch):
+    from gr_afterglow.device import cl
+
+    def lost(*_, **__):
+        raise cl.RuntimeError("DEVICE_NOT_AVAILABLE <b>")
+
+    shown = window(two_tones(), live=True)
+    monkeypatch.setattr(cl, "enqueue_copy", lost)
+    shown.until(
+        lambda: shown.sink.error and "DEVICE_NOT_AVAILABLE <b>" in shown.widget.alarm.text()
+    )
+    assert shown.widget.alarm.isVisible()
+    shown.sink.error = None
+
+
+def test_view_saves_a_screenshot_of_a_file_and_of_a_pipe(display, tmp_path):
+    import matplotlib.image
+
+    raw = two_tones().tobytes()
+    (tmp_path / "r.cf32").write_bytes(raw)
+    for source in (tmp_path / "r.cf32", "-"):
+        flags = ["--format", "cf32", "--rate", "20k", "--screenshot", tmp_path / "s.png"]
+        done = run_python("-m", "gr_afterglow", "view", source, *flags, env=display, input=raw)
+        assert done.returncode == 0, done.stderr
+        row = matplotlib.image.imread(tmp_path / "s.png")[500, 70:1200, :3].sum(axis=1)
+        assert row.argmax() == pytest.approx(0.75 * 1138, abs=12)
+
+
+def test_the_player_seeks_and_loops(tmp_path):
+    from flowgraph import until
+    from gr_afterglow import Trigger, open_recording
+    from gr_afterglow.live import LiveFeed
+    from gr_afterglow.player import Player
+
+    two_tones(200_000).tofile(tmp_path / "r.cf32")
+    with open_recording(tmp_path / "r.cf32", samp_rate=1e5) as recording:
+        feed = LiveFeed(Trigger(1e5, outputs=("max",)), "max")
+        player = Player(recording, feed, (0, None), 4, loop=True)
+        player.seek(150_000)
+        player.start()
+        until(lambda: feed.processed > 100_000)
+        player.stop()
+    rows = feed.take()[0]
+    true_times = [each.begins[0] + each.to_true_time for each in rows]
+    assert true_times[0] == 1.5 and min(true_times) == pytest.approx(0)
+    assert (np.diff(np.concatenate([each.begins for each in rows])) > 0).all()
+
+
+def test_without_qt_the_data_blocks_work_and_the_sink_says_what_is_missing():
+    code = """
+import sys
+sys.modules["PyQt5"] = None
+from gnuradio import afterglow
+print(afterglow.analyzer(1e6).settings.fft_size)
+afterglow.qt_sink(1e6)
+"""
+    done = run_python("-c", code)
+    assert done.stdout.strip() == "1024" and "python3-pyqt5" in done.stderr.splitlines()[-1]
