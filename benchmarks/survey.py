@@ -1,6 +1,6 @@
 """`afterglow survey` beside `analyze`, with more workers, and with more files.
 
-Every process gets the same number of PoCL threads. Times are of whole commands.
+`analyze` and each worker get the same number of cores. Times are of whole commands.
 """
 
 import argparse
@@ -17,10 +17,16 @@ def main():
     parser.add_argument("--files", type=int, default=8)
     parser.add_argument("--gib", type=int, default=2, help="of each file")
     parser.add_argument("--workers", type=int, nargs="+", default=[1, 4])
-    parser.add_argument("--threads", default="1", help="of PoCL, in each process")
+    parser.add_argument("--cores", type=int, default=1, help="for each worker")
     parser.add_argument("--many", type=int, nargs="*", default=[100, 1000], help="small files")
     options = parser.parse_args()
-    os.environ.update(POCL_MAX_PTHREAD_COUNT=options.threads, POCL_CPU_MAX_CU_COUNT=options.threads)
+    cores = sorted(os.sched_getaffinity(0))
+
+    def room_for(workers):
+        os.sched_setaffinity(0, cores[: workers * options.cores])
+
+    threads = str(options.cores)
+    os.environ.update(POCL_MAX_PTHREAD_COUNT=threads, POCL_CPU_MAX_CU_COUNT=threads)
 
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -43,11 +49,14 @@ def main():
         survey()  # Builds the kernels.
         paths = archive(options.files, options.gib << 30)
         afterglow("analyze", paths[0])
-        alone = sum(afterglow("analyze", path)[0] for path in paths)
-        print(f"analyze, file by file: {alone:.1f} s")
+        room_for(1)
+        alone = afterglow("analyze", paths[0])[0] * len(paths)
+        print(f"analyze, one file times {len(paths)}: {alone:.1f} s")
         for workers in options.workers:
+            room_for(workers)
             seconds = survey("--workers", workers)[0]
             print(f"survey, {workers} workers: {seconds:.1f} s, {alone / seconds:.2f}x analyze")
+        room_for(len(cores))
         for count in options.many:
             archive(count, 2**23)
             here, client = survey()[1], survey("--workers", 2)[1]

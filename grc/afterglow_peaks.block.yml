@@ -89,11 +89,11 @@ templates:
         device=${device},
     )
   callbacks:
-  - configure(within_db=${within_db})
-  - configure(floor_db=${floor_db})
-  - configure(spacing=${spacing})
-  - configure(samp_rate=${samp_rate})
-  - configure(center_freq=${center_freq})
+  - set_within_db(${within_db})
+  - set_floor_db(${floor_db})
+  - set_spacing(${spacing})
+  - set_samp_rate(${samp_rate})
+  - set_center_freq(${center_freq})
 
 documentation: |
   Lists the strongest local maxima of each vector of dB levels, as a dictionary: item, and the vectors bin, freq_hz and db, strongest first.

@@ -368,11 +368,11 @@ templates:
   - set_live_time(${live_time})
   - set_hold_decay(${hold_decay})
   - set_mask(${mask_db})
-  - configure(box=${box})
-  - configure(threshold=${threshold})
-  - configure(min_duration=${min_duration})
-  - configure(hysteresis_db=${hysteresis_db})
-  - configure(holdoff=${holdoff})
+  - set_box(${box})
+  - set_threshold(${threshold})
+  - set_min_duration(${min_duration})
+  - set_hysteresis_db(${hysteresis_db})
+  - set_holdoff(${holdoff})
 
 documentation: |
   The live window: persistence and traces above a waterfall. Press ? in it for the keys.

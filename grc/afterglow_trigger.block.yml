@@ -228,11 +228,11 @@ templates:
   - set_unit(${unit})
   - set_offset_db(${offset_db})
   - set_mask(${mask_db})
-  - configure(box=${box})
-  - configure(threshold=${threshold})
-  - configure(min_duration=${min_duration})
-  - configure(hysteresis_db=${hysteresis_db})
-  - configure(holdoff=${holdoff})
+  - set_box(${box})
+  - set_threshold(${threshold})
+  - set_min_duration(${min_duration})
+  - set_hysteresis_db(${hysteresis_db})
+  - set_holdoff(${holdoff})
 
 documentation: |
   Tests every spectrum, publishes each event, and with a Capture Folder saves its samples as SigMF.

@@ -44,9 +44,10 @@ class Run:
 
     def __init__(self, *chain, messages=None):
         graph, last = gr.top_block(), chain[-1]
-        graph.connect(*chain)
+        if len(chain) > 1:
+            graph.connect(*chain)
         sizes = last.output_signature().sizeof_stream_items()[
-            : last.output_signature().min_streams()
+            : last.output_signature().max_streams()
         ]
         self.sinks = [blocks.vector_sink_b(size, 1) for size in sizes]
         for port, sink in enumerate(self.sinks):

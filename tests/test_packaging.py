@@ -102,6 +102,9 @@ def test_each_definition_matches_its_constructor(definitions, display, tmp_path)
             ]
             lines.append(f"assert [t.itemsize for t in block.{signature}()] == {streams}, {name!r}")
         for callback in definition["templates"].get("callbacks", ()):
+            assert (
+                "=" not in callback
+            )  # GRC would rewrite a keyword that is also a variable's name.
             call = re.sub(
                 r"\$\{(\w+)\}", lambda match, values=values: repr(values[match[1]]), callback
             )

@@ -76,7 +76,7 @@ cl.Program(context, source).build().k(cl.CommandQueue(context), (4,), (4,), cl.B
         command = [
             "oclgrind",
             "--data-races",
-            *("--build-options", "-Drestrict="),  # It cannot run the hints that this leaves.
+            *("--build-options", "-cl-opt-disable -Drestrict= -w"),  # It cannot run all of LLVM.
             "--local-mem-size",
             "65536",
             sys.executable,

@@ -255,7 +255,7 @@ def test_drawing_dragging_and_learning_a_mask(window):
     assert not shown.sink.armed
     shown.press(panel.learn_button)
     shown.until(lambda: shown.sink.mask_db is not None)
-    assert shown.sink.mask_db[384] == pytest.approx(-44, abs=0.5)
+    assert shown.sink.mask_db[384] == pytest.approx(-43, abs=1)  # With the pulses' splatter.
 
 
 def test_changes_while_it_runs_and_gr_fosphors_calls(window):

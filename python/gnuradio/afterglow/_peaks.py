@@ -42,6 +42,21 @@ class peaks(StreamBlock):
         """Changes within_db, floor_db, spacing, samp_rate or center_freq, from any thread."""
         return self._attempt(lambda: self._stage.configure(**changes))
 
+    def set_within_db(self, within_db: float) -> bool:
+        return self.configure(within_db=within_db)
+
+    def set_floor_db(self, floor_db: float) -> bool:
+        return self.configure(floor_db=floor_db)
+
+    def set_spacing(self, spacing: int) -> bool:
+        return self.configure(spacing=spacing)
+
+    def set_samp_rate(self, samp_rate: float) -> bool:
+        return self.configure(samp_rate=samp_rate)
+
+    def set_center_freq(self, center_freq: float) -> bool:
+        return self.configure(center_freq=center_freq)
+
     def _take(self, items: Array, tags: Tags) -> None:
         for changes, first, end in tuned_runs(tags, len(items)):
             self.configure(**changes)

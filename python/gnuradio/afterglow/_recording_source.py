@@ -1,5 +1,6 @@
 """The recording_source block."""
 
+import weakref
 from collections import deque
 from typing import Any
 
@@ -61,6 +62,7 @@ class recording_source(Block):
         self.samp_rate, self.center_freq = recording.samp_rate, recording.center_freq
         """Each is None where unknown."""
         self._recording, self._repeat = recording, bool(repeat)
+        weakref.finalize(self, recording.close)
         self._ahead = deque(self._stretches)
         self._done = 0
         if recording.guesses:

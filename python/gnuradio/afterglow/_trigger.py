@@ -60,6 +60,21 @@ class TriggerBlock(IqBlock[Trigger]):
     def set_mask(self, mask_db: Any) -> bool:
         return self._attempt(lambda: self._engine.set_mask(mask_db))
 
+    def set_box(self, box: Any) -> bool:
+        return self.configure(box=box)
+
+    def set_threshold(self, threshold: float) -> bool:
+        return self.configure(threshold=threshold)
+
+    def set_min_duration(self, min_duration: float) -> bool:
+        return self.configure(min_duration=min_duration)
+
+    def set_hysteresis_db(self, hysteresis_db: float) -> bool:
+        return self.configure(hysteresis_db=hysteresis_db)
+
+    def set_holdoff(self, holdoff: float) -> bool:
+        return self.configure(holdoff=holdoff)
+
     def learn(self, seconds: float) -> bool:
         return self._attempt(lambda: self._engine.learn(seconds))
 

@@ -34,13 +34,17 @@ def hints_in(name: str) -> NameHints:
     if match := _GQRX.search(name):
         hints.center_freq = float(match[1]), f"gqrx's {match[1]}"
         hints.samp_rate = (float(match[2]), f"gqrx's {match[2]}") if int(match[2]) else None
-        hints.datatype = hints.datatype or ("cf32", "gqrx's _fc")
+        hints.datatype = hints.datatype or ("cf32_le", "gqrx's _fc")
         return hints
 
     rates: list[tuple[float, str]] = []
     centres: list[tuple[float, str]] = []
     unsure: list[tuple[float, str]] = []
-    for match in _QUANTITY.finditer(_URH_DECIMAL.sub(r"\1.\2", name)):
+    # A word that ends in a digit, as in cu8.433M, is no start of a decimal.
+    spaced = re.sub(
+        r"(?<![a-z\d])([a-z]+\d+)\.", r"\1 ", _URH_DECIMAL.sub(r"\1.\2", name), flags=re.I
+    )
+    for match in _QUANTITY.finditer(spaced):
         if match[4]:
             found = scaled(f"{match[4]}.{match[6]}", match[5]), match[0]
             (centres if found[0] > _FASTEST_LIKELY_RATE else unsure).append(found)

@@ -44,7 +44,7 @@ class _Chunks:
         """
         for at in (end + 1, end) if odd else (end,):
             name, size = self._header(at)
-            if at == self._size or name in _COMMON_IDS:
+            if 0 <= self._size - at <= (not look_ahead) or name in _COMMON_IDS:
                 return at
             # Samples can look like a name, but hardly like a chain of two chunks.
             fits = _CHUNK_ID.fullmatch(name) and at + 8 + size <= self._size
@@ -80,7 +80,7 @@ class _Chunks:
                 warn(self._name, "its size has wrapped past 4 GiB; reading to the end")
                 return wrapped
             after = self._bytes(body + size + size % 2, 3)
-            finished = self._declared_end == self._size or after in (b"TAG", b"ID3")
+            finished = 0 <= self._size - self._declared_end <= 1 or after in (b"TAG", b"ID3")
             if size and (finished or rest - size < 8 or self.data):
                 return size
         warn(self._name, "its header was never finalised, or it was cut short; reading to the end")
