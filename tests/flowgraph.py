@@ -46,9 +46,8 @@ class Run:
         graph, last = gr.top_block(), chain[-1]
         if len(chain) > 1:
             graph.connect(*chain)
-        sizes = last.output_signature().sizeof_stream_items()[
-            : last.output_signature().max_streams()
-        ]
+        ports = last.output_signature()
+        sizes = [ports.sizeof_stream_item(port) for port in range(ports.max_streams())]
         self.sinks = [blocks.vector_sink_b(size, 1) for size in sizes]
         for port, sink in enumerate(self.sinks):
             graph.connect((last, port), sink)

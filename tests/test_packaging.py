@@ -126,7 +126,8 @@ def test_the_headless_examples_run(compiled):
     def example(*arguments):
         return run(sys.executable, *arguments, cwd=compiled, env=environment())
 
-    assert example("analyzer_peaks.py").count("1.0025e+08") == 2
+    printed = re.findall(r"freq_hz \. #\[([\d.]+)", example("analyzer_peaks.py"))
+    assert list(map(float, printed)) == pytest.approx([100.25e6] * 2, abs=100)
     example("equalized_density.py")
     assert (np.fromfile(compiled / "strongest_bin.i32", "i4") == 640).all()
     assert (

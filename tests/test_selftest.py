@@ -76,7 +76,10 @@ cl.Program(context, source).build().k(cl.CommandQueue(context), (4,), (4,), cl.B
         command = [
             "oclgrind",
             "--data-races",
-            *("--build-options", "-cl-opt-disable -Drestrict= -w"),  # It cannot run all of LLVM.
+            *(
+                "--build-options",
+                "-cl-opt-disable -Dalways_inline=noinline -w",
+            ),  # It cannot run all of LLVM.
             "--local-mem-size",
             "65536",
             sys.executable,
