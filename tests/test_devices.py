@@ -90,7 +90,7 @@ def test_counting_without_atomics(real, fault):
 
 
 def test_no_opencl_names_the_package(tmp_path):
-    nothing = {"OCL_ICD_VENDORS": str(tmp_path)}
+    nothing = {"OCL_ICD_VENDORS": str(tmp_path), "OCL_ICD_FILENAMES": str(tmp_path / "none.so")}
     done = run_python("-c", "import gr_afterglow; gr_afterglow.Analyzer(1e6)", env=nothing)
     assert "DeviceError" in done.stderr and "pocl-opencl-icd" in done.stderr
     done = run_python("-m", "gr_afterglow", "devices", env=nothing)
