@@ -21,10 +21,9 @@ def main(path):
     graph.run()
 
     totals = analyzer.snapshot()
+    frames = len(waterfall.data()) // 1024
     at = totals.max_db.argmax()
-    print(
-        f"{totals.spectra} spectra, {len(waterfall.data()) // 1024} frames, on {analyzer.device.name}"
-    )
+    print(f"{totals.spectra} spectra, {frames} frames, on {analyzer.device.name}")
     print(f"peak {totals.max_db[at]:.2f} dBFS at {totals.freq_hz[at]:.10g} Hz")
 
 

@@ -10,7 +10,16 @@ from gnuradio import afterglow, blocks, fft, gr, gr_unittest
 import gr_afterglow
 from flowgraph import Run, finish, main, source_of, tag, until
 from support import (
-    ALL_OUTPUTS, NO_RECORDINGS, REAL_PEAKS, RECORDINGS, joined, noise, packed, plain_spectra, tone, write_sigmf,
+    ALL_OUTPUTS,
+    NO_RECORDINGS,
+    REAL_PEAKS,
+    RECORDINGS,
+    joined,
+    noise,
+    packed,
+    plain_spectra,
+    tone,
+    write_sigmf,
 )  # fmt: skip
 
 

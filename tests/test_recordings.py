@@ -109,7 +109,8 @@ def test_sigmf_header_and_trailing_bytes(tmp_path):
 def test_sigmf_with_small_faults(tmp_path, encoding):
     meta = write_sigmf(tmp_path / "r", DATA)
     meta.write_text(
-        '{"global": {"core:datatype": "CI16_LE", "core:sample_rate": "2.4e6", "x": "\u00b5,]",},\r\n'
+        '{"global": {"core:datatype": "CI16_LE", "core:sample_rate": "2.4e6",'
+        ' "x": "\u00b5,]",},\r\n'
         ' "captures": {"core:frequency": "868e6", "core:datetime": "last week"}} // done',
         encoding,
     )

@@ -69,7 +69,8 @@ def test_oclgrind_finds_no_race_and_no_stray_access():
 import pyopencl as cl
 context = cl.Context(cl.get_platforms()[0].get_devices())
 source = "__kernel void k(__global int *a) { a[0] = get_global_id(0); }"
-cl.Program(context, source).build().k(cl.CommandQueue(context), (4,), (4,), cl.Buffer(context, 1, 4)).wait()
+program = cl.Program(context, source).build()
+program.k(cl.CommandQueue(context), (4,), (4,), cl.Buffer(context, 1, 4)).wait()
 """
 
     def grind(code):

@@ -7,7 +7,16 @@ import pytest
 import scipy.signal
 
 from gr_afterglow import (
-    Equalize, Histogram, InputError, MinMax, Pad, Peaks, PowerSpectrum, Quantize, SettingsError, Unpack,
+    Equalize,
+    Histogram,
+    InputError,
+    MinMax,
+    Pad,
+    Peaks,
+    PowerSpectrum,
+    Quantize,
+    SettingsError,
+    Unpack,
 )  # fmt: skip
 from gr_afterglow.ops import equalize, minmax
 from gr_afterglow.windows import WINDOWS

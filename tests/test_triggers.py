@@ -13,10 +13,15 @@ import numpy as np
 import pytest
 
 from gr_afterglow import (
-    AfterglowWarning, Analyzer, InputError, SettingsError, Trigger, load_mask, open_recording, save_mask,
+    AfterglowWarning,
+    InputError,
+    SettingsError,
+    Trigger,
+    load_mask,
+    open_recording,
+    save_mask,
 )  # fmt: skip
 from gr_afterglow.triggers import writer
-from gr_afterglow.windows import WINDOWS
 from support import WMBUS, environment, in_calls, noise, packed, plain_spectra, tone
 
 
@@ -277,11 +282,13 @@ POINTS = [[868100000.5, -40.5], [868900000.0, -35.0]]
     "raw",
     [
         b"868100000.5,-40.5\n868900000,-35",
-        b"\xef\xbb\xbfMask 7, band 868\r\n\r\nFrequenz;Pegel\r\n868100000,5;-40,5\r\n;\r\n8,689E+08;-35\r\n",
+        b"\xef\xbb\xbfMask 7, band 868\r\n\r\nFrequenz;Pegel\r\n"
+        b"868100000,5;-40,5\r\n;\r\n8,689E+08;-35\r\n",
         "f (MHz)\tdB\n868.1000005\t\u221240.5\n868.9\t-35\n".encode("utf-16"),
         b'sep=,\n"868,100,000.5","-40.5",,\n"868,900,000","-35",,\n',
         b"# by hand\n868.1000005 MHz, -40.5 dBFS\n868900 kHz, -35 dB\n",
         b"level;freq_hz\n-40,5;868.100.000,5\n-35;868.900.000\n",
+        b"Version,2\nHz,dB,note\n868100000.5,-40.5,edge\n868900000,-35,\n",
         b"868100000.5   -40.5\n868900000  -35\n",
     ],
 )
@@ -295,6 +302,8 @@ def test_masks_as_spreadsheets_save_them(tmp_path, raw):
     [
         (b"1,5,-40,5\n", "line 1 has 4 values.*semicolons"),
         (b"f,db\n1,-40\n2,loud\n", "line 3: 'loud'"),
+        (b"f,db\n#N/A,-40\n200,-30\n", "line 2: '#N/A'"),
+        (b"f,db\nNaN,-40\n200,-30\n", "line 2: 'NaN'"),
         (b"1O0,-40\n200,-30\n", "line 1: '1O0'"),
         (b"868,100;-40\n", "line 1: '868,100' could be"),
         (b"1,-40\n2\n", "line 2 has 1"),

@@ -67,10 +67,12 @@ def test_the_shipped_table_serves_any_gpu(size):
 
 def test_a_file_of_format_1_opens(tmp_path):
     stored = tmp_path / "tuning.json"
-    stored.write_text("""{"format_version": 1, "entries": [{"kernel": "histogram", "precision": "single",
+    stored.write_text("""{"format_version": 1, "entries": [{"kernel": "histogram",
+        "precision": "single",
         "size": 1024, "device": {"type": "gpu", "vendor": "v", "architecture": "a", "name": "n"},
         "driver": "d", "kernel_hash": "h",
-        "results": [{"parameters": {"qs": 16, "tile_rows": 64, "groups_per_unit": 3}, "rate": 2.5}]}]}""")
+        "results": [{"parameters": {"qs": 16, "tile_rows": 64, "groups_per_unit": 3},
+        "rate": 2.5}]}]}""")
     assert table.load(stored) == [
         Entry("histogram", "single", 1024, DeviceKey("gpu", "v", "a", "n"), "d", "h", {B: 2.5})
     ]

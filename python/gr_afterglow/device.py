@@ -25,7 +25,7 @@ cl: Any = pyopencl
 """Other modules take pyopencl from here, so that its absence gets the message above."""
 NO_OPENCL = (
     "no OpenCL device was found: install your GPU's OpenCL driver, or PoCL to run on the CPU "
-    "(apt install pocl-opencl-icd, or conda install -c conda-forge pocl)"
+    "(apt install pocl-opencl-icd, or conda install -c conda-forge 'pocl>=6')"
 )
 _VENDORS = {"nvidia": "nvidia", "advanced micro": "amd", "amd": "amd", "intel": "intel"}
 

@@ -10,6 +10,7 @@ from typing import Any
 from .drawing.history import Rows
 from .errors import AfterglowError
 from .glance import Glance
+from .prebuild import prebuild
 from .samples import Array
 from .settings import Settings
 from .triggers.events import Event
@@ -145,6 +146,14 @@ class LiveFeed(Feed):
     def settled(self) -> bool:
         """Whether the window has been given everything."""
         return not (self._rows or self._glance or (self._changed and not self.error))
+
+    def configure(self, **changes: Any) -> Future[None]:
+        def apply(engine: Trigger) -> None:
+            if "fft_size" in changes:
+                prebuild(engine, engine.settings.replace(**changes))
+            engine.configure(**changes)
+
+        return self.change(apply)
 
     def _timed_glance(self) -> Glance:
         with self.engine._working():

@@ -58,6 +58,13 @@ class qt_sink(TriggerBlock, WindowBlock, DisplaySetters):
         """Samples shed so far."""
         return self._live.dropped
 
+    def set_fft_size(self, fft_size: int) -> bool:
+        """Takes effect once the kernels are built: GRC calls this on the window's own thread."""
+        possible = self._attempt(lambda: self.settings.replace(fft_size=fft_size))
+        if possible:
+            self._live.configure(fft_size=fft_size)
+        return possible
+
     def set_fft_window(self, window: Any) -> bool:
         return self.set_window(window)
 

@@ -2,11 +2,10 @@
 
 import importlib
 import os
-import statistics
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -32,6 +31,7 @@ from ..tuning.trial import (
     random_samples,
     require_right,
 )
+from ..units import engineering
 from .figures import Figure
 from .fosphor import Fosphor
 from .stages import stage_figures
@@ -72,17 +72,13 @@ class Suite:
             if name not in self._peers:
                 try:
                     with device_errors("it does not run on this device"):
-                        self._peers[name] = self._peer_rate(name)
+                        self._peers[name] = Fosphor(self._device).rate(
+                            self._seconds, name == _FOSPHOR_FED
+                        )
                     yield Figure(name, self._peers[name], "S/s")
                 except (AfterglowError, ImportError) as error:
                     self._peers[name] = None
                     yield Figure(name, None, "S/s", note=str(error))
-
-    def _peer_rate(self, name: str) -> float:
-        if name != _STOCK:
-            return Fosphor(self._device).rate(self._seconds, with_upload=name == _FOSPHOR_FED)
-        with self._cached_file(64) as path:
-            return _median_of_3(lambda: _flowgraphs().stock_chain_rate(path, self._period))
 
     def _beside(self, *names: str) -> dict[str, float]:
         return {name: rate for name in names if (rate := self._peers[name])}
@@ -113,19 +109,29 @@ class Suite:
         require_right(analyzer.snapshot(), expected, settings, analyzer.samples // PERIOD)
         return rate
 
+    def _beside_stock(self, name: str, measure: Callable[[], float], path: Path) -> Figure:
+        """In turns with the stock chain, since a shared machine's speed drifts."""
+        peers = self._beside(_FOSPHOR_FED)
+        try:
+            stock = partial(_flowgraphs().stock_chain_rate, path, self._period)
+        except ImportError as error:
+            return Figure(name, measure(), "S/s", peers, f"no stock chain: {error}")
+        rate, theirs = np.median([(measure(), stock()) for _ in range(7)], axis=0)
+        note = f"which ran at {engineering(theirs, 'S/s', 3)}"
+        return Figure(name, rate, "S/s", {**peers, _STOCK: theirs}, note)
+
     def _feed(self) -> Iterator[Figure]:
-        yield from self._measure_peers(_FOSPHOR_FED, _STOCK)
-        peers = self._beside(_FOSPHOR_FED, _STOCK)
-        for name, rate in (("", NOMINAL_RATE), (", short frames (2.4 MS/s)", 2.4e6)):
-            analyzer = Analyzer(rate, overlap=0, device=self._device)
-            yield Figure(
-                f"Analyzer.feed{name}", self._feed_rate(analyzer, self._seconds), "S/s", peers
-            )
+        yield from self._measure_peers(_FOSPHOR_FED)
+        with self._cached_file(64) as path:
+            for name, rate in (("", NOMINAL_RATE), (", short frames (2.4 MS/s)", 2.4e6)):
+                analyzer = Analyzer(rate, overlap=0, device=self._device)
+                measure = partial(self._feed_rate, analyzer, self._seconds / 3)
+                yield self._beside_stock(f"Analyzer.feed{name}", measure, path)
         if not self._on_cpu and native.available():
             with mock.patch.object(native, "_extension", None):
                 analyzer = Analyzer(NOMINAL_RATE, overlap=0, device=self._device)
                 rate = self._feed_rate(analyzer, self._seconds)
-            yield Figure("Analyzer.feed without _native's threads", rate, "S/s", peers)
+            yield Figure("Analyzer.feed without _native's threads", rate, "S/s")
 
     def _link_rate(self) -> float:
         queue = self._device.queue()
@@ -138,11 +144,11 @@ class Suite:
         except ImportError as error:
             yield Figure("flowgraphs", None, "S/s", note=str(error))
             return
-        yield from self._measure_peers(_FOSPHOR_FED, _STOCK)
-        peers, device = self._beside(_FOSPHOR_FED, _STOCK), self._device
+        yield from self._measure_peers(_FOSPHOR_FED)
+        peers, device = self._beside(_FOSPHOR_FED), self._device
         with self._cached_file(64) as path:
-            rate = _median_of_3(lambda: graphs.file_source_rate(device, path, self._period))
-        yield Figure("flowgraph from a file source", rate, "S/s", self._beside(_STOCK))
+            measure = partial(graphs.file_source_rate, device, path, self._period)
+            yield self._beside_stock("flowgraph from a file source", measure, path)
         if not self._on_cpu:
             yield Figure("the link, from pinned memory", self._link_rate(), "B/s")
         samples = round(self._seconds * (4e8 if self._on_cpu else 4e9))
@@ -213,7 +219,3 @@ class Suite:
 
 def _flowgraphs() -> Any:
     return importlib.import_module(".flowgraphs", __package__)
-
-
-def _median_of_3(measure: Callable[[], float]) -> float:
-    return statistics.median(measure() for _ in range(3))

@@ -18,6 +18,7 @@ QComboBox, QDoubleSpinBox, QToolButton, QListWidget, QMenu {{
 QToolButton:hover, QComboBox:hover {{ border-color: {style.FAINT}; }}
 QToolButton:checked {{ background: #3a3220; border-color: {style.ACCENT}; }}
 QToolButton::menu-indicator {{ image: none; }}
+QListWidget::item {{ padding: 2px 0; border-bottom: 1px solid {style.GRID}; }}
 QMenu::item:selected, QListWidget::item:selected {{ background: {style.GRID}; }}
 QSlider::groove {{ height: 4px; background: {style.GRID}; }}
 QSlider::handle {{ width: 10px; margin: -5px 0; background: {style.ACCENT}; border-radius: 3px; }}

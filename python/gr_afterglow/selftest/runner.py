@@ -1,7 +1,6 @@
 """Runs each case in a process of its own, so that a hang or a crash is a reported failure."""
 
 import json
-import os
 import pickle
 import subprocess
 import sys
@@ -9,10 +8,10 @@ import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
+from ..child import run_module
 from ..device import Device, device_errors, matching_devices
 from ..errors import DeviceError
 from ..native import usable_cores
@@ -81,15 +80,8 @@ def _in_child() -> None:
 
 def run_case(case: Case, device: Device, time_limit: float) -> Outcome:
     began = time.monotonic()
-    paths = [str(Path(__file__).resolve().parents[2]), os.environ.get("PYTHONPATH", "")]
     try:
-        child = subprocess.run(
-            [sys.executable, "-m", __name__],
-            input=pickle.dumps((case, device.index)),
-            capture_output=True,
-            timeout=time_limit,
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, paths))},
-        )
+        child = run_module(__name__, (case, device.index), time_limit)
         said = child.stderr.decode(errors="replace").strip().splitlines()
         verdicts = [line for line in child.stdout.splitlines() if line.startswith(b'["')]
         if child.returncode or not verdicts:

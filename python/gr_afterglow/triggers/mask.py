@@ -100,25 +100,27 @@ def _points(lines: list[str]) -> Array:
     delimiter = next((d for d in ";\t|," if data and d in data[-1].strip()), " ")
     header: list[str] = []
     rows: list[tuple[int, list[str]]] = []
+    # A word beside a number is a note if a header follows, and else a damaged first point.
+    doubtful: list[tuple[int, list[str]]] = []
     for number, line in enumerate(lines, 1):
         fields = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
         cells = [cell.strip() for cell in fields if cell.strip()]
-        if not cells or cells[0].startswith("#"):
-            if len(cells) == 2 and not rows:
-                header = cells
-            continue
         numeric = [bool(_NUMBER.fullmatch(_squeezed(cell))) for cell in cells]
-        # Above the points, only a line that opens with a number, or is a damaged one, is data.
-        if rows or numeric[0] or (len(cells) == 2 and numeric[1] and re.search(r"\d", cells[0])):
-            if len(cells) != 2:
-                hint = "; with decimal commas, part them with semicolons" * (delimiter == ",")
+        comment = not cells or (cells[0].startswith("#") and numeric != [False, True])
+        if not comment and (rows or numeric[0]):
+            # Further columns are notes, unless they could be the far side of a decimal comma.
+            if len(cells) < 2 or (any(numeric[2:]) and len(cells) != len(header)):
+                hint = "; with decimal commas, part them with semicolons"
                 raise InputError(
-                    f"line {number} has {len(cells)} values, not a frequency and a level"
-                    + hint * (len(cells) > 2)
+                    f"line {number} has {len(cells)} value{'s' * (len(cells) > 1)}, "
+                    "not a frequency and a level" + hint * (len(cells) > 2 and delimiter == ",")
                 )
-            rows.append((number, cells))
-        elif len(cells) == 2:
-            header = cells
+            rows.append((number, cells[:2]))
+        elif numeric == [False, True]:
+            doubtful.append((number, cells))
+        elif len(cells) >= 2 and not rows:
+            header, doubtful = cells, []
+    rows = doubtful + rows
     if not rows:
         raise InputError("it has no lines of frequency and level")
 
