@@ -82,8 +82,9 @@ INLINE void exchange(point *v, __local float *plane, uint member, const int done
         plane[to + padded(i * done)] = v[i].re;
 #if EXCHANGE_PLANES == 1
     barrier(CLK_LOCAL_MEM_FENCE);
+    // Volatile, or PoCL 7.1 repeats these loads after the barrier, and gets the imaginary parts.
     UNROLL for (int i = 0; i < POINTS; i++)
-        v[i].re = plane[from + padded(i * TEAM)];
+        v[i].re = ((volatile __local float *)plane)[from + padded(i * TEAM)];
     barrier(CLK_LOCAL_MEM_FENCE);
 #endif
     UNROLL for (int i = 0; i < POINTS; i++)

@@ -286,3 +286,15 @@ def test_bad_settings_name_their_cause(keywords, cause):
 def test_samples_of_the_wrong_kind_are_refused(input_type, samples):
     with pytest.raises(InputError, match=input_type):
         Analyzer(1e6, input_type=input_type).feed(samples)
+
+
+def test_a_frame_that_ends_early_closes_once(shape):
+    analyzer = Analyzer(
+        512e3, shape=shape, outputs=("hold",), hold_decay=1000, spectra_per_frame=99
+    )
+    for samples in (tone(1024, 0.125), np.zeros(1024 + 4 * 512, np.complex64)):
+        analyzer.feed(samples)
+        analyzer.end_frame()
+        analyzer.mark_gap()
+    np.testing.assert_allclose(joined(analyzer.frames(), "hold")[:, 640], [0, -5], atol=0.01)
+    assert analyzer.snapshot().hold_db[640] == pytest.approx(-5, abs=0.01)

@@ -12,7 +12,7 @@ from ..samples import Array
 from ..settings import DisplaySettings
 from .batch import PLANES, Cut, Pieces
 from .histogram import STRIP, CpuHistogram, TileHistogram
-from .launch import Kernel, Scratch, allocate, download, floats, round_up, uints, zero
+from .launch import Kernel, Scratch, allocate, download, floats, round_up, uints, upload, zero
 from .parameters import HistogramTile
 from .readback import Readback
 from .state import HOLD_ROWS, STATE, fresh_state, read_state
@@ -73,6 +73,10 @@ class Display(Generic[_S]):
         self._rows, self._records = Scratch(device), Scratch(device)
         self._traces, self._good = Scratch(device), Scratch(device)
         self._merged_traces, self._merged_good = Scratch(device), Scratch(device)
+        # Not zero pieces: where the loop over them has no rounds, PoCL 7.1 closes the frame twice,
+        # and writes past the records.
+        none = upload(device, uints(0))
+        self._empty_piece = Pieces(none, upload(device, fresh_state(self.pitch)[:PLANES]), none, 1)
         self.readback: Readback[Frames[_S]] = Readback(device, queue)
         self.adopt(settings)
         self.reset()
@@ -149,7 +153,7 @@ class Display(Generic[_S]):
         """Ends the open frame early, if there is one."""
         if self.open_spectra:
             cut = Cut(0, self.open_spectra, self.open_spectra)
-            self.add(cut, self.pieces_for(cut, 0), self._next_start, 0)
+            self.add(cut, self._empty_piece, self._next_start, 0)
 
     def _merged(self, segments: int, pieces: Pieces) -> Pieces:
         # This many shares the serial work evenly between the merge and the kernel after it.

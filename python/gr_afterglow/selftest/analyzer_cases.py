@@ -141,13 +141,16 @@ def _traces(db: Array, frame: dict[str, Array], rates: Array) -> Iterator[Case]:
     traces = [frame[name][0] for name in ("max", "min", "mean", "live", "hold")]
     record = np.concatenate([np.zeros(_HEADER), *traces]).astype(f32)
     places = np.array([*(_HEADER + _BINS * np.arange(5)), -1, -1, len(record)], np.int32)
+    # A second segment leaves a frame open. No record may be written for that one.
+    twice = Buffer(np.tile(pieces, (2, 1, 1)).astype(f32)), Buffer(uints(20, 17, 20, 16)), u32(2)
+    records = np.concatenate([record, 0 * record])
     for lanes in (1, 8):
         yield Case(
             f"a frame's traces, {'GPU' if lanes == 1 else 'CPU'} shape",
-            *("traces.cl", "close_traces", (_BINS // lanes,), (8,)),
+            *("traces.cl", "close_traces", (_BINS // lanes,), (8 // lanes,)),
             (
-                *(*given, uints(1, 1, _FRAME, 0), rates, f32(0), Buffer(fresh_state(_BINS))),
-                *(places, Buffer(0 * record, record, 0.001)),
+                *(*twice, uints(2, 1, _FRAME, 0), rates, f32(0), Buffer(fresh_state(_BINS))),
+                *(places, Buffer(0 * records, records, 0.001)),
             ),
             {**defines, "LANES": lanes},
         )
