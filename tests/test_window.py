@@ -206,7 +206,7 @@ def test_markers_the_double_click_and_the_band(window):
 def test_keys_wheel_and_drag(window, tmp_path):
     shown = window(two_tones(), live=True)
     plots, main = shown.plots, shown.plots.main
-    shown.do("key", "Down", "Down", "Up", "Left")
+    shown.do("key", "Up", "Up", "Down", "Left")
     shown.until(lambda: main.spectrum.viewRange()[1] == [-112, -12])
     shown.do("key", "o")
     shown.until(lambda: shown.sink.settings.ref_level == -20)

@@ -1,6 +1,5 @@
 """The frame_sink block."""
 
-from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
@@ -13,7 +12,7 @@ from gr_afterglow.settings import Settings
 
 from ._iq import engine_keywords
 from ._messages import tuned_runs
-from ._stream import Made, StreamBlock, Tags, items_in
+from ._stream import StreamBlock, Tags, items_in
 from ._window import WindowBlock, take_window_keywords
 
 
@@ -49,6 +48,3 @@ class frame_sink(StreamBlock, WindowBlock):
                 self._attempt(partial(self._retune, changes))
             if first < end:
                 self._frames.add(items[first:end])
-
-    def _collect(self, wait: bool) -> Iterable[Made]:
-        return ()

@@ -1,6 +1,5 @@
 """The peaks block."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from gr_afterglow.stages.peaks import Peaks
 
 from ._iq import engine_keywords
 from ._messages import to_message, tuned_runs
-from ._stream import Made, StreamBlock, Tags, items_in
+from ._stream import StreamBlock, Tags, items_in
 
 _PORT = pmt.intern("peaks")
 
@@ -62,6 +61,3 @@ class peaks(StreamBlock):
             self.configure(**changes)
             for item, found in enumerate(self._stage(items[first:end]), self._position + first):
                 self.message_port_pub(_PORT, to_message({"item": item, **vars(found)}))
-
-    def _collect(self, wait: bool) -> Iterable[Made]:
-        return ()

@@ -174,4 +174,4 @@ class StreamBlock(Block):
 
     def _collect(self, wait: bool) -> Iterable[Made]:
         """Results that are ready; with `wait`, all that the input so far gives."""
-        raise NotImplementedError
+        return ()

@@ -63,6 +63,6 @@ class Pipeline:
         watching = self.watch.arguments(cut.spectra) if self.watch else ()
         samples_read = self._spectrum.reduce(source, cut, pieces, *watching)
         if self.watch:
-            self.watch.collect(cut.spectra, start)
+            self.watch.collect(cut.spectra)
         self.display.add(cut, pieces, start, self._hop)
         return samples_read

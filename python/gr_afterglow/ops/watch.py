@@ -20,9 +20,8 @@ _USUAL_SIGHTINGS = 4095
 
 @dataclass(frozen=True)
 class Sightings:
-    """Those of one batch of `spectra`, the first of which begins at sample `start`."""
+    """Those of one batch of `spectra`."""
 
-    start: int
     spectra: int
     index: Array
     """Ascending."""
@@ -58,7 +57,7 @@ class Watch:
         """What the FFT kernel needs for the next batch."""
         return self._gains, self._limits, self._sightings.at_least(spectra * _ENTRY)
 
-    def collect(self, spectra: int, start: int) -> None:
+    def collect(self, spectra: int) -> None:
         if not self._active:
             return
         self._lists.rotate()
@@ -68,9 +67,9 @@ class Watch:
         items = round_up(spectra, self._group)
         self._kernel([items], [self._group], sightings, np.uint32(spectra), found)
         size = (min(spectra, _USUAL_SIGHTINGS) + 1) * _ENTRY
-        self.readback.start(found, size, partial(self._decode, found, spectra, start))
+        self.readback.start(found, size, partial(self._decode, found, spectra))
 
-    def _decode(self, found: Any, spectra: int, start: int, raw: Array) -> Sightings:
+    def _decode(self, found: Any, spectra: int, raw: Array) -> Sightings:
         entries = raw.view(np.uint32).reshape(-1, 4)
         count = int(entries[0, 0])
         if count >= len(entries):
@@ -78,6 +77,6 @@ class Watch:
         entries = entries[1 : count + 1]
         index, state, edges, peak = entries[np.argsort(entries[:, 0])].astype(np.int64).T
         return Sightings(
-            *(start, spectra, index, state == 2, edges >> 16, edges & 0xFFFF),
+            *(spectra, index, state == 2, edges >> 16, edges & 0xFFFF),
             *(peak & 0xFFFF, (peak >> 16) / 128 + FLOOR_DB),
         )

@@ -314,8 +314,9 @@ class SpectrumWidget(QtWidgets.QWidget):
         plots = self.plots
         keys: dict[int, Callable[[], object]] = {
             Qt.Key_Space: self.pause_button.toggle,
-            Qt.Key_Up: lambda: self._step_ref(1),
-            Qt.Key_Down: lambda: self._step_ref(-1),
+            # As in gr-fosphor, the trace moves the way of the arrow.
+            Qt.Key_Up: lambda: self._step_ref(-1),
+            Qt.Key_Down: lambda: self._step_ref(1),
             Qt.Key_Left: lambda: self._step_range(wider=False),
             Qt.Key_Right: lambda: self._step_range(wider=True),
             Qt.Key_Z: plots.toggle_zoom,
