@@ -1,9 +1,12 @@
 """The real window under Xvfb, driven with real keys and a real mouse, and judged by its pixels."""
 
+import gc
 import importlib
 import os
 import subprocess
 import time
+import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -301,6 +304,20 @@ def test_a_device_error_shows(window, monkeypatch):
     )
     assert shown.widget.alarm.isVisible()
     shown.sink.error = None
+
+
+def test_a_forgotten_sink_frees_its_engine_whichever_thread_collects_it(app, window):
+    forgotten, watching = Window(app, two_tones()), window(two_tones())
+    engine = weakref.ref(forgotten.sink._engine)
+    forgotten.close()
+    del forgotten
+
+    def collected():
+        with ThreadPoolExecutor(1) as elsewhere:
+            elsewhere.submit(gc.collect)
+        return engine() is None
+
+    watching.until(collected)
 
 
 def test_view_saves_a_screenshot_of_a_file_and_of_a_pipe(display, tmp_path):

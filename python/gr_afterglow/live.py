@@ -36,6 +36,8 @@ class Feed:
         """What ended the stream."""
         self.notice = ""
         """Why the last change was refused."""
+        self.abandoned = False
+        """Nothing more can come: the block that fed it is gone."""
         self._lock = threading.Lock()
         self._rows: deque[Rows] = deque(maxlen=4096)
         self._events: deque[tuple[Event, float]] = deque(maxlen=1000)
@@ -52,6 +54,9 @@ class Feed:
 
     def configure(self, **changes: Any) -> Future[None]:
         return self.change(lambda engine: engine.configure(**changes))
+
+    def close(self) -> None:
+        """Lets go of the device and the threads."""
 
     def splice(self) -> None:
         """The next rows follow on at once, whatever their time: a seek is no gap in the signal."""
@@ -154,6 +159,12 @@ class LiveFeed(Feed):
             engine.configure(**changes)
 
         return self.change(apply)
+
+    def close(self) -> None:
+        for threads in (self._changer, self._glancer):
+            threads.shutdown(wait=False)
+        self._glance = None
+        del self.engine
 
     def _timed_glance(self) -> Glance:
         with self.engine._working():

@@ -1,5 +1,6 @@
 """What the blocks with a window share."""
 
+import weakref
 from typing import Any
 
 import pmt
@@ -23,6 +24,7 @@ def take_window_keywords(keywords: dict[str, Any]) -> dict[str, Any]:
 class WindowBlock(Block):
     def _open_window(self, feed: Feed, keywords: dict[str, Any]) -> None:
         self._shown = feed
+        weakref.finalize(self, setattr, feed, "abandoned", True)
         self.message_port_register_out(FREQ)
         self.widget = SpectrumWidget(feed, **keywords)
         """A QWidget, to show or to put in a layout."""

@@ -97,6 +97,9 @@ class Plots(pg.GraphicsLayoutWidget):
         self._events.extend(events)
         self.stale |= bool(rows or events) and not self._frozen
 
+    def forget(self) -> None:
+        self._history, self._frozen, self.glance = History(self._history.most_rows), None, None
+
     def set_paused(self, paused: bool) -> None:
         self._frozen, self._back = self._history.frozen() if paused else None, 0.0
         self.skip_to_now()

@@ -43,6 +43,10 @@ t                 trigger panel
 Ctrl+S, Ctrl+E    save a PNG; export the traces
 ?                 this help"""
 
+# Python's collector would take a widget apart on whichever thread it happens to run, while Qt's
+# timer still calls into it. So none is ever collected; one that is done with lets go of its data.
+_every_widget: list["SpectrumWidget"] = []
+
 
 class SpectrumWidget(QtWidgets.QWidget):
     """Draws what a `Feed` gathers, on Qt's thread and at its own pace."""
@@ -62,6 +66,7 @@ class SpectrumWidget(QtWidgets.QWidget):
         span = checks.positive("waterfall_span", waterfall_span, 1e-5, 1e6)
         rows = checks.whole("waterfall_rows", waterfall_rows, 1, MAX_ROWS)
         super().__init__()
+        _every_widget.append(self)
         self._feed, self._units = feed, units or Units()
         self._range_wanted = auto_range
         self._settings: Settings | None = None
@@ -184,6 +189,8 @@ class SpectrumWidget(QtWidgets.QWidget):
         plots.add(rows, [(event.peak_freq, clock) for event, clock in events])
         if self.trigger_panel:
             self.trigger_panel.add(events)
+        if self._feed.abandoned and not self.isVisible():
+            self._retire()
         if not self.isVisible() or self.window().isMinimized():
             plots.skip_to_now()
             return
@@ -205,6 +212,12 @@ class SpectrumWidget(QtWidgets.QWidget):
             plots.follow(settings, plots.glance.settings if plots.glance else settings)
             plots.draw()
             self.drawings += 1
+
+    def _retire(self) -> None:
+        self._timer.stop()
+        self.setEnabled(False)
+        self.plots.forget()
+        self._feed.close()
 
     def _show_status(self, settings: Settings) -> None:
         feed, now = self._feed, time.monotonic()
