@@ -87,7 +87,9 @@ def run(options: argparse.Namespace) -> int:
             total=analysis.samples, unit="S", unit_scale=True, leave=False, disable=None
         ) as bar:
             for number, tuning in enumerate(analysis.tunings(bar.update), 1):
-                reports.append(_report(tuning, recording, analysis.device, options.peaks))
+                device, most = analysis.device, options.peaks
+                signals = strongest_signals(tuning.snapshot, device, most) if most else []
+                reports.append(_report(tuning, recording, signals))
                 events += tuning.events
                 if options.npz:
                     rate, rows = tuning.snapshot.settings.samp_rate, tuning.waterfall
@@ -95,7 +97,7 @@ def run(options: argparse.Namespace) -> int:
                     tuning.snapshot.save(path, waterfall_db=rows.db, waterfall_s=rows.begins / rate)
                 if options.png:
                     _draw(
-                        _numbered(options.png, number), tuning, recording, analysis.device, options
+                        _numbered(options.png, number), tuning, signals, recording, device, options
                     )
 
     summary = _summary(reports, recording, analysis.device, tuning)
@@ -118,14 +120,16 @@ def _numbered(path: str, number: int) -> Path:
     return given if number == 1 else given.with_stem(f"{given.stem}-{number}")
 
 
-def _report(tuning: Tuning, recording: Recording, device: Device, most: int) -> dict[str, Any]:
+def _report(
+    tuning: Tuning, recording: Recording, signals: list[dict[str, float]]
+) -> dict[str, Any]:
     snapshot, at = tuning.snapshot, int(np.argmax(tuning.snapshot.max_db))
     peak: dict[str, Any] = {
         "bin": at - len(snapshot.max_db) // 2,
         "freq_hz": float(snapshot.freq_hz[at]),
         "db": float(snapshot.max_db[at]),
     }
-    peaks: list[dict[str, Any]] = strongest_signals(snapshot, device, most) if most else []
+    peaks: list[dict[str, Any]] = [dict(signal) for signal in signals]
     if recording.samp_rate is None:
         for each in (peak, *peaks):
             each["freq_hz"] = None
@@ -186,13 +190,17 @@ def _as_text(summary: dict[str, Any], recording: Recording) -> str:
 
 
 def _draw(
-    path: Path, tuning: Tuning, recording: Recording, device: Device, options: argparse.Namespace
+    path: Path,
+    tuning: Tuning,
+    signals: list[dict[str, float]],
+    recording: Recording,
+    device: Device,
+    options: argparse.Namespace,
 ) -> None:
     from ..drawing.picture import Picture, save_picture
     from ..illustration import level_range, waterfall_rows
 
     limits = level_range(tuning.snapshot, device, options.ref_level, options.range_db)
-    signals = strongest_signals(tuning.snapshot, device, options.peaks) if options.peaks else []
     rows = tuning.waterfall
     picture = Picture(
         title=Path(recording.name).name,
