@@ -43,6 +43,15 @@ def device_errors(doing: str) -> Iterator[None]:
         raise DeviceError(f"{doing}: {diagnosis}") from error
 
 
+def build_options(defines: Mapping[str, object], flags: str = "", exact: bool = False) -> list[str]:
+    """Denormals, which are slow and far below the floor, count as zero unless `exact`."""
+    options = [
+        f"-D{name}={int(value) if isinstance(value, bool) else value}"
+        for name, value in sorted(defines.items())
+    ]
+    return [*options, "-w", *([] if exact else ["-cl-denorms-are-zero"]), *flags.split()]
+
+
 class Device:
     """One OpenCL device. Its context and built programs are shared within the process."""
 
@@ -127,11 +136,7 @@ class Device:
         Denormals, which are slow and far below the floor, count as zero unless `exact`.
         """
         path = kernel_folder() / file
-        options = " ".join(
-            f"-D{name}={int(value) if isinstance(value, bool) else value}"
-            for name, value in sorted(defines.items())
-        )
-        options = f"{options} -w {'' if exact else '-cl-denorms-are-zero'} {flags}"
+        options = " ".join(build_options(defines, flags, exact))
         if (path, options) not in self._programs:
             with device_errors(f"{path.name} does not build on {self.name}"):
                 program = cl.Program(self.context, program_source(path))

@@ -29,6 +29,21 @@ class CpuHistogram:
         self._kernel([self._strips], [1], rows, cut.argument(1), *closing)
 
 
+def tile_defines(
+    levels: int, pitch: int, split: int, tile: HistogramTile, atomics: str = "core"
+) -> dict[str, object]:
+    """How kernels/histogram.cl is built."""
+    return {
+        "LANES": 1,
+        "LEVELS": levels,
+        "PITCH": pitch,
+        "SPLIT": split,
+        "QS": tile.qs,
+        "BAND": ceil_div(levels, ceil_div(levels, tile.tile_rows)),
+        "ATOMICS": f"ATOMICS_{atomics.upper()}",
+    }
+
+
 class TileHistogram:
     """The QS x QS kernel, with the best atomics that work on the device."""
 
@@ -39,31 +54,21 @@ class TileHistogram:
         self._levels, self._pitch = levels, pitch
         self._bands = ceil_div(levels, tile.tile_rows)
         self._tiles = ceil_div(pitch, 4 * tile.qs)
-        defines = {
-            "LANES": 1,
-            "LEVELS": levels,
-            "PITCH": pitch,
-            "SPLIT": split,
-            "QS": tile.qs,
-            "BAND": ceil_div(levels, self._bands),
-        }
         for atomics in _atomics_to_try(device):
             try:
                 with device_errors(f"the histogram does not run on {device.name}"):
-                    self._build(defines, atomics)
+                    self._build(tile_defines(levels, pitch, split, tile, atomics), atomics)
                 break
             except DeviceError as error:
                 if atomics == "none":
                     raise
                 warnings.warn(f"not using {atomics} atomics: {error}", AfterglowWarning, 2)
 
-    def _build(self, defines: dict[str, int], atomics: str) -> None:
+    def _build(self, defines: dict[str, object], atomics: str) -> None:
         self.atomics = atomics
         self.max_spectra = _LONGEST_SLICE if atomics == "none" else 2**31
         self._segment_counts = Scratch(self._device, zeroed_on=self._queue)
-        program = self._device.program(
-            "histogram.cl", {**defines, "ATOMICS": f"ATOMICS_{atomics.upper()}"}
-        )
+        program = self._device.program("histogram.cl", defines)
         self._count = Kernel(self._queue, program, "count_rows")
         self._close = Kernel(self._queue, program, "close_cells")
         if not self._counts_every_hit():

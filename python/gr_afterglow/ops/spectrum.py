@@ -94,6 +94,22 @@ class Spectrum:
         raise NotImplementedError
 
 
+def gpu_defines(
+    settings: Settings, fft: GpuFft, write_db: bool = False, watches: bool = False
+) -> dict[str, object]:
+    """How kernels/spectrum_gpu.cl is built."""
+    return {
+        **built_in(settings),
+        "WRITE_DB": write_db,
+        "WATCH": watches,
+        "POINTS": fft.points,
+        "TEAMS": fft.ffts_per_group,
+        "EXCHANGE_PLANES": fft.planes,
+        "SPLIT": fft.split,
+        "RELOAD_TABLES": fft.reload_tables,
+    }
+
+
 class GpuSpectrum(Spectrum):
     def __init__(
         self, device: Device, queue: Any, settings: Settings, fft: GpuFft, mode: dict[str, bool]
@@ -104,15 +120,7 @@ class GpuSpectrum(Spectrum):
         self.split = fft.split
         groups = max(1, device.compute_units * fft.groups_per_unit // fft.split)
         self._wanted_pieces = groups * fft.ffts_per_group
-        defines = {
-            **built_in(settings),
-            **mode,
-            "POINTS": fft.points,
-            "TEAMS": fft.ffts_per_group,
-            "EXCHANGE_PLANES": fft.planes,
-            "SPLIT": fft.split,
-            "RELOAD_TABLES": fft.reload_tables,
-        }
+        defines = gpu_defines(settings, fft, mode["WRITE_DB"], mode["WATCH"])
         program = device.program("spectrum_gpu.cl", defines)
         self._kernel = Kernel(queue, program, "spectrum")
         size, self._part = settings.fft_size, settings.fft_size // fft.split
