@@ -25,10 +25,3 @@ INLINE uint2 piece_span(uint4 cut, uint piece)
 {
     return part_of(segment_span(cut, piece / cut.w), piece % cut.w, cut.w);
 }
-
-// An FFT split in SPLIT parts leaves bin SPLIT * k + r in column r * PITCH / SPLIT + k.
-#ifndef SPLIT
-#define SPLIT 1
-#endif
-#define bin_of(column) ((column) % (PITCH / SPLIT) * SPLIT + (column) / (PITCH / SPLIT))
-#define column_of(bin) ((bin) % SPLIT * (PITCH / SPLIT) + (bin) / SPLIT)

@@ -1,11 +1,15 @@
 // The display histogram with a QS x QS work-group.
 //
 // A work-group counts a tile of 4 * QS columns, over one slice of a segment and one band of rows,
-// in local memory, then adds the cells that were hit to the segment's histogram. Across, each item
-// takes four adjacent columns in one load; down, the items take turns at spectra.
+// in local memory, then writes it to that slice's histogram. Across, each item takes four adjacent
+// columns in one load; down, the items take turns at spectra.
 //
 // Two 16-bit counters share a word, which halves the local memory and puts each item of a row of
 // 32 in a bank of its own. A slice is therefore at most 65535 spectra.
+//
+// A slice's histogram has a byte for each cell. Where slices are longer than 255 spectra, `planes`
+// is 2, and the counts' high bytes follow. At large sizes, these outweigh the spectra themselves.
+#define LANES 4
 #include "frames.cl"
 
 #define ATOMICS_NONE 0
@@ -14,23 +18,23 @@
 
 #if ATOMICS == ATOMICS_CORE
 #define add_local(word, n) atomic_add(word, n)
-#define add_global(word, n) atomic_add(word, n)
 #elif ATOMICS == ATOMICS_EXTENSION
 #pragma OPENCL EXTENSION cl_khr_local_int32_base_atomics : enable
-#pragma OPENCL EXTENSION cl_khr_global_int32_base_atomics : enable
 #define add_local(word, n) atom_add(word, n)
-#define add_global(word, n) atom_add(word, n)
 #else
 // Without atomics every counter has one owner: each item reads all the spectra and keeps every
-// QS-th row, and the host launches one slice per segment.
+// QS-th row.
 #define add_local(word, n) (*(word) += (n))
-#define add_global(word, n) (*(word) += (n))
 #endif
 
 #define BANDS ((LEVELS + BAND - 1) / BAND)
 #define TILES ((PITCH + 4 * QS - 1) / (4 * QS))
 #define TURNS (ATOMICS == ATOMICS_NONE ? 1 : QS)
+#define QUADS (CELLS / 4)
 #define LOADS_IN_FLIGHT 8
+#ifndef SLICES_IN_FLIGHT
+#define SLICES_IN_FLIGHT 4
+#endif
 
 INLINE void count_row(__local uint *words, uint row, uint lowest_row, uint one)
 {
@@ -49,98 +53,124 @@ INLINE void count_four(__local uint *words, row4_t rows, uint lowest_row)
     count_row(words + QS, rows.w, lowest_row, 1 << 16);
 }
 
+// This item's turns at `spectra` spectra, of which the first is at `from`.
+INLINE void count_turns(__local uint *words, __global const row4_t *restrict from, uint spectra,
+                        uint lowest_row)
+{
+    row4_t loaded[LOADS_IN_FLIGHT];
+    uint next = get_local_id(1) % TURNS;
+    from += next * (PITCH / 4);
+    for (; next + (LOADS_IN_FLIGHT - 1) * TURNS < spectra; next += LOADS_IN_FLIGHT * TURNS) {
+        UNROLL for (int i = 0; i < LOADS_IN_FLIGHT; i++)
+            loaded[i] = from[i * TURNS * (PITCH / 4)];
+        UNROLL for (int i = 0; i < LOADS_IN_FLIGHT; i++)
+            count_four(words, loaded[i], lowest_row);
+        from += LOADS_IN_FLIGHT * TURNS * (PITCH / 4);
+    }
+    _Pragma("unroll 4") for (; next < spectra; next += TURNS, from += TURNS * (PITCH / 4))
+        count_four(words, *from, lowest_row);
+}
+
 __kernel __attribute__((reqd_work_group_size(QS, QS, 1)))
-void count_rows(__global const row4_t *restrict rows, const uint4 cut,
-                __global uint *restrict segment_counts)
+void count_rows(__global const row4_t *restrict rows, const uint4 cut, const uint planes,
+                __global uint *restrict slice_counts)
 {
     __local uint tile[BAND * 2 * QS];
     const uint x = get_local_id(0), y = get_local_id(1);
-    const uint first_column = get_group_id(0) % TILES * 4 * QS;
+    const uint quad = get_group_id(0) % TILES * QS + x;
     const uint slice = get_group_id(0) / TILES, lowest_row = get_group_id(1) * BAND;
     const uint2 span = piece_span(cut, slice);
 
-    for (uint word = y * QS + x; word < BAND * 2 * QS; word += QS * QS)
-        tile[word] = 0;
+    UNROLL for (uint word = 0; word < BAND * 2 * QS; word += QS * QS)
+        if (word + y * QS < BAND * 2 * QS)
+            tile[word + y * QS + x] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (quad < PITCH / 4)
+        count_turns(tile + x, rows + (size_t)span.x * (PITCH / 4) + quad, span.y, lowest_row);
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    if (first_column + 4 * x < PITCH) {
-        __global const row4_t *from = rows + ((size_t)span.x * PITCH + first_column) / 4 + x;
-        uint next = y % TURNS;
-        for (; next + (LOADS_IN_FLIGHT - 1) * TURNS < span.y; next += LOADS_IN_FLIGHT * TURNS) {
-            __global const row4_t *run = from + (size_t)next * (PITCH / 4);
-            row4_t loaded[LOADS_IN_FLIGHT];
-            UNROLL for (int i = 0; i < LOADS_IN_FLIGHT; i++)
-                loaded[i] = run[i * TURNS * (PITCH / 4)];
-            UNROLL for (int i = 0; i < LOADS_IN_FLIGHT; i++)
-                count_four(tile + x, loaded[i], lowest_row);
+    __global uint *counts = slice_counts + (size_t)slice * planes * QUADS + quad;
+    _Pragma("unroll 8") for (uint first = 0; first < BAND; first += QS) {
+        const uint row = first + y;
+        if (quad < PITCH / 4 && row < BAND && lowest_row + row < LEVELS) {
+            const uint even = tile[row * 2 * QS + x], odd = tile[(row * 2 + 1) * QS + x];
+            __global uint *to = counts + (lowest_row + row) * (PITCH / 4);
+            to[0] = (even & 0x00ff00ff) | (odd << 8 & 0xff00ff00);
+            if (planes > 1)
+                to[QUADS] = (even >> 8 & 0x00ff00ff) | (odd & 0xff00ff00);
         }
-        for (; next < span.y; next += TURNS)
-            count_four(tile + x, from[(size_t)next * (PITCH / 4)], lowest_row);
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-
-    __global uint *counts = segment_counts + (size_t)(slice / cut.w) * CELLS;
-    for (uint cell = y * QS + x; cell < BAND * 4 * QS; cell += QS * QS) {
-        const uint row = cell / (4 * QS), column = cell % (4 * QS);
-        const uint word = tile[(row * 2 + column % 2) * QS + column / 4];
-        const uint hits = column & 2 ? word >> 16 : word & 0xffff;
-        if (hits)
-            add_global(counts + cell_of(lowest_row + row, first_column + column), hits);
     }
 }
 
-// One item a cell. It takes the segments' counts, leaving zeros for the next batch.
-__kernel void close_cells(__global uint *restrict segment_counts, const uint4 frames,
-                          const float4 rates, const uint floor_row,
-                          __global uint *restrict open_counts, __global ulong *restrict totals,
-                          __global float *restrict persistence, __global float *restrict crests,
-                          const int8 places, __global float *restrict records)
+INLINE tally bytes_of(uint word)
 {
-    const uint cell = get_global_id(0), row = cell / STRIP % LEVELS;
-    const uint shown = shown_at(cell);
-    uint count = open_counts[cell];
-    ulong closed = 0;
-    float h = persistence[cell], crest = 0.0f;
-    const float faded = settled(frames.z * rates.y);
+    return (tally)(word, word >> 8, word >> 16, word >> 24) & 0xff;
+}
 
-    for (uint first = 0; first < frames.x; first += LOADS_IN_FLIGHT) {
-        __global uint *fresh = segment_counts + (size_t)first * CELLS + cell;
-        uint hits[LOADS_IN_FLIGHT];
-        UNROLL for (uint i = 0; i < LOADS_IN_FLIGHT; i++)
-            hits[i] = first + i < frames.x ? fresh[(size_t)i * CELLS] : 0;
+INLINE void record_quad(__global float *record, int place, uint quad, real values)
+{
+    if (place < 0)
+        return;
+    __global float *row = record + place + quad / (PITCH / 4) * PITCH;
+    const uint column = quad % (PITCH / 4) * 4;
+    row[bin_of(column)] = values.x;
+    row[bin_of(column + 1)] = values.y;
+    row[bin_of(column + 2)] = values.z;
+    row[bin_of(column + 3)] = values.w;
+}
 
-        UNROLL for (uint i = 0; i < LOADS_IN_FLIGHT; i++) {
-            if (hits[i])
-                fresh[(size_t)i * CELLS] = 0;
-            count += hits[i];
-            if (first + i >= frames.y)
+// One item follows four cells of a row through every slice of the batch, `per_segment` to a segment.
+__kernel void close_cells(__global const uint *restrict slice_counts, const uint planes,
+                          const uint per_segment, CLOSING_ARGS)
+{
+    const uint quad = get_global_id(0), slices = frames.x * per_segment;
+    const bool is_floor = quad / (PITCH / 4) == floor_row;
+    const float rise = frames.z * rates.x, decay = frames.z * rates.y;
+    const real faded = settled((real)decay);
+    // A batch has fewer than 2^31 spectra, and so has a frame: `closed` cannot overflow.
+    tally count = open_counts[quad], closed = 0;
+    real h = persistence[quad], crest = 0.0f;
+    uint segment = 0, segment_end = per_segment;
+
+    for (uint first = 0; first < slices; first += SLICES_IN_FLIGHT) {
+        uint low[SLICES_IN_FLIGHT], high[SLICES_IN_FLIGHT];
+        UNROLL for (uint i = 0; i < SLICES_IN_FLIGHT; i++) {
+            __global const uint *from = slice_counts + (size_t)(first + i) * planes * QUADS + quad;
+            low[i] = first + i < slices ? from[0] : 0;
+            high[i] = first + i < slices && planes > 1 ? from[QUADS] : 0;
+        }
+
+        UNROLL for (uint i = 0; i < SLICES_IN_FLIGHT; i++) {
+            if (low[i] | high[i])
+                count += bytes_of(low[i]) | bytes_of(high[i]) << 8;
+            if (first + i + 1 != segment_end || segment >= frames.y)
                 continue;
 
-            __global float *record = records + (size_t)(first + i) * STRIDE(places);
-            float density = 0.0f;
-            if (count) {
-                const uint good = as_uint(record[0]);
-                if (row == floor_row)
-                    count -= frames.z - good;
-                density = (float)count / (float)max(good, 1u);
-                h = persist(h, density, frames.z * rates.x, frames.z * rates.y);
+            const uint good = frame_good[segment];
+            const float spectra = max(good, 1u);
+            if (any_lane(as_whole(count))) {
+                count -= is_floor ? frames.z - good : 0;
+                h = persist(h, to_real(count) * (1.0f / spectra), rise, decay, frames.w + segment);
                 crest = fmax(h, crest);
+                closed += count;
             } else {
-                h -= h * faded;
+                h = fade(h, faded, frames.w + segment);
             }
-            if (AT_DENSITY(places) >= 0)
-                record[AT_DENSITY(places) + shown] = density;
-            if (AT_PERSISTENCE(places) >= 0)
-                record[AT_PERSISTENCE(places) + shown] = h;
-            closed += count;
+            if (AT_DENSITY(places) >= 0 || AT_PERSISTENCE(places) >= 0) {
+                __global float *record = records + (size_t)segment * STRIDE(places);
+                record_quad(record, AT_DENSITY(places), quad, to_real(count) / spectra);
+                record_quad(record, AT_PERSISTENCE(places), quad, h);
+            }
             count = 0;
+            segment++;
+            segment_end += per_segment;
         }
     }
 
-    open_counts[cell] = count;
-    persistence[cell] = h;
-    if (closed) {
-        totals[cell] += closed;
-        crests[cell] = fmax(crest, crests[cell]);
+    open_counts[quad] = count;
+    persistence[quad] = h;
+    if (any_lane(as_whole(closed))) {
+        totals[quad] += CONVERT(ulong, closed);
+        crests[quad] = fmax(crest, crests[quad]);
     }
 }

@@ -1,13 +1,16 @@
 // The display histogram, shaped for CPUs.
 //
-// One work-item owns a strip of bins through every frame of the batch. The strip's counters stay
-// in the first-level cache, and nothing is shared, so there are no atomics.
+// One work-item owns a strip of columns through every frame of the batch. The strip's counters
+// stay in the first-level cache, and nothing is shared, so there are no atomics.
+#define LANES 8
 #include "frames.cl"
 
-#define VECTORS (STRIP / 8)
+#define VECTORS (STRIP / LANES)
 
+// The counters are volatile to keep each increment one instruction. With AVX-512, a compiler would
+// otherwise join them into gathers and scatters, which take nine times as long.
 INLINE void count_span(__global const row_t *restrict rows, uint2 span,
-                       __global uint *restrict counts)
+                       __global volatile uint *restrict counts)
 {
     for (uint index = span.x; index < span.x + span.y; index++) {
         __global const row_t *from = rows + (size_t)index * PITCH;
@@ -18,63 +21,71 @@ INLINE void count_span(__global const row_t *restrict rows, uint2 span,
     }
 }
 
-__kernel __attribute__((reqd_work_group_size(1, 1, 1)))
-void count_and_close(__global const row_t *restrict rows, const uint4 cut, const uint4 frames,
-                     const float4 rates, const uint floor_row,
-                     __global uint *restrict open_counts, __global ulong8 *restrict totals,
-                     __global real *restrict persistence, __global real *restrict crests,
-                     const int8 places, __global float *restrict records)
+INLINE void record_row(__global float *record, int place, uint row, uint first_column,
+                       const real *values)
 {
-    const uint first_bin = get_global_id(0) * STRIP, first_vector = cell_of(0, first_bin) / 8;
-    __global tally *counts = (__global tally *)open_counts + first_vector;
+    if (place >= 0)
+        UNROLL for (int i = 0; i < VECTORS; i++)
+            *(__global real *)(record + place + row * PITCH + bin_of(first_column + i * LANES)) =
+                values[i];
+}
+
+__kernel __attribute__((reqd_work_group_size(1, 1, 1)))
+void count_and_close(__global const row_t *restrict rows, const uint4 cut, CLOSING_ARGS)
+{
+    const uint first_column = get_global_id(0) * STRIP;
+    const uint first_vector = cell_of(0, first_column) / LANES;
+    __global tally *counts = open_counts + first_vector;
     totals += first_vector;
     persistence += first_vector;
     crests += first_vector;
+    const float rise = frames.z * rates.x, decay = frames.z * rates.y;
+    const real faded = settled((real)decay);
 
     for (uint segment = 0; segment < frames.x; segment++) {
-        count_span(rows + first_bin, segment_span(cut, segment), (__global uint *)counts);
+        count_span(rows + first_column, segment_span(cut, segment), (__global uint *)counts);
         if (segment >= frames.y)
             break;
 
         __global float *record = records + (size_t)segment * STRIDE(places);
-        const uint length = frames.z, good = as_uint(record[0]);
-        const float rise = length * rates.x, decay = length * rates.y, spectra = max(good, 1u);
-        const real faded = settled((real)decay);
+        const uint good = frame_good[segment], frame = frames.w + segment;
+        const float spectra = max(good, 1u), per_hit = 1.0f / spectra;
         UNROLL for (int i = 0; i < VECTORS; i++)
-            counts[floor_row * VECTORS + i] -= length - good;
+            counts[floor_row * VECTORS + i] -= frames.z - good;
 
-        for (uint row = 0; row < LEVELS; row++) {
-            const uint at = row * VECTORS;
-            __global real *shown = (__global real *)(record + row * PITCH + first_bin);
-            tally hits = 0;
+        for (size_t row = 0; row < LEVELS; row++) {
+            const size_t at = row * VECTORS;
+            tally any_hits = 0;
             UNROLL for (int i = 0; i < VECTORS; i++)
-                hits |= counts[at + i];
+                any_hits |= counts[at + i];
 
-            real density[VECTORS];
+            real hits[VECTORS], h[VECTORS];
             // Most rows get no hits in a frame, and only fade.
-            if (any_lane(as_int8(hits))) {
+            if (any_lane(as_whole(any_hits))) {
                 UNROLL for (int i = 0; i < VECTORS; i++) {
                     const tally count = counts[at + i];
-                    counts[at + i] = 0;
-                    totals[at + i] += CONVERT(ulong8, count);
-                    density[i] = to_real(as_int8(count)) / spectra;
-                    const real h = persist(persistence[at + i], density[i], rise, decay);
                     const real crest = crests[at + i];
-                    persistence[at + i] = h;
-                    crests[at + i] = larger(h, crest);
+                    counts[at + i] = 0;
+                    totals[at + i] += CONVERT(ulong, count);
+                    hits[i] = to_real(as_whole(count));
+                    h[i] = persist(persistence[at + i], hits[i] * per_hit, rise, decay, frame);
+                    crests[at + i] = larger(h[i], crest);
                 }
             } else {
                 UNROLL for (int i = 0; i < VECTORS; i++) {
-                    density[i] = 0.0f;
-                    persistence[at + i] -= persistence[at + i] * faded;
+                    hits[i] = 0.0f;
+                    h[i] = fade(persistence[at + i], faded, frame);
                 }
             }
-            if (AT_DENSITY(places) >= 0)
+            UNROLL for (int i = 0; i < VECTORS; i++)
+                persistence[at + i] = h[i];
+            if (AT_DENSITY(places) >= 0 || AT_PERSISTENCE(places) >= 0) {
+                real density[VECTORS];
                 UNROLL for (int i = 0; i < VECTORS; i++)
-                    shown[AT_DENSITY(places) / 8 + i] = density[i];
-            if (AT_PERSISTENCE(places) >= 0)
-                UNROLL for (int i = 0; i < VECTORS; i++)
-                    shown[AT_PERSISTENCE(places) / 8 + i] = persistence[at + i];
+                    density[i] = hits[i] / spectra;
+                record_row(record, AT_DENSITY(places), row, first_column, density);
+                record_row(record, AT_PERSISTENCE(places), row, first_column, h);
+            }
         }
     }
 }

@@ -1,4 +1,4 @@
-// Arithmetic written once for both shapes: `real` is a float on GPUs and a float8 on CPUs.
+// Arithmetic written once for both shapes: `real` is a float, or a vector of LANES floats.
 
 #ifndef LANES
 #define LANES 1
@@ -8,6 +8,7 @@
 typedef float real;
 typedef int whole;
 typedef uint tally;
+#define WIDE(type) type
 #define as_real as_float
 #define as_whole as_int
 #define to_real(x) ((float)(x))
@@ -16,24 +17,27 @@ typedef uint tally;
 #define larger(offered, kept) fmax(offered, kept)
 #define smaller(offered, kept) fmin(offered, kept)
 #else
-typedef float8 real;
-typedef int8 whole;
-typedef uint8 tally;
-#define as_real as_float8
-#define as_whole as_int8
+#define JOIN(type, lanes) type##lanes
+#define VECTOR(type, lanes) JOIN(type, lanes)
+#define WIDE(type) VECTOR(type, LANES)
+typedef WIDE(float) real;
+typedef WIDE(int) whole;
+typedef WIDE(uint) tally;
+#define as_real WIDE(as_float)
+#define as_whole WIDE(as_int)
 #ifdef __clang__
 // PoCL's convert_* functions work lane by lane; the builtin is one instruction.
-#define CONVERT(type, x) __builtin_convertvector(x, type)
+#define CONVERT(type, x) __builtin_convertvector(x, WIDE(type))
 #else
-#define CONVERT(type, x) convert_##type(x)
+#define CONVERT(type, x) WIDE(convert_##type)(x)
 #endif
 #if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
 #define prefetch_line(address) __builtin_prefetch((__private const void *)(size_t)(address))
 #else
 #define prefetch_line(address)
 #endif
-#define to_real(x) CONVERT(float8, x)
-#define to_whole(x) CONVERT(int8, x)
+#define to_real(x) CONVERT(float, x)
+#define to_whole(x) CONVERT(int, x)
 // One instruction each, where fmax and fmin take three.
 #define larger(offered, kept) ((offered) > (kept) ? (offered) : (kept))
 #define smaller(offered, kept) ((offered) < (kept) ? (offered) : (kept))
@@ -46,12 +50,18 @@ typedef uint8 tally;
 // and would leave a plain loop rolled.
 #define FOR_EACH(i, count) UNROLL for (int i = 0; i < 32; i++) if (i < (count))
 
-#if LANES == 8
+#if LANES > 1
 // Whether any lane is not zero. PoCL's any() branches on each in turn.
-INLINE bool any_lane(int8 lanes)
+INLINE bool any_lane(whole lanes)
 {
-    const ulong2 halves = as_ulong2(lanes.lo | lanes.hi);
-    return (halves.x | halves.y) != 0;
+#if LANES == 16
+    const int4 four = (lanes.lo | lanes.hi).lo | (lanes.lo | lanes.hi).hi;
+#elif LANES == 8
+    const int4 four = lanes.lo | lanes.hi;
+#else
+    const int4 four = lanes;
+#endif
+    return (as_ulong2(four).x | as_ulong2(four).y) != 0;
 }
 #endif
 

@@ -29,16 +29,20 @@ INLINE real power_to_db(real power)
     return power > FLOOR_POWER ? DB_PER_OCTAVE * log2_of(power) : (real)FLOOR_DB;
 }
 
-// scale = (rows per octave, row of unit power, row of the floor).
+// The row is in the low bits of the result. A level is first scaled to run from 0, in the middle of
+// the floor's row, to 1, in the middle of the top row: a GPU clamps to that range for nothing.
+// scale = (that fraction for each octave, at unit power, the floor's row, what dB outputs add).
+//
 // A bad spectrum is NaN throughout, so it lands in the floor's row. It is taken out of that row
 // when its frame closes, which spares the counting loops a test for it.
 INLINE whole power_to_row(real power, float4 scale)
 {
 #if LANES == 1
-    const real exact = native_log2(power) * scale.x + scale.y;
+    const real level = native_log2(power) * scale.x + scale.y;
 #else
-    const real exact = log2_of(power) * scale.x + scale.y;
+    const real level = log2_of(power) * scale.x + scale.y;
 #endif
-    const real clamped = larger(exact, (real)scale.z);
-    return to_whole(smaller(clamped, (real)(LEVELS - 1)));
+    const real clamped = smaller(larger(level, (real)0.0f), (real)1.0f);
+    // From 2^23 up, a float has no fraction: adding that rounds to a whole number.
+    return as_whole(clamped * (LEVELS - 1 - scale.z) + (0x1p23f + scale.z));
 }

@@ -1,111 +1,69 @@
-// Samples to spectra, shaped for CPUs: one work-item is one thread, working on eight lanes.
+// Samples to spectra, shaped for CPUs: one work-item is one thread, working on 8 or 16 lanes.
 //
-// Sample 8m + l goes to lane l of point m. In-place passes transform all lanes at once, leaving
-// the points in digit-reversed order. A last pass transposes blocks of eight points to transform
-// across the lanes, and reduces the bins while they are still in registers.
+// The first pass has radix LANES, and transposes its results, so that lane l goes on to make the
+// bins l, l + LANES, ... No later pass crosses lanes. Those work in place on DEPTH points, each a
+// vector of real parts and one of imaginary parts. The last reduces its bins while they are still
+// in registers, and leaves them in bit-reversed order (see columns.cl), so that every table is
+// read and written from front to back.
 #include "batch.cl"
+#include "columns.cl"
 #include "dft.cl"
 #include "levels.cl"
 #include "samples.cl"
 #include "watch.cl"
 
-#define DEPTH (FFT_SIZE / 8)
+#define DEPTH (FFT_SIZE / LANES)
+// The later passes finish this many points before they go on, while those are in the nearest cache.
+#define CHUNK (FFT_SIZE < 1024 ? DEPTH : 1024 / LANES)
 
-#if SAMPLE_TYPE == CF32
-#define PACKED float16
+#if FLOAT_SAMPLES
+#define LOADED float
 #elif SAMPLE_TYPE == SC16
-#define PACKED short16
+#define LOADED int
 #elif SAMPLE_TYPE == SC8
-#define PACKED char16
-#elif SAMPLE_TYPE == CU8
-#define PACKED uchar16
+#define LOADED short
 #else
-#define PACKED float8
+#define LOADED ushort
 #endif
 // Samples are read where the caller holds them, at any alignment.
 typedef struct __attribute__((packed)) {
-    PACKED lanes;
-} unaligned_samples;
+    WIDE(LOADED) lanes;
+} unaligned;
 
-INLINE point load_point(__global const sample_t *restrict samples, uint first, uint length)
+INLINE void load_samples(real *re, real *im, __global const sample_t *restrict samples, uint first,
+                         uint length)
 {
-    if (ZERO_PADDED && first + 8 > length) {
-        union { float lane[8]; real all; } re = {.all = 0.0f}, im = {.all = 0.0f};
+    if (ZERO_PADDED && first + LANES > length) {
+        union { float lane[LANES]; real all; } some_re = {.all = 0.0f}, some_im = {.all = 0.0f};
         for (uint i = first; i < length; i++) {
             const __global component_t *parts = (const __global component_t *)(samples + i);
-            re.lane[i - first] = parts[0] - SAMPLE_ZERO;
-            im.lane[i - first] = SAMPLE_TYPE == F32 ? 0.0f : parts[1] - SAMPLE_ZERO;
+            some_re.lane[i - first] = parts[0] - SAMPLE_ZERO;
+            some_im.lane[i - first] = SAMPLE_TYPE == F32 ? 0.0f : parts[1] - SAMPLE_ZERO;
         }
-        return (point){re.all, im.all};
+        *re = some_re.all;
+        *im = some_im.all;
+        return;
     }
-    const PACKED x = ((__global const unaligned_samples *)(samples + first))->lanes;
+    __global const unaligned *from = (__global const unaligned *)(samples + first);
 #if SAMPLE_TYPE == F32
-    return (point){x, (real)0.0f};
-#elif SAMPLE_TYPE == SC16
-    return (point){to_real(as_int8(x) << 16 >> 16), to_real(as_int8(x) >> 16)};
-#elif SAMPLE_TYPE == CU8
-    return (point){to_real(x.even) - SAMPLE_ZERO, to_real(x.odd) - SAMPLE_ZERO};
+    *re = from->lanes;
+    *im = 0.0f;
+#elif SAMPLE_TYPE == CF32
+    const real low = from[0].lanes, high = from[1].lanes;
+    *re = (real)(low.even, high.even);
+    *im = (real)(low.odd, high.odd);
 #else
-    return (point){to_real(x.even), to_real(x.odd)};
+    // Each lane is a whole sample, with its real part in the low half.
+    const int bits = 8 * sizeof(component_t);
+    const whole both = CONVERT(int, from->lanes);
+    const whole low = SAMPLE_TYPE == CU8 ? both & 0xff : both << (32 - bits) >> (32 - bits);
+    *re = to_real(low) - SAMPLE_ZERO;
+    *im = to_real(both >> bits) - SAMPLE_ZERO;
 #endif
 }
 
-// Finishes one butterfly of a pass over `span` points. twiddles[k] is exp(-2 pi i k / DEPTH).
-INLINE void finish_butterfly(point *v, __global point *restrict to,
-                             __global const float2 *restrict twiddles, uint i, const int span,
-                             const int radix)
-{
-    dft(v, radix, 1);
-    FOR_EACH(q, radix) {
-        if (q && span > radix) {
-            __global const float *w = (__global const float *)(twiddles + i * q * (DEPTH / span));
-            v[q] = rotate_point(v[q], (real)w[0], (real)w[1]);
-        }
-        to[q * (span / radix)].re = v[q].re;
-        to[q * (span / radix)].im = v[q].im;
-    }
-}
-
-// Returns whether the spectrum is good.
-INLINE bool first_pass(__global point *restrict work, __global const sample_t *restrict samples,
-                       uint length, __global const real *restrict window,
-                       __global const float2 *restrict twiddles)
-{
-    whole largest = 0; // As bits, so that NaN and Inf are larger than any number.
-    for (uint i = 0; i < DEPTH / RADIX_0; i++) {
-        point v[RADIX_0];
-        UNROLL for (int q = 0; q < RADIX_0; q++) {
-            const uint m = i + q * (DEPTH / RADIX_0);
-            const point x = load_point(samples, 8 * m, length);
-            if (FLOAT_SAMPLES) {
-                const whole re = as_whole(x.re) & 0x7fffffff, im = as_whole(x.im) & 0x7fffffff;
-                const whole both = larger(re, im);
-                largest = larger(both, largest);
-            }
-            v[q] = (point){x.re * window[m], x.im * window[m]};
-        }
-        finish_butterfly(v, work + i, twiddles, i, DEPTH, RADIX_0);
-    }
-    return !any_lane(largest > as_int(LARGEST_SAMPLE));
-}
-
-INLINE void later_pass(__global point *restrict work, __global const float2 *restrict twiddles,
-                       const int span, const int radix)
-{
-    if (radix == 1)
-        return;
-    for (uint block = 0; block < DEPTH; block += span) {
-        for (uint i = 0; i < span / radix; i++) {
-            __global point *at = work + block + i;
-            point v[32];
-            FOR_EACH(q, radix)
-                v[q] = (point){at[q * (span / radix)].re, at[q * (span / radix)].im};
-            finish_butterfly(v, at, twiddles, i, span, radix);
-        }
-    }
-}
-
-// Pairs, then pairs of pairs, then halves: each step is one shuffle instruction per vector.
+#if LANES == 8
+// Pairs, then pairs of pairs, then halves: each step is one AVX shuffle for each vector.
 INLINE void transpose(real *v)
 {
     real a[8], b[8];
@@ -125,61 +83,136 @@ INLINE void transpose(real *v)
         v[i + 4] = (real)(b[i].hi, b[i + 4].hi);
     }
 }
-
-// Where the passes leave the point of frequency k.
-INLINE uint position_of(uint k)
+#else
+// Four rounds of sorting even elements before odd ones, at one AVX-512 shuffle for each vector.
+INLINE void transpose(real *v)
 {
-    return k % RADIX_0 * (DEPTH / RADIX_0) + k / RADIX_0 % RADIX_1 * (RADIX_2 * RADIX_3)
-        + k / (RADIX_0 * RADIX_1) % RADIX_2 * RADIX_3 + k / (RADIX_0 * RADIX_1 * RADIX_2);
+    UNROLL for (int round = 0; round < 4; round++) {
+        real sorted[16];
+        UNROLL for (int i = 0; i < 8; i++) {
+            sorted[i] = (real)(v[2 * i].even, v[2 * i + 1].even);
+            sorted[i + 8] = (real)(v[2 * i].odd, v[2 * i + 1].odd);
+        }
+        UNROLL for (int i = 0; i < 16; i++)
+            v[i] = sorted[i];
+    }
+}
+#endif
+
+// Stores one part, real or imaginary, of the LANES points that a butterfly of the first pass makes.
+INLINE void store_transposed(__global real *restrict to, const real *results)
+{
+    real v[LANES];
+    UNROLL for (int l = 0; l < LANES; l++)
+        v[l] = results[reversed(l, LANES)];
+    transpose(v);
+    UNROLL for (int j = 0; j < LANES; j++)
+        to[2 * j] = v[j];
 }
 
-// power[q] gets the eight bins from 8 * block + q * DEPTH.
-INLINE void last_pass(real *power, __global const point *restrict work,
-                      __global const point *restrict lane_twiddles, uint block)
+// Returns whether the spectrum is good. The window's taps are in the order of their use.
+INLINE bool first_pass(__global real *restrict work, __global const sample_t *restrict samples,
+                       uint length, __global const real *restrict window)
 {
-    real re[8], im[8];
-    point v[8];
-    UNROLL for (int j = 0; j < 8; j++) {
-        __global const point *x = work + position_of(8 * block) + position_of(j);
-        __global const point *w = lane_twiddles + 8 * block + j;
-        const point turned = rotate_point((point){x->re, x->im}, w->re, w->im);
-        re[j] = turned.re;
-        im[j] = turned.im;
+    whole largest = 0; // As bits, so that NaN and Inf are larger than any number.
+    for (uint first = 0; first < DEPTH; first += LANES) {
+        real re[LANES], im[LANES];
+        UNROLL for (int q = 0; q < LANES; q++) {
+            load_samples(re + q, im + q, samples, first + q * DEPTH, length);
+            if (FLOAT_SAMPLES) {
+                const whole x = as_whole(re[q]) & 0x7fffffff, y = as_whole(im[q]) & 0x7fffffff;
+                const whole both = larger(x, y);
+                largest = larger(both, largest);
+            }
+            re[q] *= window[first + q];
+            im[q] *= window[first + q];
+        }
+        dft(re, im, LANES);
+        store_transposed(work + 2 * first, re);
+        store_transposed(work + 2 * first + 1, im);
     }
-    transpose(re);
-    transpose(im);
-    UNROLL for (int l = 0; l < 8; l++)
-        v[l] = (point){re[l], im[l]};
-    dft(v, 8, 1);
-    UNROLL for (int q = 0; q < 8; q++)
-        power[q] = v[q].re * v[q].re + v[q].im * v[q].im;
+    return !any_lane(largest > as_int(LARGEST_SAMPLE));
+}
+
+// One butterfly of a later pass, on points that are `stride` apart. `factors` has radix / 2 real
+// parts, then as many imaginary ones.
+INLINE void later_butterfly(real *re, real *im, __global const real *restrict from,
+                            __global const real *restrict factors, const int radix,
+                            const int stride)
+{
+    real w_re[16], w_im[16];
+    FOR_EACH(q, radix / 2) {
+        w_re[q] = factors[q];
+        w_im[q] = factors[radix / 2 + q];
+    }
+    FOR_EACH(q, radix) {
+        re[q] = from[2 * q * stride];
+        im[q] = from[2 * q * stride + 1];
+    }
+    twiddled_dft(re, im, radix, w_re, w_im);
+}
+
+// A pass works on blocks of `span` points, each with factors of its own. This does the blocks that
+// begin in one chunk, and returns where the next pass's factors are.
+INLINE __global const real *later_pass(__global real *restrict work,
+                                       __global const real *restrict factors, uint chunk,
+                                       const int span, const int radix)
+{
+    if (radix == 1)
+        return factors;
+    const int stride = span / radix;
+    for (uint block = (chunk + span - 1) / span; block * span < chunk + CHUNK; block++) {
+        for (uint i = 0; i < stride; i++) {
+            __global real *at = work + 2 * (size_t)(block * span + i);
+            real re[32], im[32];
+            later_butterfly(re, im, at, factors + block * radix, radix, stride);
+            FOR_EACH(q, radix) {
+                at[2 * q * stride] = re[q];
+                at[2 * q * stride + 1] = im[q];
+            }
+        }
+    }
+    return factors + DEPTH / stride;
+}
+
+// Does every pass but the last on one chunk. A pass that is not needed has radix 1.
+INLINE __global const real *middle_passes(__global real *restrict work,
+                                          __global const real *restrict factors, uint chunk)
+{
+    factors = later_pass(work, factors, chunk, DEPTH, RADIX_0);
+    factors = later_pass(work, factors, chunk, DEPTH / RADIX_0, RADIX_1);
+    factors = later_pass(work, factors, chunk, DEPTH / (RADIX_0 * RADIX_1), RADIX_2);
+    factors = later_pass(work, factors, chunk, LAST_RADIX * RADIX_4 * RADIX_3, RADIX_3);
+    return later_pass(work, factors, chunk, LAST_RADIX * RADIX_4, RADIX_4);
 }
 
 #if LEVELS <= 256
-typedef uchar8 row8_t;
-#define to_rows(x) CONVERT(uchar8, x)
+typedef WIDE(uchar) rows_t;
+#define to_rows(x) CONVERT(uchar, x)
 #else
-typedef ushort8 row8_t;
-#define to_rows(x) CONVERT(ushort8, x)
+typedef WIDE(ushort) rows_t;
+#define to_rows(x) CONVERT(ushort, x)
 #endif
 
 #if WATCH
-INLINE void watch_bins(const real *power, uint block, WATCH_ARGS)
+// `power` has the LAST_RADIX vectors from number `first`.
+INLINE void watch_bins(const real *power, uint first, WATCH_ARGS)
 {
     real excess = 0.0f;
-    UNROLL for (int q = 0; q < 8; q++) {
-        const real product = power[q] * gains[block + q * (DEPTH / 8)];
+    UNROLL for (int q = 0; q < LAST_RADIX; q++) {
+        const real product = power[q] * gains[first + q];
         excess = larger(product, excess);
     }
     if (!any_lane(excess > limits.x))
         return;
-    union { real all[8]; float bin[64]; } powers;
-    UNROLL for (int q = 0; q < 8; q++)
+    union { real all[LAST_RADIX]; float bin[LAST_RADIX * LANES]; } powers;
+    UNROLL for (int q = 0; q < LAST_RADIX; q++)
         powers.all[q] = power[q];
     uint4 seen = *(__global uint4 *)sightings;
-    for (uint i = 0; i < 64; i++) {
-        const uint bin = 8 * block + i / 8 * DEPTH + i % 8;
-        seen = note_bin(seen, powers.bin[i], ((__global const float *)gains)[bin], limits, bin);
+    for (uint i = 0; i < LAST_RADIX * LANES; i++) {
+        const uint column = first * LANES + i;
+        const float gain = ((__global const float *)gains)[column];
+        seen = note_bin(seen, powers.bin[i], gain, limits, bin_of(column));
     }
     *(__global uint4 *)sightings = seen;
 }
@@ -187,12 +220,12 @@ INLINE void watch_bins(const real *power, uint block, WATCH_ARGS)
 
 __kernel __attribute__((reqd_work_group_size(1, 1, 1)))
 void spectrum(SOURCE_ARGS, __global const real *restrict window,
-              __global const point *restrict lane_twiddles, __global point *restrict scratch,
+              __global const real *restrict twiddles, __global real *restrict scratch,
               const uint4 cut, const uint pieces, const float4 scale,
 #if WRITE_DB
               __global real *restrict spectra_db
 #else
-              __global row8_t *restrict rows, __global real *restrict piece_traces,
+              __global rows_t *restrict rows, __global real *restrict piece_traces,
               __global uint *restrict piece_good
 #endif
 #if WATCH
@@ -200,8 +233,7 @@ void spectrum(SOURCE_ARGS, __global const real *restrict window,
 #endif
               )
 {
-    __global const float2 *twiddles = (__global const float2 *)(lane_twiddles + DEPTH);
-    __global point *work = scratch + get_global_id(0) * DEPTH;
+    __global real *work = scratch + get_global_id(0) * 2 * DEPTH;
     const uint2 mine = part_of((uint2)(0, pieces), get_global_id(0), get_global_size(0));
 
     for (uint piece = mine.x; piece < mine.x + mine.y; piece++) {
@@ -218,8 +250,7 @@ void spectrum(SOURCE_ARGS, __global const real *restrict window,
 #endif
         for (uint index = span.x; index < span.x + span.y; index++) {
             const size_t at = (size_t)index * DEPTH;
-            if (!first_pass(work, first_sample(seam, samples, layout, index), layout.y, window,
-                            twiddles)) {
+            if (!first_pass(work, first_sample(seam, samples, layout, index), layout.y, window)) {
                 for (uint i = 0; i < DEPTH; i++)
 #if WRITE_DB
                     spectra_db[at + i] = NAN;
@@ -229,31 +260,32 @@ void spectrum(SOURCE_ARGS, __global const real *restrict window,
                 continue;
             }
             __global const sample_t *next = first_sample(seam, samples, layout, index + 1);
-            later_pass(work, twiddles, RADIX_1 * RADIX_2 * RADIX_3, RADIX_1);
-            later_pass(work, twiddles, RADIX_2 * RADIX_3, RADIX_2);
-            later_pass(work, twiddles, RADIX_3, RADIX_3);
 
-            for (uint block = 0; block < DEPTH / 8; block++) {
-                // The first pass reads in strides that the processor's own prefetcher misses.
-                UNROLL for (uint byte = 0; byte < 64 * sizeof(sample_t); byte += 64)
-                    prefetch_line((__global const char *)(next + 64 * block) + byte);
-                real power[8];
-                last_pass(power, work, lane_twiddles, block);
-                UNROLL for (int q = 0; q < 8; q++) {
-                    const uint i = block + q * (DEPTH / 8);
+            for (uint chunk = 0; chunk < DEPTH; chunk += CHUNK) {
+                __global const real *factors = middle_passes(work, twiddles, chunk);
+                for (size_t first = chunk; first < chunk + CHUNK; first += LAST_RADIX) {
+                    // The first pass reads in strides that the processor's own prefetcher misses.
+                    UNROLL for (uint byte = 0; byte < LAST_RADIX * LANES * sizeof(sample_t); byte += 64)
+                        prefetch_line((__global const char *)(next + first * LANES) + byte);
+                    real re[LAST_RADIX], im[LAST_RADIX], power[LAST_RADIX];
+                    later_butterfly(re, im, work + 2 * first, factors + first, LAST_RADIX, 1);
+                    UNROLL for (int q = 0; q < LAST_RADIX; q++) {
+                        const size_t i = first + q;
+                        power[q] = re[q] * re[q] + im[q] * im[q];
 #if WRITE_DB
-                    spectra_db[at + i] = power_to_db(power[q]) + scale.w;
+                        spectra_db[at + bin_of(i * LANES) / LANES] = power_to_db(power[q]) + scale.w;
 #else
-                    const real high = highest[i], low = lowest[i];
-                    highest[i] = larger(power[q], high);
-                    lowest[i] = smaller(power[q], low);
-                    sum[i] += power[q];
-                    rows[at + i] = to_rows(power_to_row(power[q], scale));
+                        const real high = highest[i], low = lowest[i];
+                        highest[i] = larger(power[q], high);
+                        lowest[i] = smaller(power[q], low);
+                        sum[i] += power[q];
+                        rows[at + i] = to_rows(power_to_row(power[q], scale));
+#endif
+                    }
+#if WATCH
+                    watch_bins(power, first, gains, limits, sightings + 4 * (size_t)index);
 #endif
                 }
-#if WATCH
-                watch_bins(power, block, gains, limits, sightings + 4 * (size_t)index);
-#endif
             }
 #if !WRITE_DB
             piece_good[piece]++;

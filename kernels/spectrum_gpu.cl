@@ -8,34 +8,52 @@
 // An FFT too large for one work-group is split: `split_spectrum` does the first pass through
 // global memory and leaves SPLIT smaller FFTs.
 #include "batch.cl"
+#include "columns.cl"
 #include "dft.cl"
 #include "levels.cl"
 #include "samples.cl"
 #include "watch.cl"
 
-#define PART (FFT_SIZE / SPLIT)
-#define TEAM (PART / POINTS)
 // One word of padding per bank row keeps the exchange's strided writes free of bank conflicts.
 #define padded(i) ((i) + (i) / 32)
 #define EXCHANGE_WORDS padded(PART)
 
-// Loads and windows samples first, first + stride, ...
-INLINE void load_windowed(point *v, const int count, __global const sample_t *restrict samples,
-                          __global const float *restrict window, uint length, uint first,
-                          const int stride)
+// Four neighbouring columns hold an item's points i to i + 3, when i is a multiple of 4.
+#define quad_at(values, i) \
+    (float4)((values)[i], (values)[(i) + 1], (values)[(i) + 2], (values)[(i) + 3])
+
+// Reads an item's share of a table that is in the order of the columns.
+INLINE void load_quads(float *values, __global const float4 *restrict from)
+{
+    UNROLL for (int i = 0; i < POINTS; i += 4) {
+        const float4 four = from[i / 4 * TEAM];
+        values[i] = four.x;
+        values[i + 1] = four.y;
+        values[i + 2] = four.z;
+        values[i + 3] = four.w;
+    }
+}
+
+// The first pass is that of the whole FFT, or the one that splits it.
+#define FIRST_RADIX (SPLIT > 1 ? SPLIT : POINTS)
+#define FIRST_STRIDE (FFT_SIZE / FIRST_RADIX)
+
+// Loads and windows samples first, first + FIRST_STRIDE, ...
+INLINE void load_windowed(float *re, float *im, __global const sample_t *restrict samples,
+                          const float *taps, uint length, uint first)
 {
     __global const sample_t *from = samples + first;
-    __global const float *taps = window + first;
     float largest = 0.0f;
-    FOR_EACH(i, count) {
-        const bool inside = !ZERO_PADDED || first + i * stride < length;
-        const float2 x = inside ? unpack_sample(from[i * stride]) : (float2)0.0f;
+    UNROLL for (int i = 0; i < FIRST_RADIX; i++) {
+        const bool inside = !ZERO_PADDED || first + i * FIRST_STRIDE < length;
+        const float2 x = inside ? unpack_sample(from[i * FIRST_STRIDE]) : (float2)0.0f;
         largest = fmax(largest, fmax(fabs(x.x), fabs(x.y)));
-        v[i] = (point){x.x * taps[i * stride], x.y * taps[i * stride]};
+        re[i] = x.x * taps[i];
+        im[i] = x.y * taps[i];
     }
     // The FFT carries one NaN into every bin, which tells the whole team without a barrier.
     if (FLOAT_SAMPLES && largest > LARGEST_SAMPLE)
-        v[0] = (point){NAN, NAN};
+        re[0] = im[0] = NAN;
 }
 
 #if SPLIT > 1
@@ -44,58 +62,74 @@ __kernel void split_spectrum(SOURCE_ARGS, __global const float *restrict window,
                              __global float2 *restrict parts)
 {
     const uint i = get_global_id(0) % PART, spectrum = get_global_id(0) / PART;
-    point v[SPLIT];
-    load_windowed(v, SPLIT, first_sample(seam, samples, layout, spectrum), window, layout.y, i,
-                  PART);
-    dft(v, SPLIT, 1);
+    float re[SPLIT], im[SPLIT], taps[SPLIT];
+    UNROLL for (int r = 0; r < SPLIT; r++)
+        taps[r] = window[r * PART + i];
+    load_windowed(re, im, first_sample(seam, samples, layout, spectrum), taps, layout.y, i);
+    dft(re, im, SPLIT);
     UNROLL for (int r = 0; r < SPLIT; r++) {
         const float2 w = r ? twiddles[r * PART + i] : (float2)(1.0f, 0.0f);
-        const point p = r ? rotate_point(v[r], w.x, w.y) : v[0];
-        parts[(size_t)spectrum * FFT_SIZE + r * PART + i] = (float2)(p.re, p.im);
+        const float x = re[reversed(r, SPLIT)], y = im[reversed(r, SPLIT)];
+        parts[(size_t)spectrum * FFT_SIZE + r * PART + i] =
+            (float2)(x * w.x - y * w.y, x * w.y + y * w.x);
     }
 }
 #endif
 
 // One butterfly of the pass that follows passes whose radices multiply to `done`.
-INLINE void twiddled_dft(point *v, const int radix, const int stride,
-                         __global const float2 *restrict twiddles, uint position, const int done)
+INLINE void later_butterfly(float *re, float *im, const int radix,
+                            __global const float2 *restrict twiddles, uint position, const int done)
 {
-    __global const float2 *mine = twiddles + position % done;
-    FOR_EACH(q, radix) {
-        if (q) {
-            const float2 w = mine[q * done];
-            v[q * stride] = rotate_point(v[q * stride], w.x, w.y);
+    float w_re[POINTS / 2], w_im[POINTS / 2];
+    if (radix == 2) {
+        w_re[0] = twiddles[position % done].x;
+        w_im[0] = twiddles[position % done].y;
+    }
+    UNROLL for (int i = 0; i < POINTS / 4; i++) {
+        if (i < radix / 4) {
+            const float4 two = ((__global const float4 *)twiddles + position % done)[i * done];
+            w_re[2 * i] = two.x;
+            w_im[2 * i] = two.y;
+            w_re[2 * i + 1] = two.z;
+            w_im[2 * i + 1] = two.w;
         }
     }
-    dft(v, radix, stride);
+    twiddled_dft(re, im, radix, w_re, w_im);
+}
+
+INLINE void put_plane(const float *values, __local float *plane, uint member, const int done)
+{
+    // The sum of `to` and each offset carries across no bank row, so they can be padded apart.
+    const uint to = padded(member / done * done * POINTS + member % done);
+    UNROLL for (int i = 0; i < POINTS; i++)
+        plane[to + padded(i * done)] = values[reversed(i, POINTS)];
+}
+
+// Volatile, or PoCL 7.1 repeats these loads after the next barrier, and gets the other parts.
+INLINE void get_plane(float *values, volatile __local float *plane, uint member)
+{
+    UNROLL for (int i = 0; i < POINTS; i++)
+        values[i] = plane[padded(member) + padded(i * TEAM)];
 }
 
 // Hands the results of a pass of radix POINTS to the items that need them next.
 // With one plane of local memory, real and imaginary parts take turns.
-INLINE void exchange(point *v, __local float *plane, uint member, const int done)
+INLINE void exchange(float *re, float *im, __local float *plane, uint member, const int done)
 {
     __local float *second = plane + (EXCHANGE_PLANES - 1) * EXCHANGE_WORDS;
-    // Neither sum carries across a bank row, so its terms can be padded one by one.
-    const uint to = padded(member / done * done * POINTS + member % done), from = padded(member);
     barrier(CLK_LOCAL_MEM_FENCE);
-    UNROLL for (int i = 0; i < POINTS; i++)
-        plane[to + padded(i * done)] = v[i].re;
+    put_plane(re, plane, member, done);
 #if EXCHANGE_PLANES == 1
     barrier(CLK_LOCAL_MEM_FENCE);
-    // Volatile, or PoCL 7.1 repeats these loads after the barrier, and gets the imaginary parts.
-    UNROLL for (int i = 0; i < POINTS; i++)
-        v[i].re = ((volatile __local float *)plane)[from + padded(i * TEAM)];
+    get_plane(re, plane, member);
     barrier(CLK_LOCAL_MEM_FENCE);
 #endif
-    UNROLL for (int i = 0; i < POINTS; i++)
-        second[to + padded(i * done)] = v[i].im;
+    put_plane(im, second, member, done);
     barrier(CLK_LOCAL_MEM_FENCE);
-    UNROLL for (int i = 0; i < POINTS; i++) {
 #if EXCHANGE_PLANES == 2
-        v[i].re = plane[from + padded(i * TEAM)];
+    get_plane(re, plane, member);
 #endif
-        v[i].im = second[from + padded(i * TEAM)];
-    }
+    get_plane(im, second, member);
 }
 
 // Every pass has radix POINTS but the last, which takes what is left.
@@ -111,23 +145,42 @@ INLINE void exchange(point *v, __local float *plane, uint member, const int done
 #endif
 #define LAST_RADIX (PART / BEFORE_LAST)
 
-// v[i] is point member + i * TEAM, before and after. Each later pass has a row of PART twiddles.
-INLINE void fft(point *v, __local float *plane, __global const float2 *restrict twiddles,
-                uint member)
+#define LAST_BUTTERFLIES (POINTS / LAST_RADIX)
+
+// Butterfly b of the last pass takes every LAST_BUTTERFLIES-th point, and gives those bins' power.
+INLINE void last_butterfly(float *power, const float *all_re, const float *all_im,
+                           __global const float2 *restrict twiddles, uint member, const int b)
 {
-    dft(v, POINTS, 1);
-    exchange(v, plane, member, 1);
+    if (b >= LAST_BUTTERFLIES)
+        return;
+    float re[LAST_RADIX], im[LAST_RADIX];
+    UNROLL for (int q = 0; q < LAST_RADIX; q++) {
+        re[q] = all_re[b + q * LAST_BUTTERFLIES];
+        im[q] = all_im[b + q * LAST_BUTTERFLIES];
+    }
+    later_butterfly(re, im, LAST_RADIX, twiddles, member + b * TEAM, BEFORE_LAST);
+    UNROLL for (int q = 0; q < LAST_RADIX; q++)
+        power[b + reversed(q, LAST_RADIX) * LAST_BUTTERFLIES] = re[q] * re[q] + im[q] * im[q];
+}
+
+// Index i is point member + i * TEAM, of the input and of `power` alike.
+// Each pass after the first has a row of PART / 2 twiddles.
+INLINE void fft_power(float *power, float *re, float *im, __local float *plane,
+                      __global const float2 *restrict twiddles, uint member)
+{
+    dft(re, im, POINTS);
+    exchange(re, im, plane, member, 1);
 #if MIDDLE_PASSES > 0
-    twiddled_dft(v, POINTS, 1, twiddles, member, POINTS);
-    exchange(v, plane, member, POINTS);
+    later_butterfly(re, im, POINTS, twiddles, member, POINTS);
+    exchange(re, im, plane, member, POINTS);
 #endif
 #if MIDDLE_PASSES > 1
-    twiddled_dft(v, POINTS, 1, twiddles + PART, member, POINTS * POINTS);
-    exchange(v, plane, member, POINTS * POINTS);
+    later_butterfly(re, im, POINTS, twiddles + PART / 2, member, POINTS * POINTS);
+    exchange(re, im, plane, member, POINTS * POINTS);
 #endif
-    UNROLL for (int b = 0; b < POINTS / LAST_RADIX; b++)
-        twiddled_dft(v + b, LAST_RADIX, POINTS / LAST_RADIX, twiddles + MIDDLE_PASSES * PART,
-                     member + b * TEAM, BEFORE_LAST);
+#define LAST_BUTTERFLY(b) \
+    last_butterfly(power, re, im, twiddles + MIDDLE_PASSES * PART / 2, member, b)
+    SIXTEEN_TIMES(LAST_BUTTERFLY);
 }
 
 // So few work-items fit beside these registers that none would be left to hide a wait for memory.
@@ -141,18 +194,21 @@ INLINE void fetch_ahead(__global const void *input, const uint bytes, uint membe
 }
 
 #if WATCH
-INLINE void watch_bins(const float *power, uint column, WATCH_ARGS)
+INLINE void watch_bins(const float *power, uint first_quad, WATCH_ARGS)
 {
-    float excess = 0.0f;
+    float gain[POINTS], excess = 0.0f;
+    load_quads(gain, (__global const float4 *)gains + first_quad);
     UNROLL for (int i = 0; i < POINTS; i++)
-        excess = fmax(excess, power[i] * (gains + column)[i * TEAM]);
+        excess = fmax(excess, power[i] * gain[i]);
     if (!(excess > limits.x))
         return;
     // Read again, so that the gains need no registers on the usual path.
-    __global const volatile float *again = gains + column;
+    __global const volatile float *again = gains + 4 * first_quad;
+    const uint first_bin = bin_of(4 * first_quad);
     uint4 seen = 0;
     UNROLL for (int i = 0; i < POINTS; i++)
-        seen = note_bin(seen, power[i], again[i * TEAM], limits, bin_of(column + i * TEAM));
+        seen = note_bin(seen, power[i], again[i / 4 * 4 * TEAM + i % 4], limits,
+                        first_bin + i * TEAM * SPLIT);
     atomic_max(sightings, seen.x);
     atomic_max(sightings + 1, seen.y);
     atomic_max(sightings + 2, seen.z);
@@ -161,13 +217,13 @@ INLINE void watch_bins(const float *power, uint column, WATCH_ARGS)
 #endif
 
 __kernel __attribute__((reqd_work_group_size(TEAM * TEAMS, 1, 1)))
-void spectrum(SOURCE_ARGS, __global const float *restrict window,
+void spectrum(SOURCE_ARGS, __global const float4 *restrict window,
               __global const float2 *restrict twiddles, __global const float2 *restrict parts,
               const uint4 cut, const uint pieces, const float4 scale,
 #if WRITE_DB
               __global float *restrict spectra_db
 #else
-              __global row_t *restrict rows, __global float *restrict piece_traces,
+              __global row4_t *restrict rows, __global float4 *restrict piece_traces,
               __global uint *restrict piece_good
 #endif
 #if WATCH
@@ -178,7 +234,7 @@ void spectrum(SOURCE_ARGS, __global const float *restrict window,
     __local float planes[TEAMS * EXCHANGE_PLANES * EXCHANGE_WORDS];
     const uint team = get_local_id(0) / TEAM, member = get_local_id(0) % TEAM;
     const uint first_piece = get_group_id(0) / SPLIT * TEAMS, piece = first_piece + team;
-    const uint column = get_group_id(0) % SPLIT * PART + member;
+    const uint part = get_group_id(0) % SPLIT, first_quad = part * (PART / 4) + member;
     const uint2 span = piece_span(cut, piece);
 
     // Teams share barriers, so all of them go round as often as the busiest.
@@ -202,32 +258,35 @@ void spectrum(SOURCE_ARGS, __global const float *restrict window,
         // Always 0, which the compiler cannot know. Otherwise it loads the window and twiddles
         // ahead of the loop: a gain if they fit in registers, and a loss if they spill.
         const uint anew = RELOAD_TABLES ? index >> 31 : 0;
-        point v[POINTS];
+        float re[POINTS], im[POINTS], power[POINTS];
 #if SPLIT > 1
         UNROLL for (int i = 0; i < POINTS; i++) {
-            const float2 x = (parts + at + column)[i * TEAM];
-            v[i] = (point){x.x, x.y};
+            const float2 x = (parts + at + part * PART + member)[i * TEAM];
+            re[i] = x.x;
+            im[i] = x.y;
         }
-        fetch_ahead(parts + (size_t)next * FFT_SIZE + column - member, PART * 8, member);
+        fetch_ahead(parts + (size_t)next * FFT_SIZE + part * PART, PART * 8, member);
 #else
-        load_windowed(v, POINTS, first_sample(seam, samples, layout, index), window + anew,
-                      layout.y, member, TEAM);
+        float taps[POINTS];
+        load_quads(taps, window + anew + member);
+        load_windowed(re, im, first_sample(seam, samples, layout, index), taps, layout.y, member);
         fetch_ahead(first_sample(seam, samples, layout, next),
                     (ZERO_PADDED ? layout.y : FFT_SIZE) * sizeof(sample_t), member);
 #endif
-        fft(v, planes + team * EXCHANGE_PLANES * EXCHANGE_WORDS, twiddles + anew, member);
+        fft_power(power, re, im, planes + team * EXCHANGE_PLANES * EXCHANGE_WORDS,
+                  twiddles + 2 * anew, member);
 
         if (round < span.y) {
-            float power[POINTS];
-            UNROLL for (int i = 0; i < POINTS; i++)
-                power[i] = v[i].re * v[i].re + v[i].im * v[i].im;
 #if WRITE_DB
             UNROLL for (int i = 0; i < POINTS; i++)
-                spectra_db[at + bin_of(column + i * TEAM)] =
+                (spectra_db + at + member * SPLIT + part)[i * TEAM * SPLIT] =
                     isnan(power[i]) ? NAN : power_to_db(power[i]) + scale.w;
 #else
-            UNROLL for (int i = 0; i < POINTS; i++)
-                (rows + at + column)[i * TEAM] = power_to_row(power[i], scale);
+            __global row4_t *to = rows + at / 4 + first_quad;
+            UNROLL for (int i = 0; i < POINTS; i += 4)
+                to[i / 4 * TEAM] = (row4_t)(
+                    (row_t)power_to_row(power[i], scale), (row_t)power_to_row(power[i + 1], scale),
+                    (row_t)power_to_row(power[i + 2], scale), (row_t)power_to_row(power[i + 3], scale));
             if (!isnan(power[0])) {
                 good++;
                 UNROLL for (int i = 0; i < POINTS; i++) {
@@ -238,20 +297,21 @@ void spectrum(SOURCE_ARGS, __global const float *restrict window,
             }
 #endif
 #if WATCH
-            watch_bins(power, column, gains + (index >> 31), limits, sightings + 4 * (size_t)index);
+            watch_bins(power, first_quad, gains + 4 * (index >> 31), limits,
+                       sightings + 4 * (size_t)index);
 #endif
         }
     }
 
 #if !WRITE_DB
     if (piece < pieces) {
-        __global float *traces = piece_traces + (size_t)piece * PLANES * PITCH + column;
-        UNROLL for (int i = 0; i < POINTS; i++) {
-            traces[PLANE_MAX * PITCH + i * TEAM] = highest[i];
-            traces[PLANE_MIN * PITCH + i * TEAM] = lowest[i];
-            traces[PLANE_SUM * PITCH + i * TEAM] = sum[i];
+        __global float4 *traces = piece_traces + (size_t)piece * PLANES * (PITCH / 4) + first_quad;
+        UNROLL for (int i = 0; i < POINTS; i += 4) {
+            traces[(PLANE_MAX * PITCH + i * TEAM) / 4] = quad_at(highest, i);
+            traces[(PLANE_MIN * PITCH + i * TEAM) / 4] = quad_at(lowest, i);
+            traces[(PLANE_SUM * PITCH + i * TEAM) / 4] = quad_at(sum, i);
         }
-        if (column == 0)
+        if (first_quad == 0)
             piece_good[piece] = good;
     }
 #endif

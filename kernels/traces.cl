@@ -22,36 +22,39 @@ enum {
 #define as_tally as_uint
 #define first_lane(x) (x)
 #else
-#define as_tally as_uint8
+#define as_tally WIDE(as_uint)
 #define first_lane(x) (x).s0
 #endif
 
 // One step of an exponential average, `elapsed` time constants long. Each form keeps the
 // precision that the other loses: of a tiny step, and of a weak mean after a strong one.
-INLINE real average(real old, real mean, float elapsed)
+INLINE real average(real old, real mean, float elapsed, uint frame)
 {
     const real step = settled((real)elapsed);
-    return elapsed < 1.0f ? old + (mean - old) * step : old * exp(-elapsed) + mean * step;
+    return elapsed < 1.0f ? add_step(old, (mean - old) * step, frame)
+                          : old * exp(-elapsed) + mean * step;
 }
 
-typedef struct {
-    real highest, lowest, sum;
-    uint good;
-} folded;
-
-INLINE folded fold_pieces(__global const real *restrict traces, __global const uint *restrict good,
-                          uint2 span, uint column)
+INLINE void load_piece(real *planes, __global const real *restrict traces, uint piece, uint column)
 {
-    folded all = {(real)-MAXFLOAT, (real)MAXFLOAT, (real)0.0f, 0};
+    UNROLL for (int plane = 0; plane < PLANES; plane++)
+        planes[plane] = traces[((size_t)piece * PLANES + plane) * COLUMNS + column];
+}
+
+// Joins a span of pieces to `planes`, and returns their number of good spectra.
+INLINE uint fold_pieces(real *planes, __global const real *restrict traces,
+                        __global const uint *restrict good, uint2 span, uint column)
+{
+    uint all_good = 0;
     _Pragma("unroll 4") for (uint piece = span.x; piece < span.x + span.y; piece++) {
-        __global const real *from = traces + (size_t)piece * PLANES * COLUMNS + column;
-        const real high = from[PLANE_MAX * COLUMNS], low = from[PLANE_MIN * COLUMNS];
-        all.highest = larger(high, all.highest);
-        all.lowest = smaller(low, all.lowest);
-        all.sum += from[PLANE_SUM * COLUMNS];
-        all.good += good[piece];
+        real more[PLANES];
+        load_piece(more, traces, piece, column);
+        planes[PLANE_MAX] = larger(more[PLANE_MAX], planes[PLANE_MAX]);
+        planes[PLANE_MIN] = smaller(more[PLANE_MIN], planes[PLANE_MIN]);
+        planes[PLANE_SUM] += more[PLANE_SUM];
+        all_good += good[piece];
     }
-    return all;
+    return all_good;
 }
 
 // Merges each segment's many pieces into a few, in parallel, ahead of the serial kernel below.
@@ -63,75 +66,107 @@ __kernel void merge_pieces(__global const real *restrict traces,
     const uint column = get_global_id(0) % COLUMNS, merged = get_global_id(0) / COLUMNS;
     const uint2 segment = (uint2)(merged / merged_per_segment * per_segment, per_segment);
     const uint2 span = part_of(segment, merged % merged_per_segment, merged_per_segment);
-    const folded all = fold_pieces(traces, good, span, column);
-    __global real *to = merged_traces + (size_t)merged * PLANES * COLUMNS + column;
-    to[PLANE_MAX * COLUMNS] = all.highest;
-    to[PLANE_MIN * COLUMNS] = all.lowest;
-    to[PLANE_SUM * COLUMNS] = all.sum;
+    real planes[PLANES] = {(real)-MAXFLOAT, (real)MAXFLOAT, (real)0.0f};
+    const uint all_good = fold_pieces(planes, traces, good, span, column);
+    UNROLL for (int plane = 0; plane < PLANES; plane++)
+        merged_traces[((size_t)merged * PLANES + plane) * COLUMNS + column] = planes[plane];
     if (column == 0)
-        merged_good[merged] = all.good;
+        merged_good[merged] = all_good;
 }
+
+INLINE void put_trace(__global float *record, int place, uint bin, real db)
+{
+    if (place >= 0)
+        ((__global real *)(record + place))[bin] = db;
+}
+
+// Moves the open frame, of `good` spectra, into the closed rows of the state `s`.
+INLINE void close_frame(real *s, uint good, bool is_first, float4 elapsed, uint frame,
+                        __global float *record, int8 places, uint bin, float offset_db)
+{
+    const real max_db = extreme_to_db(s[OPEN_MAX]), min_db = extreme_to_db(s[OPEN_MIN]);
+    const real mean = s[OPEN_SUM] / (float)max(good, 1u);
+    if (good) {
+        s[CLOSED_MAX_DB] = larger(max_db, s[CLOSED_MAX_DB]);
+        s[CLOSED_MIN_DB] = smaller(min_db, s[CLOSED_MIN_DB]);
+        accumulate(s + CLOSED_SUM, s + CLOSED_LOST, s[OPEN_SUM]);
+        s[LIVE] = is_first ? mean : average(s[LIVE], mean, elapsed.z, frame);
+    }
+    accumulate(s + HOLD_DB, s + HOLD_LOST, (real)-elapsed.w);
+    s[HOLD_LOST] = max_db > s[HOLD_DB] ? (real)0.0f : s[HOLD_LOST];
+    s[HOLD_DB] = larger(max_db, s[HOLD_DB]);
+
+    if (HAS_OUTPUTS(places)) {
+        if (bin == 0)
+            record[0] = as_float(good);
+        put_trace(record, AT_MAX(places), bin, max_db + offset_db);
+        put_trace(record, AT_MIN(places), bin, (good ? min_db : (real)FLOOR_DB) + offset_db);
+        put_trace(record, AT_MEAN(places), bin, power_to_db(mean) + offset_db);
+        put_trace(record, AT_LIVE(places), bin, power_to_db(s[LIVE]) + offset_db);
+        put_trace(record, AT_HOLD(places), bin, s[HOLD_DB] + offset_db);
+    }
+
+    s[OPEN_MAX] = -MAXFLOAT;
+    s[OPEN_MIN] = MAXFLOAT;
+    s[OPEN_SUM] = s[OPEN_LOST] = 0.0f;
+}
+
+// One item a bin leaves a GPU nothing else to do while it waits for memory, so it loads the first
+// piece of this many segments at once.
+#ifndef AHEAD
+#define AHEAD (LANES == 1 ? 8 : 1)
+#endif
 
 __kernel void close_traces(__global const real *restrict traces,
                            __global const uint *restrict good, const uint per_segment,
                            const uint4 frames, const float4 rates, const float offset_db,
-                           __global real *restrict state, const int8 places,
-                           __global float *restrict records)
+                           __global real *restrict state, __global uint *restrict frame_good,
+                           const int8 places, __global float *restrict records)
 {
-    const uint bin = get_global_id(0);
+    const uint column = get_global_id(0), bin = bin_of(column * LANES) / LANES;
     real s[STATE_ROWS];
     UNROLL for (int i = 0; i < STATE_ROWS; i++)
-        s[i] = state[i * COLUMNS + bin];
+        s[i] = state[i * COLUMNS + column];
     uint open_good = first_lane(as_tally(s[OPEN_GOOD]));
     ulong closed_good = upsample(first_lane(as_tally(s[CLOSED_GOOD_HIGH])),
                                  first_lane(as_tally(s[CLOSED_GOOD_LOW])));
 
-    for (uint segment = 0; segment < frames.x; segment++) {
-        const uint2 span = (uint2)(segment * per_segment, per_segment);
-        const folded now = fold_pieces(traces, good, span, column_of(bin));
-        s[OPEN_MAX] = larger(now.highest, s[OPEN_MAX]);
-        s[OPEN_MIN] = smaller(now.lowest, s[OPEN_MIN]);
-        accumulate(s + OPEN_SUM, s + OPEN_LOST, now.sum);
-        open_good += now.good;
-        s[OPEN_MAX_DB] = extreme_to_db(s[OPEN_MAX]);
-        s[OPEN_MIN_DB] = extreme_to_db(s[OPEN_MIN]);
-        if (segment >= frames.y)
-            break;
-
-        const float length = frames.z;
-        const real mean = s[OPEN_SUM] / (float)max(open_good, 1u);
-        if (open_good) {
-            s[CLOSED_MAX_DB] = larger(s[OPEN_MAX_DB], s[CLOSED_MAX_DB]);
-            s[CLOSED_MIN_DB] = smaller(s[OPEN_MIN_DB], s[CLOSED_MIN_DB]);
-            accumulate(s + CLOSED_SUM, s + CLOSED_LOST, s[OPEN_SUM]);
-            s[LIVE] = closed_good ? average(s[LIVE], mean, length * rates.z) : mean;
-            closed_good += open_good;
+    for (uint first = 0; first < frames.x; first += AHEAD) {
+        real ahead[AHEAD * PLANES];
+        uint good_ahead[AHEAD];
+        UNROLL for (int i = 0; i < AHEAD; i++) {
+            const uint piece = min(first + i, frames.x - 1) * per_segment;
+            load_piece(ahead + i * PLANES, traces, piece, column);
+            good_ahead[i] = good[piece];
         }
-        accumulate(s + HOLD_DB, s + HOLD_LOST, (real)(-length * rates.w));
-        s[HOLD_LOST] = s[OPEN_MAX_DB] > s[HOLD_DB] ? (real)0.0f : s[HOLD_LOST];
-        s[HOLD_DB] = larger(s[OPEN_MAX_DB], s[HOLD_DB]);
-
-        __global float *record = records + (size_t)segment * STRIDE(places);
-        if (bin == 0)
-            record[0] = as_float(open_good);
-#define PUT(place, db) \
-    if ((place) >= 0)  \
-        ((__global real *)(record + (place)))[bin] = (db) + offset_db
-        PUT(AT_MAX(places), s[OPEN_MAX_DB]);
-        PUT(AT_MIN(places), open_good ? s[OPEN_MIN_DB] : (real)FLOOR_DB);
-        PUT(AT_MEAN(places), power_to_db(mean));
-        PUT(AT_LIVE(places), power_to_db(s[LIVE]));
-        PUT(AT_HOLD(places), s[HOLD_DB]);
-
-        s[OPEN_MAX] = s[OPEN_MAX_DB] = -MAXFLOAT;
-        s[OPEN_MIN] = s[OPEN_MIN_DB] = MAXFLOAT;
-        s[OPEN_SUM] = s[OPEN_LOST] = 0.0f;
-        open_good = 0;
+        UNROLL for (int i = 0; i < AHEAD; i++) {
+            const uint segment = first + i;
+            if (segment >= frames.x)
+                continue;
+            real *now = ahead + i * PLANES;
+            open_good += good_ahead[i];
+            if (LANES > 1) // A GPU's pieces have been merged to one a segment.
+                open_good += fold_pieces(now, traces, good,
+                                         (uint2)(segment * per_segment + 1, per_segment - 1), column);
+            s[OPEN_MAX] = larger(now[PLANE_MAX], s[OPEN_MAX]);
+            s[OPEN_MIN] = smaller(now[PLANE_MIN], s[OPEN_MIN]);
+            accumulate(s + OPEN_SUM, s + OPEN_LOST, now[PLANE_SUM]);
+            if (segment >= frames.y)
+                continue;
+            close_frame(s, open_good, closed_good == 0, (float)frames.z * rates, frames.w + segment,
+                        records + (size_t)segment * STRIDE(places), places, bin, offset_db);
+            if (bin == 0)
+                frame_good[segment] = open_good;
+            closed_good += open_good;
+            open_good = 0;
+        }
     }
 
+    s[OPEN_MAX_DB] = extreme_to_db(s[OPEN_MAX]);
+    s[OPEN_MIN_DB] = open_good ? extreme_to_db(s[OPEN_MIN]) : (real)MAXFLOAT;
     s[OPEN_GOOD] = as_real((tally)open_good);
     s[CLOSED_GOOD_LOW] = as_real((tally)((uint)closed_good));
     s[CLOSED_GOOD_HIGH] = as_real((tally)((uint)(closed_good >> 32)));
     UNROLL for (int i = 0; i < STATE_ROWS; i++)
-        state[i * COLUMNS + bin] = s[i];
+        state[i * COLUMNS + column] = s[i];
 }

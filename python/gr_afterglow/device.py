@@ -71,6 +71,9 @@ class Device:
         self.local_memory: int = handle.local_mem_size
         self.global_memory: int = handle.global_mem_size
         self.max_allocation: int = handle.max_mem_alloc_size
+        self.unified_memory = self.type == "cpu" or bool(handle.host_unified_memory)
+        """Whether the device works in the host's memory, as an integrated GPU does."""
+        self.cpu_lanes: int = handle.native_vector_width_float
         self.extensions: set[str] = set(handle.extensions.split())
         version = re.search(r"(\d+)\.(\d+)", handle.opencl_c_version)
         self.c_version = (int(version[1]), int(version[2])) if version else (1, 0)
@@ -105,7 +108,7 @@ class Device:
     def score(self) -> float:
         """Higher is better: any GPU beats any CPU, and a card beats a GPU on shared memory."""
         rank = {"gpu": 200, "accelerator": 100, "cpu": 0}[self.type]
-        if self.type == "gpu" and not self._handle.host_unified_memory:
+        if self.type == "gpu" and not self.unified_memory:
             rank += 100
         speed = self.compute_units * max(self._handle.max_clock_frequency, 1)
         return float(rank + 100 * speed / (speed + 100_000))

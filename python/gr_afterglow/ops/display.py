@@ -11,10 +11,11 @@ from ..results import FRAME_OUTPUTS, IMAGE_OUTPUTS, Frames, Totals, Traces
 from ..samples import Array
 from ..settings import DisplaySettings
 from .batch import PLANES, Cut, Pieces
+from .columns import ColumnOrder
 from .histogram import STRIP, CpuHistogram, TileHistogram
 from .launch import Kernel, Scratch, allocate, download, floats, round_up, uints, upload, zero
 from .parameters import HistogramTile
-from .readback import Readback
+from .readback import LargeDownload, Readback
 from .state import HOLD_ROWS, STATE, fresh_state, read_state
 
 _RECORD_HEADER = 32
@@ -34,7 +35,7 @@ class Display(Generic[_S]):
         tile: HistogramTile | None,
         *,
         lanes: int,
-        split: int = 1,
+        order: ColumnOrder,
         input_db: bool = False,
     ) -> None:
         self._device, self._queue, self._outputs = device, queue, outputs
@@ -43,15 +44,20 @@ class Display(Generic[_S]):
         self._columns = self.pitch // lanes
         self._group = 1 if lanes > 1 else math.gcd(self.pitch, 64, device.max_work_group)
         self._histogram = (
-            TileHistogram(device, queue, settings.levels, self.pitch, split, tile)
+            TileHistogram(device, queue, settings.levels, self.pitch, order, tile)
             if tile
-            else CpuHistogram(device, queue, settings.levels, self.pitch)
+            else CpuHistogram(device, queue, settings.levels, self.pitch, order)
         )
-        defines = {"LANES": lanes, "PITCH": self.pitch, "SPLIT": split, "INPUT_DB": input_db}
+        defines = {"LANES": lanes, "PITCH": self.pitch, **order.defines, "INPUT_DB": input_db}
         program = device.program("traces.cl", {**defines, "LEVELS": 1})
         self._merge = Kernel(queue, program, "merge_pieces")
         self._close_traces = Kernel(queue, program, "close_traces")
-        self._merges, self._split = lanes == 1, split
+        self._merges = lanes == 1
+        self._column_of_bin = np.argsort(order.bins(self.pitch))
+        layout = {"LEVELS": settings.levels, "PITCH": self.pitch, "STRIP": self._histogram.strip}
+        program = device.program("images.cl", {**layout, **order.defines})
+        self._show_totals = Kernel(queue, program, "show_totals")
+        self._take_glow = Kernel(queue, program, "take_glow")
 
         places, self._stride = [], _RECORD_HEADER
         for name in FRAME_OUTPUTS:
@@ -59,20 +65,17 @@ class Display(Generic[_S]):
             if name in outputs:
                 self._stride += self._cells if name in IMAGE_OUTPUTS else self.pitch
         self._places = np.array([*places, self._stride], np.int32)
-        frame_size = 4 * (self._stride + PLANES * self.pitch + (self._cells if tile else 0))
-        budget = 2**24 if device.type == "cpu" else min(2**30, device.global_memory // 32)
-        self._max_segments = max(1, budget // frame_size)
 
         self._state = allocate(device, len(STATE) * self.pitch * 4)
         self._open_counts = allocate(device, self._cells * 4)
         self._closed_counts = allocate(device, self._cells * 8)
         self._persistence = allocate(device, self._cells * 4)
         self._crests = allocate(device, self._cells * 4)
-        self._shades = Scratch(device)
-        self._take_glow: Kernel | None = None
+        self._shades, self._images = Scratch(device), LargeDownload(device, queue)
         self._rows, self._records = Scratch(device), Scratch(device)
         self._traces, self._good = Scratch(device), Scratch(device)
-        self._merged_traces, self._merged_good = Scratch(device), Scratch(device)
+        self._merge_rounds = [(Scratch(device), Scratch(device)) for _ in range(2)]
+        self._frame_good = Scratch(device)
         # Not zero pieces: where the loop over them has no rounds, PoCL 7.1 closes the frame twice,
         # and writes past the records.
         none = upload(device, uints(0))
@@ -92,6 +95,11 @@ class Display(Generic[_S]):
             step * settings.hold_decay,
         )
         self._frame_length = settings.frame_spectra
+        segment_bytes = 4 * (self._stride + PLANES * self.pitch)
+        segment_bytes += self._histogram.bytes_per_segment
+        on_cpu = self._device.type == "cpu"
+        budget = 2**24 if on_cpu else min(2**30, self._device.global_memory // 32)
+        self._max_segments = max(1, budget // segment_bytes)
 
     def reset(self, keep_hold: bool = False) -> None:
         state = fresh_state(self.pitch)
@@ -99,13 +107,13 @@ class Display(Generic[_S]):
             zero(self._queue, buffer)
         cl.enqueue_copy(self._queue, self._state, state[:-HOLD_ROWS] if keep_hold else state)
         self.open_spectra = 0
-        self._all_spectra = 0
+        self._all_spectra = self._closed_frames = 0
         self._frame_start = self._next_start = 0
 
     def next_cut(self, available: int) -> Cut:
         """The largest batch that the stage takes at once, of at most `available` spectra."""
         room = self._max_segments * self._frame_length - self.open_spectra
-        spectra = min(available, room, self._histogram.max_spectra)
+        spectra = min(available, room)
         return Cut(spectra, self.open_spectra, self._frame_length)
 
     def pieces_for(self, cut: Cut, per_segment: int) -> Pieces:
@@ -122,19 +130,21 @@ class Display(Generic[_S]):
         """Takes in a batch whose spectra begin at input items start, start + step, ..."""
         if not cut.already:
             self._frame_start = start
-        if self._merges and pieces.per_segment > 1 and cut.segments * pieces.per_segment > 32:
+        if self._merges:
             pieces = self._merged(cut.segments, pieces)
-        frames = uints(cut.segments, cut.closing, cut.frame_length, 0)
+        frames = uints(cut.segments, cut.closing, cut.frame_length, self._closed_frames % 2**32)
+        frame_good = self._frame_good.at_least(cut.segments * 4)
         records = self._records.at_least(max(cut.closing, 1) * self._stride * 4)
         self._close_traces(
             [self._columns],
             [self._group],
             *(pieces.traces, pieces.good, np.uint32(pieces.per_segment), frames, self._rates),
-            *(np.float32(self._settings.level_offset), self._state, self._places, records),
+            *(np.float32(self._settings.level_offset), self._state, frame_good),
+            *(self._places, records),
         )
         self._histogram.count(
             *(pieces.rows, cut, frames, self._rates, np.uint32(self._settings.floor_row)),
-            *(self._open_counts, self._closed_counts, self._persistence, self._crests),
+            *(frame_good, self._open_counts, self._closed_counts, self._persistence, self._crests),
             *(self._places, records),
         )
         if self._outputs and cut.closing:
@@ -148,6 +158,7 @@ class Display(Generic[_S]):
         if cut.closing:
             self._frame_start = self._next_start - self.open_spectra * step
         self._all_spectra += cut.spectra
+        self._closed_frames += cut.closing
 
     def close_frame(self) -> None:
         """Ends the open frame early, if there is one."""
@@ -156,18 +167,23 @@ class Display(Generic[_S]):
             self.add(cut, self._empty_piece, self._next_start, 0)
 
     def _merged(self, segments: int, pieces: Pieces) -> Pieces:
-        # This many shares the serial work evenly between the merge and the kernel after it.
-        each = max(1, math.isqrt(pieces.per_segment // segments))
-        count = segments * each
-        traces = self._merged_traces.at_least(count * PLANES * self.pitch * 4)
-        good = self._merged_good.at_least(count * 4)
-        self._merge(
-            [count * self._columns],
-            [self._group],
-            *(pieces.traces, pieces.good, np.uint32(pieces.per_segment)),
-            *(np.uint32(each), traces, good),
-        )
-        return Pieces(pieces.rows, traces, good, each)
+        """One piece for each segment. Two rounds share the serial work where there is much."""
+        for traces_room, good_room in self._merge_rounds:
+            if pieces.per_segment == 1:
+                break
+            is_last = traces_room is self._merge_rounds[-1][0]
+            each = 1 if is_last or pieces.per_segment <= 32 else math.isqrt(pieces.per_segment)
+            count = segments * each
+            traces = traces_room.at_least(count * PLANES * self.pitch * 4)
+            good = good_room.at_least(count * 4)
+            self._merge(
+                [count * self._columns],
+                [self._group],
+                *(pieces.traces, pieces.good, np.uint32(pieces.per_segment)),
+                *(np.uint32(each), traces, good),
+            )
+            pieces = Pieces(pieces.rows, traces, good, each)
+        return pieces
 
     def _frames(self, settings: _S, edges: Array, length: int, raw: Array) -> Frames[_S]:
         records = raw.view(np.float32).reshape(-1, self._stride)
@@ -182,35 +198,29 @@ class Display(Generic[_S]):
 
     def totals(self) -> Totals:
         traces, open_bad = self._read_traces()
-        counts = self._image(self._closed_counts, np.int64)
-        counts += self._image(self._open_counts, np.uint32)
+        levels, bins = self._settings.levels, self._settings.bins
+        # Allocated for the occasion: at the largest sizes they take 200 MB.
+        shown = allocate(self._device, self._cells * 8), allocate(self._device, self._cells * 4)
+        self._show_totals.over(
+            self._cells, self._open_counts, self._closed_counts, self._persistence, *shown
+        )
+        counts, persistence = (
+            np.ascontiguousarray(self._images.read(buffer, (levels, self.pitch), kind)[:, :bins])
+            for buffer, kind in zip(shown, (np.int64, np.float32), strict=True)
+        )
         counts[self._settings.floor_row] -= open_bad
-        persistence = self._image(self._persistence, np.float32)
         return Totals(**vars(traces), counts=counts, persistence=persistence)
 
     def glance(self, faintest: float) -> tuple[Traces, Array]:
         """The traces, and the most persistence since the last glance: `faintest` is 1, 1 is 255."""
         levels, bins = self._settings.levels, self._settings.bins
-        if self._take_glow is None:
-            defines = {"LEVELS": levels, "PITCH": self.pitch, "SPLIT": self._split}
-            program = self._device.program("glow.cl", defines)
-            self._take_glow = Kernel(self._queue, program, "take_glow")
         shades = self._shades.at_least(self._cells)
-        self._take_glow(
-            *([self._cells], [math.gcd(self._cells, 256, self._device.max_work_group)]),
-            *(self._persistence, self._crests, floats(254 / -math.log2(faintest), 255.01), shades),
-        )
+        scale = floats(254 / -math.log2(faintest), 255.01)
+        self._take_glow.over(self._cells, self._persistence, self._crests, scale, shades)
         image = download(self._queue, shades, (levels, self.pitch), np.uint8)
         return self._read_traces()[0], image[:, :bins]
 
     def _read_traces(self) -> tuple[Traces, int]:
         rows = download(self._queue, self._state, (len(STATE), self.pitch), np.float32)
-        traces, open_good = read_state(rows, self._settings, self._all_spectra)
+        traces, open_good = read_state(rows[:, self._column_of_bin], self._settings, self._all_spectra)
         return traces, self.open_spectra - open_good
-
-    def _image(self, buffer: Any, dtype: Any) -> Array:
-        levels = self._settings.levels
-        strips = download(self._queue, buffer, (self.pitch // STRIP, levels, STRIP), dtype)
-        columns = strips.transpose(1, 0, 2).reshape(levels, self._split, -1)
-        image = columns.transpose(0, 2, 1).reshape(levels, self.pitch)
-        return np.ascontiguousarray(image[:, : self._settings.bins])

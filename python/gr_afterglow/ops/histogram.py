@@ -1,6 +1,5 @@
 """Rows to counts, density and persistence, in either shape."""
 
-import math
 import warnings
 from typing import Any
 
@@ -9,6 +8,7 @@ import numpy as np
 from ..device import Device, device_errors
 from ..errors import AfterglowWarning, DeviceError
 from .batch import Cut
+from .columns import ColumnOrder
 from .launch import Kernel, Scratch, ceil_div, download, upload
 from .parameters import HistogramTile
 
@@ -18,26 +18,26 @@ _SHORTEST_SLICE = 256
 
 
 class CpuHistogram:
-    max_spectra = 2**31
+    strip = STRIP
+    bytes_per_segment = 0
 
-    def __init__(self, device: Device, queue: Any, levels: int, pitch: int) -> None:
-        program = device.program("histogram_cpu.cl", {"LANES": 8, "LEVELS": levels, "PITCH": pitch})
-        self._kernel = Kernel(queue, program, "count_and_close")
+    def __init__(self, device: Device, queue: Any, levels: int, pitch: int, order: ColumnOrder) -> None:
+        defines = {"LEVELS": levels, "PITCH": pitch, "STRIP": STRIP, **order.defines}
+        self._kernel = Kernel(queue, device.program("histogram_cpu.cl", defines), "count_and_close")
         self._strips = pitch // STRIP
 
-    def count(self, rows: Any, cut: Cut, *closing: Any) -> None:
-        self._kernel([self._strips], [1], rows, cut.argument(1), *closing)
+    def count(self, rows: Any, cut: Cut, *closing: Any) -> Any:
+        return self._kernel([self._strips], [1], rows, cut.argument(1), *closing)
 
 
 def tile_defines(
-    levels: int, pitch: int, split: int, tile: HistogramTile, atomics: str = "core"
+    levels: int, pitch: int, order: ColumnOrder, tile: HistogramTile, atomics: str = "core"
 ) -> dict[str, object]:
     """How kernels/histogram.cl is built."""
     return {
-        "LANES": 1,
         "LEVELS": levels,
         "PITCH": pitch,
-        "SPLIT": split,
+        **order.defines,
         "QS": tile.qs,
         "BAND": ceil_div(levels, ceil_div(levels, tile.tile_rows)),
         "ATOMICS": f"ATOMICS_{atomics.upper()}",
@@ -48,26 +48,32 @@ class TileHistogram:
     """The QS x QS kernel, with the best atomics that work on the device."""
 
     def __init__(
-        self, device: Device, queue: Any, levels: int, pitch: int, split: int, tile: HistogramTile
+        self,
+        device: Device,
+        queue: Any,
+        levels: int,
+        pitch: int,
+        order: ColumnOrder,
+        tile: HistogramTile,
     ) -> None:
         self._device, self._queue, self._tile = device, queue, tile
-        self._levels, self._pitch = levels, pitch
+        self._pitch, self._cells = pitch, levels * pitch
+        self.strip, self.bytes_per_segment = pitch, 2 * self._cells
         self._bands = ceil_div(levels, tile.tile_rows)
         self._tiles = ceil_div(pitch, 4 * tile.qs)
+        self._slice_counts = Scratch(device)
         for atomics in _atomics_to_try(device):
             try:
                 with device_errors(f"the histogram does not run on {device.name}"):
-                    self._build(tile_defines(levels, pitch, split, tile, atomics), atomics)
+                    self._build(tile_defines(levels, pitch, order, tile, atomics))
+                self.atomics = atomics
                 break
             except DeviceError as error:
                 if atomics == "none":
                     raise
                 warnings.warn(f"not using {atomics} atomics: {error}", AfterglowWarning, 2)
 
-    def _build(self, defines: dict[str, object], atomics: str) -> None:
-        self.atomics = atomics
-        self.max_spectra = _LONGEST_SLICE if atomics == "none" else 2**31
-        self._segment_counts = Scratch(self._device, zeroed_on=self._queue)
+    def _build(self, defines: dict[str, object]) -> None:
         program = self._device.program("histogram.cl", defines)
         self._count = Kernel(self._queue, program, "count_rows")
         self._close = Kernel(self._queue, program, "close_cells")
@@ -78,27 +84,28 @@ class TileHistogram:
         """Sends every item after the same counters, which is where broken atomics show."""
         spectra = 2 * self._tile.qs
         rows = upload(self._device, np.zeros(spectra * self._pitch, np.uint16))
-        counts = upload(self._device, np.zeros(self._levels * self._pitch, np.uint32))
-        self._count_rows(rows, Cut(spectra, 0, spectra), counts)
-        found = download(self._queue, counts, (self._pitch // STRIP, self._levels, STRIP), "u4")
-        return bool((found[:, 0] == spectra).all())
+        counts = upload(self._device, np.zeros(self._cells, np.uint8))
+        self._count_rows(rows, Cut(spectra, 0, spectra), 1, 1, counts)
+        return bool((download(self._queue, counts, self._pitch, np.uint8) == spectra).all())
 
-    def _count_rows(self, rows: Any, cut: Cut, counts: Any) -> None:
-        qs, groups = self._tile.qs, self._device.compute_units * self._tile.groups_per_unit
-        wanted = 1 if self.atomics == "none" else groups // (self._tiles * self._bands)
-        slices = cut.parts(wanted, _SHORTEST_SLICE, _LONGEST_SLICE)
+    def _count_rows(self, rows: Any, cut: Cut, slices: int, planes: int, counts: Any) -> None:
+        qs = self._tile.qs
         items = [self._tiles * cut.segments * slices * qs, self._bands * qs]
-        self._count(items, [qs, qs], rows, cut.argument(slices), counts)
+        self._count(items, [qs, qs], rows, cut.argument(slices), np.uint32(planes), counts)
 
-    def count(self, rows: Any, cut: Cut, *closing: Any) -> None:
-        cells = self._levels * self._pitch
-        counts = self._segment_counts.at_least(cut.segments * cells * 4)
-        self._count_rows(rows, cut, counts)
-        group = math.gcd(cells, 256, self._device.max_work_group)
-        self._close([cells], [group], counts, *closing)
+    def count(self, rows: Any, cut: Cut, *closing: Any) -> Any:
+        groups = self._device.compute_units * self._tile.groups_per_unit
+        slices = cut.parts(groups // (self._tiles * self._bands), _SHORTEST_SLICE, _LONGEST_SLICE)
+        planes = 1 if max(cut.first, cut.later) <= 255 * slices else 2
+        counts = self._slice_counts.at_least(cut.segments * slices * planes * self._cells)
+        self._count_rows(rows, cut, slices, planes, counts)
+        layout = np.uint32(planes), np.uint32(slices)
+        return self._close.over(self._cells // 4, counts, *layout, *closing)
 
 
 def _atomics_to_try(device: Device) -> list[str]:
-    extensions = {f"cl_khr_{space}_int32_base_atomics" for space in ("local", "global")}
-    offered = {"core": device.c_version >= (1, 1), "extension": extensions <= device.extensions}
+    offered = {
+        "core": device.c_version >= (1, 1),
+        "extension": "cl_khr_local_int32_base_atomics" in device.extensions,
+    }
     return [name for name, present in offered.items() if present] + ["none"]

@@ -1,5 +1,6 @@
 """Kernels and memory, in the few forms that the ops need."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -45,6 +46,14 @@ class Kernel:
         self._queue = queue
         self._kernel = cl.Kernel(program, name)
         self._typed = False
+        self.most_items: int = self._kernel.get_work_group_info(
+            cl.kernel_work_group_info.WORK_GROUP_SIZE, queue.device
+        )
+        """The kernel's own limit on a work-group, which its registers can put below the device's."""
+
+    def over(self, items: int, *arguments: Any) -> Any:
+        """Launches a kernel whose items do not co-operate."""
+        return self([items], [math.gcd(items, 256, self.most_items)], *arguments)
 
     def __call__(self, items: Sequence[int], group: Sequence[int], *arguments: Any) -> Any:
         # The group is always given: PoCL compiles anew for each size that it picks by itself.
@@ -84,11 +93,6 @@ def download(queue: Any, buffer: Any, shape: int | tuple[int, ...], dtype: Any) 
 
 def zero(queue: Any, buffer: Any, size: int | None = None) -> None:
     cl.enqueue_fill_buffer(queue, buffer, np.uint32(0), 0, buffer.size if size is None else size)
-
-
-def complex_table(turns: Array) -> Array:
-    """exp(-2 pi i turns), computed in float64."""
-    return np.asarray(np.exp(-2j * np.pi * turns).astype(np.complex64))
 
 
 class Scratch:

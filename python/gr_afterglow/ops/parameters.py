@@ -4,8 +4,10 @@ import math
 from dataclasses import dataclass
 
 from ..device import Device
+from .columns import ReversedOrder, TeamOrder
 
 QS_CHOICES = (4, 8, 16, 32)
+MOST_CPU_PASSES = 6
 _RADICES = (2, 4, 8, 16, 32)
 
 
@@ -33,8 +35,11 @@ class GpuFft:
         """Work-items to one FFT."""
         return size // self.split // self.points
 
+    def order(self, size: int) -> TeamOrder:
+        return TeamOrder(self.split, self.team(size))
+
     def fits(self, device: Device, size: int) -> bool:
-        if self.points not in _RADICES or self.split not in (1, *_RADICES):
+        if self.points not in _RADICES[1:] or self.split not in (1, *_RADICES):
             return False
         part = size // self.split
         local = self.ffts_per_group * self.planes * (part + part // 32) * 4
@@ -52,15 +57,22 @@ class GpuFft:
 @dataclass(frozen=True)
 class CpuFft:
     radices: tuple[int, ...]
-    """Of the passes before the last, which is always 8."""
+    """Of the passes after the first. That one takes what is left, 8 or 16: the number of lanes."""
     groups_per_unit: int
     batch_points: int
 
+    def lanes(self, size: int) -> int:
+        return size // math.prod(self.radices)
+
+    def order(self, size: int) -> ReversedOrder:
+        return ReversedOrder(self.lanes(size))
+
     def fits(self, device: Device, size: int) -> bool:
         return (
-            1 <= len(self.radices) <= 4
+            1 <= len(self.radices) <= MOST_CPU_PASSES
             and all(radix in _RADICES for radix in self.radices)
-            and math.prod(self.radices) * 8 == size
+            and self.lanes(size) in (8, 16)
+            and self.lanes(size) ** 2 <= size
             and self.groups_per_unit >= 1
             and _sane_batch(self.batch_points)
         )

@@ -28,13 +28,13 @@ class Pipeline:
         self.plan, self.built_in = plan, built_in(settings)
         self.queue = device.queue()
         self._spectrum = make_spectrum(device, self.queue, settings, plan.fft, watches=watches)
-        split = self._spectrum.split
-        self.watch = Watch(device, self.queue, settings.fft_size, split) if watches else None
+        order = self._spectrum.order
+        self.watch = Watch(device, self.queue, settings.fft_size, order) if watches else None
         lanes = 8 if isinstance(plan.fft, CpuFft) else 1
         self.display = Display(
             *(device, self.queue, settings, outputs, plan.tile),
             lanes=lanes,
-            split=split,
+            order=order,
         )
         self._hop = settings.hop
 

@@ -6,12 +6,14 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
+from .. import native
 from ..device import Device, cl
 from ..samples import Array
-from .launch import finished, pinned_bytes
+from .launch import download, finished, pinned_bytes
 
 _T = TypeVar("_T")
 IN_FLIGHT = 3
+_STAGING_BYTES = 2**24
 
 
 class Readback(Generic[_T]):
@@ -45,3 +47,28 @@ class Readback(Generic[_T]):
         self._landed.append(convert(memory[:size]))
         self._flying.popleft()
         self._spare.append(memory)
+
+
+class LargeDownload:
+    """Reads into fresh memory, where most of the time goes into touching each page.
+
+    A card's driver does that on one thread. Through pinned memory, `native.copy` does it on many.
+    """
+
+    def __init__(self, device: Device, queue: Any) -> None:
+        self._device, self._queue = device, queue
+        self._staging: Array | None = None
+
+    def read(self, buffer: Any, shape: tuple[int, ...], dtype: Any) -> Array:
+        if self._device.unified_memory or buffer.size < 2 * _STAGING_BYTES:
+            return download(self._queue, buffer, shape, dtype)
+        if self._staging is None:
+            self._staging = pinned_bytes(self._device, self._queue, _STAGING_BYTES)
+        values = np.empty(shape, dtype)
+        raw = values.reshape(-1).view(np.uint8)
+        for first in range(0, len(raw), _STAGING_BYTES):
+            target = raw[first : first + _STAGING_BYTES]
+            staged = self._staging[: len(target)]
+            cl.enqueue_copy(self._queue, staged, buffer.get_sub_region(first, len(target)))
+            native.copy(target, staged)
+        return values

@@ -9,8 +9,9 @@ from ..device import Device
 from ..samples import Array
 from ..settings import Settings
 from .batch import LONGEST_PIECE, Cut, Pieces, Source
-from .launch import Kernel, Scratch, ceil_div, complex_table, floats, uints, upload
-from .parameters import CpuFft, GpuFft
+from .launch import Kernel, Scratch, ceil_div, floats, uints, upload
+from .parameters import MOST_CPU_PASSES, CpuFft, GpuFft
+from .twiddles import cpu_twiddles, gpu_twiddles, split_twiddles
 
 _DB_PER_OCTAVE = 10 * math.log10(2)
 _SHORTEST_PIECE = 8
@@ -27,19 +28,27 @@ def built_in(settings: Settings) -> dict[str, object]:
     }
 
 
-def shifted_window(settings: Settings) -> Array:
-    window = np.zeros(settings.fft_size, np.float32)
+def kernel_window(settings: Settings, fft: GpuFft | CpuFft) -> Array:
+    """The taps, scaled for the sample type, in the order in which the kernel reads them."""
+    size = settings.fft_size
+    window = np.zeros(size, np.float32)
     window[: settings.length] = settings.taps / settings.sample_type.full_scale
     window[1::2] *= -1  # Moves the centre frequency to bin N/2 for free.
-    return window
+    if isinstance(fft, CpuFft):
+        lanes = fft.lanes(size)
+        return window.reshape(lanes, -1, lanes).transpose(1, 0, 2).ravel()
+    # Without a split, a work-item's samples have the same indices as its bins.
+    return window if fft.split > 1 else window[fft.order(size).bins(size)]
 
 
 def row_scale(settings: Settings) -> Array:
-    """See power_to_row in kernels/levels.cl. The last is what dB outputs add."""
+    """See power_to_row in kernels/levels.cl."""
     rows_per_db = settings.levels / settings.range_db
+    unit_power_row = rows_per_db * (settings.level_offset - settings.bottom_level)
+    rows_above_floor = max(settings.levels - 1 - settings.floor_row, 1)
     return floats(
-        rows_per_db * _DB_PER_OCTAVE,
-        rows_per_db * (settings.level_offset - settings.bottom_level),
+        rows_per_db * _DB_PER_OCTAVE / rows_above_floor,
+        (unit_power_row - settings.floor_row - 0.5) / rows_above_floor,
         settings.floor_row,
         settings.level_offset,
     )
@@ -48,22 +57,25 @@ def row_scale(settings: Settings) -> Array:
 class Spectrum:
     """What the two shapes share. With `write_db` it gives every spectrum, and no pieces."""
 
-    split = 1
     _wanted_pieces: int
 
-    def __init__(self, device: Device, settings: Settings, batch_points: int) -> None:
-        self._device = device
+    def __init__(self, device: Device, settings: Settings, fft: GpuFft | CpuFft) -> None:
+        self._device, self._tuning = device, fft
+        self.order = fft.order(settings.fft_size)
         self._scratch = Scratch(device)
         self._settings = settings
         self._window: Any = None
-        self.max_spectra = max(1, min(batch_points, device.max_allocation // 16) // settings.bins)
+        # A split FFT holds eight bytes a point between its passes, where others hold one.
+        is_split = isinstance(fft, GpuFft) and fft.split > 1
+        points = min(fft.batch_points // (4 if is_split else 1), device.max_allocation // 16)
+        self.max_spectra = max(1, points // settings.bins)
         self.adopt(settings)
 
     def adopt(self, settings: Settings) -> None:
         """Takes settings that differ in nothing that is built in."""
         old, self._settings = self._settings, settings
         if self._window is None or (old.window, old.length) != (settings.window, settings.length):
-            self._window = upload(self._device, shifted_window(settings))
+            self._window = upload(self._device, kernel_window(settings, self._tuning))
         self._scale = row_scale(settings)
 
     def pieces_per_segment(self, cut: Cut) -> int:
@@ -105,26 +117,22 @@ def gpu_defines(
         "POINTS": fft.points,
         "TEAMS": fft.ffts_per_group,
         "EXCHANGE_PLANES": fft.planes,
-        "SPLIT": fft.split,
+        **fft.order(settings.fft_size).defines,
         "RELOAD_TABLES": fft.reload_tables,
     }
 
 
 class GpuSpectrum(Spectrum):
     def __init__(
-        self, device: Device, queue: Any, settings: Settings, fft: GpuFft, mode: dict[str, bool]
+        self, device: Device, queue: Any, settings: Settings, fft: GpuFft, program: Any
     ) -> None:
-        # A split FFT holds eight bytes a point between its passes, where others hold one.
-        super().__init__(device, settings, fft.batch_points // (4 if fft.split > 1 else 1))
+        super().__init__(device, settings, fft)
         self._fft = fft
-        self.split = fft.split
         groups = max(1, device.compute_units * fft.groups_per_unit // fft.split)
         self._wanted_pieces = groups * fft.ffts_per_group
-        defines = gpu_defines(settings, fft, mode["WRITE_DB"], mode["WATCH"])
-        program = device.program("spectrum_gpu.cl", defines)
         self._kernel = Kernel(queue, program, "spectrum")
         size, self._part = settings.fft_size, settings.fft_size // fft.split
-        self._twiddles = upload(device, stockham_twiddles(self._part, fft.points))
+        self._twiddles = upload(device, gpu_twiddles(self._part, fft.points))
         if fft.split > 1:
             self._split_kernel = Kernel(queue, program, "split_spectrum")
             self._split_twiddles = upload(device, split_twiddles(size, fft.split))
@@ -136,7 +144,7 @@ class GpuSpectrum(Spectrum):
         group = fft.team(size) * fft.ffts_per_group
         parts = self._scratch.at_least(spectra * size * 8 if fft.split > 1 else 0)
         if fft.split > 1:
-            width = math.gcd(self._part, 128, self._device.max_work_group)
+            width = math.gcd(self._part, 128, self._split_kernel.most_items)
             self._split_kernel(
                 [spectra * self._part], [width], *inputs, self._split_twiddles, parts
             )
@@ -144,37 +152,30 @@ class GpuSpectrum(Spectrum):
         return self._kernel([groups * group], [group], *inputs, self._twiddles, parts, *rest)
 
 
-def stockham_twiddles(size: int, points: int) -> Array:
-    """One row for each pass after the first, indexed [q * done + position]."""
-    rows, done = [], points
-    while done < size:
-        radix = min(points, size // done)
-        turns = np.outer(np.arange(radix), np.arange(done)).ravel() / (done * radix)
-        rows.append(np.resize(turns, size))
-        done *= radix
-    return complex_table(np.array(rows))
-
-
-def split_twiddles(size: int, split: int) -> Array:
-    return complex_table(np.outer(np.arange(split), np.arange(size // split)) / size)
-
-
-def cpu_twiddles(size: int) -> Array:
-    """Those across the lanes, as points of eight; then those of the passes before."""
-    across, along = split_twiddles(size, size // 8), complex_table(np.arange(size // 8) * 8 / size)
-    return np.concatenate([np.hstack([across.real, across.imag]).ravel(), along.view(np.float32)])
+def cpu_defines(
+    settings: Settings, fft: CpuFft, write_db: bool = False, watches: bool = False
+) -> dict[str, object]:
+    """How kernels/spectrum_cpu.cl is built."""
+    middle = [*fft.radices[:-1], *[1] * (MOST_CPU_PASSES - len(fft.radices))]
+    return {
+        **built_in(settings),
+        **fft.order(settings.fft_size).defines,
+        **{f"RADIX_{number}": radix for number, radix in enumerate(middle)},
+        "LAST_RADIX": fft.radices[-1],
+        "LANES": fft.lanes(settings.fft_size),
+        "WRITE_DB": write_db,
+        "WATCH": watches,
+    }
 
 
 class CpuSpectrum(Spectrum):
     def __init__(
-        self, device: Device, queue: Any, settings: Settings, fft: CpuFft, mode: dict[str, bool]
+        self, device: Device, queue: Any, settings: Settings, fft: CpuFft, program: Any
     ) -> None:
-        super().__init__(device, settings, fft.batch_points)
+        super().__init__(device, settings, fft)
         self._wanted_pieces = device.compute_units * fft.groups_per_unit
-        radices = {f"RADIX_{i}": radix for i, radix in enumerate((*fft.radices, 1, 1, 1)[:4])}
-        defines = {**built_in(settings), **radices, **mode, "LANES": 8}
-        self._kernel = Kernel(queue, device.program("spectrum_cpu.cl", defines), "spectrum")
-        self._twiddles = upload(device, cpu_twiddles(settings.fft_size))
+        self._kernel = Kernel(queue, program, "spectrum")
+        self._twiddles = upload(device, cpu_twiddles(fft.lanes(settings.fft_size), fft.radices))
 
     def _launch(
         self, inputs: tuple[Any, ...], spectra: int, pieces: int, rest: tuple[Any, ...]
@@ -192,7 +193,8 @@ def make_spectrum(
     write_db: bool = False,
     watches: bool = False,
 ) -> Spectrum:
-    mode = {"WRITE_DB": write_db, "WATCH": watches}
     if isinstance(fft, GpuFft):
-        return GpuSpectrum(device, queue, settings, fft, mode)
-    return CpuSpectrum(device, queue, settings, fft, mode)
+        program = device.program("spectrum_gpu.cl", gpu_defines(settings, fft, write_db, watches))
+        return GpuSpectrum(device, queue, settings, fft, program)
+    program = device.program("spectrum_cpu.cl", cpu_defines(settings, fft, write_db, watches))
+    return CpuSpectrum(device, queue, settings, fft, program)

@@ -10,6 +10,7 @@ import numpy as np
 from ..device import Device
 from ..samples import Array
 from ..settings import FLOOR_DB
+from .columns import ColumnOrder
 from .launch import Kernel, Scratch, download, floats, round_up, upload, zero
 from .readback import IN_FLIGHT, Readback
 
@@ -34,8 +35,8 @@ class Sightings:
 
 
 class Watch:
-    def __init__(self, device: Device, queue: Any, bins: int, split: int) -> None:
-        self._device, self._queue, self._bins, self._split = device, queue, bins, split
+    def __init__(self, device: Device, queue: Any, bins: int, order: ColumnOrder) -> None:
+        self._device, self._queue, self._bins, self._order = device, queue, bins, order
         self._kernel = Kernel(queue, device.program("sightings.cl", {}), "list_sightings")
         self._group = min(128, device.max_work_group)
         self._sightings = Scratch(device, zeroed_on=queue)
@@ -49,7 +50,7 @@ class Watch:
         """A bin with an infinite mask is not watched, nor is a level above the ceiling."""
         self._active = mask_dbfs is not None
         mask = np.full(self._bins, np.inf) if mask_dbfs is None else np.maximum(mask_dbfs, FLOOR_DB)
-        columns = (10 ** (-mask / 10)).astype(np.float32).reshape(-1, self._split).T
+        columns = (10 ** (-mask / 10)).astype(np.float32)[self._order.bins(self._bins)]
         self._gains = upload(self._device, columns)
         self._limits = floats(10 ** (-hysteresis_db / 10), 10 ** (min(ceiling_dbfs, 300) / 10))
 

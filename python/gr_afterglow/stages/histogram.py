@@ -10,6 +10,7 @@ from .. import checks
 from ..device import Device, DeviceSpec, on_best_device
 from ..engine import Engine
 from ..errors import SettingsError
+from ..ops.columns import ASCENDING
 from ..ops.display import Display
 from ..ops.inlet import make_inlet
 from ..ops.vectors import VectorFrontEnd
@@ -58,7 +59,7 @@ class Histogram(Engine):
         tile = choose_tile(device, settings.vlen, self._shape, self._qs)
         lanes = 8 if choose_shape(device, self._shape) == "cpu" else 1
         self._display = Display(
-            device, self._queue, settings, self._outputs, tile, lanes=lanes, input_db=True
+            device, self._queue, settings, self._outputs, tile, lanes=lanes, order=ASCENDING, input_db=True
         )
         self._front = VectorFrontEnd(device, self._queue, settings, self._display.pitch)
         self._position = 0
