@@ -1,13 +1,14 @@
 """The programs that the product would build on a GPU, with the product's own defines."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from unittest import mock
 
-from gr_afterglow.device import Device
-from gr_afterglow.ops import display
-from gr_afterglow.ops.histogram import tile_defines
-from gr_afterglow.ops.parameters import GpuFft, HistogramTile
+from gr_afterglow.device import Device, cl
+from gr_afterglow.ops.histogram import TileHistogram
+from gr_afterglow.ops.parameters import GpuFft
+from gr_afterglow.ops.pipeline import Pipeline
 from gr_afterglow.ops.spectrum import gpu_defines
 from gr_afterglow.settings import Settings
 from gr_afterglow.tuning.plan import choose_plan
@@ -23,37 +24,38 @@ class Build:
     defines: Mapping[str, object]
 
 
-class _Asked(Exception):
-    """Ends a constructor at the first program that it asks for."""
+class _Launched(Exception):
+    """Ends a pipeline's start at its first command, by when it has asked for its programs."""
 
 
-def _traces_defines(
-    device: Device, settings: Settings, fft: GpuFft, tile: HistogramTile
-) -> Mapping[str, object]:
-    """Display names them only as it builds the program, so it is started and cut short."""
+def _pipeline_programs(device: Device, settings: Settings) -> dict[str, Mapping[str, object]]:
+    """The defines of each file, which some ops name only as they build it."""
+    kernel = mock.Mock(**{"get_work_group_info.return_value": device.max_work_group})
     with (
-        mock.patch.object(display, "TileHistogram"),
-        mock.patch.object(device, "program", side_effect=_Asked) as program,
+        mock.patch.multiple(
+            cl,
+            Buffer=mock.Mock(),
+            Kernel=mock.Mock(return_value=kernel),
+            enqueue_copy=mock.Mock(side_effect=_Launched),
+            enqueue_fill_buffer=mock.Mock(side_effect=_Launched),
+        ),
+        mock.patch.multiple(Device, context=None, queue=mock.Mock()),
+        mock.patch.object(TileHistogram, "_counts_every_hit", return_value=True),
+        mock.patch.object(Device, "program") as program,
+        suppress(_Launched),
     ):
-        try:
-            display.Display(device, None, settings, (), tile, lanes=1, split=fft.split)
-        except _Asked:
-            file, defines = program.call_args.args
-            if file == "traces.cl":
-                return dict(defines)
-    raise LookupError("Display does not begin by building traces.cl")
-
-
-def _gpu_plan(device: Device, size: int) -> tuple[GpuFft, HistogramTile]:
-    plan = choose_plan(device, size)
-    if not isinstance(plan.fft, GpuFft) or plan.tile is None:
-        raise LookupError(f"{device.name} is given the CPU's shape at FFT {size}")
-    return plan.fft, plan.tile
+        Pipeline(device, settings, choose_plan(device, settings.fft_size), watches=True)
+    programs = {call.args[0]: call.args[1] for call in program.call_args_list}
+    if missing := {"histogram.cl", "traces.cl"} - set(programs):
+        raise LookupError(f"the pipeline did not ask for {', '.join(sorted(missing))}")
+    return programs
 
 
 def builds(device: Device) -> Iterator[Build]:
     for size in SIZES:
-        fft, _ = _gpu_plan(device, size)
+        fft = choose_plan(device, size).fft
+        if not isinstance(fft, GpuFft):
+            raise LookupError(f"{device.name} is given the CPU's shape at FFT {size}")
         settings = Settings(samp_rate=1e6, fft_size=size)
         variants = {
             "plain": gpu_defines(settings, fft),
@@ -65,8 +67,6 @@ def builds(device: Device) -> Iterator[Build]:
         for name, defines in variants.items():
             yield Build(f"{size} {name}", plan, "spectrum_gpu.cl", defines)
 
-    settings = Settings(samp_rate=1e6)
-    fft, tile = _gpu_plan(device, settings.fft_size)
-    defines = tile_defines(settings.levels, settings.fft_size, fft.split, tile)
-    yield Build("histogram", f"qs {tile.qs}", "histogram.cl", defines)
-    yield Build("traces", "", "traces.cl", _traces_defines(device, settings, fft, tile))
+    for file, defines in _pipeline_programs(device, Settings(samp_rate=1e6)).items():
+        if file != "spectrum_gpu.cl":
+            yield Build(file.removesuffix(".cl"), "", file, defines)
