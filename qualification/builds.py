@@ -64,8 +64,8 @@ def builds(device: Device) -> Iterator[Build]:
             "dB": gpu_defines(settings.replace(levels=1), fft, write_db=True),
         }
         plan = f"{fft.points}x{fft.team(size)}x{fft.ffts_per_group}/{fft.split}"
-        for name, defines in variants.items():
-            yield Build(f"{size} {name}", plan, "spectrum_gpu.cl", defines)
+        for name, variant in variants.items():
+            yield Build(f"{size} {name}", plan, "spectrum_gpu.cl", variant)
 
     for file, defines in _pipeline_programs(device, Settings(samp_rate=1e6)).items():
         if file != "spectrum_gpu.cl":
