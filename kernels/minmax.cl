@@ -4,36 +4,39 @@
 
 #if IS_FLOAT
 typedef float value_t;
+#define as_value as_float
 #define lesser fmin
 #define greater fmax
 #define is_number(x) (!isnan(x))
 #define NOTHING NAN
 #else
 typedef int value_t;
+#define as_value as_int
 #define lesser min
 #define greater max
 #define is_number(x) true
 #define NOTHING 0
 #endif
 
-// An index of -1 means that no number has been seen.
-typedef struct {
-    value_t low, high;
-    int low_at, high_at;
-} extremes;
-
-#define NO_EXTREMES ((extremes){NOTHING, NOTHING, -1, -1})
+// (the least value's bits, the greatest's, the index of each). An index of -1 means that no number
+// has been seen. It is not a struct, because Mesa 25.0 can lose what is stored in one: see dft.cl.
+typedef int4 extremes;
+#define low_of(e) as_value((e).x)
+#define high_of(e) as_value((e).y)
+#define low_at(e) (e).z
+#define high_at(e) (e).w
+#define NO_EXTREMES ((extremes)(as_int(NOTHING), as_int(NOTHING), -1, -1))
 
 INLINE extremes join(extremes a, extremes b)
 {
-    if (a.low_at < 0)
+    if (low_at(a) < 0)
         return b;
-    if (b.low_at < 0)
+    if (low_at(b) < 0)
         return a;
-    const bool low = b.low < a.low || (b.low == a.low && b.low_at < a.low_at);
-    const bool high = b.high > a.high || (b.high == a.high && b.high_at < a.high_at);
-    return (extremes){low ? b.low : a.low, high ? b.high : a.high, low ? b.low_at : a.low_at,
-                      high ? b.high_at : a.high_at};
+    const bool low = low_of(b) < low_of(a) || (low_of(b) == low_of(a) && low_at(b) < low_at(a));
+    const bool high =
+        high_of(b) > high_of(a) || (high_of(b) == high_of(a) && high_at(b) < high_at(a));
+    return (extremes)(low ? b.x : a.x, high ? b.y : a.y, low ? b.z : a.z, high ? b.w : a.w);
 }
 
 // Item 0 gets the result.
@@ -82,14 +85,14 @@ void minmax_parts(__global const ELEMENT *restrict vectors, const uint vlen, con
         } else {
             continue;
         }
-        const bool first = mine.low_at < 0 && is_number(low);
-        if (first || low < mine.low) {
-            mine.low = low;
-            mine.low_at = span.x - start;
+        const bool first = low_at(mine) < 0 && is_number(low);
+        if (first || low < low_of(mine)) {
+            mine.x = as_int(low);
+            low_at(mine) = span.x - start;
         }
-        if (first || high > mine.high) {
-            mine.high = high;
-            mine.high_at = span.x - start;
+        if (first || high > high_of(mine)) {
+            mine.y = as_int(high);
+            high_at(mine) = span.x - start;
         }
     }
 
@@ -118,16 +121,16 @@ void minmax_final(__global const ELEMENT *restrict vectors, const uint vlen,
     if (get_local_id(0) != 0)
         return;
 
-    if (mine.low_at >= 0) {
+    if (low_at(mine) >= 0) {
         __global const ELEMENT *values = vectors + vector * vlen;
-        for (int i = 1; i < PER_WORD && values[mine.low_at] != mine.low; i++)
-            mine.low_at++;
-        for (int i = 1; i < PER_WORD && values[mine.high_at] != mine.high; i++)
-            mine.high_at++;
+        for (int i = 1; i < PER_WORD && values[low_at(mine)] != low_of(mine); i++)
+            low_at(mine)++;
+        for (int i = 1; i < PER_WORD && values[high_at(mine)] != high_of(mine); i++)
+            high_at(mine)++;
     }
     results[vector] = mine;
 #if FOR_PEAKS
-    thresholds[vector] = fmax(mine.high - within_db, floor_db);
+    thresholds[vector] = fmax(high_of(mine) - within_db, floor_db);
     candidate_counts[vector] = 0;
 #endif
 }

@@ -1,21 +1,23 @@
 """The engine: samples in, frames and totals out."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 from . import checks
 from .device import Device, DeviceSpec, device_errors, on_best_device
 from .engine import SampleEngine
 from .glance import Glance, glance_at
-from .ops.batch import Source
-from .ops.parameters import GpuFft
+from .known_answers.policy import first_sound, require
+from .known_answers.spectra import fault_in_pipeline
+from .ops.parameters import GpuFft, Plan
 from .ops.pipeline import Pipeline
 from .ops.spectrum import built_in
 from .results import FRAME_OUTPUTS, Frames
 from .samples import Array
 from .settings import TIME_CONSTANTS, TUNING, Settings
 from .snapshot import Snapshot
-from .tuning.plan import choose_plan
+from .tuning.plan import plans
 
 _SCALE = {"ref_level", "range_db", "unit", "offset_db", "spectra_per_frame"}
 
@@ -58,8 +60,14 @@ class Analyzer(SampleEngine):
         self._pipeline = self._build(self._settings)
 
     def _build(self, settings: Settings) -> Pipeline:
-        plan = choose_plan(self.device, settings.fft_size, self._shape, self._qs)
-        return Pipeline(self.device, settings, plan, self._outputs, self._watches)
+        device, outputs, watches = self.device, self._outputs, self._watches
+
+        def build(plan: Plan) -> Pipeline:
+            check = partial(fault_in_pipeline, device, settings, plan, outputs, watches)
+            require(device, ("pipeline", built_in(settings), plan, outputs, watches), check)
+            return Pipeline(device, settings, plan, outputs, watches)
+
+        return first_sound(device, plans(device, settings.fft_size, self._shape, self._qs), build)
 
     @property
     def shape(self) -> str:
@@ -152,14 +160,6 @@ class Analyzer(SampleEngine):
 
     def _process(self, samples: Array | None = None) -> None:
         pipeline = self._pipeline
-
-        def launch(source: Source, spectra: int, start: int) -> Any:
-            return pipeline.add(source, pipeline.next_cut(spectra), start)
-
         self._stream.process(
-            samples,
-            self._settings,
-            pipeline.queue,
-            lambda available: pipeline.next_cut(available).spectra,
-            launch,
+            samples, self._settings, pipeline.queue, pipeline.batch_size, pipeline.launch
         )

@@ -1,33 +1,29 @@
 """OpenCL devices: listing, choosing, and building programs for them."""
 
+import copy
 import os
 import re
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
+from . import cache as disk_cache
+from . import versions
 from .errors import AfterglowWarning, DeviceError, SettingsError
 from .kernel_source import kernel_folder, program_source
+from .opencl import cl as cl
 
-try:
-    import pyopencl
-except ImportError as missing:
-    raise DeviceError(
-        f"pyopencl cannot be loaded ({missing}): install python3-pyopencl with apt, "
-        "or pyopencl with conda or pip"
-    ) from missing
-
-cl: Any = pyopencl
-"""Other modules take pyopencl from here, so that its absence gets the message above."""
 NO_OPENCL = (
     "no OpenCL device was found: install your GPU's OpenCL driver, or PoCL to run on the CPU "
     "(apt install pocl-opencl-icd, or conda install -c conda-forge 'pocl>=6')"
 )
 _VENDORS = {"nvidia": "nvidia", "advanced micro": "amd", "amd": "amd", "intel": "intel"}
+# Environment variables with which a user changes what a driver's compiler makes.
+_COMPILER_SWITCHES = ("PYOPENCL_BUILD", "POCL_EXTRA", "POCL_WORK", "RUSTICL_", "IGC_", "AMD_OCL")
 
 _T = TypeVar("_T")
 
@@ -55,6 +51,9 @@ def build_options(defines: Mapping[str, object], flags: str = "", exact: bool = 
 class Device:
     """One OpenCL device. Its context and built programs are shared within the process."""
 
+    trusts_earlier_checks = True
+    """Whether a known-answer check that passed in an earlier run is skipped."""
+
     def __init__(self, index: int, handle: Any) -> None:
         self.index = index
         self.name: str = handle.name.strip()
@@ -78,7 +77,7 @@ class Device:
         version = re.search(r"(\d+)\.(\d+)", handle.opencl_c_version)
         self.c_version = (int(version[1]), int(version[2])) if version else (1, 0)
         self._handle = handle
-        self._context: Any = None
+        self._context: list[Any] = []  # A list, so that the copies from `limited` share it.
         self._programs: dict[tuple[Path, str], Any] = {}
         self._lock = threading.Lock()
 
@@ -114,14 +113,32 @@ class Device:
         return float(rank + 100 * speed / (speed + 100_000))
 
     @property
-    def context(self) -> Any:
-        with self._lock:
-            if self._context is None:
-                self._context = cl.Context([self._handle])
-            return self._context
+    def compiler(self) -> tuple[object, ...]:
+        """All that is known of what turns source into this device's code."""
+        versions = self._handle.platform.version, self._handle.version, self.driver
+        switches = sorted(item for item in os.environ.items() if item[0].startswith(_COMPILER_SWITCHES))
+        return self.platform, self.name, *versions, switches
 
-    def queue(self) -> Any:
-        return cl.CommandQueue(self.context)
+    @property
+    def context(self) -> Any:
+        refuse_if_forked()
+        with self._lock:
+            if not self._context:
+                versions.require_pyopencl_for(self._handle.platform.version, cl.VERSION_TEXT)
+                self._context.append(cl.Context([self._handle]))
+            return self._context[0]
+
+    def queue(self, timed: bool = False) -> Any:
+        """The events of a `timed` queue say when their commands ran."""
+        properties = cl.command_queue_properties.PROFILING_ENABLE if timed else 0
+        return cl.CommandQueue(self.context, properties=properties)
+
+    def limited(self, *, compute_units: int = 2**31, max_work_group: int = 2**31) -> "Device":
+        """The same device, for which work is divided as if it were no larger than this."""
+        smaller = copy.copy(self)
+        smaller.compute_units = min(self.compute_units, compute_units)
+        smaller.max_work_group = min(self.max_work_group, max_work_group)
+        return smaller
 
     def allows_group(self, *shape: int) -> bool:
         items = 1
@@ -134,26 +151,48 @@ class Device:
     def program(
         self, file: str | Path, defines: Mapping[str, object], flags: str = "", exact: bool = False
     ) -> Any:
-        """Builds a .cl file, once. The driver or pyopencl keeps the binary between runs.
+        """Builds a .cl file, once. `flags` and `exact` are those of `build_options`."""
+        path, options = kernel_folder() / file, build_options(defines, flags, exact)
+        key = path, " ".join(options)
+        if key not in self._programs:
+            with device_errors(f"{path.name} does not build on {self.name}"), warnings.catch_warnings():
+                warnings.simplefilter("ignore", cl.CompilerWarning)
+                self._programs[key] = self._build(program_source(path), options)
+        return self._programs[key]
 
-        Denormals, which are slow and far below the floor, count as zero unless `exact`.
-        """
-        path = kernel_folder() / file
-        options = " ".join(build_options(defines, flags, exact))
-        if (path, options) not in self._programs:
-            with device_errors(f"{path.name} does not build on {self.name}"):
-                program = cl.Program(self.context, program_source(path))
-                with warnings.catch_warnings():
-                    warnings.simplefilter("ignore", cl.CompilerWarning)
-                    self._programs[path, options] = program.build(options.split())
-        return self._programs[path, options]
+    def _build(self, source: str, options: list[str]) -> Any:
+        key = repr(("program", self.compiler, options, source))
+        if binary := disk_cache.load(key):
+            with suppress(cl.Error):  # Then the source is built, as if there were no binary.
+                return cl.Program(self.context, [self._handle], [binary]).build(options)
+        # Not pyopencl's cache: a process that is killed leaves it locked, and blocks the next.
+        program = cl.Program(self.context, source).build(options, cache_dir=False)
+        if self.vendor != "nvidia":  # Its binary is still source, and it has a cache of its own.
+            with suppress(cl.Error):
+                disk_cache.store(key, program.binaries[0])
+        return program
 
 
 DeviceSpec = Device | str | int | None
 
 
+_opened_in: int | None = None
+"""The id of the process that loaded the drivers."""
+
+
+def refuse_if_forked() -> None:
+    """A driver's threads do not survive a fork, and the child would wait for them for ever."""
+    if _opened_in not in (None, os.getpid()):
+        raise DeviceError(
+            "OpenCL cannot be used in a process that was forked after its parent had used it; "
+            'start processes with spawn, as in multiprocessing.get_context("spawn").Pool()'
+        )
+
+
 @cache
 def _all_devices() -> tuple[Device, ...]:
+    global _opened_in
+    _opened_in = os.getpid()
     try:
         platforms = cl.get_platforms()
     except cl.Error:
@@ -174,6 +213,7 @@ def devices() -> list[Device]:
 
 def matching_devices(spec: DeviceSpec = None) -> list[Device]:
     """The devices that a `device` setting allows, best first."""
+    refuse_if_forked()
     if isinstance(spec, Device):
         return [spec]
     present = devices()

@@ -8,7 +8,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from . import checks
-from .device import Device, device_errors
+from .device import Device, device_errors, refuse_if_forked
 from .errors import DeviceError, SettingsError
 from .ops.inlet import make_inlet
 from .ops.stream import SampleStream
@@ -27,6 +27,7 @@ class Engine:
 
     @contextmanager
     def _working(self) -> Iterator[None]:
+        refuse_if_forked()
         with self._lock:
             if self._failure:
                 raise DeviceError(self._failure)

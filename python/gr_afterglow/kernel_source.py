@@ -38,6 +38,12 @@ def program_source(path: Path) -> str:
     return expand(path)
 
 
+@cache
+def all_kernels_hash() -> str:
+    files = sorted(kernel_folder().glob("*.cl"))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+
+
 def source_hash(*files: str) -> str:
     """Identifies the code of some programs. Comments and layout do not count."""
     text = "".join(program_source(kernel_folder() / name) for name in files)

@@ -3,11 +3,22 @@
 import numpy as np
 
 from .results import Totals
-from .samples import Array
+from .samples import SAMPLE_TYPES, Array
 from .settings import CEILING_DB, FLOOR_DB, DisplaySettings, Settings
 
 TOLERANCE_DB = 0.02
 DYNAMIC_RANGE_DB = 70.0
+
+
+def random_samples(count: int, input_type: str = "cf32") -> Array:
+    """Noise at -20 dBFS under a tone, the same on every call."""
+    noise = np.random.default_rng(1).normal(0, 0.1 / np.sqrt(2), (count, 2))
+    phase = 2 * np.pi * 0.125 * np.arange(count)
+    parts = noise + 0.3 * np.stack([np.cos(phase), np.sin(phase)], axis=1)
+    kind = SAMPLE_TYPES[input_type]
+    if kind.shape:
+        return np.asarray(np.rint(parts * kind.full_scale + kind.zero).astype(kind.dtype))
+    return kind.accept(parts if input_type == "cf32" else parts[:, 0])
 
 
 def spectra_db(samples: Array, settings: Settings) -> Array:
@@ -72,8 +83,17 @@ def frames(db: Array, settings: DisplaySettings) -> dict[str, Array]:
     return {name: np.array([frame[name] for frame in made]) for name in (made[0] if made else ())}
 
 
-def disagreement(totals: Totals, db: Array, settings: DisplaySettings, repeats: int = 1) -> str:
-    """How `totals` fall short of the stated accuracy for `repeats` times these spectra, or ''."""
+def level_bounds(good: Array) -> tuple[Array, Array]:
+    """The least and most that each level may read, within the stated accuracy."""
+    # Bins below the accurate range may be off by the amplitude allowed at its edge.
+    amplitude = 10 ** (good / 20)
+    edge = amplitude.max(axis=1, keepdims=True) * 10 ** (-DYNAMIC_RANGE_DB / 20)
+    slack = np.maximum(amplitude, edge) * (10 ** (TOLERANCE_DB / 20) - 1)
+    return 20 * np.log10(np.maximum(amplitude - slack, 1e-100)), 20 * np.log10(amplitude + slack)
+
+
+def wrong_traces(totals: Totals, db: Array, repeats: int = 1) -> str:
+    """As `disagreement`, except that counts may be in any row."""
     good = good_spectra(db)
     wanted = (len(good) * repeats, (len(db) - len(good)) * repeats)
     if (totals.spectra, totals.bad_spectra) != wanted:
@@ -82,13 +102,7 @@ def disagreement(totals: Totals, db: Array, settings: DisplaySettings, repeats: 
         return "a column of counts does not sum to the number of spectra"
     if not len(good):
         return ""
-
-    # Bins below the accurate range may be off by the amplitude allowed at its edge.
-    amplitude = 10 ** (good / 20)
-    edge = amplitude.max(axis=1, keepdims=True) * 10 ** (-DYNAMIC_RANGE_DB / 20)
-    slack = np.maximum(amplitude, edge) * (10 ** (TOLERANCE_DB / 20) - 1)
-    low = 20 * np.log10(np.maximum(amplitude - slack, 1e-100))
-    high = 20 * np.log10(amplitude + slack)
+    low, high = level_bounds(good)
     for name, found, least, most in (
         ("max", totals.max_db, low.max(axis=0), high.max(axis=0)),
         ("min", totals.min_db, low.min(axis=0), high.min(axis=0)),
@@ -98,6 +112,15 @@ def disagreement(totals: Totals, db: Array, settings: DisplaySettings, repeats: 
         if len(wrong):
             at = wrong[0]
             return f"{name} of bin {at} is {found[at]:.3f}, not {least[at]:.3f} to {most[at]:.3f}"
+    return ""
+
+
+def disagreement(totals: Totals, db: Array, settings: DisplaySettings, repeats: int = 1) -> str:
+    """How `totals` fall short of the stated accuracy for `repeats` times these spectra, or ''."""
+    fault = wrong_traces(totals, db, repeats)
+    if fault or not totals.spectra:
+        return fault
+    low, high = level_bounds(good_spectra(db))
     up_to_row = totals.counts.cumsum(axis=0)
     fewest, most = (counts(levels, settings).cumsum(axis=0) * repeats for levels in (high, low))
     if ((up_to_row < fewest) | (up_to_row > most)).any():

@@ -41,7 +41,7 @@ class IqBlock(StreamBlock, SpectrumSetters, Generic[_E]):
         super().__init__(name, signature_of(kind), outputs, buffer_items, default)
         self._engine = engine
         # The driver is tried now, not while a radio is waiting.
-        self._may_pin = engine.device.type != "cpu" and pins_in_place(engine.device)
+        self._may_pin = not engine.device.unified_memory and pins_in_place(engine.device)
         self._fixed: tuple[str, ...] = ("fft_size",) if outputs else ()
         """Settings that the size of an output item depends on."""
         self._ring_offered = False

@@ -12,7 +12,7 @@ from ..device import Device
 from ..errors import DeviceError
 from ..samples import Array
 from ..settings import Settings
-from ..tuning.trial import NOMINAL_RATE, random_samples, require_right
+from ..tuning.trial import NOMINAL_RATE, require_right
 
 SHORT_PERIOD = 2**18
 
@@ -55,7 +55,7 @@ def _check(block: Any, period: Array, repeats: int) -> None:
 
 def free_source_rate(device: Device, samples: int, **settings: Any) -> float:
     graph, block = _analyzer(device, **settings)
-    period = random_samples(SHORT_PERIOD, block.settings.input_type)
+    period = reference.random_samples(SHORT_PERIOD, block.settings.input_type)
     ring = block._buffer_items
     repeats = max(samples, 8 * ring) // SHORT_PERIOD
     total = repeats * SHORT_PERIOD + block.settings.length - block.settings.hop

@@ -28,7 +28,6 @@ from ..tuning.trial import (
     PERIOD,
     ResidentTrial,
     median_rate,
-    random_samples,
     require_right,
 )
 from ..units import engineering
@@ -45,7 +44,7 @@ class Suite:
     def __init__(self, device: Device, seconds: float) -> None:
         self._device, self._seconds = device, seconds
         self._on_cpu = device.type == "cpu"
-        self._period = random_samples(PERIOD)
+        self._period = reference.random_samples(PERIOD)
         self._peers: dict[str, float | None] = {}
 
     def run(self, group: str) -> Iterator[Figure]:

@@ -9,7 +9,8 @@ import os
 import re
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NoReturn
 
 from .. import __version__
@@ -32,6 +33,14 @@ def say(text: object) -> None:
     """One line on stderr, clear of any progress bar."""
     bars = sys.modules.get("tqdm")
     (bars.tqdm.write if bars else print)(f"afterglow: {printable(text)}", file=sys.stderr)
+
+
+def _show_warning(as_usual: Callable[..., None], message: Warning | str, *origin: Any) -> None:
+    """A dependency's warning keeps Python's form, which says where it comes from."""
+    if isinstance(message, AfterglowWarning):
+        say(f"warning: {message}")
+    else:
+        as_usual(message, *origin)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -65,7 +74,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Exit status: 0 done, 2 bad usage or input, 1 anything else, 130 after Ctrl-C."""
     with warnings.catch_warnings():
         warnings.simplefilter("always", AfterglowWarning)
-        warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
+        warnings.showwarning = partial(_show_warning, warnings.showwarning)
         try:
             return _run(sys.argv[1:] if arguments is None else arguments)
         except BrokenPipeError:

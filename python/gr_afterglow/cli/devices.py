@@ -1,13 +1,17 @@
 """afterglow devices"""
 
 import argparse
+import copy
 import json
+import warnings
 from typing import Any
 
+from .. import native
 from ..analyzer import Analyzer
 from ..device import NO_OPENCL, Device, devices, matching_devices
-from ..errors import DeviceError
+from ..errors import AfterglowWarning, DeviceError
 from ..ops.parameters import runnable_qs
+from . import say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,17 +30,34 @@ def _describe(device: Device) -> dict[str, Any]:
         "compute_units",
     )
     facts = {name: getattr(device, name) for name in (*names, "global_memory", "local_memory")}
-    try:
-        Analyzer(1e6, device=device)
-        problem = None
-    except DeviceError as error:
-        problem = str(error)
-    return {**facts, "score": round(device.score, 1), "qs": runnable_qs(device), "problem": problem}
+    problem, cautions = _try(device)
+    return {
+        **facts,
+        "score": round(device.score, 1),
+        "qs": runnable_qs(device),
+        "problem": problem,
+        "warnings": cautions,
+    }
+
+
+def _try(device: Device) -> tuple[str | None, list[str]]:
+    """Checks the usual kernels anew. Gives why they cannot be used, and what was worked around."""
+    doubted = copy.copy(device)
+    doubted.trusts_earlier_checks = False
+    with warnings.catch_warnings(record=True) as caught:
+        try:
+            Analyzer(1e6, device=doubted)
+            problem = None
+        except DeviceError as error:
+            problem = str(error)
+    return problem, [str(each.message) for each in caught if each.category is AfterglowWarning]
 
 
 def run(options: argparse.Namespace) -> int:
     if not devices():
         raise DeviceError(NO_OPENCL)
+    if not native.available():
+        say(native.ABSENT)
     listed = [_describe(device) for device in devices()]
     working = [d.index for d in matching_devices() if not listed[d.index]["problem"]]
     for facts in listed:
@@ -54,4 +75,8 @@ def run(options: argparse.Namespace) -> int:
         )
         if facts["problem"]:
             print(f"   skipped: {facts['problem']}")
+        elif not facts["warnings"]:
+            print("   gives the known answers")
+        for text in facts["warnings"]:
+            print(f"   warning: {text}")
     return 0 if working else 1

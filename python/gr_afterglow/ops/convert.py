@@ -17,7 +17,7 @@ class UnpackOp:
     def __init__(self, device: Device, queue: Any, input_type: str, widen: bool) -> None:
         defines = {"SAMPLE_TYPE": input_type.upper(), "WIDEN": widen, "STEPS": _UNPACK_STEPS}
         self._kernel = Kernel(queue, device.program("unpack.cl", defines), "unpack")
-        self._group = min(256, device.max_work_group)
+        self._group = self._kernel.width(256)
         self._per_item = _UNPACK_STEPS * (4 if widen else 2)
 
     def run(self, samples: Any, count: int, out: Any) -> None:
@@ -55,7 +55,7 @@ class QuantizeOp:
     def __init__(self, device: Device, queue: Any, logarithmic: bool) -> None:
         program = device.program("quantize.cl", {"LOGARITHMIC": logarithmic})
         self._kernel = Kernel(queue, program, "quantize")
-        self._group, self._logarithmic = min(256, device.max_work_group), logarithmic
+        self._group, self._logarithmic = self._kernel.width(256), logarithmic
 
     def run(self, values: Any, count: int, low: float, high: float, out: Any) -> None:
         if self._logarithmic:

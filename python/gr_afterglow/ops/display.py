@@ -14,6 +14,7 @@ from .batch import PLANES, Cut, Pieces
 from .columns import ColumnOrder
 from .histogram import STRIP, CpuHistogram, TileHistogram
 from .launch import Kernel, Scratch, allocate, download, floats, round_up, uints, upload, zero
+from .pacing import Pacer
 from .parameters import HistogramTile
 from .readback import LargeDownload, Readback
 from .state import HOLD_ROWS, STATE, fresh_state, read_state
@@ -42,7 +43,6 @@ class Display(Generic[_S]):
         self.pitch = round_up(settings.bins, STRIP)
         self._cells = settings.levels * self.pitch
         self._columns = self.pitch // lanes
-        self._group = 1 if lanes > 1 else math.gcd(self.pitch, 64, device.max_work_group)
         self._histogram = (
             TileHistogram(device, queue, settings.levels, self.pitch, order, tile)
             if tile
@@ -53,6 +53,9 @@ class Display(Generic[_S]):
         self._merge = Kernel(queue, program, "merge_pieces")
         self._close_traces = Kernel(queue, program, "close_traces")
         self._merges = lanes == 1
+        width = min(kernel.width(64) for kernel in (self._merge, self._close_traces))
+        self._group = 1 if lanes > 1 else math.gcd(self.pitch, width)
+        self._pacer = None if device.type == "cpu" else Pacer(settings.levels, self.pitch)
         self._column_of_bin = np.argsort(order.bins(self.pitch))
         layout = {"LEVELS": settings.levels, "PITCH": self.pitch, "STRIP": self._histogram.strip}
         program = device.program("images.cl", {**layout, **order.defines})
@@ -113,7 +116,11 @@ class Display(Generic[_S]):
     def next_cut(self, available: int) -> Cut:
         """The largest batch that the stage takes at once, of at most `available` spectra."""
         room = self._max_segments * self._frame_length - self.open_spectra
-        spectra = min(available, room)
+        if self._pacer:
+            room = min(room, self._pacer.most_spectra(self._frame_length))
+        return self.cut(min(available, room))
+
+    def cut(self, spectra: int) -> Cut:
         return Cut(spectra, self.open_spectra, self._frame_length)
 
     def pieces_for(self, cut: Cut, per_segment: int) -> Pieces:
@@ -126,8 +133,11 @@ class Display(Generic[_S]):
             per_segment,
         )
 
-    def add(self, cut: Cut, pieces: Pieces, start: int, step: int) -> None:
-        """Takes in a batch whose spectra begin at input items start, start + step, ..."""
+    def add(self, cut: Cut, pieces: Pieces, start: int, step: int, began: Any = None) -> None:
+        """Takes in a batch whose spectra begin at input items start, start + step, ...
+
+        `began` is the event of the batch's first kernel, from a timed queue.
+        """
         if not cut.already:
             self._frame_start = start
         if self._merges:
@@ -142,7 +152,7 @@ class Display(Generic[_S]):
             *(np.float32(self._settings.level_offset), self._state, frame_good),
             *(self._places, records),
         )
-        self._histogram.count(
+        counted = self._histogram.count(
             *(pieces.rows, cut, frames, self._rates, np.uint32(self._settings.floor_row)),
             *(frame_good, self._open_counts, self._closed_counts, self._persistence, self._crests),
             *(self._places, records),
@@ -153,6 +163,8 @@ class Display(Generic[_S]):
             convert = partial(self._frames, self._settings, edges, cut.frame_length)
             self.readback.start(records, cut.closing * self._stride * 4, convert)
         self._queue.flush()
+        if self._pacer and began is not None:
+            self._pacer.note(cut.spectra, cut.frame_length, began, counted)
         self.open_spectra = (cut.already + cut.spectra) % cut.frame_length
         self._next_start = start + cut.spectra * step
         if cut.closing:

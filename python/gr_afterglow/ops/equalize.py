@@ -13,12 +13,12 @@ class EqualizeOp:
         self._device, self._vlen = device, vlen
         # A group of one needs no atomics, which OpenCL C 1.0 lacks.
         self._group = group_size(device, 256) if device.c_version >= (1, 1) else 1
-        self._width = min(128, device.max_work_group)
         defines = {"GROUP": self._group, "TRUNCATE": truncate}
         program = device.program("equalize.cl", defines, exact=True)
         self._count, self._make, self._apply = (
             Kernel(queue, program, name) for name in ("count_bytes", "make_lut", "apply_lut")
         )
+        self._width = self._apply.width(128)
         self._part_counts = Scratch(device)
 
     def run(self, vectors: Any, count: int, images: Any, luts: Any, histograms: Any) -> None:

@@ -9,7 +9,7 @@ from ..device import Device, device_errors
 from ..errors import AfterglowWarning, DeviceError
 from .batch import Cut
 from .columns import ColumnOrder
-from .launch import Kernel, Scratch, ceil_div, download, upload
+from .launch import GroupTooLarge, Kernel, Scratch, ceil_div, download, upload
 from .parameters import HistogramTile
 
 STRIP = 32
@@ -69,7 +69,7 @@ class TileHistogram:
                 self.atomics = atomics
                 break
             except DeviceError as error:
-                if atomics == "none":
+                if atomics == "none" or isinstance(error, GroupTooLarge):
                     raise
                 warnings.warn(f"not using {atomics} atomics: {error}", AfterglowWarning, 2)
 

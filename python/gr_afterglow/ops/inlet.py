@@ -1,5 +1,7 @@
 """The way from the caller's memory to the kernels."""
 
+import ctypes
+import mmap
 from collections import defaultdict
 from typing import Any
 
@@ -8,7 +10,7 @@ import numpy as np
 from .. import native
 from ..device import Device, cl
 from ..samples import Array
-from .launch import Scratch, address_of, pinned_bytes
+from .launch import Scratch, address_of, pinned_bytes, round_up
 from .pinning import pin_in_place, pins_in_place, unpin
 
 _SLOTS = 3
@@ -19,8 +21,12 @@ def _as_bytes(values: Array) -> Array:
     return values.reshape(-1).view(np.uint8)
 
 
-class InPlaceInlet:
-    """For a CPU device, which reads the caller's memory where it lies."""
+Placed = tuple[Any, Any, int]
+"""The seam's buffer, that of the samples, and the index in it of the first sample."""
+
+
+class Inlet:
+    """This one is for a CPU device, which reads the caller's memory where it lies."""
 
     max_bytes = 2**27
     offered_upload: Any = None
@@ -30,11 +36,15 @@ class InPlaceInlet:
         self._lent: list[tuple[Any, list[Any]]] = []
         self._latest: list[Any] = []
 
-    def place(self, queue: Any, parts: list[Array]) -> list[tuple[Any, int]]:
-        """Puts arrays where `queue`'s next kernel can read them: (buffer, byte offset) of each."""
+    def place(self, queue: Any, parts: list[Array]) -> list[Any]:
+        """Puts each array in a buffer that `queue`'s next kernel can read."""
         flags = cl.mem_flags.READ_ONLY | cl.mem_flags.USE_HOST_PTR
         self._latest = [cl.Buffer(self._device.context, flags, hostbuf=part) for part in parts]
-        return [(buffer, 0) for buffer in self._latest]
+        return list(self._latest)
+
+    def place_samples(self, queue: Any, seam: Array | None, samples: Array) -> Placed:
+        buffers = self.place(queue, [samples] if seam is None else [seam, samples])
+        return buffers[0], buffers[-1], 0
 
     def read_until(self, event: Any) -> None:
         """Names the last command that reads what was just placed."""
@@ -65,6 +75,22 @@ class InPlaceInlet:
         pass
 
 
+class SharedInlet(Inlet):
+    """For an integrated GPU. Its driver reads in place only whole pages, and copies otherwise."""
+
+    def place_samples(self, queue: Any, seam: Array | None, samples: Array) -> Placed:
+        size = samples.nbytes // len(samples)
+        lead = address_of(samples) % mmap.PAGESIZE
+        if lead % size:  # A GPU cannot load a sample that straddles its own alignment.
+            return self.place_samples(queue, seam, samples.copy())
+        # The rest of a page that an array touches is always readable. No kernel goes there.
+        length = round_up(lead + samples.nbytes, mmap.PAGESIZE)
+        pages = (ctypes.c_uint8 * length).from_address(address_of(samples) - lead)
+        seam_buffer, buffer, _ = super().place_samples(queue, seam, np.asarray(pages))
+        self._latest.append(samples)  # `pages` does not keep it alive.
+        return seam_buffer, buffer, lead // size
+
+
 def _within(source: Array, areas: list[Array]) -> bool:
     first = address_of(source)
     return any(0 <= first - address_of(area) <= len(area) - len(source) for area in areas)
@@ -79,20 +105,19 @@ class _Slot:
         self.events: list[Any] = []
 
 
-class UploadInlet:
+class UploadInlet(Inlet):
     """For a device with memory of its own. Uploads run on their own queue, beside the kernels."""
 
     def __init__(self, device: Device) -> None:
-        self._device = device
+        super().__init__(device)
         self.max_bytes = min(_LARGEST_UPLOAD, device.max_allocation // 2)
         self._queue = device.queue()
         self._slots = [_Slot(device) for _ in range(_SLOTS)]
         self._own: list[Array] = []
         self._offered: list[Array] = []
         self._direct: Any = None
-        self.offered_upload: Any = None
 
-    def place(self, queue: Any, parts: list[Array]) -> list[tuple[Any, int]]:
+    def place(self, queue: Any, parts: list[Array]) -> list[Any]:
         slot = self._slots.pop(0)
         self._slots.append(slot)
         for event in slot.events:
@@ -113,7 +138,7 @@ class UploadInlet:
                 self.offered_upload = slot.events[-1]
         self._queue.flush()
         cl.enqueue_barrier(queue, wait_for=slot.events[-1:])
-        return [(buffer, 0) for buffer in buffers]
+        return buffers
 
     def _staged(self, slot: _Slot, source: Array, offset: int) -> Array:
         end = offset + len(source)
@@ -151,8 +176,7 @@ class UploadInlet:
             unpin(self._queue, memory)
 
 
-Inlet = InPlaceInlet | UploadInlet
-
-
 def make_inlet(device: Device) -> Inlet:
-    return InPlaceInlet(device) if device.type == "cpu" else UploadInlet(device)
+    if device.type == "cpu":
+        return Inlet(device)
+    return SharedInlet(device) if device.unified_memory else UploadInlet(device)

@@ -39,13 +39,17 @@ def floats(*values: float) -> Array:
     return np.array(values, np.float32)
 
 
+class GroupTooLarge(DeviceError):
+    """A kernel cannot run in the work-group that it was built for."""
+
+
 class Kernel:
     """A kernel bound to a queue. Scalars come as numpy scalars, vectors as small arrays."""
 
     def __init__(self, queue: Any, program: Any, name: str) -> None:
         self._queue = queue
         self._kernel = cl.Kernel(program, name)
-        self._typed = False
+        self._name, self._typed = name, False
         self.most_items: int = self._kernel.get_work_group_info(
             cl.kernel_work_group_info.WORK_GROUP_SIZE, queue.device
         )
@@ -53,11 +57,20 @@ class Kernel:
 
     def over(self, items: int, *arguments: Any) -> Any:
         """Launches a kernel whose items do not co-operate."""
-        return self([items], [math.gcd(items, 256, self.most_items)], *arguments)
+        return self([items], [math.gcd(items, self.width(256))], *arguments)
+
+    def width(self, wanted: int) -> int:
+        """The largest power of two, up to `wanted`, that can be this kernel's work-group."""
+        return min(wanted, 1 << (self.most_items.bit_length() - 1))
 
     def __call__(self, items: Sequence[int], group: Sequence[int], *arguments: Any) -> Any:
         # The group is always given: PoCL compiles anew for each size that it picks by itself.
         if not self._typed:
+            if math.prod(group) > self.most_items:
+                raise GroupTooLarge(
+                    f"the kernel {self._name} takes work-groups of {self.most_items} items at "
+                    f"most on {self._queue.device.name.strip()}, not {math.prod(group)}"
+                )
             # Told the types, pyopencl sets arguments ten times faster.
             self._kernel.set_scalar_arg_dtypes([_scalar_type(value) for value in arguments])
             self._typed = True

@@ -53,10 +53,11 @@ class PeaksOp:
     def __init__(self, device: Device, queue: Any, vlen: int, most: int) -> None:
         self._vlen, self._most = vlen, most
         self._minmax = MinMaxOp(device, queue, "float32", vlen, (0, vlen, 1, vlen), for_peaks=True)
-        self._group, self._width = group_size(device, 32), min(64, device.max_work_group)
+        self._group = group_size(device, 32)
         program = device.program("peaks.cl", {"GROUP": self._group}, exact=True)
         self._find = Kernel(queue, program, "find_peaks")
         self._rank = Kernel(queue, program, "rank_peaks")
+        self._width = self._find.width(64)
         self._scratch = [Scratch(device) for _ in range(4)]
 
     def run(

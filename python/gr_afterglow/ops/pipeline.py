@@ -26,7 +26,7 @@ class Pipeline:
         watches: bool = False,
     ) -> None:
         self.plan, self.built_in = plan, built_in(settings)
-        self.queue = device.queue()
+        self.queue = device.queue(timed=True)
         self._spectrum = make_spectrum(device, self.queue, settings, plan.fft, watches=watches)
         order = self._spectrum.order
         self.watch = Watch(device, self.queue, settings.fft_size, order) if watches else None
@@ -57,6 +57,13 @@ class Pipeline:
     def next_cut(self, available: int) -> Cut:
         return self.display.next_cut(min(available, self._spectrum.max_spectra))
 
+    def batch_size(self, available: int) -> int:
+        return self.next_cut(available).spectra
+
+    def launch(self, source: Source, spectra: int, start: int) -> Any:
+        """Queues as many spectra as `batch_size` allowed."""
+        return self.add(source, self.display.cut(spectra), start)
+
     def add(self, source: Source, cut: Cut, start: int) -> Any:
         """Queues a batch that begins at sample `start`. The event ends when it has been read."""
         pieces = self.display.pieces_for(cut, self._spectrum.pieces_per_segment(cut))
@@ -64,5 +71,5 @@ class Pipeline:
         samples_read = self._spectrum.reduce(source, cut, pieces, *watching)
         if self.watch:
             self.watch.collect(cut.spectra)
-        self.display.add(cut, pieces, start, self._hop)
+        self.display.add(cut, pieces, start, self._hop, samples_read)
         return samples_read

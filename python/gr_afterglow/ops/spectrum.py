@@ -144,12 +144,13 @@ class GpuSpectrum(Spectrum):
         group = fft.team(size) * fft.ffts_per_group
         parts = self._scratch.at_least(spectra * size * 8 if fft.split > 1 else 0)
         if fft.split > 1:
-            width = math.gcd(self._part, 128, self._split_kernel.most_items)
-            self._split_kernel(
+            width = min(self._part, self._split_kernel.width(128))
+            samples_read = self._split_kernel(
                 [spectra * self._part], [width], *inputs, self._split_twiddles, parts
             )
         groups = ceil_div(pieces, fft.ffts_per_group) * fft.split
-        return self._kernel([groups * group], [group], *inputs, self._twiddles, parts, *rest)
+        done = self._kernel([groups * group], [group], *inputs, self._twiddles, parts, *rest)
+        return samples_read if fft.split > 1 else done
 
 
 def cpu_defines(

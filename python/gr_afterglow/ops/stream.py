@@ -64,12 +64,12 @@ class SampleStream:
                 count = batch_size(min(spectra - done, fit_one_upload))
                 seam = min(max(in_seam - done, 0), count)
                 first = (done + seam) * hop - held
-                parts = [
+                source = self._place(
+                    queue,
                     self._held[done * hop :][: settings.samples_for(seam)],
+                    seam,
                     samples[first:][: settings.samples_for(count - seam)],
-                ]
-                placed = self._inlet.place(queue, [part for part in parts if len(part)])
-                source = Source(placed[0][0], seam, placed[-1][0], placed[-1][1] // size)
+                )
                 self._inlet.read_until(launch(source, count, self.position + done * hop))
                 done += count
         finally:
@@ -82,3 +82,10 @@ class SampleStream:
         self._held[kept : kept + len(rest)] = rest
         self.held = kept + len(rest)
         self.position += used
+
+    def _place(self, queue: Any, seam: Array, seam_spectra: int, samples: Array) -> Source:
+        if not len(samples):  # Then the seam is all there is.
+            samples, seam_spectra = seam, 0
+        placed = self._inlet.place_samples(queue, seam if seam_spectra else None, samples)
+        seam_buffer, buffer, offset = placed
+        return Source(seam_buffer, seam_spectra, buffer, offset)

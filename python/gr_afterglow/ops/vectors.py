@@ -7,9 +7,20 @@ import numpy as np
 
 from ..device import Device
 from ..samples import Array
-from ..settings import DisplaySettings
+from ..settings import DisplaySettings, VectorSettings
 from .batch import LONGEST_PIECE, Cut, Pieces
+from .columns import ASCENDING
+from .display import Display
+from .histogram import STRIP
+from .inlet import make_inlet
 from .launch import Kernel, Scratch, ceil_div, floats, round_up, upload, zero
+from .parameters import HistogramTile
+
+_BATCH_VALUES = 2**22
+
+
+def vectors_per_batch(vlen: int) -> int:
+    return _BATCH_VALUES // round_up(vlen, STRIP)
 
 
 def row_edges(settings: DisplaySettings) -> Array:
@@ -29,11 +40,11 @@ class VectorFrontEnd:
     def __init__(self, device: Device, queue: Any, settings: DisplaySettings, pitch: int) -> None:
         self._device, self._queue, self._pitch = device, queue, pitch
         self._run = 256 if device.type == "cpu" else 8
-        self._group = math.gcd(pitch, 64, device.max_work_group)
         defines = {"VLEN": settings.bins, "PITCH": pitch, "LEVELS": settings.levels}
         program = device.program("vectors.cl", {**defines, "RUN": self._run}, exact=True)
         self._find_bad = Kernel(queue, program, "find_bad")
         self._reduce = Kernel(queue, program, "reduce_vectors")
+        self._group = math.gcd(pitch, self._find_bad.width(64), self._reduce.width(64))
         self._bad = Scratch(device)
         self.adopt(settings)
 
@@ -59,3 +70,45 @@ class VectorFrontEnd:
             *(vectors, bad, self._edges, cut.argument(pieces.per_segment), self._scale),
             *(pieces.rows, pieces.traces, pieces.good),
         )
+
+
+class VectorPipeline:
+    """Everything between vectors on the host and frames on the host."""
+
+    def __init__(
+        self,
+        device: Device,
+        settings: VectorSettings,
+        tile: HistogramTile | None,
+        lanes: int,
+        outputs: tuple[str, ...],
+    ) -> None:
+        self._queue, self._inlet = device.queue(timed=True), make_inlet(device)
+        self.display = Display(
+            device, self._queue, settings, outputs, tile, lanes=lanes, order=ASCENDING, input_db=True
+        )
+        self._front = VectorFrontEnd(device, self._queue, settings, self.display.pitch)
+        self._position = 0
+        self.add(np.zeros((1, settings.vlen), np.float32))  # Compiles, on drivers that wait to.
+        self.display.readback.take(wait=True)
+        self.display.reset()
+        self._position = 0
+
+    def adopt(self, settings: VectorSettings) -> None:
+        self.display.adopt(settings)
+        self._front.adopt(settings)
+
+    def add(self, vectors: Array) -> None:
+        most = vectors_per_batch(vectors.shape[1])
+        try:
+            while len(vectors):
+                cut = self.display.next_cut(min(len(vectors), most))
+                (placed,) = self._inlet.place(self._queue, [vectors[: cut.spectra]])
+                pieces = self.display.pieces_for(cut, self._front.pieces_per_segment(cut))
+                vectors_read = self._front.reduce(placed, cut, pieces)
+                self._inlet.read_until(vectors_read)
+                self.display.add(cut, pieces, self._position, 1, vectors_read)
+                self._position += cut.spectra
+                vectors = vectors[cut.spectra :]
+        finally:
+            self._inlet.release()

@@ -38,7 +38,7 @@ class Watch:
     def __init__(self, device: Device, queue: Any, bins: int, order: ColumnOrder) -> None:
         self._device, self._queue, self._bins, self._order = device, queue, bins, order
         self._kernel = Kernel(queue, device.program("sightings.cl", {}), "list_sightings")
-        self._group = min(128, device.max_work_group)
+        self._group = self._kernel.width(128)
         self._sightings = Scratch(device, zeroed_on=queue)
         self._lists = deque(Scratch(device) for _ in range(IN_FLIGHT + 1))
         self.readback: Readback[Sightings] = Readback(device, queue)

@@ -5,26 +5,23 @@ from collections.abc import Iterator
 import numpy as np
 
 from .. import reference
+from ..ops.columns import ASCENDING
+from ..ops.histogram import STRIP, tile_defines
 from ..ops.launch import floats, uints
-from ..ops.spectrum import (
-    built_in,
-    cpu_twiddles,
-    row_scale,
-    shifted_window,
-    split_twiddles,
-    stockham_twiddles,
-)
+from ..ops.parameters import CpuFft, GpuFft, HistogramTile
+from ..ops.spectrum import cpu_defines, gpu_defines, kernel_window, row_scale
 from ..ops.state import fresh_state
+from ..ops.twiddles import cpu_twiddles, gpu_twiddles, split_twiddles
 from ..ops.vectors import row_edges
+from ..reference import random_samples
 from ..samples import Array
 from ..settings import Settings, VectorSettings
-from ..tuning.trial import random_samples
 from .case import Buffer, Case, output
 
 u32, f32 = np.uint32, np.float32
 _BINS, _LEVELS, _FRAME = 64, 16, 37
 _DISPLAY = VectorSettings(vlen=_BINS, spectra_per_frame=_FRAME, levels=_LEVELS)
-_SHAPE: dict[str, object] = {"LEVELS": _LEVELS, "PITCH": _BINS}
+_SHAPE: dict[str, object] = {"LEVELS": _LEVELS, "PITCH": _BINS, **ASCENDING.defines}
 _HEADER = 32
 
 
@@ -33,65 +30,71 @@ def _pieces(db: Array) -> Array:
     return np.stack([power.max(axis=0), power.min(axis=0), power.sum(axis=0)])
 
 
-def _spectra() -> Iterator[Case]:
-    for shape, size, input_type, length in (
-        ("gpu", 1024, "cf32", 1024),
-        ("gpu", 512, "cu8", 301),
-        ("cpu", 1024, "cf32", 1024),
-        ("cpu", 512, "sc16", 301),
-    ):
-        settings = Settings(samp_rate=1, fft_size=size, input_type=input_type, window_length=length)
-        samples = random_samples(settings.samples_for(3), input_type)
-        db = reference.spectra_db(samples, settings)
-        points = 32 if size == 1024 else 16
-        defines = {**built_in(settings), "WRITE_DB": size == 512, "WATCH": size == 1024}
-        if shape == "gpu":
-            defines.update(POINTS=points, TEAMS=2, EXCHANGE_PLANES=size // 512, RELOAD_TABLES=1)
-            twiddles, group = stockham_twiddles(size, points), 64
-        else:
-            defines.update(LANES=8, RADIX_0=8, RADIX_1=size // 64, RADIX_2=1, RADIX_3=1)
-            twiddles, group = cpu_twiddles(size), 1
-        results: tuple[Buffer | Array, ...] = (output(db.astype(f32), 0.02),)
-        if size == 1024:
-            # Only the tone is over a mask at -11 dBFS. Its level may round either way.
-            tone, traces = 512 + 128, _pieces(db)
-            levels = np.rint((db[:, tone] + 200) * 128).astype(u32) << 16 | tone
-            seen = np.array([uints(2, 65535 - tone, tone, level) for level in levels])
-            results = (
-                output(settings.row_of(db).astype(np.uint8), 1),
-                output(traces.astype(f32), traces * 0.004 + 1e-12),
-                output(uints(3)),
-                Buffer(np.full(size, 10**1.1, f32)),
-                floats(1, 1e30),
-                Buffer(0 * seen, seen, np.array([0, 0, 0, 65536])),
-            )
-        yield Case(
-            f"FFT of {length} {input_type} samples in {size} bins, {shape.upper()} shape",
-            *(f"spectrum_{shape}.cl", "spectrum", (group,), (group,)),
-            (
-                *(Buffer(samples), Buffer(samples), uints(settings.hop, length, 1, settings.hop)),
-                *(Buffer(shifted_window(settings)), Buffer(twiddles), Buffer(np.zeros(size, "c8"))),
-                *(uints(3, 3, 0, 1), u32(1), row_scale(settings), *results),
-            ),
-            defines,
-            least_c_version=(1, 1),
-        )
+def _gpu_fft(points: int, planes: int, split: int = 1) -> GpuFft:
+    return GpuFft(points, 2, planes, split, reload_tables=1, groups_per_unit=1, batch_points=2**16)
 
-    settings = Settings(samp_rate=1, fft_size=512)
-    samples, window, twiddles = (
-        random_samples(512),
-        shifted_window(settings),
-        split_twiddles(512, 8),
+
+def _spectrum(fft: GpuFft | CpuFft, settings: Settings, write_db: bool) -> Case:
+    """Three spectra: as levels in dB, or else reduced and watched."""
+    size, length = settings.fft_size, settings.length
+    samples = random_samples(settings.samples_for(3), settings.input_type)
+    db = reference.spectra_db(samples, settings)
+    if isinstance(fft, GpuFft):
+        shape, name, group = "gpu", "GPU shape", fft.team(size) * fft.ffts_per_group
+        defines = gpu_defines(settings, fft, write_db, watches=not write_db)
+        twiddles = gpu_twiddles(size, fft.points)
+    else:
+        shape, name, group = "cpu", "CPU shape" + " on 16 lanes" * (fft.lanes(size) == 16), 1
+        defines = cpu_defines(settings, fft, write_db, watches=not write_db)
+        twiddles = cpu_twiddles(fft.lanes(size), fft.radices)
+    results: tuple[Buffer | Array, ...] = (output(db.astype(f32), 0.02),)
+    if not write_db:
+        # Only the tone is over a mask at -11 dBFS. Its level may round either way.
+        tone, by_column = size // 2 + size // 8, db[:, fft.order(size).bins(size)]
+        levels = np.rint((db[:, tone] + 200) * 128).astype(u32) << 16 | tone
+        seen = np.array([uints(2, 65535 - tone, tone, level) for level in levels])
+        traces = _pieces(by_column)
+        results = (
+            output(settings.row_of(by_column).astype(np.uint8), 1),
+            output(traces.astype(f32), traces * 0.004 + 1e-12),
+            output(uints(3)),
+            Buffer(np.full(size, 10**1.1, f32)),
+            floats(1, 1e30),
+            Buffer(0 * seen, seen, np.array([0, 0, 0, 65536])),
+        )
+    return Case(
+        f"FFT of {length} {settings.input_type} samples in {size} bins, {name}",
+        *(f"spectrum_{shape}.cl", "spectrum", (group,), (group,)),
+        (
+            *(Buffer(samples), Buffer(samples), uints(settings.hop, length, 1, settings.hop)),
+            *(Buffer(kernel_window(settings, fft)), Buffer(twiddles), Buffer(np.zeros(size, "c8"))),
+            *(uints(3, 3, 0, 1), u32(1), row_scale(settings), *results),
+        ),
+        defines,
+        least_c_version=(1, 1),
     )
+
+
+def _spectra() -> Iterator[Case]:
+    whole = Settings(samp_rate=1, fft_size=1024)
+    padded = Settings(samp_rate=1, fft_size=512, window_length=301)
+    yield _spectrum(_gpu_fft(32, planes=2), whole, write_db=False)
+    yield _spectrum(_gpu_fft(16, planes=1), padded.replace(input_type="cu8"), write_db=True)
+    yield _spectrum(CpuFft((8, 4, 4), 1, 2**16), whole, write_db=False)
+    yield _spectrum(CpuFft((8, 8), 1, 2**16), padded.replace(input_type="sc16"), write_db=True)
+    yield _spectrum(CpuFft((4, 4), 1, 2**16), whole.replace(fft_size=256), write_db=False)
+
+    settings, fft = Settings(samp_rate=1, fft_size=512), _gpu_fft(8, planes=1, split=8)
+    samples, window = random_samples(512), kernel_window(settings, fft)
+    twiddles = split_twiddles(512, 8)
     parts = (np.fft.fft((samples * window).reshape(8, 64), axis=0) * twiddles).astype(np.complex64)
-    tuned = {"POINTS": 8, "TEAMS": 1, "EXCHANGE_PLANES": 1, "RELOAD_TABLES": 0, "SPLIT": 8}
     yield Case(
         *("first pass of a split FFT", "spectrum_gpu.cl", "split_spectrum", (64,), (64,)),
         (
             *(Buffer(samples), Buffer(samples), uints(256, 512, 0, 0), Buffer(window)),
             *(Buffer(twiddles), output(parts.view(f32), 1e-8)),
         ),
-        {**built_in(settings), **tuned, "WRITE_DB": True, "WATCH": False},
+        gpu_defines(settings, fft, write_db=True),
     )
     sightings = np.zeros((5, 4), u32)
     sightings[3] = (2, 65535 - 7, 9, 1234)
@@ -103,8 +106,8 @@ def _spectra() -> Iterator[Case]:
     )
 
 
-def _in_strips(image: Array, dtype: type) -> Array:
-    return np.ascontiguousarray(image.reshape(_LEVELS, -1, 32).transpose(1, 0, 2), dtype)
+def _in_strips(image: Array, strip: int, dtype: type) -> Array:
+    return np.ascontiguousarray(image.reshape(_LEVELS, -1, strip).transpose(1, 0, 2), dtype)
 
 
 def _vectors(db: Array) -> Iterator[Case]:
@@ -142,72 +145,94 @@ def _traces(db: Array, frame: dict[str, Array], rates: Array) -> Iterator[Case]:
     record = np.concatenate([np.zeros(_HEADER), *traces]).astype(f32)
     places = np.array([*(_HEADER + _BINS * np.arange(5)), -1, -1, len(record)], np.int32)
     # A second segment leaves a frame open. No record may be written for that one.
-    twice = Buffer(np.tile(pieces, (2, 1, 1)).astype(f32)), Buffer(uints(20, 17, 20, 16)), u32(2)
     records = np.concatenate([record, 0 * record])
-    for lanes in (1, 8):
+    for lanes, each, good in ((1, whole[None], [_FRAME]), (8, pieces, [20, _FRAME - 20])):
+        twice = Buffer(np.tile(each, (2, 1, 1)).astype(f32)), Buffer(uints(*good, *good))
         yield Case(
             f"a frame's traces, {'GPU' if lanes == 1 else 'CPU'} shape",
             *("traces.cl", "close_traces", (_BINS // lanes,), (8 // lanes,)),
             (
-                *(*twice, uints(2, 1, _FRAME, 0), rates, f32(0), Buffer(fresh_state(_BINS))),
+                *(*twice, u32(len(good)), uints(2, 1, _FRAME, 0), rates, f32(0)),
+                *(Buffer(fresh_state(_BINS)), Buffer(uints(0, 0), uints(_FRAME, 0))),
                 *(places, Buffer(0 * records, records, 0.001)),
             ),
             {**defines, "LANES": lanes},
         )
 
 
+def _closing(
+    counts: Array, frame: dict[str, Array], rates: Array, strip: int
+) -> tuple[Buffer | Array | np.generic, ...]:
+    """CLOSING_ARGS of kernels/frames.cl, for one whole frame."""
+    cells = _LEVELS * _BINS
+    images = (frame[name].ravel() for name in ("density", "persistence"))
+    record = np.concatenate([np.zeros(_HEADER), *images]).astype(f32)
+    totals, none = _in_strips(counts, strip, np.uint64), np.zeros(cells, u32)
+    persistence = _in_strips(frame["persistence"], strip, f32)
+    return (
+        *(uints(1, 1, _FRAME, 0), rates, u32(0), Buffer(uints(_FRAME)), Buffer(none, none)),
+        Buffer(0 * totals, totals),
+        *[Buffer(0 * persistence, persistence, 1e-6)] * 2,
+        np.array([*[-1] * 5, _HEADER, _HEADER + cells, len(record)], np.int32),
+        Buffer(0 * record, record, 1e-6),
+    )
+
+
 def _histograms(db: Array, frame: dict[str, Array], rates: Array) -> Iterator[Case]:
     rows, cut = Buffer(_DISPLAY.row_of(db).astype(np.uint8)), uints(_FRAME, _FRAME, 0, 1)
-    counts = _in_strips(reference.counts(db, _DISPLAY), u32)
-    tile = {**_SHAPE, "BAND": _LEVELS // 2}
+    counts = reference.counts(db, _DISPLAY)
+    low_and_high_bytes = np.stack([counts, 0 * counts]).astype(np.uint8)
+
+    def tile(qs: int, atomics: str) -> dict[str, object]:
+        return tile_defines(_LEVELS, _BINS, ASCENDING, HistogramTile(qs, _LEVELS // 2, 1), atomics)
+
     for qs, atomics in (*((qs, "core") for qs in (4, 8, 16, 32)), (4, "extension"), (4, "none")):
         spelling = {"extension": "cl_khr_local_int32_base_atomics", "none": "no local atomics"}
         yield Case(
             f"histogram in {qs} x {qs} groups, {spelling.get(atomics, 'core local atomics')}",
             *("histogram.cl", "count_rows", (max(_BINS // 4, qs), 2 * qs), (qs, qs)),
-            (rows, cut, Buffer(0 * counts, counts)),
-            {**tile, "QS": qs, "ATOMICS": f"ATOMICS_{atomics.upper()}"},
+            (rows, cut, u32(2), output(low_and_high_bytes)),
+            tile(qs, atomics),
             least_c_version=(1, 1) if atomics == "core" else (1, 0),
             extension=spelling["extension"] if atomics == "extension" else "",
         )
+    yield Case(
+        "density and persistence, GPU shape",
+        *("histogram.cl", "close_cells", (_LEVELS * _BINS // 4,), (32,)),
+        (Buffer(low_and_high_bytes), u32(2), u32(1), *_closing(counts, frame, rates, _BINS)),
+        tile(4, "none"),
+    )
+    yield Case(
+        "histogram and persistence, CPU shape",
+        *("histogram_cpu.cl", "count_and_close", (_BINS // STRIP,), (1,)),
+        (rows, cut, *_closing(counts, frame, rates, STRIP)),
+        {**_SHAPE, "STRIP": STRIP},
+    )
 
-    cells = _LEVELS * _BINS
-    empty = np.zeros(_HEADER + 2 * cells, f32)
-    empty[:1].view(u32)[0] = _FRAME
-    images = (frame[name].ravel().astype(f32) for name in ("density", "persistence"))
-    record = np.concatenate([empty[:_HEADER], *images])
-    persistence = _in_strips(frame["persistence"], f32)
-    closing: tuple[Buffer | Array | np.generic, ...] = (
-        *(uints(1, 1, _FRAME, 0), rates, u32(0), Buffer(0 * counts, 0 * counts)),
-        Buffer(np.zeros(cells, np.uint64), counts.astype(np.uint64)),
-        *[Buffer(0 * persistence, persistence, 1e-6)] * 2,
-        np.array([*[-1] * 5, _HEADER, _HEADER + cells, len(record)], np.int32),
-        Buffer(empty, record, 1e-6),
-    )
+
+def _images(db: Array, frame: dict[str, Array]) -> Iterator[Case]:
+    cells, defines = _LEVELS * _BINS, {**_SHAPE, "STRIP": STRIP}
+    counts = reference.counts(db, _DISPLAY)
+    persistence = _in_strips(frame["persistence"], STRIP, f32)
     yield Case(
-        *("density and persistence, GPU shape", "histogram.cl", "close_cells", (cells,), (32,)),
-        (Buffer(counts, 0 * counts), *closing),
-        {**tile, "QS": 4, "ATOMICS": "ATOMICS_NONE"},
-    )
-    yield Case(
-        *(
-            "histogram and persistence, CPU shape",
-            "histogram_cpu.cl",
-            "count_and_close",
-            (2,),
-            (1,),
+        *("counts and persistence for a snapshot", "images.cl", "show_totals", (cells,), (32,)),
+        (
+            Buffer(_in_strips(counts, STRIP, u32)),
+            Buffer(_in_strips(counts << 32, STRIP, np.uint64)),
+            Buffer(persistence),
+            output((counts + (counts << 32)).astype(np.uint64)),
+            output(frame["persistence"].astype(f32)),
         ),
-        (rows, cut, *closing),
-        {**_SHAPE, "LANES": 8},
+        defines,
     )
     shades = np.clip(np.log2(np.maximum(frame["persistence"], 1e-30)) * 16 + 255, 0, 255)
     yield Case(
-        *("persistence for the window", "glow.cl", "take_glow", (cells,), (32,)),
+        *("persistence for the window", "images.cl", "take_glow", (cells,), (32,)),
         (
             *(Buffer(persistence / 2), Buffer(persistence, 0 * persistence)),
             *(floats(16, 255), output(shades.astype(np.uint8), 1)),
         ),
-        _SHAPE,
+        defines,
     )
 
 
@@ -220,4 +245,5 @@ def analyzer_cases() -> Iterator[Case]:
         *_vectors(db),
         *_traces(db, frame, rates),
         *_histograms(db, frame, rates),
+        *_images(db, frame),
     )

@@ -1,6 +1,8 @@
 """Runs each case in a process of its own, so that a hang or a crash is a reported failure."""
 
 import json
+import math
+import os
 import pickle
 import subprocess
 import sys
@@ -8,15 +10,19 @@ import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from ..child import run_module
-from ..device import Device, device_errors, matching_devices
+from ..device import Device, cl, device_errors, matching_devices
 from ..errors import DeviceError
 from ..native import usable_cores
-from ..ops.launch import Kernel, download, upload
+from ..ops.launch import GroupTooLarge, Kernel, download, finished, upload
 from .case import Buffer, Case
+
+# For a case's process to start and compile, which a busy machine can make many times slower.
+_COMPILE_SECONDS = 900
 
 
 @dataclass(frozen=True)
@@ -42,12 +48,29 @@ def _obstacle(case: Case, device: Device) -> str:
     return ""
 
 
-def _fault(case: Case, device: Device) -> str:
+def _ends_in_time(event: Any, device: Device, time_limit: float) -> bool:
+    """A CPU's driver compiles the kernel once more after the launch, and that is not timed."""
+    began = time.monotonic()
+    while not finished(event):
+        if device.type == "cpu" and event.command_execution_status > cl.command_execution_status.RUNNING:
+            began = time.monotonic()
+        elif time.monotonic() - began > time_limit:
+            return False
+        time.sleep(0.002)
+    event.wait()  # Raises if it failed.
+    return True
+
+
+def _fault(case: Case, device: Device, time_limit: float = math.inf) -> str:
     queue = device.queue()
     flags = device.generic_pointer_flag if case.least_c_version >= (2, 0) else ""
     kernel = Kernel(queue, device.program(case.file, case.defines, flags), case.kernel)
     given = [upload(device, a.initial) if isinstance(a, Buffer) else a for a in case.arguments]
-    kernel(case.items, case.group, *given).wait()
+    event = kernel(case.items, case.group, *given)
+    queue.flush()
+    if not _ends_in_time(event, device, time_limit):
+        _report("fail", f"timed out: no answer within {time_limit:g} s")
+        os._exit(0)  # Freeing the queue would wait for the kernel.
     for place, (argument, buffer) in enumerate(zip(case.arguments, given, strict=True)):
         if isinstance(argument, Buffer) and argument.expected is not None:
             wanted = argument.expected
@@ -66,22 +89,28 @@ def _fault(case: Case, device: Device) -> str:
     return ""
 
 
+def _report(status: str, reason: str) -> None:
+    print("\n" + json.dumps([status, reason]), flush=True)
+
+
 def _in_child() -> None:
-    case, index = pickle.load(sys.stdin.buffer)
+    case, index, time_limit = pickle.load(sys.stdin.buffer)
     device = matching_devices(index)[0]
     try:
         with device_errors("the launch failed"):
             skip = _obstacle(case, device)
-            fault = "" if skip else _fault(case, device)
+            fault = "" if skip else _fault(case, device, time_limit)
+    except GroupTooLarge as error:
+        skip, fault = str(error), ""
     except DeviceError as error:
         skip, fault = "", str(error)
-    print("\n" + json.dumps(["skip" if skip else "fail" if fault else "pass", skip or fault]))
+    _report("skip" if skip else "fail" if fault else "pass", skip or fault)
 
 
 def run_case(case: Case, device: Device, time_limit: float) -> Outcome:
-    began = time.monotonic()
+    began, patience = time.monotonic(), _COMPILE_SECONDS + time_limit
     try:
-        child = run_module(__name__, (case, device.index), time_limit)
+        child = run_module(__name__, (case, device.index, time_limit), patience)
         said = child.stderr.decode(errors="replace").strip().splitlines()
         verdicts = [line for line in child.stdout.splitlines() if line.startswith(b'["')]
         if child.returncode or not verdicts:
@@ -92,7 +121,7 @@ def run_case(case: Case, device: Device, time_limit: float) -> Outcome:
         else:
             status, reason = json.loads(verdicts[-1])
     except subprocess.TimeoutExpired:
-        status, reason = "fail", f"timed out: no answer within {time_limit:g} s"
+        status, reason = "fail", f"timed out: not built and run within {patience:g} s"
     return Outcome(case.name, case.kernel, status, reason, round(time.monotonic() - began, 2))
 
 

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from ..device import Device, DeviceSpec, cl, on_best_device
 from ..engine import Engine
 from ..errors import InputError
+from ..known_answers.policy import first_sound, require
 from ..ops.inlet import make_inlet
 from ..ops.launch import Scratch, address_of
 from ..samples import Array
@@ -17,6 +18,7 @@ from ..samples import Array
 MAX_VLEN = 2**26
 _BATCH_BYTES = 2**25
 _MOST_VECTORS = 2**16
+_SAFE_GROUP = 16
 
 Item = tuple["np.dtype[Any]", tuple[int, ...]]
 
@@ -42,7 +44,10 @@ def as_items(values: ArrayLike, item: Item) -> tuple[Array, tuple[int, ...]]:
 
 
 class ItemStage(Engine):
-    """Subclasses make their op in `_build` and launch it in `_launch`."""
+    """Subclasses make their op in `_build` and launch it in `_launch`.
+
+    `_fault` runs the op on known values, and says what is wrong with the result, or returns ''.
+    """
 
     def __init__(self, device: DeviceSpec, item: Item, outputs: Sequence[Item]) -> None:
         super().__init__()
@@ -53,14 +58,23 @@ class ItemStage(Engine):
         on_best_device(device, self._start_on)
 
     def _start_on(self, device: Device) -> None:
-        self.device, self._queue = device, device.queue()
-        self._inlet = make_inlet(device)
+        self._queue, self._inlet = device.queue(), make_inlet(device)
         self._results = [Scratch(device) for _ in self._outputs]
-        self._build()
-        # Some drivers compile, or refuse, only at the first launch: have that happen now.
-        self._run_batches(np.zeros((1, *self._item[1]), self._item[0]))
 
-    def _build(self) -> None:
+        def build(view: Device) -> None:
+            self.device = view
+            subject = type(self).__name__, self._item, self._outputs, self._build()
+            require(view, (subject, view.max_work_group), self._fault)
+            # Some drivers compile, or refuse, only at the first launch: have that happen now.
+            self._run_batches(np.zeros((1, *self._item[1]), self._item[0]))
+
+        first_sound(device, (device, device.limited(max_work_group=_SAFE_GROUP)), build)
+
+    def _build(self) -> object:
+        """Returns what, beside the items' types and shapes, decides which code runs."""
+        raise NotImplementedError
+
+    def _fault(self) -> str:
         raise NotImplementedError
 
     def _launch(self, items: Any, count: int, *outputs: Any) -> None:
@@ -76,12 +90,12 @@ class ItemStage(Engine):
         results = [np.empty((len(items), *shape), dtype) for dtype, shape in self._outputs]
         for first in range(0, len(items), self._batch):
             batch = items[first : first + self._batch]
-            if self.device.type == "cpu" and address_of(batch) % 16:
+            if self.device.unified_memory and address_of(batch) % 16:
                 batch = batch.copy()  # The kernels load 16 aligned bytes at a time.
             targets = [result[first : first + len(batch)] for result in results]
             buffers = [s.at_least(t.nbytes) for s, t in zip(self._results, targets, strict=True)]
             try:
-                self._launch(self._inlet.place(self._queue, [batch])[0][0], len(batch), *buffers)
+                self._launch(self._inlet.place(self._queue, [batch])[0], len(batch), *buffers)
                 for target, buffer in zip(targets, buffers, strict=True):
                     cl.enqueue_copy(self._queue, target.reshape(-1).view(np.uint8), buffer)
             finally:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from .. import checks
 from ..device import DeviceSpec
 from ..errors import SettingsError
+from ..known_answers import items as known
 from ..ops.convert import PadOp, QuantizeOp, UnpackOp
 from ..samples import SAMPLE_TYPES, Array
 from ..tuning.plan import choose_pad
@@ -33,8 +34,12 @@ class Unpack(ItemStage):
         packed, unpacked = SAMPLE_TYPES[input_type], SAMPLE_TYPES[output_type]
         super().__init__(device, (packed.dtype, packed.shape), [(unpacked.dtype, unpacked.shape)])
 
-    def _build(self) -> None:
+    def _build(self) -> object:
         self._op = UnpackOp(self.device, self._queue, self.input_type, self.output_type == "sc16")
+        return self.input_type
+
+    def _fault(self) -> str:
+        return known.fault_in_unpack(self._run_batches, self.input_type, self.output_type)
 
     def _launch(self, items: Any, count: int, *outputs: Any) -> None:
         self._op.run(items, count, *outputs)
@@ -61,10 +66,14 @@ class Pad(ItemStage):
         self.dtype = np.dtype(checks.dtype_name(dtype, PAD_PRECISIONS))
         super().__init__(device, (self.dtype, self.shape_in), [(self.dtype, self.shape_out)])
 
-    def _build(self) -> None:
+    def _build(self) -> object:
         size = self.dtype.itemsize
         shape = choose_pad(self.device, size, PAD_PRECISIONS[self.dtype.name])
         self._op = PadOp(self.device, self._queue, self.shape_in + self.shape_out, size, shape)
+        return shape
+
+    def _fault(self) -> str:
+        return known.fault_in_pad(self._run_batches, self.shape_in, self.shape_out, self.dtype)
 
     def _launch(self, items: Any, count: int, *outputs: Any) -> None:
         self._op.run(items, count, *outputs)
@@ -104,8 +113,12 @@ class Quantize(ItemStage):
             raise SettingsError(f"high must be above low, not {high:g} with low {low:g}")
         self.range = low, high
 
-    def _build(self) -> None:
+    def _build(self) -> object:
         self._op = QuantizeOp(self.device, self._queue, self.scale == "log")
+        return self.scale
+
+    def _fault(self) -> str:
+        return known.fault_in_quantize(self.device, self._queue, self._op, self.scale == "log")
 
     def _launch(self, items: Any, count: int, *outputs: Any) -> None:
         self._op.run(items, count, *self.range, *outputs)

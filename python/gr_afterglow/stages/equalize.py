@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from .. import checks
 from ..device import DeviceSpec
+from ..known_answers import items as known
 from ..ops.equalize import EqualizeOp
 from ..samples import Array
 from .base import MAX_VLEN, Item, ItemStage
@@ -33,8 +34,12 @@ class Equalize(ItemStage):
         outputs: list[Item] = [(byte, (self.vlen,)), (byte, (256,)), (np.dtype(np.int32), (256,))]
         super().__init__(device, (byte, (self.vlen,)), outputs)
 
-    def _build(self) -> None:
+    def _build(self) -> object:
         self._op = EqualizeOp(self.device, self._queue, self.vlen, self.rounding == "truncate")
+        return self.rounding
+
+    def _fault(self) -> str:
+        return known.fault_in_equalize(self._run_batches, self.vlen, self.rounding == "truncate")
 
     def _launch(self, items: Any, count: int, *outputs: Any) -> None:
         self._op.run(items, count, *outputs)

@@ -1,6 +1,7 @@
 """Histogram: the display stage on spectra from anywhere."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,17 +11,14 @@ from .. import checks
 from ..device import Device, DeviceSpec, on_best_device
 from ..engine import Engine
 from ..errors import SettingsError
-from ..ops.columns import ASCENDING
-from ..ops.display import Display
-from ..ops.inlet import make_inlet
-from ..ops.vectors import VectorFrontEnd
+from ..known_answers.policy import first_sound, require
+from ..known_answers.spectra import fault_in_vectors
+from ..ops.parameters import HistogramTile
+from ..ops.vectors import VectorPipeline
 from ..results import FRAME_OUTPUTS, Frames, Totals
-from ..samples import Array
 from ..settings import TIME_CONSTANTS, VectorSettings
-from ..tuning.plan import choose_shape, choose_tile
+from ..tuning.plan import vector_plans
 from .base import as_items
-
-_BATCH_VALUES = 2**22
 
 
 class Histogram(Engine):
@@ -54,19 +52,16 @@ class Histogram(Engine):
         on_best_device(device, self._start_on)
 
     def _start_on(self, device: Device) -> None:
-        self.device, self._queue, self._inlet = device, device.queue(), make_inlet(device)
-        settings = self._settings
-        tile = choose_tile(device, settings.vlen, self._shape, self._qs)
-        lanes = 8 if choose_shape(device, self._shape) == "cpu" else 1
-        self._display = Display(
-            device, self._queue, settings, self._outputs, tile, lanes=lanes, order=ASCENDING, input_db=True
-        )
-        self._front = VectorFrontEnd(device, self._queue, settings, self._display.pitch)
-        self._position = 0
-        self._add(np.zeros((1, settings.vlen), np.float32))  # Compiles, on drivers that wait to.
-        self._display.readback.take(wait=True)
-        self._display.reset()
-        self._position = 0
+        self.device, settings, outputs = device, self._settings, self._outputs
+
+        def build(plan: tuple[HistogramTile | None, int]) -> VectorPipeline:
+            subject = "vectors", settings.vlen, settings.levels, plan, outputs
+            require(device, subject, partial(fault_in_vectors, device, settings, *plan, outputs))
+            return VectorPipeline(device, settings, *plan, outputs)
+
+        plans = vector_plans(device, settings.vlen, self._shape, self._qs)
+        self._pipeline = first_sound(device, plans, build)
+        self._display = self._pipeline.display
 
     @property
     def settings(self) -> VectorSettings:
@@ -76,22 +71,7 @@ class Histogram(Engine):
         """Takes one vector or many."""
         items, _ = as_items(vectors, (np.dtype(np.float32), (self._settings.vlen,)))
         with self._working():
-            self._add(items)
-
-    def _add(self, vectors: Array) -> None:
-        try:
-            while len(vectors):
-                cut = self._display.next_cut(
-                    min(len(vectors), _BATCH_VALUES // self._display.pitch)
-                )
-                placed = self._inlet.place(self._queue, [vectors[: cut.spectra]])[0][0]
-                pieces = self._display.pieces_for(cut, self._front.pieces_per_segment(cut))
-                self._inlet.read_until(self._front.reduce(placed, cut, pieces))
-                self._display.add(cut, pieces, self._position, 1)
-                self._position += cut.spectra
-                vectors = vectors[cut.spectra :]
-        finally:
-            self._inlet.release()
+            self._pipeline.add(items)
 
     def frames(self, wait: bool = True) -> list[Frames[VectorSettings]]:
         """The frames completed since the last call, in batches, oldest first."""
@@ -117,6 +97,5 @@ class Histogram(Engine):
             if not changed <= TIME_CONSTANTS:
                 self._display.close_frame()
                 self._display.reset(keep_hold=True)
-            self._display.adopt(settings)
-            self._front.adopt(settings)
+            self._pipeline.adopt(settings)
             self._settings = settings

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from .. import checks
 from ..device import DeviceSpec
 from ..errors import SettingsError
+from ..known_answers import items as known
 from ..ops.minmax import ELEMENTS, MinMaxOp, result_dtype
 from ..samples import Array
 from .base import MAX_VLEN, ItemStage
@@ -54,8 +55,12 @@ class MinMax(ItemStage):
         self._region = (row * width + col, width, rows, columns)
         super().__init__(device, (self.dtype, (self.vlen,)), [(result_dtype(self.dtype.name), ())])
 
-    def _build(self) -> None:
+    def _build(self) -> object:
         self._op = MinMaxOp(self.device, self._queue, self.dtype.name, self.vlen, self._region)
+        return self._region
+
+    def _fault(self) -> str:
+        return known.fault_in_minmax(self._run_batches, self.vlen, self.dtype, self._region)
 
     def _launch(self, items: Any, count: int, *outputs: Any) -> None:
         self._op.run(items, count, *outputs)

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from .. import checks
 from ..device import DeviceSpec
+from ..known_answers import items as known
 from ..ops.minmax import PeaksOp
 from ..samples import Array
 from ..settings import FLOOR_DB
@@ -88,8 +89,12 @@ class Peaks(ItemStage):
         checked = {k: rules[checks.choice("a setting", k, rules)](v) for k, v in changes.items()}
         self._values = {**self._values, **checked}
 
-    def _build(self) -> None:
+    def _build(self) -> object:
         self._op = PeaksOp(self.device, self._queue, self.vlen, self._most)
+        return self._most
+
+    def _fault(self) -> str:
+        return known.fault_in_peaks(self.device, self._queue, self._op, self.vlen, self._most)
 
     def _launch(self, items: Any, count: int, *outputs: Any) -> None:
         now = self._values

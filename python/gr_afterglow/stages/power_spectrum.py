@@ -1,5 +1,6 @@
 """PowerSpectrum."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,13 +8,16 @@ from numpy.typing import ArrayLike
 
 from ..device import Device, DeviceSpec, device_errors, on_best_device
 from ..engine import SampleEngine
+from ..known_answers.policy import first_sound, require
+from ..known_answers.spectra import fault_in_spectra
 from ..ops.batch import Source
 from ..ops.launch import Scratch, upload
+from ..ops.parameters import CpuFft, GpuFft
 from ..ops.readback import Readback
 from ..ops.spectrum import Spectrum, built_in, make_spectrum
 from ..samples import Array
 from ..settings import TUNING, Settings, spectrum_settings
-from ..tuning.plan import choose_fft
+from ..tuning.plan import fft_plans
 
 _BATCH_POINTS = 2**22
 
@@ -44,11 +48,18 @@ class PowerSpectrum(SampleEngine):
         self._spectrum = self._build(self._settings)
 
     def _build(self, settings: Settings) -> Spectrum:
-        fft = choose_fft(self.device, settings.fft_size, self._shape)
-        spectrum = make_spectrum(self.device, self._queue, settings, fft, write_db=True)
-        silence = upload(self.device, np.zeros(settings.fft_size, np.complex64))
-        spectrum.write_db(Source(silence, 0, silence), 1, self._db.at_least(silence.size)).wait()
-        return spectrum
+        device = self.device
+
+        def build(fft: GpuFft | CpuFft) -> Spectrum:
+            subject = "spectra", built_in(settings), fft
+            require(device, subject, partial(fault_in_spectra, device, settings, fft))
+            spectrum = make_spectrum(device, self._queue, settings, fft, write_db=True)
+            silence = upload(device, np.zeros(settings.fft_size, np.complex64))
+            spectrum.write_db(Source(silence, 0, silence), 1, self._db.at_least(silence.size))
+            self._queue.finish()
+            return spectrum
+
+        return first_sound(device, fft_plans(device, settings.fft_size, self._shape), build)
 
     def __call__(self, samples: ArrayLike) -> Array:
         """The spectra that these samples complete, as (spectra, fft_size)."""

@@ -1,27 +1,48 @@
 """Tuning values that follow from a device's limits alone, for where nothing was measured."""
 
+import itertools
+
 from ..device import Device
 from ..errors import DeviceError
 from ..ops.parameters import CpuFft, GpuFft, HistogramTile, PadShape, runnable_qs
 
+SAFE_QS = 4
+_SPLITS = (1, 2, 4, 8, 16, 32)
+
 
 def gpu_fft(device: Device, size: int) -> GpuFft:
+    """As many points in each work-item as its compiler keeps in registers: docs/drivers.md."""
+    usual = 16 if device.vendor in ("amd", "nvidia") and size >= 256 else 8
+    choices = [(points, 256) for points in (8, 16, 32) if points >= usual]
+    return _first_fitting(device, size, choices, group=64, planes=(2, 1))
+
+
+def safe_fft(device: Device, size: int) -> GpuFft:
+    """For when the usual kernels fail: few points, few work-items and little local memory."""
+    choices = [(points, items) for items in (32, 64, 256) for points in (4, 8, 16, 32)]
+    return _first_fitting(device, size, choices, group=1, planes=(1,))
+
+
+def _first_fitting(
+    device: Device, size: int, choices: list[tuple[int, int]], group: int, planes: tuple[int, ...]
+) -> GpuFft:
+    """A choice is (points, most work-items to an FFT). Small FFTs share a group of `group`."""
     batch_points = 2**22 if device.type == "cpu" else 2**26
-    for most_items in (256, 128, 64):
-        for points in (8, 16, 32) if size < 256 else (16, 32):
-            for split in (1, 2, 4, 8, 16, 32):
-                team = size // split // points
-                fft = GpuFft(points, max(1, 64 // max(team, 1)), 1, split, 1, 8, batch_points)
-                if team <= most_items and fft.fits(device, size):
-                    return fft
+    for (points, most_items), split, plane_count in itertools.product(choices, _SPLITS, planes):
+        team = max(1, size // split // points)
+        ffts = max(1, min(group, device.max_work_group) // team)
+        fft = GpuFft(points, ffts, plane_count, split, 1, 8, batch_points)
+        if team <= most_items and fft.fits(device, size):
+            return fft
     raise DeviceError(f"{device.name} has too small a work-group for an FFT of {size}")
 
 
-def cpu_fft(device: Device, size: int) -> CpuFft:
-    bits = size.bit_length() - 4
-    passes = -(-bits // 4)
+def cpu_fft(device: Device, size: int, lanes: int = 8) -> CpuFft:
+    """Passes of radix 8, and of 4 for what is left: larger ones overflow AVX2's registers."""
+    bits = (size // lanes).bit_length() - 1
+    passes = -(-bits // 3)
     radices = tuple(2 ** ((bits + i) // passes) for i in range(passes))
-    return CpuFft(radices, 8, max(2**22, 256 * size))
+    return CpuFft(radices[::-1], 8, max(2**22, 256 * size))
 
 
 def histogram_tile(device: Device, qs: int = 0) -> HistogramTile:

@@ -1,5 +1,7 @@
 """From a device and the user's wishes to the kernels that run."""
 
+from collections.abc import Iterator
+
 from .. import checks
 from ..device import Device
 from ..errors import SettingsError
@@ -38,6 +40,34 @@ def choose_tile(device: Device, size: int, shape: str | None, qs: int) -> Histog
 
 def choose_plan(device: Device, size: int, shape: str | None = None, qs: int = 0) -> Plan:
     return Plan(choose_fft(device, size, shape), choose_tile(device, size, shape, qs))
+
+
+def fft_plans(device: Device, size: int, shape: str | None) -> Iterator[GpuFft | CpuFft]:
+    """The tuned FFT, then what to try if it fails: the shape's default, and the safe one."""
+    tuned = choose_fft(device, size, shape)
+    yield tuned
+    default = (defaults.cpu_fft if isinstance(tuned, CpuFft) else defaults.gpu_fft)(device, size)
+    if default != tuned:
+        yield default
+    yield defaults.safe_fft(device, size)
+
+
+def plans(device: Device, size: int, shape: str | None, qs: int) -> Iterator[Plan]:
+    """From the fastest to the safest, which has the GPU's shape on any device."""
+    tuned = choose_plan(device, size, shape, qs)
+    yield tuned
+    _, *between, safe = fft_plans(device, size, shape)
+    for fft in between:
+        yield Plan(fft, tuned.tile and defaults.histogram_tile(device, qs))
+    yield Plan(safe, defaults.histogram_tile(device, defaults.SAFE_QS))
+
+
+def vector_plans(
+    device: Device, vlen: int, shape: str | None, qs: int
+) -> Iterator[tuple[HistogramTile | None, int]]:
+    """The same for the display stage alone: its tile, and the lanes of its traces' kernel."""
+    yield choose_tile(device, vlen, shape, qs), 8 if choose_shape(device, shape) == "cpu" else 1
+    yield defaults.histogram_tile(device, defaults.SAFE_QS), 1
 
 
 def choose_pad(device: Device, element_size: int, precision: str) -> PadShape:

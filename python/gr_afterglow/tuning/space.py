@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ..device import Device
-from ..ops.parameters import QS_CHOICES, CpuFft, GpuFft, HistogramTile, PadShape
+from ..ops.parameters import MOST_CPU_PASSES, QS_CHOICES, CpuFft, GpuFft, HistogramTile, PadShape
+from . import defaults
 
 
 def gpu_builds(start: GpuFft, device: Device, size: int) -> Iterator[GpuFft]:
@@ -33,16 +34,20 @@ def gpu_builds(start: GpuFft, device: Device, size: int) -> Iterator[GpuFft]:
 
 
 def cpu_builds(start: CpuFft, device: Device, size: int) -> Iterator[CpuFft]:
-    fewest = -(-(size.bit_length() - 4) // 4)
-    for passes in (fewest, fewest + 1):
-        for radices in itertools.product((8, 4, 16), repeat=passes):
-            if math.prod(radices) * 8 == size and max(radices) <= 2 * min(radices):
+    """On 16 lanes too, where the processor has them. The usual radices of each width come first."""
+    widths = [16, 8] if device.cpu_lanes >= 16 and size >= 256 else [8]
+    for lanes in widths:
+        yield replace(start, radices=defaults.cpu_fft(device, size, lanes).radices)
+    for passes, lanes in itertools.product(range(1, MOST_CPU_PASSES + 1), widths):
+        for radices in itertools.combinations_with_replacement((16, 8, 4), passes):
+            if math.prod(radices) * lanes == size and max(radices) <= 2 * min(radices):
                 yield replace(start, radices=radices)
+                yield replace(start, radices=radices[::-1])
 
 
 def launches(start: GpuFft | CpuFft, device: Device) -> Iterator[GpuFft | CpuFft]:
     """The same build, in other numbers of work-groups and sizes of batch."""
-    for power in (22, 23, 24) if device.type == "cpu" else (26, 28, 29):
+    for power in (22, 23, 24, 25) if device.type == "cpu" else (26, 28, 29):
         yield replace(start, batch_points=2**power)
     for factor in (0.5, 1.5, 2, 4, 0.25):
         yield replace(start, groups_per_unit=max(1, round(start.groups_per_unit * factor)))

@@ -32,7 +32,6 @@ _FALLBACKS = (
     ("type", "vendor", "name"),
     ("type", "vendor", "architecture"),
     ("type", "vendor"),
-    ("type",),
 )
 
 
@@ -70,7 +69,7 @@ def kernel_hash(kernel: str) -> str:
 
 
 def user_path() -> Path:
-    home = os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"
+    home = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
     return Path(home) / "afterglow" / "tuning.json"
 
 
@@ -184,7 +183,8 @@ def ranked(device: Device, kernel: str, size: int, precision: str = "single") ->
     """Measured values that the device can run: its own, then those of ever less like devices."""
     wanted = (kernel, precision, size)
     entries = [entry for entry in known_entries(device) if entry.key[:3] == wanted]
-    for names in _FALLBACKS:
+    # CPUs are much alike, but one vendor's GPU values spill the registers of another's.
+    for names in (*_FALLBACKS, ("type",)) if device.type == "cpu" else _FALLBACKS:
         alike = [
             entry
             for entry in entries

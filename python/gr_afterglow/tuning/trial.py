@@ -14,23 +14,12 @@ from ..ops.launch import allocate
 from ..ops.parameters import Plan
 from ..ops.pipeline import Pipeline
 from ..results import Totals
-from ..samples import SAMPLE_TYPES, Array
+from ..samples import Array
 from ..settings import Settings
 
 # Sets the length of a frame, and so how often persistence is brought up to date.
 NOMINAL_RATE = 100e6
 PERIOD = 2**20
-
-
-def random_samples(count: int, input_type: str = "cf32") -> Array:
-    """Noise at -20 dBFS under a tone, the same on every call."""
-    noise = np.random.default_rng(1).normal(0, 0.1 / np.sqrt(2), (count, 2))
-    phase = 2 * np.pi * 0.125 * np.arange(count)
-    parts = noise + 0.3 * np.stack([np.cos(phase), np.sin(phase)], axis=1)
-    kind = SAMPLE_TYPES[input_type]
-    if kind.shape:
-        return np.asarray(np.rint(parts * kind.full_scale + kind.zero).astype(kind.dtype))
-    return kind.accept(parts if input_type == "cf32" else parts[:, 0])
 
 
 def median_rate(run: Callable[[], float], seconds: float) -> float:
@@ -65,7 +54,7 @@ class ResidentTrial:
     def __init__(self, device: Device, input_type: str = "cf32") -> None:
         self._device, self._input_type = device, input_type
         self.samples = resident_samples(device)
-        self._period = random_samples(PERIOD, input_type)
+        self._period = reference.random_samples(PERIOD, input_type)
         self._expected: tuple[int, Array] | None = None
         size = self._period.nbytes
         self.buffer = allocate(device, self.samples // PERIOD * size)

@@ -1,0 +1,74 @@
+"""What is kept between runs to start faster: built programs, and the checks that have passed.
+
+An entry is a file that appears whole or not at all. There are no locks, so a process that is killed
+leaves nothing for the next one to wait for.
+"""
+
+import atexit
+import contextlib
+import hashlib
+import os
+import shutil
+import tempfile
+import warnings
+from pathlib import Path
+
+from .errors import AfterglowWarning
+from .files import partial_file
+
+_DIGEST_BYTES = hashlib.sha256().digest_size
+
+
+def _home() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
+
+
+def _path(key: str) -> Path:
+    return _home() / "afterglow" / "kernels" / hashlib.sha256(key.encode()).hexdigest()[:32]
+
+
+def load(key: str) -> bytes | None:
+    """None if there is no such entry, or it is damaged: a driver can crash on a bad binary."""
+    try:
+        stored = _path(key).read_bytes()
+    except OSError:
+        return None
+    digest, content = stored[:_DIGEST_BYTES], stored[_DIGEST_BYTES:]
+    return content if hashlib.sha256(content).digest() == digest else None
+
+
+def store(key: str, content: bytes) -> None:
+    """A failure costs only time, at the next start."""
+    path = _path(key)
+    with contextlib.suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with partial_file(path) as partial:
+            partial.write_bytes(hashlib.sha256(content).digest() + content)
+            partial.replace(path)
+
+
+def forget(key: str) -> None:
+    with contextlib.suppress(OSError):
+        _path(key).unlink()
+
+
+def ensure_writable_home() -> None:
+    """PoCL and pyopencl keep caches there too, and do not start where they cannot write."""
+    home = _home()
+    try:
+        home.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=home).close()
+    except OSError as error:
+        os.environ["XDG_CACHE_HOME"] = temporary = tempfile.mkdtemp(prefix="afterglow-cache-")
+        atexit.register(_remove_if_ours, temporary, os.getpid())
+        warnings.warn(
+            f"the cache folder {home} cannot be written ({error.strerror}), so kernels are built "
+            "anew in each run; set XDG_CACHE_HOME to a folder that can",
+            AfterglowWarning,
+            2,
+        )
+
+
+def _remove_if_ours(folder: str, owner: int) -> None:
+    if os.getpid() == owner:  # Not in a forked child.
+        shutil.rmtree(folder, ignore_errors=True)
