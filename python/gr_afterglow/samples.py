@@ -16,7 +16,7 @@ class SampleType:
     """A sample's value is (stored - zero) / full_scale."""
 
     name: str
-    dtype: np.dtype[Any]
+    dtype: "np.dtype[Any]"  # Quoted: before numpy 1.22 it takes no subscript at run time.
     shape: tuple[int, ...]
     full_scale: float = 1.0
     zero: float = 0.0

@@ -1,5 +1,6 @@
 """The way from the caller's memory to the kernels."""
 
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -71,7 +72,8 @@ def _within(source: Array, areas: list[Array]) -> bool:
 
 class _Slot:
     def __init__(self, device: Device) -> None:
-        self.memory = Scratch(device)
+        self.memory: defaultdict[int, Scratch] = defaultdict(lambda: Scratch(device))
+        """A buffer for each part: pyopencl's keyword for an offset differs between versions."""
         self.staging: Array = np.empty(0, np.uint8)
         # Kept, because pyopencl waits for a copy, holding the GIL, when its event is dropped.
         self.events: list[Any] = []
@@ -98,22 +100,20 @@ class UploadInlet:
         slot.events.clear()
 
         offsets = np.cumsum([0] + [-(-part.nbytes // 256) * 256 for part in parts]).tolist()
-        buffer = slot.memory.at_least(offsets[-1])
-        for part, offset in zip(parts, offsets, strict=False):
+        buffers = [slot.memory[index].at_least(part.nbytes) for index, part in enumerate(parts)]
+        for part, buffer, offset in zip(parts, buffers, offsets, strict=False):
             source = _as_bytes(part)
             own, offered = (_within(source, pinned) for pinned in (self._own, self._offered))
             if not own and not offered:
                 source = self._staged(slot, source, offset)
-            slot.events.append(
-                cl.enqueue_copy(self._queue, buffer, source, is_blocking=False, dst_offset=offset)
-            )
+            slot.events.append(cl.enqueue_copy(self._queue, buffer, source, is_blocking=False))
             if own:
                 self._direct = slot.events[-1]
             if offered:
                 self.offered_upload = slot.events[-1]
         self._queue.flush()
         cl.enqueue_barrier(queue, wait_for=slot.events[-1:])
-        return [(buffer, offset) for offset in offsets[:-1]]
+        return [(buffer, 0) for buffer in buffers]
 
     def _staged(self, slot: _Slot, source: Array, offset: int) -> Array:
         end = offset + len(source)

@@ -12,7 +12,7 @@ RESULT_SIZE = 16
 PEAK_SIZE = 16
 
 
-def result_dtype(dtype: str) -> np.dtype[Any]:
+def result_dtype(dtype: str) -> "np.dtype[Any]":
     value = np.float32 if dtype == "float32" else np.int32
     return np.dtype([("min", value), ("max", value), ("argmin", np.int32), ("argmax", np.int32)])
 

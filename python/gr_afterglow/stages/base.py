@@ -18,7 +18,7 @@ MAX_VLEN = 2**26
 _BATCH_BYTES = 2**25
 _MOST_VECTORS = 2**16
 
-Item = tuple[np.dtype[Any], tuple[int, ...]]
+Item = tuple["np.dtype[Any]", tuple[int, ...]]
 
 
 def item_size(item: Item) -> int:

@@ -72,7 +72,8 @@ class ResidentTrial:
         queue = device.queue()
         cl.enqueue_copy(queue, self.buffer, self._period)
         while size < self.buffer.size:
-            cl.enqueue_copy(queue, self.buffer, self.buffer, byte_count=size, dst_offset=size)
+            filled, following = (self.buffer.get_sub_region(at, size) for at in (0, size))
+            cl.enqueue_copy(queue, following, filled)
             size *= 2
         queue.finish()
 
