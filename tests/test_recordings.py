@@ -3,8 +3,12 @@
 import contextlib
 import importlib
 import io
+import os
 import struct
+import sys
 import tarfile
+import threading
+import types
 import warnings
 import zipfile
 
@@ -16,7 +20,7 @@ from hypothesis import strategies as st
 from gr_afterglow import AfterglowWarning, InputError, open_recording
 from gr_afterglow.recordings.names import hints_in
 from gr_afterglow.samples import SAMPLE_TYPES
-from support import noise, packed, write_sigmf
+from support import noise, packed, run_python, write_sigmf
 
 PAIRS = packed(noise(3001, -12), "sc16")
 VALUES = (PAIRS / 32768).view(complex)[:, 0]
@@ -303,3 +307,58 @@ JUNK = st.recursive(
 )
 def test_damaged_sigmf_metadata(tmp_path, fields, captures):
     read_or_refuse(write_sigmf(tmp_path / "r", DATA[:400], captures=captures, **fields))
+
+
+@pytest.fixture
+def pipe(monkeypatch):
+    """The two ends of standard input."""
+    source, sink = os.pipe()
+    with open(source, "rb") as reader, open(sink, "wb", buffering=0) as writer:
+        monkeypatch.setattr(sys, "stdin", types.SimpleNamespace(buffer=reader))
+        yield reader, writer
+
+
+def next_block(recording, start):
+    return next(recording.blocks(start)).tolist()
+
+
+@pytest.mark.parametrize("blocking", [True, False])
+def test_a_slow_pipe_gives_whole_samples_as_they_come(pipe, blocking):
+    reader, writer = pipe
+    os.set_blocking(reader.fileno(), blocking)
+    with open_recording("-", format="cu8") as recording:
+        assert len(recording.read(0, 1000)) == 0 and recording.samples is None
+        writer.write(bytes([1, 2, 3]))
+        assert next_block(recording, 0) == [[1, 2]]
+        writer.write(bytes([4, 5]))
+        assert next_block(recording, 1) == [[3, 4]]
+        writer.close()
+        with pytest.warns(AfterglowWarning, match="cut short"):
+            assert not list(recording.blocks(2))
+        assert recording.samples == 2
+
+
+def test_a_pipe_keeps_what_was_not_asked_for_and_its_thread_ends(pipe):
+    reader, writer = pipe
+    writer.write(bytes(range(10)))
+    before = set(threading.enumerate())
+    with open_recording("-", format="cu8") as recording:
+        assert np.concatenate(list(recording.blocks(1, 3))).tolist() == [[2, 3], [4, 5]]
+        (thread,) = set(threading.enumerate()) - before
+    thread.join(30)
+    assert not thread.is_alive() and reader.read(4) == bytes([6, 7, 8, 9])
+
+
+def test_a_pipe_that_fails_is_no_clean_end(pipe, monkeypatch):
+    monkeypatch.setattr(sys.stdin, "buffer", pipe[1])  # The end that cannot be read.
+    with (
+        open_recording("-", format="cu8") as recording,
+        pytest.raises(InputError, match="cannot read standard input"),
+    ):
+        list(recording.blocks())
+
+
+def test_a_silent_pipe_does_not_keep_the_process_alive(pipe):
+    code = "import gr_afterglow as g; print(len(g.open_recording('-', format='cu8').read(0, 9)))"
+    done = run_python("-c", code, stdin=pipe[0], timeout=60)
+    assert (done.returncode, done.stdout.strip(), done.stderr) == (0, "0", "")

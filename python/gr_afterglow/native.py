@@ -1,6 +1,7 @@
 """Threaded copies and file reads, from the compiled extension."""
 
 import importlib
+import mmap
 import os
 from typing import Any
 
@@ -10,8 +11,14 @@ from .samples import Array
 
 try:
     _extension: Any = importlib.import_module("._native", __package__)
-except ImportError:  # A source tree that was never built: the same results, on one thread.
+except ImportError:  # Installed with no compiler, or never built: the same results, on one thread.
     _extension = None
+
+ABSENT = (
+    "the extension _native is not built, so copies to a GPU and file reads use one thread; "
+    "to get it, install again with a C++ compiler, Python's headers and pybind11"
+)
+"""What to tell the user when `available` is false."""
 
 # One thread moves 3 to 5 GB/s, and a PCIe link takes ten times that.
 _MOST_THREADS = 12
@@ -40,13 +47,19 @@ def copy(target: Array, source: Array) -> None:
         _extension.copy(target, source, _threads(len(source)))
 
 
+def mapped(descriptor: int, offset: int, count: int) -> Array:
+    """Bytes that a file is known to have, with no copy."""
+    lead = offset % mmap.ALLOCATIONGRANULARITY
+    pages = mmap.mmap(descriptor, lead + count, access=mmap.ACCESS_READ, offset=offset - lead)
+    return np.frombuffer(pages, np.uint8, count, lead)
+
+
 def read(descriptor: int, offset: int, target: Array) -> int:
     """Fills an array of bytes from a file. Returns how many there were."""
     if _extension is not None:
         return int(_extension.read(descriptor, offset, target, _threads(len(target))))
-    done = 0
-    while done < len(target) and (
-        got := os.preadv(descriptor, [target[done:].data], offset + done)
-    ):
-        done += got
-    return done
+    # A mapping, because a seek would move a position that threads and forked processes share.
+    count = max(0, min(len(target), os.fstat(descriptor).st_size - offset))
+    if count:
+        target[:count] = mapped(descriptor, offset, count)
+    return count

@@ -7,6 +7,7 @@ one has not.
 
 import os
 import signal
+import socket
 import sys
 import threading
 import time
@@ -15,8 +16,8 @@ from typing import NoReturn
 _GRACE = 0.6
 
 
-def _end_after_interrupt(signals: int) -> None:
-    while os.read(signals, 1)[0] != signal.SIGINT:
+def _end_after_interrupt(signals: socket.socket) -> None:
+    while signals.recv(1)[0] != signal.SIGINT:
         pass
     time.sleep(_GRACE)
     _exit_interrupted()
@@ -29,9 +30,10 @@ def _exit_interrupted() -> NoReturn:
 
 
 def run_as_process() -> NoReturn:
-    signals, wakeup = os.pipe()
-    os.set_blocking(wakeup, False)
-    signal.set_wakeup_fd(wakeup, warn_on_full_buffer=False)
+    signals, wakeup = socket.socketpair()
+    wakeup.setblocking(False)
+    # Detached, so that it stays open while the interpreter shuts down.
+    signal.set_wakeup_fd(wakeup.detach(), warn_on_full_buffer=False)
     threading.Thread(target=_end_after_interrupt, args=(signals,), daemon=True).start()
 
     from . import main

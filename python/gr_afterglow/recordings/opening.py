@@ -3,7 +3,7 @@
 import os
 import stat
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,8 +14,9 @@ from ..units import engineering, printable
 from . import sigmf, wav
 from .encoding import Encoding
 from .names import hints_in
+from .pipe import Pipe
 from .recording import Layout, Recording, reading, warn
-from .storage import FileStorage, Pipe
+from .storage import FileStorage
 
 _FLAGS = {"samp_rate": "--rate", "center_freq": "--center"}
 
@@ -64,7 +65,7 @@ def open_recording(
 
 def _open(given: str, files: ExitStack, name: str, override: Encoding | None) -> Layout:
     if given == "-":
-        return Layout(Pipe(sys.stdin.buffer), override)
+        return Layout(files.enter_context(closing(Pipe(sys.stdin.buffer))), override)
     if "\0" in given:
         raise InputError("a path cannot hold a NUL")
     path = Path(given)
@@ -75,7 +76,7 @@ def _open(given: str, files: ExitStack, name: str, override: Encoding | None) ->
     if meta and not override:
         raise InputError(f"{meta.name} is missing; to read the samples without it, give --format")
     if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
-        return Layout(Pipe(file), override)
+        return Layout(files.enter_context(closing(Pipe(file))), override)
     if path.name.lower().endswith(sigmf.ARCHIVES):
         return sigmf.open_archive(file, files, name, override)
     if wav.is_wav(file.read(12)):

@@ -14,7 +14,8 @@ import numpy as np
 from ..errors import AfterglowWarning, InputError
 from ..samples import Array
 from .encoding import Encoding
-from .storage import Pipe, Storage
+from .pipe import Pipe
+from .storage import Storage
 
 BLOCK_BYTES = 2**25
 
@@ -161,7 +162,7 @@ class Recording:
         raw = pipe.read(min(skip or count, BLOCK_BYTES // frame) * frame, frame, 0.1)
         if raw is None:
             if pipe.leftover and self.samples is None:
-                self._warn_of_cut(len(pipe.leftover))
+                self._warn_of_cut(pipe.leftover)
             self.samples = self._piped
             return np.empty(0, np.uint8)
         self._piped += len(raw) // frame

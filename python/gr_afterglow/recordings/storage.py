@@ -1,8 +1,6 @@
-"""Where a recording's bytes are: a plain file, a member of a compressed archive, or a pipe."""
+"""Where a recording's bytes are: a plain file, or a member of a compressed archive."""
 
-import mmap
 import os
-import select
 from typing import IO
 
 import numpy as np
@@ -48,10 +46,7 @@ class FileStorage(Storage):
         if into is None and count >= _WORTH_MAPPING:
             # Each block is a mapping of its own, so that memory stays flat through any file.
             _all_there(os.fstat(descriptor).st_size - at, count)
-            lead = at % mmap.ALLOCATIONGRANULARITY
-            flags = mmap.MAP_SHARED | getattr(mmap, "MAP_POPULATE", 0)
-            mapped = mmap.mmap(descriptor, lead + count, flags, mmap.PROT_READ, offset=at - lead)
-            return np.frombuffer(mapped, np.uint8, count, lead)
+            return native.mapped(descriptor, at, count)
         target = np.empty(count, np.uint8) if into is None else into[:count]
         _all_there(native.read(descriptor, at, target), count)
         return target
@@ -73,27 +68,3 @@ class MemberStorage(Storage):
         if into is not None:
             into[:count] = raw
         return raw if into is None else into[:count]
-
-
-class Pipe:
-    """Hands over whole frames as they come, so that a slow radio is not kept waiting."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-        self.leftover = b""
-
-    def read(self, most: int, frame_size: int, timeout: float) -> Array | None:
-        """What comes within `timeout`, which may be nothing. None at the end."""
-        descriptor, parts, count = self._file.fileno(), [self.leftover], len(self.leftover)
-        while count < most and select.select([descriptor], [], [], timeout)[0]:
-            parts.append(os.read(descriptor, min(most - count, 2**20)))
-            if not parts[-1]:
-                if count < frame_size:
-                    self.leftover = b"".join(parts)
-                    return None
-                break
-            count += len(parts[-1])
-            timeout = 0
-        joined, whole = b"".join(parts), count - count % frame_size
-        self.leftover = joined[whole:]
-        return np.frombuffer(joined, np.uint8, whole)
