@@ -1,11 +1,10 @@
 # Serves both `cmake && make && ctest && make install` and pip, which sets SKBUILD.
 cmake_minimum_required(VERSION 3.18)
-project(gr-afterglow LANGUAGES CXX)
+project(gr-afterglow LANGUAGES NONE)
 
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release)
 endif()
-set(CMAKE_CXX_STANDARD 17)
 
 function(ask_python variable interpreter code)
     execute_process(COMMAND "${interpreter}" -c "${code}" ${ARGN}
@@ -27,13 +26,7 @@ if(NOT SKBUILD AND NOT Python_EXECUTABLE)
                             "or name its Python with -DPython_EXECUTABLE=...")
     endif()
 endif()
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
-find_package(Threads REQUIRED)
-ask_python(pybind11_hint "${Python_EXECUTABLE}" "import pybind11; print(pybind11.get_cmake_dir())")
-find_package(pybind11 CONFIG REQUIRED HINTS "${pybind11_hint}")
-
-pybind11_add_module(_native lib/native.cpp)
-target_link_libraries(_native PRIVATE Threads::Threads)
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter)
 
 if(SKBUILD)
     set(GR_PYTHON_DIR .)
@@ -62,9 +55,21 @@ print(os.path.relpath(os.path.realpath(found[0]), os.path.dirname(inside)) if fo
     configure_file(lib/afterglow.in afterglow @ONLY)
     install(PROGRAMS "${PROJECT_BINARY_DIR}/afterglow" DESTINATION bin)
 
+    # Neither Python nor GRC searches a prefix of the user's own.
+    get_filename_component(packages "${GR_PYTHON_DIR}" ABSOLUTE BASE_DIR "${CMAKE_INSTALL_PREFIX}")
+    ask_python(unsearched "${Python_EXECUTABLE}" "
+import os, site, sys
+print(os.path.realpath(sys.argv[1]) not in map(os.path.realpath, site.getsitepackages()))
+" "${packages}")
+    if(unsearched)
+        install(CODE "message([[To use this prefix, set:
+    export PATH=\"${CMAKE_INSTALL_PREFIX}/bin:$PATH\"
+    export PYTHONPATH=\"${packages}\${PYTHONPATH:+:$PYTHONPATH}\"
+    export GRC_BLOCKS_PATH=\"${CMAKE_INSTALL_PREFIX}/share/gnuradio/grc/blocks\${GRC_BLOCKS_PATH:+:$GRC_BLOCKS_PATH}\"]])")
+    endif()
+
     # The tests run on the source tree, whose package takes in this folder from the path.
-    set_target_properties(_native PROPERTIES
-                          LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/gr_afterglow")
+    set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/gr_afterglow")
     enable_testing()
     file(GLOB qa_files CONFIGURE_DEPENDS tests/qa_*.py)
     foreach(qa_file ${qa_files})
@@ -78,5 +83,6 @@ endif()
 # There is no gnuradio/__init__.py here: GNU Radio's own finds this folder, and must not be hidden.
 install(DIRECTORY python/gnuradio/afterglow DESTINATION "${GR_PYTHON_DIR}/gnuradio"
         PATTERN __pycache__ EXCLUDE)
-install(TARGETS _native DESTINATION "${GR_PYTHON_DIR}/gr_afterglow")
 install(DIRECTORY kernels grc DESTINATION "${GR_PYTHON_DIR}/gr_afterglow")
+
+include(lib/native.cmake)

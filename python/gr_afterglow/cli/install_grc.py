@@ -6,6 +6,7 @@ import os
 import sys
 from pathlib import Path
 
+from .. import native
 from ..errors import InputError
 from ..files import whole_file
 from ..kernel_source import kernel_folder
@@ -45,4 +46,6 @@ def run(options: argparse.Namespace) -> int:
             "GRC runs flowgraphs with its own Python, which does not see this virtual environment; "
             f"start it as: PYTHONPATH={packages}{os.pathsep}$PYTHONPATH gnuradio-companion"
         )
+    if not native.available():  # pip hides the build's own word of it, and this is the next step.
+        say(native.ABSENT)
     return 0
