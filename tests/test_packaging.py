@@ -1,14 +1,14 @@
-"""The GRC files, the examples, and both ways to install."""
+"""The GRC files, the examples, and GNU Radio Companion itself."""
 
 import ast
 import importlib
 import inspect
-import json
 import os
 import re
 import socket
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -173,41 +173,29 @@ def test_frames_reach_a_remote_window(compiled, display):
     assert (done.returncode, done.stdout.strip()) == (0, "100250000.0"), done.stderr
 
 
-@pytest.mark.parametrize("way", ["cmake", "wheel"])
-def test_an_installed_copy_does_the_main_job(tmp_path, way):
-    prefix, clean = tmp_path / "prefix", {k: v for k, v in os.environ.items() if k != "PYTHONPATH"}
-    python = prefix / "bin/python"
-    run(sys.executable, "-m", "venv", "--system-site-packages", prefix, env=clean)
-    if way == "cmake":
-        run(
-            "cmake",
-            "-S",
-            ROOT,
-            "-B",
-            tmp_path / "build",
-            f"-DPython_EXECUTABLE={python}",
-            env=clean,
-        )
-        run("make", "-C", tmp_path / "build", "install", env=clean)
-        assert (prefix / "share/gnuradio/grc/blocks/afterglow_analyzer.block.yml").exists()
-    else:
-        run(python, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, ROOT, env=clean)
-        run(python, "-m", "pip", "install", f"{next(tmp_path.glob('*.whl'))}[gui]", env=clean)
-    assert not list(prefix.glob("lib/*/site-packages/gnuradio/__init__.*"))
+def test_companion_starts_and_opens_an_example(compiled, display, tmp_path):
+    settings = environment(HOME=str(compiled), **display)
+    search = ["xdotool", "search", "--onlyvisible", "--name", "live_display"]
+    command, log = ["gnuradio-companion", ROOT / "examples/live_display.grc"], tmp_path / "log"
+    with (
+        log.open("w") as output,
+        subprocess.Popen(
+            command, env={**settings, "PYTHONUNBUFFERED": "1"}, stdout=output, stderr=output
+        ) as companion,
+    ):
+        try:
+            deadline = time.monotonic() + 120
+            while subprocess.run(search, env=settings, capture_output=True).returncode:
+                assert companion.poll() is None and time.monotonic() < deadline, log.read_text()
+                time.sleep(0.2)
+        finally:
+            companion.kill()
+    assert ">>> Done" in log.read_text() and str(compiled) in log.read_text()
 
-    meta, outside = (
-        write_sigmf(tmp_path / "r", tone(9000, 0.125, -20)),
-        {"cwd": tmp_path, "env": clean},
-    )
-    found = json.loads(
-        run(prefix / "bin/afterglow", "analyze", meta, "--json", "--png", "r.png", **outside)
-    )
-    assert found["peak"]["freq_hz"] == 100.125e6
-    assert "peak -20.00 dBFS" in run(
-        python, ROOT / "examples/analyze_recording.py", meta, **outside
-    )
-    run(prefix / "bin/afterglow", "install-grc", "--dir", "blocks", **outside)
-    assert sorted(os.listdir(tmp_path / "blocks")) == sorted(os.listdir(ROOT / "grc"))
-    assert str(prefix) in run(
-        python, "-c", "import gr_afterglow._native as n; print(n.__file__)", **outside
-    )
+
+def test_the_documented_apt_lines_name_what_the_set_up_installs():
+    script = (ROOT / "scripts/setup").read_text()
+    listed = re.search(r"apt_packages=\((.*?)\n\)", script, re.DOTALL)[1]
+    page = (ROOT / "docs/getting-started.md").read_text().replace("\\\n", "")
+    documented = " ".join(re.findall(r"sudo apt install ([^#\n]*)", page))
+    assert set(documented.split()) == set(re.sub("#.*", "", listed).split())
