@@ -143,6 +143,12 @@ def test_a_tones_pixel_sits_at_its_frequency_and_level(window, size):
         shown.do("key", "1", "2", "3")
 
 
+def test_the_axes_labels_stand_out_from_the_background(window):
+    shown = window(two_tones())
+    for axis in (shown.plots.main.freq_axis, shown.plots.main.level_axis):
+        assert shown.brightness(axis).max() > 350
+
+
 def test_twenty_short_bursts_give_twenty_marks(window):
     starts = 45000 * np.arange(20) + np.random.default_rng(0).integers(2000, 25000, 20)
     marks = window(pulses(920_000, starts, 400), overlap=0.75).marks(0.75)

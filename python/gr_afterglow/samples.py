@@ -4,11 +4,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+import numpy.typing as npt
 
+from . import versions
 from .errors import InputError
 
-Array = NDArray[Any]
+versions.require("numpy", np.__version__)
+
+Array = npt.NDArray[Any]
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ class SampleType:
         parts = (samples.astype(np.finfo(dtype).dtype) - self.zero) / self.full_scale
         return np.asarray(parts.view(dtype)[:, 0])
 
-    def accept(self, samples: ArrayLike) -> Array:
+    def accept(self, samples: npt.ArrayLike) -> Array:
         """The samples as a contiguous array of this type, copied only if they must be."""
         given = np.asarray(samples)
         if given.size == 0:

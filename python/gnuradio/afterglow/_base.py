@@ -9,8 +9,12 @@ from typing import Any
 
 from gnuradio import gr
 
+from gr_afterglow import versions
 from gr_afterglow.errors import AfterglowError
 from gr_afterglow.samples import Array, SampleType
+
+# Not gr.version(), which is a commit's name in a build from git.
+versions.require("GNU Radio", f"{gr.major_version()}.{gr.api_version()}")
 
 WORK_DONE = -1
 

@@ -6,18 +6,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import matplotlib
 import numpy as np
-from matplotlib import rc_context
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap, LogNorm, Normalize
 from matplotlib.figure import Figure
 
+from .. import versions
 from ..files import PathLike, whole_file
 from ..samples import Array
 from ..snapshot import Snapshot
 from ..units import engineering, prefix_for, printable
 from . import style
 from .pixels import fit, fit_rows
+
+versions.require("matplotlib", matplotlib.__version__)
 
 _DPI = 100
 _WIDTH, _LEFT, _PLOT_WIDTH = 1720, 96, 1500
@@ -127,7 +130,7 @@ def save_picture(picture: Picture, path: PathLike) -> None:
         scale, prefix = _frequency_scale(low, high)
         label = f"Frequency{'' if picture.center_known else ' from centre'} ({prefix}Hz)"
     span = (low / scale, high / scale)
-    with rc_context(_STYLE):
+    with matplotlib.rc_context(_STYLE):
         figure = _figure(1140 if picture.rows else 720, picture.title, _subtitle(picture))
         axes = _draw_persistence(figure, picture, span, scale)
         if picture.rows:
@@ -248,7 +251,7 @@ def save_panorama(title: str, snapshots: Sequence[Snapshot], path: PathLike) -> 
     floor = min(float(np.percentile(each.mean_db, 5)) for each in snapshots)
     limits = style.fitted_range(floor + 12, max(float(each.max_db.max()) for each in snapshots))
     step = (_PLOT_WIDTH + 14) // len(bands)
-    with rc_context(_STYLE):
+    with matplotlib.rc_context(_STYLE):
         figure = _figure(620, title, f"{len(snapshots)} tunings: max in gold, mean in white")
         for place, (low, high, members) in enumerate(bands):
             axes = _axes(figure, _LEFT + place * step, 96, step - 14, 448)

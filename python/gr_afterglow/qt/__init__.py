@@ -4,6 +4,9 @@ import os
 import sys
 from typing import Any
 
+import matplotlib
+
+from .. import versions
 from ..errors import AfterglowError
 
 
@@ -13,13 +16,18 @@ class MissingDisplay(AfterglowError, ImportError):
 
 try:
     # PyQt5 first, so that pyqtgraph does not pick another binding.
-    from PyQt5 import QtWidgets  # isort: skip
-    import pyqtgraph  # noqa: F401
+    from PyQt5 import QtCore, QtWidgets  # isort: skip
+    import pyqtgraph
 except ImportError as missing:
     raise MissingDisplay(
         f"the window needs PyQt5 and pyqtgraph ({missing}): install python3-pyqt5 and "
         "python3-pyqtgraph with apt, pyqt and pyqtgraph with conda, or the extra gui with pip"
     ) from missing
+
+versions.require("PyQt5", QtCore.PYQT_VERSION_STR)
+versions.require("pyqtgraph", pyqtgraph.__version__)
+# The colour maps are first used in a slot, where an exception would abort the process.
+versions.require("matplotlib", matplotlib.__version__)
 
 _own_application: list[Any] = []
 

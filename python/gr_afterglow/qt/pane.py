@@ -22,9 +22,11 @@ class Axis(pg.AxisItem):
     """Ticks at 1, 2 or 5 times a power of ten, written by `write(value, spacing)`."""
 
     def __init__(self, side: str, write: Callable[[float, float], str], apart: int) -> None:
-        super().__init__(side, pen=style.GRID, textPen=style.FAINT, maxTickLength=4)
+        super().__init__(side, pen=style.GRID, maxTickLength=4)
+        self.setTextPen(style.FAINT)  # pyqtgraph 0.12's constructor takes `pen` for its `textPen`.
         self._write, self._apart = write, apart
-        self.setStyle(tickTextOffset=3, hideOverlappingLabels=False)
+        self.setStyle(tickTextOffset=3)
+        self.style["hideOverlappingLabels"] = False  # pyqtgraph 0.12's setStyle refuses this key.
 
     def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
         least = abs(high - low) * self._apart / max(size, 1)
