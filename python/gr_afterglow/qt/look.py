@@ -9,9 +9,10 @@ from PyQt5 import QtCore, QtWidgets
 from ..drawing import style
 from ..units import engineering, prefix_for
 
+FONT_PIXELS = 12
 _FIELD = "#1a1e2a"
 STYLE_SHEET = f"""
-* {{ background: {style.BACKGROUND}; color: {style.TEXT}; font-size: 12px; }}
+* {{ background: {style.BACKGROUND}; color: {style.TEXT}; font-size: {FONT_PIXELS}px; }}
 QLabel[faint="true"] {{ color: {style.FAINT}; }}
 QComboBox, QDoubleSpinBox, QToolButton, QListWidget, QMenu {{
     background: {_FIELD}; border: 1px solid {style.GRID}; border-radius: 3px; padding: 2px 5px; }}

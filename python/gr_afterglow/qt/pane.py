@@ -12,7 +12,7 @@ from ..drawing.history import NOTHING, History, bin_range
 from ..drawing.pixels import fit
 from ..glance import Glance
 from ..samples import Array
-from .look import Units
+from .look import FONT_PIXELS, Units
 
 _LEFT_AXIS = 58
 _BOTTOM_AXIS = 26
@@ -25,7 +25,9 @@ class Axis(pg.AxisItem):
         super().__init__(side, pen=style.GRID, maxTickLength=4)
         self.setTextPen(style.FAINT)  # pyqtgraph 0.12's constructor takes `pen` for its `textPen`.
         self._write, self._apart = write, apart
-        self.setStyle(tickTextOffset=3)
+        font = QtGui.QFont()
+        font.setPixelSize(FONT_PIXELS)  # The style sheet does not reach an axis.
+        self.setStyle(tickTextOffset=3, tickFont=font)
         self.style["hideOverlappingLabels"] = False  # pyqtgraph 0.12's setStyle refuses this key.
 
     def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
@@ -37,6 +39,14 @@ class Axis(pg.AxisItem):
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         return [self._write(value, spacing) for value in values]
+
+    def generateDrawSpecs(self, painter: Any) -> Any:
+        """Drops a label that would be cut off at the end, which pyqtgraph 0.12 draws."""
+        specs = super().generateDrawSpecs(painter)
+        if specs is None:
+            return None
+        line, ticks, labels = specs
+        return line, ticks, [each for each in labels if self.boundingRect().contains(each[0])]
 
     def positions(self, low: float, high: float, size: float) -> list[float]:
         return [value for _, values in self.tickValues(low, high, size) for value in values]
