@@ -9,7 +9,7 @@ import numpy as np
 
 from ..samples import Array
 
-_LARGEST_READ = 2**20
+_LARGEST_READ = 2**16  # What a pipe holds. Asking for more only allocates more.
 _POLL = 0.005
 
 
