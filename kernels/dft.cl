@@ -1,30 +1,14 @@
-// DFTs of up to 32 points held in registers. Every index is a constant once loops are unrolled.
+// DFTs of up to 32 points held in registers: `re` and `im` are arrays of their parts.
 //
-// Real and imaginary parts are two arrays, not an array of structs: Mesa 25.0 drops a store that
-// only a copy of the whole struct reads.
+// Three things here are for other vendors' compilers:
+// - Points are not structs. Mesa 25.0 drops a store that only a copy of the whole struct reads.
+// - The preprocessor writes out each butterfly. Intel's compiler and Mesa leave nested loops
+//   rolled, which puts the points in memory.
+// - Sizes are macro arguments, so a butterfly that is not needed is never compiled. Mesa inlines
+//   before it folds constants, and takes many minutes over functions that serve every size.
 #include "lanes.cl"
 
-#if LANES == 1
-// Intel's and Mesa's GPU compilers leave nested loops rolled, which puts the points in memory.
-#define SIXTEEN_TIMES(step)                                                 \
-    step(0); step(1); step(2); step(3); step(4); step(5); step(6); step(7); \
-    step(8); step(9); step(10); step(11); step(12); step(13); step(14); step(15)
-#else
-// Written out like that, the CPU's kernel takes Mesa minutes to build.
-#define SIXTEEN_TIMES(step) UNROLL for (int each = 0; each < 16; each++) step(each)
-#endif
-
-// cos(2 pi k / 32) for k in 0..16.
-INLINE float cos32(int k)
-{
-    const int n = k > 8 ? 16 - k : k;
-    const float c = n == 0 ? 1.0f : n == 1 ? 0.9807852804f : n == 2 ? 0.9238795325f
-        : n == 3 ? 0.8314696123f : n == 4 ? 0.7071067812f : n == 5 ? 0.5555702330f
-        : n == 6 ? 0.3826834324f : n == 7 ? 0.1950903220f : 0.0f;
-    return k > 8 ? -c : c;
-}
-
-// Points (a, b) become (a + wb, a - wb), in six multiply-adds: a - wb = 2a - (a + wb).
+// Points a and b become a + wb and a - wb, in six multiply-adds: a - wb = 2a - (a + wb).
 INLINE void butterfly(real *re, real *im, int a, int b, real w_re, real w_im)
 {
     const real sum_re = im[b] * -w_im + (re[b] * w_re + re[a]);
@@ -35,67 +19,64 @@ INLINE void butterfly(real *re, real *im, int a, int b, real w_re, real w_im)
     im[a] = sum_im;
 }
 
-// The same for w = exp(-2 pi i k / 32), which needs no multiplication where it is 1 or -i.
-INLINE void fixed_butterfly(real *re, real *im, int a, int b, int k)
+// The same where w is 1 or -i, so that wb is at hand with no multiplication.
+INLINE void plain_butterfly(real *re, real *im, int a, int b, real wb_re, real wb_im)
 {
-    if (k % 8) {
-        butterfly(re, im, a, b, (real)cos32(k), (real)-cos32(k > 8 ? k - 8 : 8 - k));
-        return;
-    }
-    const real turned_re = k ? im[b] : re[b], turned_im = k ? -re[b] : im[b];
-    re[b] = re[a] - turned_re;
-    im[b] = im[a] - turned_im;
-    re[a] += turned_re;
-    im[a] += turned_im;
+    re[b] = re[a] - wb_re;
+    im[b] = im[a] - wb_im;
+    re[a] += wb_re;
+    im[a] += wb_im;
 }
+
+// cos(2 pi k / 32): the first for k in 0..8, the second for 0..16.
+#define FIRST_QUADRANT(k)                                                                      \
+    ((k) == 0 ? 1.0f : (k) == 1 ? 0.9807852804f : (k) == 2 ? 0.9238795325f                     \
+     : (k) == 3 ? 0.8314696123f : (k) == 4 ? 0.7071067812f : (k) == 5 ? 0.5555702330f          \
+     : (k) == 6 ? 0.3826834324f : (k) == 7 ? 0.1950903220f : 0.0f)
+#define COS32(k) ((k) > 8 ? -FIRST_QUADRANT(16 - (k)) : FIRST_QUADRANT(k))
+#define SIN32(k) ((k) > 8 ? FIRST_QUADRANT((k) - 8) : FIRST_QUADRANT(8 - (k)))
 
 // i with its bits in reverse order, as a number below the power of two n.
-INLINE int reversed(int i, int n)
-{
-    return ((i & 1) << 4 | (i & 2) << 2 | (i & 4) | (i & 8) >> 2 | (i & 16) >> 4) * n / 32;
-}
+#define reversed(i, n)                                                                         \
+    ((((i) & 1) << 4 | ((i) & 2) << 2 | ((i) & 4) | ((i) & 8) >> 2 | ((i) & 16) >> 4) * (n) / 32)
 
-// Butterfly i of the stage that joins pairs of transforms of `reach` points.
-INLINE void stage_butterfly(real *re, real *im, const int n, const int reach, const int i,
-                            const bool twiddled, const real *w_re, const real *w_im)
-{
-    if (i >= n / 2 || reach >= n)
-        return;
-    const int k = i % reach, a = reversed(2 * i - k, n), b = reversed(2 * i - k + reach, n);
-    if (!twiddled)
-        fixed_butterfly(re, im, a, b, k * 16 / reach);
-    else if (2 * k < reach)
-        butterfly(re, im, a, b, w_re[reach / 2 + k], w_im[reach / 2 + k]);
-    else // The second half of a stage's factors are those of the first, times -i.
-        butterfly(re, im, a, b, w_im[k], -w_re[k]);
-}
+// A stage joins pairs of transforms of `reach` points. Its butterfly i makes frequency k of the
+// joined transform, from the points at a and b, in one of the two ways below.
+#define STAGE_BUTTERFLY(way, n, reach, i)                                                      \
+    if ((i) < (n) / 2 && (reach) < (n)) {                                                      \
+        enum { k = (i) % (reach), turn = 16 * k / (reach) };                                   \
+        enum { a = reversed(2 * (i) - k, n), b = reversed(2 * (i) - k + (reach), n) };         \
+        way(reach);                                                                            \
+    }
 
-INLINE void dft_stage(real *re, real *im, const int n, const int reach, const bool twiddled,
-                      const real *w_re, const real *w_im)
-{
-#define STAGE_BUTTERFLY(i) stage_butterfly(re, im, n, reach, i, twiddled, w_re, w_im)
-    SIXTEEN_TIMES(STAGE_BUTTERFLY);
-}
+// With w = exp(-2 pi i turn / 32).
+#define FIXED(reach)                                                                           \
+    if (turn == 0)                                                                             \
+        plain_butterfly(re, im, a, b, re[b], im[b]);                                           \
+    else if (turn == 8)                                                                        \
+        plain_butterfly(re, im, a, b, im[b], -re[b]);                                          \
+    else                                                                                       \
+        butterfly(re, im, a, b, (real)COS32(turn), (real)-SIN32(turn))
 
-INLINE void dft_stages(real *re, real *im, const int n, const bool twiddled, const real *w_re,
-                       const real *w_im)
-{
-    dft_stage(re, im, n, 1, twiddled, w_re, w_im);
-    dft_stage(re, im, n, 2, twiddled, w_re, w_im);
-    dft_stage(re, im, n, 4, twiddled, w_re, w_im);
-    dft_stage(re, im, n, 8, twiddled, w_re, w_im);
-    dft_stage(re, im, n, 16, twiddled, w_re, w_im);
-}
+// With w from a table. The second half of a stage's factors are those of the first, times -i.
+#define TWIDDLED(reach)                                                                        \
+    if (turn < 8)                                                                              \
+        butterfly(re, im, a, b, w_re[(reach) / 2 + k], w_im[(reach) / 2 + k]);                 \
+    else                                                                                       \
+        butterfly(re, im, a, b, w_im[k], -w_re[k])
 
-// Transforms n points in place. Frequency k is left at index reversed(k, n).
-INLINE void dft(real *re, real *im, const int n)
-{
-    dft_stages(re, im, n, false, re, im);
-}
+#define FOUR_BUTTERFLIES(way, n, reach, i)                                                     \
+    STAGE_BUTTERFLY(way, n, reach, i) STAGE_BUTTERFLY(way, n, reach, i + 1)                    \
+    STAGE_BUTTERFLY(way, n, reach, i + 2) STAGE_BUTTERFLY(way, n, reach, i + 3)
+#define STAGE(way, n, reach)                                                                   \
+    FOUR_BUTTERFLIES(way, n, reach, 0) FOUR_BUTTERFLIES(way, n, reach, 4)                      \
+    FOUR_BUTTERFLIES(way, n, reach, 8) FOUR_BUTTERFLIES(way, n, reach, 12)
+#define STAGES(way, n)                                                                         \
+    { STAGE(way, n, 1) STAGE(way, n, 2) STAGE(way, n, 4) STAGE(way, n, 8) STAGE(way, n, 16) }
+
+// Transforms the n points in `re` and `im`. Frequency k is left at index reversed(k, n).
+#define DFT(n) STAGES(FIXED, n)
 
 // The same, of the points times 1, t, t^2, ... for a twiddle factor t. Its powers are folded into
-// the butterflies, which then need only the n / 2 factors w that ops/twiddles.py makes.
-INLINE void twiddled_dft(real *re, real *im, const int n, const real *w_re, const real *w_im)
-{
-    dft_stages(re, im, n, true, w_re, w_im);
-}
+// the butterflies, which then need only n / 2 factors, in `w_re` and `w_im`: see ops/twiddles.py.
+#define TWIDDLED_DFT(n) STAGES(TWIDDLED, n)

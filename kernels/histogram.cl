@@ -32,9 +32,7 @@
 #define TURNS (ATOMICS == ATOMICS_NONE ? 1 : QS)
 #define QUADS (CELLS / 4)
 #define LOADS_IN_FLIGHT 8
-#ifndef SLICES_IN_FLIGHT
 #define SLICES_IN_FLIGHT 4
-#endif
 
 INLINE void count_row(__local uint *words, uint row, uint lowest_row, uint one)
 {

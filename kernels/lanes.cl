@@ -45,6 +45,9 @@ typedef WIDE(uint) tally;
 
 // Register arrays stay in registers only if every function that indexes them is inlined.
 #define INLINE static inline __attribute__((always_inline))
+// Declares such an array inside an inlined function. Mesa leaves one in memory if a pointer is
+// taken to its very start, so the first element is spare.
+#define REGISTERS(type, name, count) type name##_room[1 + (count)], *const name = &name##_room[1]
 #define UNROLL _Pragma("unroll")
 // A loop of up to 32 rounds, whose bound is a function's argument. PoCL unrolls before it inlines,
 // and would leave a plain loop rolled.

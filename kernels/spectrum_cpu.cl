@@ -25,8 +25,8 @@
 #else
 #define LOADED ushort
 #endif
-// Samples are read where the caller holds them, at any alignment.
-typedef struct __attribute__((packed)) {
+// Samples are read where the caller holds them, which need not be on a vector's boundary.
+typedef struct __attribute__((packed, aligned(sizeof(LOADED)))) {
     WIDE(LOADED) lanes;
 } unaligned;
 
@@ -102,7 +102,7 @@ INLINE void transpose(real *v)
 // Stores one part, real or imaginary, of the LANES points that a butterfly of the first pass makes.
 INLINE void store_transposed(__global real *restrict to, const real *results)
 {
-    real v[LANES];
+    REGISTERS(real, v, LANES);
     UNROLL for (int l = 0; l < LANES; l++)
         v[l] = results[reversed(l, LANES)];
     transpose(v);
@@ -116,7 +116,8 @@ INLINE bool first_pass(__global real *restrict work, __global const sample_t *re
 {
     whole largest = 0; // As bits, so that NaN and Inf are larger than any number.
     for (uint first = 0; first < DEPTH; first += LANES) {
-        real re[LANES], im[LANES];
+        REGISTERS(real, re, LANES);
+        REGISTERS(real, im, LANES);
         UNROLL for (int q = 0; q < LANES; q++) {
             load_samples(re + q, im + q, samples, first + q * DEPTH, length);
             if (FLOAT_SAMPLES) {
@@ -127,12 +128,15 @@ INLINE bool first_pass(__global real *restrict work, __global const sample_t *re
             re[q] *= window[first + q];
             im[q] *= window[first + q];
         }
-        dft(re, im, LANES);
+        DFT(LANES);
         store_transposed(work + 2 * first, re);
         store_transposed(work + 2 * first + 1, im);
     }
     return !any_lane(largest > as_int(LARGEST_SAMPLE));
 }
+
+#define HAS_PASS(n) (RADIX_0 == n || RADIX_1 == n || RADIX_2 == n || RADIX_3 == n || RADIX_4 == n \
+                     || LAST_RADIX == n)
 
 // One butterfly of a later pass, on points that are `stride` apart. `factors` has radix / 2 real
 // parts, then as many imaginary ones.
@@ -140,7 +144,8 @@ INLINE void later_butterfly(real *re, real *im, __global const real *restrict fr
                             __global const real *restrict factors, const int radix,
                             const int stride)
 {
-    real w_re[16], w_im[16];
+    REGISTERS(real, w_re, 16);
+    REGISTERS(real, w_im, 16);
     FOR_EACH(q, radix / 2) {
         w_re[q] = factors[q];
         w_im[q] = factors[radix / 2 + q];
@@ -149,7 +154,12 @@ INLINE void later_butterfly(real *re, real *im, __global const real *restrict fr
         re[q] = from[2 * q * stride];
         im[q] = from[2 * q * stride + 1];
     }
-    twiddled_dft(re, im, radix, w_re, w_im);
+#define DFT_IF_RADIX(n) if (HAS_PASS(n) && radix == n) TWIDDLED_DFT(n)
+    DFT_IF_RADIX(2)
+    DFT_IF_RADIX(4)
+    DFT_IF_RADIX(8)
+    DFT_IF_RADIX(16)
+    DFT_IF_RADIX(32)
 }
 
 // A pass works on blocks of `span` points, each with factors of its own. This does the blocks that
@@ -158,13 +168,12 @@ INLINE __global const real *later_pass(__global real *restrict work,
                                        __global const real *restrict factors, uint chunk,
                                        const int span, const int radix)
 {
-    if (radix == 1)
-        return factors;
     const int stride = span / radix;
     for (uint block = (chunk + span - 1) / span; block * span < chunk + CHUNK; block++) {
         for (uint i = 0; i < stride; i++) {
             __global real *at = work + 2 * (size_t)(block * span + i);
-            real re[32], im[32];
+            REGISTERS(real, re, 32);
+            REGISTERS(real, im, 32);
             later_butterfly(re, im, at, factors + block * radix, radix, stride);
             FOR_EACH(q, radix) {
                 at[2 * q * stride] = re[q];
@@ -179,11 +188,17 @@ INLINE __global const real *later_pass(__global real *restrict work,
 INLINE __global const real *middle_passes(__global real *restrict work,
                                           __global const real *restrict factors, uint chunk)
 {
-    factors = later_pass(work, factors, chunk, DEPTH, RADIX_0);
-    factors = later_pass(work, factors, chunk, DEPTH / RADIX_0, RADIX_1);
-    factors = later_pass(work, factors, chunk, DEPTH / (RADIX_0 * RADIX_1), RADIX_2);
-    factors = later_pass(work, factors, chunk, LAST_RADIX * RADIX_4 * RADIX_3, RADIX_3);
-    return later_pass(work, factors, chunk, LAST_RADIX * RADIX_4, RADIX_4);
+    if (RADIX_0 > 1)
+        factors = later_pass(work, factors, chunk, DEPTH, RADIX_0);
+    if (RADIX_1 > 1)
+        factors = later_pass(work, factors, chunk, DEPTH / RADIX_0, RADIX_1);
+    if (RADIX_2 > 1)
+        factors = later_pass(work, factors, chunk, DEPTH / (RADIX_0 * RADIX_1), RADIX_2);
+    if (RADIX_3 > 1)
+        factors = later_pass(work, factors, chunk, LAST_RADIX * RADIX_4 * RADIX_3, RADIX_3);
+    if (RADIX_4 > 1)
+        factors = later_pass(work, factors, chunk, LAST_RADIX * RADIX_4, RADIX_4);
+    return factors;
 }
 
 #if LEVELS <= 256

@@ -66,7 +66,7 @@ __kernel void split_spectrum(SOURCE_ARGS, __global const float *restrict window,
     UNROLL for (int r = 0; r < SPLIT; r++)
         taps[r] = window[r * PART + i];
     load_windowed(re, im, first_sample(seam, samples, layout, spectrum), taps, layout.y, i);
-    dft(re, im, SPLIT);
+    DFT(SPLIT);
     UNROLL for (int r = 0; r < SPLIT; r++) {
         const float2 w = r ? twiddles[r * PART + i] : (float2)(1.0f, 0.0f);
         const float x = re[reversed(r, SPLIT)], y = im[reversed(r, SPLIT)];
@@ -76,11 +76,10 @@ __kernel void split_spectrum(SOURCE_ARGS, __global const float *restrict window,
 }
 #endif
 
-// One butterfly of the pass that follows passes whose radices multiply to `done`.
-INLINE void later_butterfly(float *re, float *im, const int radix,
-                            __global const float2 *restrict twiddles, uint position, const int done)
+// The factors of one butterfly, in the pass that follows passes whose radices multiply to `done`.
+INLINE void load_factors(float *w_re, float *w_im, const int radix,
+                         __global const float2 *restrict twiddles, uint position, const int done)
 {
-    float w_re[POINTS / 2], w_im[POINTS / 2];
     if (radix == 2) {
         w_re[0] = twiddles[position % done].x;
         w_im[0] = twiddles[position % done].y;
@@ -94,7 +93,6 @@ INLINE void later_butterfly(float *re, float *im, const int radix,
             w_im[2 * i + 1] = two.w;
         }
     }
-    twiddled_dft(re, im, radix, w_re, w_im);
 }
 
 INLINE void put_plane(const float *values, __local float *plane, uint member, const int done)
@@ -132,6 +130,16 @@ INLINE void exchange(float *re, float *im, __local float *plane, uint member, co
     get_plane(im, second, member);
 }
 
+INLINE void middle_pass(float *re, float *im, __local float *plane,
+                        __global const float2 *restrict twiddles, uint member, const int done)
+{
+    REGISTERS(float, w_re, POINTS / 2);
+    REGISTERS(float, w_im, POINTS / 2);
+    load_factors(w_re, w_im, POINTS, twiddles, member, done);
+    TWIDDLED_DFT(POINTS);
+    exchange(re, im, plane, member, done);
+}
+
 // Every pass has radix POINTS but the last, which takes what is left.
 #if PART > POINTS * POINTS * POINTS
 #define MIDDLE_PASSES 2
@@ -151,14 +159,16 @@ INLINE void exchange(float *re, float *im, __local float *plane, uint member, co
 INLINE void last_butterfly(float *power, const float *all_re, const float *all_im,
                            __global const float2 *restrict twiddles, uint member, const int b)
 {
-    if (b >= LAST_BUTTERFLIES)
-        return;
-    float re[LAST_RADIX], im[LAST_RADIX];
+    REGISTERS(float, re, LAST_RADIX);
+    REGISTERS(float, im, LAST_RADIX);
+    REGISTERS(float, w_re, POINTS / 2);
+    REGISTERS(float, w_im, POINTS / 2);
     UNROLL for (int q = 0; q < LAST_RADIX; q++) {
         re[q] = all_re[b + q * LAST_BUTTERFLIES];
         im[q] = all_im[b + q * LAST_BUTTERFLIES];
     }
-    later_butterfly(re, im, LAST_RADIX, twiddles, member + b * TEAM, BEFORE_LAST);
+    load_factors(w_re, w_im, LAST_RADIX, twiddles, member + b * TEAM, BEFORE_LAST);
+    TWIDDLED_DFT(LAST_RADIX);
     UNROLL for (int q = 0; q < LAST_RADIX; q++)
         power[b + reversed(q, LAST_RADIX) * LAST_BUTTERFLIES] = re[q] * re[q] + im[q] * im[q];
 }
@@ -168,19 +178,14 @@ INLINE void last_butterfly(float *power, const float *all_re, const float *all_i
 INLINE void fft_power(float *power, float *re, float *im, __local float *plane,
                       __global const float2 *restrict twiddles, uint member)
 {
-    dft(re, im, POINTS);
+    DFT(POINTS);
     exchange(re, im, plane, member, 1);
-#if MIDDLE_PASSES > 0
-    later_butterfly(re, im, POINTS, twiddles, member, POINTS);
-    exchange(re, im, plane, member, POINTS);
-#endif
-#if MIDDLE_PASSES > 1
-    later_butterfly(re, im, POINTS, twiddles + PART / 2, member, POINTS * POINTS);
-    exchange(re, im, plane, member, POINTS * POINTS);
-#endif
-#define LAST_BUTTERFLY(b) \
-    last_butterfly(power, re, im, twiddles + MIDDLE_PASSES * PART / 2, member, b)
-    SIXTEEN_TIMES(LAST_BUTTERFLY);
+    if (MIDDLE_PASSES > 0)
+        middle_pass(re, im, plane, twiddles, member, POINTS);
+    if (MIDDLE_PASSES > 1)
+        middle_pass(re, im, plane, twiddles + PART / 2, member, POINTS * POINTS);
+    UNROLL for (int b = 0; b < LAST_BUTTERFLIES; b++)
+        last_butterfly(power, re, im, twiddles + MIDDLE_PASSES * PART / 2, member, b);
 }
 
 // So few work-items fit beside these registers that none would be left to hide a wait for memory.
@@ -196,7 +201,8 @@ INLINE void fetch_ahead(__global const void *input, const uint bytes, uint membe
 #if WATCH
 INLINE void watch_bins(const float *power, uint first_quad, WATCH_ARGS)
 {
-    float gain[POINTS], excess = 0.0f;
+    REGISTERS(float, gain, POINTS);
+    float excess = 0.0f;
     load_quads(gain, (__global const float4 *)gains + first_quad);
     UNROLL for (int i = 0; i < POINTS; i++)
         excess = fmax(excess, power[i] * gain[i]);

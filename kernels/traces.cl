@@ -47,7 +47,7 @@ INLINE uint fold_pieces(real *planes, __global const real *restrict traces,
 {
     uint all_good = 0;
     _Pragma("unroll 4") for (uint piece = span.x; piece < span.x + span.y; piece++) {
-        real more[PLANES];
+        REGISTERS(real, more, PLANES);
         load_piece(more, traces, piece, column);
         planes[PLANE_MAX] = larger(more[PLANE_MAX], planes[PLANE_MAX]);
         planes[PLANE_MIN] = smaller(more[PLANE_MIN], planes[PLANE_MIN]);
@@ -113,9 +113,7 @@ INLINE void close_frame(real *s, uint good, bool is_first, float4 elapsed, uint 
 
 // One item a bin leaves a GPU nothing else to do while it waits for memory, so it loads the first
 // piece of this many segments at once.
-#ifndef AHEAD
-#define AHEAD (LANES == 1 ? 8 : 1)
-#endif
+#define AHEAD (LANES == 1 ? 4 : 1)
 
 __kernel void close_traces(__global const real *restrict traces,
                            __global const uint *restrict good, const uint per_segment,

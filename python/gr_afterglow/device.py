@@ -73,6 +73,7 @@ class Device:
         self.unified_memory = self.type == "cpu" or bool(handle.host_unified_memory)
         """Whether the device works in the host's memory, as an integrated GPU does."""
         self.cpu_lanes: int = handle.native_vector_width_float
+        """How many floats a work-item computes at once."""
         self.extensions: set[str] = set(handle.extensions.split())
         version = re.search(r"(\d+)\.(\d+)", handle.opencl_c_version)
         self.c_version = (int(version[1]), int(version[2])) if version else (1, 0)
@@ -116,7 +117,9 @@ class Device:
     def compiler(self) -> tuple[object, ...]:
         """All that is known of what turns source into this device's code."""
         versions = self._handle.platform.version, self._handle.version, self.driver
-        switches = sorted(item for item in os.environ.items() if item[0].startswith(_COMPILER_SWITCHES))
+        switches = sorted(
+            item for item in os.environ.items() if item[0].startswith(_COMPILER_SWITCHES)
+        )
         return self.platform, self.name, *versions, switches
 
     @property
@@ -155,7 +158,10 @@ class Device:
         path, options = kernel_folder() / file, build_options(defines, flags, exact)
         key = path, " ".join(options)
         if key not in self._programs:
-            with device_errors(f"{path.name} does not build on {self.name}"), warnings.catch_warnings():
+            with (
+                device_errors(f"{path.name} does not build on {self.name}"),
+                warnings.catch_warnings(),
+            ):
                 warnings.simplefilter("ignore", cl.CompilerWarning)
                 self._programs[key] = self._build(program_source(path), options)
         return self._programs[key]

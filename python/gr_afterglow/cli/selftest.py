@@ -18,7 +18,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--only", default="", metavar="TEXT", help="the cases with this in their name"
     )
     parser.add_argument(
-        "--timeout", type=shared.seconds, default=60, metavar="S", help="for each kernel to run; compiling does not count (default 60)"
+        "--timeout",
+        type=shared.seconds,
+        default=60,
+        metavar="S",
+        help="for each kernel to run; compiling does not count (default 60)",
     )
 
 

@@ -66,7 +66,7 @@ def fault_in_statistics(display: Display, db: Array, settings: DisplaySettings) 
 
 
 def fault_in_steady_frame(display: Display, spectra: int, settings: DisplaySettings) -> str:
-    """The display was given one whole frame, of equal spectra. Each column then has one cell hit."""
+    """The display was given one whole frame, of equal spectra: one cell hit in each column."""
     totals: Totals = display.totals()
     if totals.spectra != spectra or (totals.counts.max(axis=0) != spectra).any():
         return "a long frame loses counts"

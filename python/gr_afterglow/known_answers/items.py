@@ -44,11 +44,16 @@ def fault_in_unpack(run: Run, input_type: str, output_type: str) -> str:
     return _compared("an unpacked sample", run(packed)[0], right, 1e-6)
 
 
-def fault_in_pad(run: Run, shape_in: tuple[int, ...], shape_out: tuple[int, ...], dtype: Any) -> str:
+def fault_in_pad(
+    run: Run, shape_in: tuple[int, ...], shape_out: tuple[int, ...], dtype: Any
+) -> str:
     matrices = _random(dtype, _count_of(math.prod(shape_out)), *shape_in)
     if matrices.dtype.kind == "c":
         matrices *= 1 + 2j
-    margins = [(0, 0), *((0, after - before) for before, after in zip(shape_in, shape_out, strict=True))]
+    margins = [
+        (0, 0),
+        *((0, after - before) for before, after in zip(shape_in, shape_out, strict=True)),
+    ]
     return _compared("a padded element", run(matrices)[0], np.pad(matrices, margins))
 
 

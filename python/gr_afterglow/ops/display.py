@@ -234,5 +234,7 @@ class Display(Generic[_S]):
 
     def _read_traces(self) -> tuple[Traces, int]:
         rows = download(self._queue, self._state, (len(STATE), self.pitch), np.float32)
-        traces, open_good = read_state(rows[:, self._column_of_bin], self._settings, self._all_spectra)
+        traces, open_good = read_state(
+            rows[:, self._column_of_bin], self._settings, self._all_spectra
+        )
         return traces, self.open_spectra - open_good

@@ -21,7 +21,9 @@ class CpuHistogram:
     strip = STRIP
     bytes_per_segment = 0
 
-    def __init__(self, device: Device, queue: Any, levels: int, pitch: int, order: ColumnOrder) -> None:
+    def __init__(
+        self, device: Device, queue: Any, levels: int, pitch: int, order: ColumnOrder
+    ) -> None:
         defines = {"LEVELS": levels, "PITCH": pitch, "STRIP": STRIP, **order.defines}
         self._kernel = Kernel(queue, device.program("histogram_cpu.cl", defines), "count_and_close")
         self._strips = pitch // STRIP

@@ -50,10 +50,7 @@ class Kernel:
         self._queue = queue
         self._kernel = cl.Kernel(program, name)
         self._name, self._typed = name, False
-        self.most_items: int = self._kernel.get_work_group_info(
-            cl.kernel_work_group_info.WORK_GROUP_SIZE, queue.device
-        )
-        """The kernel's own limit on a work-group, which its registers can put below the device's."""
+        self.most_items = _most_items(self._kernel, queue.device)
 
     def over(self, items: int, *arguments: Any) -> Any:
         """Launches a kernel whose items do not co-operate."""
@@ -75,6 +72,16 @@ class Kernel:
             self._kernel.set_scalar_arg_dtypes([_scalar_type(value) for value in arguments])
             self._typed = True
         return self._kernel(self._queue, tuple(items), tuple(group), *arguments)
+
+
+def _most_items(kernel: Any, device: Any) -> int:
+    """The kernel's own limit on a work-group, which its registers can put below the device's."""
+    asked = cl.kernel_work_group_info
+    most: int = kernel.get_work_group_info(asked.WORK_GROUP_SIZE, device)
+    if "nvidia" in device.vendor.lower():
+        # That driver says 256 of every kernel, and runs whatever size one was compiled for.
+        return max(most, math.prod(kernel.get_work_group_info(asked.COMPILE_WORK_GROUP_SIZE, device)))
+    return most
 
 
 def _scalar_type(argument: Any) -> Any:

@@ -12,7 +12,7 @@ _RADICES = (2, 4, 8, 16, 32)
 
 
 def _sane_batch(points: int) -> bool:
-    return 2**16 <= points <= 2**29
+    return 2**16 <= points <= 2**30
 
 
 @dataclass(frozen=True)

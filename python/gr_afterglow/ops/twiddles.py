@@ -12,7 +12,7 @@ def complex_table(turns: Array) -> Array:
 
 
 def folded_factors(radix: int, done: int) -> Array:
-    """What twiddled_dft in kernels/dft.cl takes, as (done, radix / 2).
+    """What TWIDDLED_DFT in kernels/dft.cl takes, as (done, radix / 2).
 
     Row p is for the butterfly that makes frequencies p, p + done, ... from `radix` transforms of
     `done` points.

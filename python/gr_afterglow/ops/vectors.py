@@ -85,7 +85,14 @@ class VectorPipeline:
     ) -> None:
         self._queue, self._inlet = device.queue(timed=True), make_inlet(device)
         self.display = Display(
-            device, self._queue, settings, outputs, tile, lanes=lanes, order=ASCENDING, input_db=True
+            device,
+            self._queue,
+            settings,
+            outputs,
+            tile,
+            lanes=lanes,
+            order=ASCENDING,
+            input_db=True,
         )
         self._front = VectorFrontEnd(device, self._queue, settings, self.display.pitch)
         self._position = 0

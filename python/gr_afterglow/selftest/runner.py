@@ -52,7 +52,10 @@ def _ends_in_time(event: Any, device: Device, time_limit: float) -> bool:
     """A CPU's driver compiles the kernel once more after the launch, and that is not timed."""
     began = time.monotonic()
     while not finished(event):
-        if device.type == "cpu" and event.command_execution_status > cl.command_execution_status.RUNNING:
+        if (
+            device.type == "cpu"
+            and event.command_execution_status > cl.command_execution_status.RUNNING
+        ):
             began = time.monotonic()
         elif time.monotonic() - began > time_limit:
             return False

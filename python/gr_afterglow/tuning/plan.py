@@ -14,7 +14,8 @@ SHAPES = ("gpu", "cpu")
 
 def choose_shape(device: Device, shape: str | None) -> str:
     if shape is None:
-        return "cpu" if device.type == "cpu" else "gpu"
+        # Mesa's llvmpipe offers no vectors: it runs work-items side by side, as a GPU does.
+        return "cpu" if device.type == "cpu" and device.cpu_lanes > 1 else "gpu"
     return checks.choice("shape", shape, SHAPES)
 
 

@@ -4,8 +4,6 @@ import statistics
 import time
 from collections.abc import Callable
 
-import numpy as np
-
 from .. import reference
 from ..device import Device, cl
 from ..errors import DeviceError
