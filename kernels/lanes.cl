@@ -27,10 +27,11 @@ typedef WIDE(uint) tally;
 #define as_whole WIDE(as_int)
 #ifdef __clang__
 // PoCL's convert_* functions work lane by lane; the builtin is one instruction.
-#define CONVERT(type, x) __builtin_convertvector(x, WIDE(type))
+#define convert_to(x, type) __builtin_convertvector(x, type)
 #else
-#define CONVERT(type, x) WIDE(convert_##type)(x)
+#define convert_to(x, type) VECTOR(convert_, type)(x)
 #endif
+#define CONVERT(type, x) convert_to(x, WIDE(type))
 #if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
 #define prefetch_line(address) __builtin_prefetch((__private const void *)(size_t)(address))
 #else

@@ -37,11 +37,7 @@ INLINE real power_to_db(real power)
 // when its frame closes, which spares the counting loops a test for it.
 INLINE whole power_to_row(real power, float4 scale)
 {
-#if LANES == 1
     const real level = native_log2(power) * scale.x + scale.y;
-#else
-    const real level = log2_of(power) * scale.x + scale.y;
-#endif
     const real clamped = smaller(larger(level, (real)0.0f), (real)1.0f);
     // From 2^23 up, a float has no fraction: adding that rounds to a whole number.
     return as_whole(clamped * (LEVELS - 1 - scale.z) + (0x1p23f + scale.z));

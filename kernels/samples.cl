@@ -15,21 +15,22 @@
 #define LARGEST_SAMPLE 1e10f
 
 #if SAMPLE_TYPE == CF32
-typedef float component_t;
+#define COMPONENT float
 typedef float2 sample_t;
 #elif SAMPLE_TYPE == SC16
-typedef short component_t;
+#define COMPONENT short
 typedef short2 sample_t;
 #elif SAMPLE_TYPE == SC8
-typedef char component_t;
+#define COMPONENT char
 typedef char2 sample_t;
 #elif SAMPLE_TYPE == CU8
-typedef uchar component_t;
+#define COMPONENT uchar
 typedef uchar2 sample_t;
 #else
-typedef float component_t;
+#define COMPONENT float
 typedef float sample_t;
 #endif
+typedef COMPONENT component_t;
 
 INLINE float2 unpack_sample(sample_t packed)
 {

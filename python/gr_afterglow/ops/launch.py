@@ -80,7 +80,9 @@ def _most_items(kernel: Any, device: Any) -> int:
     most: int = kernel.get_work_group_info(asked.WORK_GROUP_SIZE, device)
     if "nvidia" in device.vendor.lower():
         # That driver says 256 of every kernel, and runs whatever size one was compiled for.
-        return max(most, math.prod(kernel.get_work_group_info(asked.COMPILE_WORK_GROUP_SIZE, device)))
+        return max(
+            most, math.prod(kernel.get_work_group_info(asked.COMPILE_WORK_GROUP_SIZE, device))
+        )
     return most
 
 

@@ -36,7 +36,7 @@ def kernel_window(settings: Settings, fft: GpuFft | CpuFft) -> Array:
     window[1::2] *= -1  # Moves the centre frequency to bin N/2 for free.
     if isinstance(fft, CpuFft):
         lanes = fft.lanes(size)
-        return window.reshape(lanes, -1, lanes).transpose(1, 0, 2).ravel()
+        return window.reshape(lanes, -1, lanes // 2).transpose(1, 0, 2).repeat(2)
     # Without a split, a work-item's samples have the same indices as its bins.
     return window if fft.split > 1 else window[fft.order(size).bins(size)]
 
@@ -181,7 +181,8 @@ class CpuSpectrum(Spectrum):
     def _launch(
         self, inputs: tuple[Any, ...], spectra: int, pieces: int, rest: tuple[Any, ...]
     ) -> Any:
-        workers = min(pieces, self._wanted_pieces)
+        # One for each piece lets the driver even out the load. Each has memory of its own, though.
+        workers = min(pieces, 4 * self._wanted_pieces)
         scratch = self._scratch.at_least(workers * self._settings.fft_size * 8)
         return self._kernel([workers], [1], *inputs, self._twiddles, scratch, *rest)
 

@@ -4,7 +4,7 @@ import itertools
 
 from ..device import Device
 from ..errors import DeviceError
-from ..ops.parameters import CpuFft, GpuFft, HistogramTile, PadShape, runnable_qs
+from ..ops.parameters import MOST_CPU_PASSES, CpuFft, GpuFft, HistogramTile, PadShape, runnable_qs
 
 SAFE_QS = 4
 _SPLITS = (1, 2, 4, 8, 16, 32)
@@ -38,11 +38,12 @@ def _first_fitting(
 
 
 def cpu_fft(device: Device, size: int, lanes: int = 8) -> CpuFft:
-    """Passes of radix 8, and of 4 for what is left: larger ones overflow AVX2's registers."""
-    bits = (size // lanes).bit_length() - 1
-    passes = -(-bits // 3)
-    radices = tuple(2 ** ((bits + i) // passes) for i in range(passes))
-    return CpuFft(radices[::-1], 8, max(2**22, 256 * size))
+    """Passes of radix 4, which fit AVX2's registers, after one for any factor of 2 that is left."""
+    fours, odd = divmod((size // lanes).bit_length() - 1, 2)
+    radices = [2] * odd + [4] * fours
+    if len(radices) > MOST_CPU_PASSES:
+        radices[:2] = [8]
+    return CpuFft(tuple(radices), 4, 2**24)
 
 
 def histogram_tile(device: Device, qs: int = 0) -> HistogramTile:

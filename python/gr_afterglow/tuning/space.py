@@ -48,7 +48,7 @@ def cpu_builds(start: CpuFft, device: Device, size: int) -> Iterator[CpuFft]:
 def launches(start: GpuFft | CpuFft, device: Device) -> Iterator[GpuFft | CpuFft]:
     """The same build, in other numbers of work-groups and sizes of batch."""
     is_split = isinstance(start, GpuFft) and start.split > 1  # Then it takes a quarter as many.
-    for power in (22, 23, 24, 25) if device.type == "cpu" else (26, 28, 30 if is_split else 29):
+    for power in (22, 23, 24) if device.type == "cpu" else (26, 28, 30 if is_split else 29):
         yield replace(start, batch_points=2**power)
     for factor in (0.5, 1.5, 2, 4, 0.25):
         yield replace(start, groups_per_unit=max(1, round(start.groups_per_unit * factor)))
