@@ -5,7 +5,8 @@ import numpy as np
 
 from gr_afterglow.bench.suite import Suite
 from gr_afterglow.device import matching_devices
-from gr_afterglow.tuning.trial import PERIOD, median_rate, random_samples, resident_samples
+from gr_afterglow.reference import random_samples
+from gr_afterglow.tuning.trial import PERIOD, median_rate, resident_samples
 
 device = matching_devices("nvidia")[0]
 count, period = resident_samples(device), random_samples(PERIOD)

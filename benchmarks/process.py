@@ -7,7 +7,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from gr_afterglow.tuning.trial import PERIOD, random_samples
+from gr_afterglow.reference import random_samples
+from gr_afterglow.tuning.trial import PERIOD
 
 
 def write_noise(path, size):

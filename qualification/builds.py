@@ -39,7 +39,7 @@ def _pipeline_programs(device: Device, settings: Settings) -> dict[str, Mapping[
             enqueue_copy=mock.Mock(side_effect=_Launched),
             enqueue_fill_buffer=mock.Mock(side_effect=_Launched),
         ),
-        mock.patch.multiple(Device, context=None, queue=mock.Mock()),
+        mock.patch.multiple(Device, context=None, queue=mock.MagicMock()),
         mock.patch.object(TileHistogram, "_counts_every_hit", return_value=True),
         mock.patch.object(Device, "program") as program,
         suppress(_Launched),

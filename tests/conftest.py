@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import types
+import warnings
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -29,6 +30,14 @@ def pytest_report_header():
 @pytest.fixture(autouse=True)
 def own_configuration(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
+
+
+@pytest.fixture(autouse=True)
+def no_safe_plan_unasked():
+    """A fault in a tuned kernel must fail its test, and not be worked around."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", ".*(using a safe plan|not using \\w+ atomics)")
+        yield
 
 
 @pytest.fixture(params=["cpu", "gpu"])

@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 
 from gr_afterglow import Analyzer, InputError, Settings, SettingsError, engine, reference
 from gr_afterglow.device import cl
-from gr_afterglow.ops.inlet import UploadInlet
-from gr_afterglow.ops.parameters import runnable_qs
+from gr_afterglow.ops.inlet import SharedInlet, UploadInlet
+from gr_afterglow.ops.parameters import CpuFft, runnable_qs
 from gr_afterglow.ops.state import STATE, fresh_state
 from gr_afterglow.settings import FFT_SIZES
+from gr_afterglow.tuning import plan, table
 from gr_afterglow.windows import WINDOWS
 from support import ALL_OUTPUTS, in_calls, joined, noise, packed, plain_spectra, tone
 
@@ -173,8 +174,9 @@ def test_counts_pass_32_bits(shape):
     assert totals.spectra == totals.counts.max() == near + 9
 
 
-def test_the_way_in_for_a_device_with_its_own_memory(monkeypatch):
-    monkeypatch.setattr(engine, "make_inlet", UploadInlet)
+@pytest.mark.parametrize("inlet", [UploadInlet, SharedInlet])
+def test_a_gpus_way_in(monkeypatch, inlet):
+    monkeypatch.setattr(engine, "make_inlet", inlet)
     samples, analyzer = packed(busy(700001), "sc16"), Analyzer(1e6, input_type="sc16")
     analyzer._inlet.max_bytes = 2**18
     analyzer.feed(samples[:400001])
@@ -183,6 +185,63 @@ def test_the_way_in_for_a_device_with_its_own_memory(monkeypatch):
         buffer[:] = part
         analyzer.feed(buffer)
     assert_matches_reference(analyzer, samples)
+
+
+@pytest.mark.parametrize("size", [256, 1024, 8192, 16384])
+def test_the_shipped_gpu_plans(monkeypatch, size):
+    entries = [e for e in table.load(table.SHIPPED) if (e.kernel, e.size) == ("fft_gpu", size)]
+    fft = max(entries[0].rates, key=entries[0].rates.get)
+    monkeypatch.setattr(plan, "choose_fft", lambda *_: fft)
+    samples = busy(6 * size + 17)
+    analyzer = Analyzer(1e6, fft_size=size, shape="gpu", spectra_per_frame=4)
+    assert analyzer._pipeline.plan.fft == fft
+    assert_matches_reference(in_calls(analyzer, samples, [3 * size + 5]), samples)
+
+
+@pytest.mark.parametrize(
+    ("radices", "input_type", "length"),
+    [((4, 4), "cf32", 256), ((8, 8), "cu8", 1001), ((16, 2, 8), "f32", 4096)],
+)
+def test_sixteen_lanes(monkeypatch, radices, input_type, length):
+    fft, size = CpuFft(radices, 4, 2**22), 16 * math.prod(radices)
+    monkeypatch.setattr(plan, "choose_fft", lambda *_: fft)
+    samples = packed(busy(30 * size), input_type)
+    analyzer = Analyzer(
+        1e6, fft_size=size, input_type=input_type, window_length=length, shape="cpu"
+    )
+    assert analyzer._pipeline.plan.fft == fft
+    assert_matches_reference(in_calls(analyzer, samples, [7 * size + 1]), samples)
+
+
+def test_samples_just_inside_and_outside_the_range(shape):
+    samples = np.full(3 * 1024, 9.9e9 - 9.9e9j, np.complex64)
+    samples[1024] = 1.01e10j
+    totals = in_calls(Analyzer(1e6, overlap=0, shape=shape), samples, [4096]).snapshot()
+    assert (totals.spectra, totals.bad_spectra) == (2, 1)
+
+
+@pytest.mark.parametrize("frames_per_decay", [3e6, 6e7, 1e9])
+def test_steps_below_a_floats_last_bit_add_up(shape, frames_per_decay):
+    """A frame is one spectrum, and one second. Nothing changes by as much as 1e-6 in one."""
+    frames = 40000
+    analyzer = Analyzer(
+        64, fft_size=64, overlap=0, levels=8, shape=shape, spectra_per_frame=1,
+        rise=0.3, decay=frames_per_decay, live_time=frames_per_decay,
+    )  # fmt: skip
+    before = in_calls(analyzer, np.full(64, 0.1, np.complex64), [64]).snapshot()
+    row = before.counts[:, 32].argmax()
+    after = in_calls(analyzer, np.zeros(64 * frames, np.complex64), [10**7]).snapshot()
+    fallen = -math.expm1(-frames / frames_per_decay)
+    assert 1 - after.persistence[row, 32] / before.persistence[row, 32] == pytest.approx(
+        fallen, 0.01
+    )
+    live = 10 ** ((after.live_db[32] - before.live_db[32]) / 10)
+    assert 1 - live == pytest.approx(fallen, 0.05)
+
+    analyzer.configure(rise=frames_per_decay, decay=math.inf)
+    risen = in_calls(analyzer, np.full(64 * frames, 0.1, np.complex64), [10**7]).snapshot()
+    left = (1 - risen.persistence[row, 32]) / (1 - after.persistence[row, 32])
+    assert 1 - left == pytest.approx(fallen, 0.1)
 
 
 @settings(max_examples=60)

@@ -3,12 +3,13 @@
 import re
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pytest
 
 from gr_afterglow.device import matching_devices
-from gr_afterglow.selftest.case import Case, output
+from gr_afterglow.selftest.case import Buffer, Case, output
 from gr_afterglow.selftest.cases import all_cases
 from gr_afterglow.selftest.runner import run_cases
 from support import ROOT, environment
@@ -50,7 +51,7 @@ def test_wrong_hanging_and_broken_kernels_are_reported(tmp_path):
             f"__kernel void k(__global volatile int *out) {{ {body} }}"
         )
         cases.append(Case(name, tmp_path / f"{name}.cl", "k", (1,), (1,), (output(np.int32([7])),)))
-    found = {o.name: f"{o.status} {o.reason}" for o in run_cases(cases, device, 15)}
+    found = {o.name: f"{o.status} {o.reason}" for o in run_cases(cases, device, 3)}
     assert found.pop("right") == "pass "
     causes = {
         "wrong": "is 8, not 7",
@@ -61,6 +62,16 @@ def test_wrong_hanging_and_broken_kernels_are_reported(tmp_path):
     assert all(said.startswith("fail") and causes[name] in said for name, said in found.items()), (
         found
     )
+
+
+def test_compiling_does_not_count_against_the_time_limit(tmp_path):
+    """Its process alone takes longer than the limit to start, and the text was never compiled."""
+    steps = "".join(f"x = sin(x) * {time.time_ns() % 10**9 + n}e-9f;" for n in range(300))
+    path = tmp_path / "slow.cl"
+    path.write_text(f"__kernel void k(__global float *a) {{ float x = a[0]; {steps} a[0] = x; }}")
+    case = Case("slow", path, "k", (1,), (1,), (Buffer(np.float32([0]), np.float32([0])),))
+    (outcome,) = run_cases([case], matching_devices()[0], 0.25)
+    assert (outcome.status, outcome.reason) == ("pass", "") and outcome.seconds > 0.25
 
 
 @pytest.mark.debian_tools

@@ -11,7 +11,7 @@ from gr_afterglow.device import matching_devices
 from gr_afterglow.ops.parameters import HistogramTile
 from gr_afterglow.settings import FFT_SIZES
 from gr_afterglow.tuning import search, table, trial
-from gr_afterglow.tuning.plan import choose_plan
+from gr_afterglow.tuning.plan import choose_plan, plans
 from gr_afterglow.tuning.table import DeviceKey, Entry
 
 A, B, C = (HistogramTile(qs, 64, 3) for qs in (32, 16, 8))
@@ -50,19 +50,33 @@ def test_lookup_falls_back_and_stays_within_limits(monkeypatch):
     assert choose_plan(Card(name="X"), 1024).tile == A
     assert choose_plan(Card(name="new"), 1024).tile == B  # The best worst case of X and Y.
     assert choose_plan(Card(architecture="sm_99", name="new"), 1024).tile == C
-    assert choose_plan(Card("amd", "gfx1", "new"), 1024).tile == C
+    assert choose_plan(Card("amd", "gfx1", "new"), 1024).tile not in (A, B, C)
     assert choose_plan(Card(name="X", most=256), 1024).tile == B
     assert choose_plan(Card(name="X", most=32 * 2), 2048).tile.qs == 8
 
 
 @pytest.mark.parametrize("size", FFT_SIZES)
 def test_the_shipped_table_serves_any_gpu(size):
-    assert {"fft_gpu", "histogram", "fft_cpu"} <= {
+    assert {"fft_gpu", "histogram"} <= {
         e.kernel for e in table.load(table.SHIPPED) if e.size == size
     }
     for card in (Card(), Card("amd", "gfx900", most=256), Card("arm", "", most=64)):
-        plan = choose_plan(card, size)
-        assert plan.fft.fits(card, size) and plan.tile.fits(card, size)
+        for plan in plans(card, size, None, 0):
+            assert plan.fft.fits(card, size) and plan.tile.fits(card, size)
+
+
+def test_other_vendors_get_fewer_points_than_nvidia():
+    points = [
+        choose_plan(Card(vendor), 1024).fft.points for vendor in ("nvidia", "amd", "intel", "x")
+    ]
+    assert points == [32, 16, 8, 8]
+
+
+def test_sixteen_lanes_are_tried_where_the_processor_has_them():
+    device = copy.copy(matching_devices()[0])
+    for device.cpu_lanes, widths in ((8, {8}), (16, {8, 16})):
+        tried = list(search.space.cpu_builds(choose_plan(device, 4096, "cpu").fft, device, 4096))
+        assert {fft.lanes(4096) for fft in tried if fft.fits(device, 4096)} == widths
 
 
 def test_a_file_of_format_1_opens(tmp_path):

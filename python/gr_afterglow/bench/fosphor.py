@@ -10,7 +10,8 @@ import numpy as np
 from ..device import Device, cl
 from ..errors import DeviceError, InputError
 from ..ops.launch import Kernel, allocate, download, upload
-from ..tuning.trial import PERIOD, median_rate, random_samples
+from ..reference import random_samples
+from ..tuning.trial import PERIOD, median_rate
 from ..windows import window_taps
 
 _SIZE = 1024

@@ -1,12 +1,12 @@
 """Compares a display stage's statistics and frames with the float64 reference."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from .. import reference
 from ..ops.display import Display
-from ..results import Frames, Totals
 from ..samples import Array
 from ..settings import DisplaySettings, VectorSettings
 
@@ -16,7 +16,7 @@ _MOST_COLUMNS = 512
 _FAINTEST = 2.0**-16
 
 
-def scale_for(levels: int, frame_length: int) -> dict[str, float]:
+def scale_for(levels: int, frame_length: int) -> dict[str, Any]:
     """Settings under which every statistic moves, at one spectrum a second.
 
     Rows are at least 1 dB high, so that most levels are well inside one.
@@ -32,7 +32,7 @@ def scale_for(levels: int, frame_length: int) -> dict[str, float]:
     }
 
 
-def fault_in_statistics(display: Display, db: Array, settings: DisplaySettings) -> str:
+def fault_in_statistics(display: Display[Any], db: Array, settings: DisplaySettings) -> str:
     """`db` has the spectra that the display was given, which fill two frames or more."""
     totals = display.totals()
     if fault := reference.wrong_traces(totals, db):
@@ -52,7 +52,7 @@ def fault_in_statistics(display: Display, db: Array, settings: DisplaySettings) 
         "live": (totals.live_db[clear], wanted["live"][-1]),
         "persistence": (totals.persistence[:, clear], wanted["persistence"][-1]),
     }
-    frames: list[Frames] = display.readback.take(wait=True)
+    frames = display.readback.take(wait=True)
     for name in frames[0].outputs if frames else ():
         values = np.concatenate([batch[name][..., clear] for batch in frames])
         found[f"each frame's {name}"] = values, wanted[name]
@@ -65,9 +65,9 @@ def fault_in_statistics(display: Display, db: Array, settings: DisplaySettings) 
     return ""
 
 
-def fault_in_steady_frame(display: Display, spectra: int, settings: DisplaySettings) -> str:
+def fault_in_steady_frame(display: Display[Any], spectra: int, settings: DisplaySettings) -> str:
     """The display was given one whole frame, of equal spectra: one cell hit in each column."""
-    totals: Totals = display.totals()
+    totals = display.totals()
     if totals.spectra != spectra or (totals.counts.max(axis=0) != spectra).any():
         return "a long frame loses counts"
     right = reference.frames(np.zeros((spectra, 1)), _with_bins(settings, 1))["persistence"].max()

@@ -49,12 +49,12 @@ class Kernel:
     def __init__(self, queue: Any, program: Any, name: str) -> None:
         self._queue = queue
         self._kernel = cl.Kernel(program, name)
-        self._name, self._typed = name, False
+        self.name, self._typed = name, False
         self.most_items = _most_items(self._kernel, queue.device)
 
     def over(self, items: int, *arguments: Any) -> Any:
         """Launches a kernel whose items do not co-operate."""
-        return self([items], [math.gcd(items, self.width(256))], *arguments)
+        return self([items], [math.gcd(items, self.width(128))], *arguments)
 
     def width(self, wanted: int) -> int:
         """The largest power of two, up to `wanted`, that can be this kernel's work-group."""
@@ -65,7 +65,7 @@ class Kernel:
         if not self._typed:
             if math.prod(group) > self.most_items:
                 raise GroupTooLarge(
-                    f"the kernel {self._name} takes work-groups of {self.most_items} items at "
+                    f"the kernel {self.name} takes work-groups of {self.most_items} items at "
                     f"most on {self._queue.device.name.strip()}, not {math.prod(group)}"
                 )
             # Told the types, pyopencl sets arguments ten times faster.

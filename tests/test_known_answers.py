@@ -1,0 +1,156 @@
+"""A driver that miscompiles is noticed, worked around where that is possible, and else refused."""
+
+import copy
+import uuid
+
+import numpy as np
+import pytest
+
+import gr_afterglow as ga
+from gr_afterglow import AfterglowWarning, DeviceError, device
+from gr_afterglow.device import Device, matching_devices
+from gr_afterglow.ops import launch
+from support import in_calls, noise, plain_spectra, tone
+
+SAMPLES = noise(20000, -40) + tone(20000, 0.1234, -6)
+SWAPPED_PARTS = "im[a] = sum_im;", "im[a] = sum_re;"
+
+
+def miscompiling(*changes, only_with=""):
+    """The real device under another name, with a compiler that changes the source text.
+
+    It does that to the programs whose options hold `only_with`.
+    """
+    odd = copy.copy(matching_devices()[0])
+    odd.name, odd.driver, odd._programs, odd.changed = "Odd", uuid.uuid4().hex, {}, 0
+
+    def build(source, options):
+        for old, new in changes:
+            if old in source and only_with in " ".join(options):
+                source, odd.changed = source.replace(old, new), odd.changed + 1
+        return Device._build(matching_devices()[0], source, options)
+
+    odd._build = build
+    return odd
+
+
+def assert_right(analyzer):
+    found = in_calls(analyzer, SAMPLES, [20000]).snapshot().max_db
+    np.testing.assert_allclose(found, plain_spectra(SAMPLES).max(axis=0), atol=0.02)
+
+
+def test_a_miscompiled_fft_is_refused(shape):
+    odd = miscompiling(SWAPPED_PARTS)
+    for make in (
+        ga.Analyzer,
+        ga.PowerSpectrum,
+        ga.Analyzer,
+    ):  # A failure is not remembered as a pass.
+        with pytest.raises(DeviceError, match=r"Odd gives wrong answers: .*safe plan fails too"):
+            make(1e6, device=odd, shape=shape)
+
+
+def test_the_next_device_takes_over_and_the_list_says_why(monkeypatch, cli):
+    good, odd = copy.copy(matching_devices()[0]), miscompiling(SWAPPED_PARTS)
+    good.index, odd.index, odd.compute_units = 0, 1, 2 * good.compute_units
+    monkeypatch.setattr(device, "_all_devices", lambda: (good, odd))
+    monkeypatch.delenv("AFTERGLOW_DEVICE", raising=False)
+    with pytest.warns(AfterglowWarning, match="skipping device 1: Odd gives wrong answers"):
+        analyzer = ga.Analyzer(1e6)
+    assert analyzer.device is good
+    assert_right(analyzer)
+    listed = cli("devices", "--json").json
+    assert [each["default"] for each in listed] == [True, False]
+    assert listed[0]["problem"] is None and "wrong answers" in listed[1]["problem"]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [(SWAPPED_PARTS, "gives wrong answers: max of bin"), (("__kernel", "nonsense"), "not build")],
+)
+def test_the_safe_plan_takes_over_and_says_why(change, cause):
+    odd = miscompiling(change, only_with="LAST_RADIX")
+    with pytest.warns(AfterglowWarning, match=f"{cause}.*using a safe plan"):
+        analyzer = ga.Analyzer(1e6, device=odd, shape="cpu")
+    assert (analyzer.shape, analyzer.qs) == ("gpu", 4)
+    assert_right(analyzer)
+
+
+def test_a_size_that_fails_in_mid_stream_is_refused_and_the_old_one_goes_on():
+    analyzer = ga.Analyzer(1e6, device=miscompiling(SWAPPED_PARTS, only_with="FFT_SIZE=64 "))
+    with pytest.raises(DeviceError, match="wrong answers"):
+        analyzer.configure(fft_size=64)
+    assert_right(analyzer)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("sum[i] += power[i];", "sum[i] = power[i];", "mean of bin"),
+        ("largest > LARGEST_SAMPLE", "false", "bad spectra"),
+        ("0x1p23f + scale.z", "0x1p23f - 1 + scale.z", "counts"),
+        ("bytes_of(high[i]) << 8", "bytes_of(high[i])", "a long frame loses counts"),
+        ("(gain - h * x) * share", "gain * share", "persistence is wrong"),
+        ("(mean - old) * step", "(mean - old)", "live is wrong"),
+        ("bin, s[HOLD_DB] + offset_db", "bin, max_db + offset_db", "each frame's hold is wrong"),
+        ("log2_of(h) * scale.x", "log2_of(h)", "the window's picture is wrong"),
+        ("i * TEAM * SPLIT);", "i);", "over a mask"),
+    ],
+)
+def test_a_fault_in_any_kernel_of_the_pipeline_is_found(old, new, cause):
+    with pytest.raises(DeviceError, match=cause):
+        ga.Trigger(
+            1e6, fft_size=64, shape="gpu", outputs=("hold",), device=miscompiling((old, new))
+        )
+
+
+@pytest.mark.parametrize(
+    ("stage", "arguments", "old", "new"),
+    [
+        (ga.Histogram, (100, 5), "lowest = fmin(lowest, db)", "lowest = db"),
+        (ga.Unpack, ("cu8",), "127.5f", "128.0f"),
+        (ga.Unpack, ("sc8", "sc16"), "(uint)x.y << 16", "(uint)x.x << 16"),
+        (ga.Pad, ((3, 5), (4, 8)), "matrices[", "matrices[0 * "),
+        (ga.Quantize, (), "+ 0.5f", "+ 1.5f"),
+        (ga.Equalize, (1000,), "(ulong)255 << 55", "(ulong)250 << 55"),
+        (ga.MinMax, (1000,), "high_at(mine)++", "high_at(mine) += 0"),
+        (ga.Peaks, (1000,), "values[b] > values[a]", "values[b] < values[a]"),
+    ],
+)
+def test_every_stage_is_checked(stage, arguments, old, new):
+    stage(*arguments, device=miscompiling())
+    with pytest.raises(DeviceError, match="Odd gives wrong answers"):
+        stage(*arguments, device=miscompiling((old, new)))
+
+
+def test_a_pass_is_remembered_for_that_driver_and_those_kernels(monkeypatch, cli):
+    from gr_afterglow import analyzer
+    from gr_afterglow.known_answers import policy
+
+    checked = []
+    monkeypatch.setattr(analyzer, "fault_in_pipeline", lambda *given: checked.append(given) or "")
+    odd = miscompiling()
+
+    def is_checked(**keywords):
+        checked.clear()
+        ga.Analyzer(1e6, device=odd, **keywords)
+        return bool(checked)
+
+    assert is_checked() and not is_checked() and not is_checked(overlap=0, center_freq=5)
+    assert is_checked(fft_size=64) and is_checked(outputs=("max",))
+    odd.driver += " updated"
+    assert is_checked() and not is_checked()
+    monkeypatch.setattr(policy, "all_kernels_hash", lambda: "other kernels")
+    assert is_checked() and not is_checked()
+    monkeypatch.setattr(device, "_all_devices", lambda: (odd,))
+    odd.index = 0
+    assert "gives the known answers" in cli("devices").out and checked
+
+
+def test_a_kernels_own_limit_on_its_work_group(monkeypatch):
+    monkeypatch.setattr(launch, "_most_items", lambda kernel, device: 32)
+    with pytest.warns(AfterglowWarning, match="work-groups of 32 items at most.*using a safe plan"):
+        analyzer = ga.Analyzer(1e6, shape="gpu")
+    assert_right(analyzer)
+    values = np.arange(-130.0, 10, dtype=np.float32)
+    assert np.array_equal(ga.Quantize(-120, 135)(values), (values + 120).clip(0, 255))
