@@ -110,7 +110,7 @@ def test_a_fault_in_any_kernel_of_the_pipeline_is_found(old, new, cause):
         (ga.Histogram, (100, 5), "lowest = fmin(lowest, db)", "lowest = db"),
         (ga.Unpack, ("cu8",), "127.5f", "128.0f"),
         (ga.Unpack, ("sc8", "sc16"), "(uint)x.y << 16", "(uint)x.x << 16"),
-        (ga.Pad, ((3, 5), (4, 8)), "matrices[", "matrices[0 * "),
+        (ga.Pad, ((3, 5), (4, 8)), "from[x * GROUP_X] : (BITS)0", "from[x * GROUP_X] : (BITS)1"),
         (ga.Quantize, (), "+ 0.5f", "+ 1.5f"),
         (ga.Equalize, (1000,), "(ulong)255 << 55", "(ulong)250 << 55"),
         (ga.MinMax, (1000,), "high_at(mine)++", "high_at(mine) += 0"),
