@@ -117,7 +117,7 @@ INLINE void record_quad(__global float *record, int place, uint quad, real value
     row[bin_of(column + 3)] = values.w;
 }
 
-// One item follows four cells of a row through every slice of the batch, `per_segment` to a segment.
+// One item follows four cells of a row through all slices, of which a segment has `per_segment`.
 __kernel void close_cells(__global const uint *restrict slice_counts, const uint planes,
                           const uint per_segment, CLOSING_ARGS)
 {

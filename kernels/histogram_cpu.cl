@@ -7,8 +7,8 @@
 
 #define VECTORS (STRIP / LANES)
 
-// The counters are volatile to keep each increment one instruction. With AVX-512, a compiler would
-// otherwise join them into gathers and scatters, which take nine times as long.
+// The counters are volatile to keep the compiler from reworking the increments. What PoCL 3.1 makes
+// of them otherwise takes nine times as long on a processor with AVX-512.
 INLINE void count_span(__global const row_t *restrict rows, uint2 span,
                        __global volatile uint *restrict counts)
 {

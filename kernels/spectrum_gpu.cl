@@ -290,9 +290,10 @@ void spectrum(SOURCE_ARGS, __global const float4 *restrict window,
 #else
             __global row4_t *to = rows + at / 4 + first_quad;
             UNROLL for (int i = 0; i < POINTS; i += 4)
-                to[i / 4 * TEAM] = (row4_t)(
-                    (row_t)power_to_row(power[i], scale), (row_t)power_to_row(power[i + 1], scale),
-                    (row_t)power_to_row(power[i + 2], scale), (row_t)power_to_row(power[i + 3], scale));
+                to[i / 4 * TEAM] = (row4_t)((row_t)power_to_row(power[i], scale),
+                                            (row_t)power_to_row(power[i + 1], scale),
+                                            (row_t)power_to_row(power[i + 2], scale),
+                                            (row_t)power_to_row(power[i + 3], scale));
             if (!isnan(power[0])) {
                 good++;
                 UNROLL for (int i = 0; i < POINTS; i++) {

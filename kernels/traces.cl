@@ -143,9 +143,9 @@ __kernel void close_traces(__global const real *restrict traces,
                 continue;
             real *now = ahead + i * PLANES;
             open_good += good_ahead[i];
+            const uint2 other_pieces = (uint2)(segment * per_segment + 1, per_segment - 1);
             if (LANES > 1) // A GPU's pieces have been merged to one a segment.
-                open_good += fold_pieces(now, traces, good,
-                                         (uint2)(segment * per_segment + 1, per_segment - 1), column);
+                open_good += fold_pieces(now, traces, good, other_pieces, column);
             s[OPEN_MAX] = larger(now[PLANE_MAX], s[OPEN_MAX]);
             s[OPEN_MIN] = smaller(now[PLANE_MIN], s[OPEN_MIN]);
             accumulate(s + OPEN_SUM, s + OPEN_LOST, now[PLANE_SUM]);

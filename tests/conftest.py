@@ -36,7 +36,7 @@ def own_configuration(tmp_path_factory, monkeypatch):
 def no_safe_plan_unasked():
     """A fault in a tuned kernel must fail its test, and not be worked around."""
     with warnings.catch_warnings():
-        warnings.filterwarnings("error", ".*(using a safe plan|not using \\w+ atomics)")
+        warnings.filterwarnings("error", ".*(using a safer plan|not using \\w+ atomics)")
         yield
 
 

@@ -12,7 +12,7 @@ import pytest
 
 from gr_afterglow import Analyzer, cache, reference
 from gr_afterglow.cli import devices as devices_command
-from gr_afterglow.device import matching_devices
+from gr_afterglow.device import cl, matching_devices
 from gr_afterglow.ops import pacing, readback
 from gr_afterglow.ops.inlet import SharedInlet, make_inlet
 from gr_afterglow.ops.launch import address_of, upload
@@ -108,6 +108,19 @@ def test_an_integrated_gpu_is_handed_whole_pages_of_the_callers_memory():
     assert isinstance(inlet, SharedInlet) and buffer.size % mmap.PAGESIZE == 0
     assert address_of(buffer.hostbuf) % mmap.PAGESIZE == 0
     assert address_of(buffer.hostbuf) + 8 * offset == address_of(samples)
+
+
+def test_an_integrated_gpu_that_refuses_our_pages_gets_copies(monkeypatch):
+    def refuse(context, flags, *size, **hostbuf):
+        if flags & cl.mem_flags.USE_HOST_PTR:
+            raise cl.RuntimeError("clCreateBuffer failed: INVALID_HOST_PTR")
+        return make(context, flags, *size, **hostbuf)
+
+    make = cl.Buffer
+    monkeypatch.setattr(cl, "Buffer", refuse)
+    analyzer = Analyzer(1e6, device=as_gpu(unified_memory=True), fft_size=256)
+    analyzer.feed(tone(100000, 0.125, -20))
+    assert analyzer.snapshot().max_db[160] == pytest.approx(-20, abs=0.01)
 
 
 @pytest.mark.parametrize("unified_memory", [True, False])

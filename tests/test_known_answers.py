@@ -70,7 +70,7 @@ def test_the_next_device_takes_over_and_the_list_says_why(monkeypatch, cli):
 )
 def test_the_safe_plan_takes_over_and_says_why(change, cause):
     odd = miscompiling(change, only_with="LAST_RADIX")
-    with pytest.warns(AfterglowWarning, match=f"{cause}.*using a safe plan"):
+    with pytest.warns(AfterglowWarning, match=f"{cause}.*using a safer plan"):
         analyzer = ga.Analyzer(1e6, device=odd, shape="cpu")
     assert (analyzer.shape, analyzer.qs) == ("gpu", 4)
     assert_right(analyzer)
@@ -88,9 +88,14 @@ def test_a_size_that_fails_in_mid_stream_is_refused_and_the_old_one_goes_on():
     [
         ("sum[i] += power[i];", "sum[i] = power[i];", "mean of bin"),
         ("largest > LARGEST_SAMPLE", "false", "bad spectra"),
-        ("0x1p23f + scale.z", "0x1p23f - 1 + scale.z", "counts"),
+        ("clamped * (LEVELS - 1", "clamped * (LEVELS - 3", "counts are in the wrong rows"),
         ("bytes_of(high[i]) << 8", "bytes_of(high[i])", "a long frame loses counts"),
         ("(gain - h * x) * share", "gain * share", "persistence is wrong"),
+        ("s[HOLD_DB] = larger(max_db, s[HOLD_DB])", "s[HOLD_DB] = max_db", ": hold is wrong"),
+        ("old * exp(-elapsed)", "old", "live does not fall"),
+        ("larger(crests[cell], persistence[cell])", "persistence[cell]", "window's picture"),
+        ("larger(level, (real)0.0f)", "(isinf(level) ? 1 : larger(level, 0.0f))", "silence"),
+        ("level << 16 | bin", "level << 16 | 5", "over a mask"),
         ("(mean - old) * step", "(mean - old)", "live is wrong"),
         ("bin, s[HOLD_DB] + offset_db", "bin, max_db + offset_db", "each frame's hold is wrong"),
         ("log2_of(h) * scale.x", "log2_of(h)", "the window's picture is wrong"),
@@ -149,7 +154,9 @@ def test_a_pass_is_remembered_for_that_driver_and_those_kernels(monkeypatch, cli
 
 def test_a_kernels_own_limit_on_its_work_group(monkeypatch):
     monkeypatch.setattr(launch, "_most_items", lambda kernel, device: 32)
-    with pytest.warns(AfterglowWarning, match="work-groups of 32 items at most.*using a safe plan"):
+    with pytest.warns(
+        AfterglowWarning, match="work-groups of 32 items at most.*using a safer plan"
+    ):
         analyzer = ga.Analyzer(1e6, shape="gpu")
     assert_right(analyzer)
     values = np.arange(-130.0, 10, dtype=np.float32)

@@ -8,10 +8,10 @@ import pytest
 
 from gr_afterglow import AfterglowWarning, Analyzer
 from gr_afterglow.device import matching_devices
-from gr_afterglow.ops.parameters import HistogramTile
+from gr_afterglow.ops.parameters import HistogramTile, PadShape
 from gr_afterglow.settings import FFT_SIZES
 from gr_afterglow.tuning import search, table, trial
-from gr_afterglow.tuning.plan import choose_plan, plans
+from gr_afterglow.tuning.plan import choose_pad, choose_plan, plans
 from gr_afterglow.tuning.table import DeviceKey, Entry
 
 A, B, C = (HistogramTile(qs, 64, 3) for qs in (32, 16, 8))
@@ -109,6 +109,16 @@ def test_a_stale_or_damaged_file_is_ignored_with_a_warning(fault):
         path.write_text(path.read_text().replace(*spoilt[fault]))
     with pytest.warns(AfterglowWarning, match="ignoring"):
         assert choose_plan(device, 1024, "gpu").tile != C
+
+
+def test_the_first_releases_pad_entries_still_count():
+    device, path, shape = matching_devices()[0], table.user_path(), PadShape(8, 2, 3, 1)
+    path.parent.mkdir()
+    key = DeviceKey.of(device)
+    table.save(
+        path, [Entry("pad", "single", 4, key, device.driver, "ca72db99e8124969", {shape: 1})]
+    )
+    assert choose_pad(device, 4, "single") == shape
 
 
 def test_tune_survives_bad_candidates_and_keeps_what_was_there(cli, monkeypatch, tmp_path):

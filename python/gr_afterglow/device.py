@@ -23,7 +23,10 @@ NO_OPENCL = (
 )
 _VENDORS = {"nvidia": "nvidia", "advanced micro": "amd", "amd": "amd", "intel": "intel"}
 # Environment variables with which a user changes what a driver's compiler makes.
-_COMPILER_SWITCHES = ("PYOPENCL_BUILD", "POCL_EXTRA", "POCL_WORK", "RUSTICL_", "IGC_", "AMD_OCL")
+_COMPILER_SWITCHES = (
+    *("PYOPENCL_BUILD", "POCL_EXTRA", "POCL_WORK", "POCL_LLVM", "POCL_KERNELLIB"),
+    *("RUSTICL_", "GALLIVM_", "NIR_", "ACO_", "AMD_OCL", "AMD_DEBUG", "IGC_", "CL_CONFIG_"),
+)
 
 _T = TypeVar("_T")
 
@@ -51,8 +54,8 @@ def build_options(defines: Mapping[str, object], flags: str = "", exact: bool = 
 class Device:
     """One OpenCL device. Its context and built programs are shared within the process."""
 
-    trusts_earlier_checks = True
-    """Whether a known-answer check that passed in an earlier run is skipped."""
+    trusts_cache = True
+    """Whether what earlier runs built, and the checks that they passed, are taken as they are."""
 
     def __init__(self, index: int, handle: Any) -> None:
         self.index = index
@@ -168,7 +171,7 @@ class Device:
 
     def _build(self, source: str, options: list[str]) -> Any:
         key = repr(("program", self.compiler, options, source))
-        if binary := disk_cache.load(key):
+        if self.trusts_cache and (binary := disk_cache.load(key)):
             with suppress(cl.Error):  # Then the source is built, as if there were no binary.
                 return cl.Program(self.context, [self._handle], [binary]).build(options)
         # Not pyopencl's cache: a process that is killed leaves it locked, and blocks the next.

@@ -1,8 +1,10 @@
 """Threaded copies and file reads, from the compiled extension."""
 
 import importlib
+import io
 import mmap
 import os
+import threading
 from typing import Any
 
 import numpy as np
@@ -23,6 +25,7 @@ ABSENT = (
 # One thread moves 3 to 5 GB/s, and a PCIe link takes ten times that.
 _MOST_THREADS = 12
 _BYTES_PER_THREAD = 2**20
+_file_position = threading.Lock()
 
 
 def available() -> bool:
@@ -58,8 +61,11 @@ def read(descriptor: int, offset: int, target: Array) -> int:
     """Fills an array of bytes from a file. Returns how many there were."""
     if _extension is not None:
         return int(_extension.read(descriptor, offset, target, _threads(len(target))))
-    # A mapping, because a seek would move a position that threads and forked processes share.
-    count = max(0, min(len(target), os.fstat(descriptor).st_size - offset))
-    if count:
-        target[:count] = mapped(descriptor, offset, count)
-    return count
+    done = 0
+    with _file_position, io.FileIO(descriptor, closefd=False) as file:
+        before = file.tell()
+        file.seek(offset)
+        while done < len(target) and (got := file.readinto(target[done:].data)):
+            done += got
+        file.seek(before)  # A buffered reader of the same file relies on it.
+    return done

@@ -41,9 +41,9 @@ def _describe(device: Device) -> dict[str, Any]:
 
 
 def _try(device: Device) -> tuple[str | None, list[str]]:
-    """Checks the usual kernels anew. Gives why they cannot be used, and what was worked around."""
+    """Builds and checks the usual kernels anew. Gives why they fail, and what was worked around."""
     doubted = copy.copy(device)
-    doubted.trusts_earlier_checks = False
+    doubted.trusts_cache = False
     with warnings.catch_warnings(record=True) as caught:
         try:
             Analyzer(1e6, device=doubted)

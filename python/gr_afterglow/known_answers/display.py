@@ -8,10 +8,12 @@ import numpy as np
 from .. import reference
 from ..ops.display import Display
 from ..samples import Array
-from ..settings import DisplaySettings, VectorSettings
+from ..settings import FLOOR_DB, DisplaySettings, VectorSettings
 
 # More spectra than a byte counts, and than a 32 x 32 work-group takes in one round.
 STEADY_SPECTRA = 260
+# Longer than `live_time`, which takes the live trace's other formula.
+SILENT_SPECTRA = 40
 _MOST_COLUMNS = 512
 _FAINTEST = 2.0**-16
 
@@ -19,7 +21,7 @@ _FAINTEST = 2.0**-16
 def scale_for(levels: int, frame_length: int) -> dict[str, Any]:
     """Settings under which every statistic moves, at one spectrum a second.
 
-    Rows are at least 1 dB high, so that most levels are well inside one.
+    Rows are about 1 dB high or more, so that most levels are well inside one.
     """
     return {
         "levels": levels,
@@ -33,7 +35,7 @@ def scale_for(levels: int, frame_length: int) -> dict[str, Any]:
 
 
 def fault_in_statistics(display: Display[Any], db: Array, settings: DisplaySettings) -> str:
-    """`db` has the spectra that the display was given, which fill two frames or more."""
+    """`db` has the spectra that the display was given, which fill two frames and begin a third."""
     totals = display.totals()
     if fault := reference.wrong_traces(totals, db):
         return fault
@@ -48,7 +50,12 @@ def fault_in_statistics(display: Display[Any], db: Array, settings: DisplaySetti
     if not np.array_equal(totals.counts[:, clear], counts):
         return "counts are in the wrong rows"
 
+    open_frame = reference.good_spectra(db[len(wanted["hold"]) * settings.frame_spectra :])
     found = {
+        "hold": (
+            totals.hold_db[clear],
+            np.maximum(wanted["hold"][-1], open_frame[:, clear].max(axis=0)),
+        ),
         "live": (totals.live_db[clear], wanted["live"][-1]),
         "persistence": (totals.persistence[:, clear], wanted["persistence"][-1]),
     }
@@ -65,19 +72,47 @@ def fault_in_statistics(display: Display[Any], db: Array, settings: DisplaySetti
     return ""
 
 
-def fault_in_steady_frame(display: Display[Any], spectra: int, settings: DisplaySettings) -> str:
+def fault_in_long_frame(display: Display[Any], settings: DisplaySettings) -> str:
     """The display was given one whole frame, of equal spectra: one cell hit in each column."""
-    totals = display.totals()
+    totals, spectra = display.totals(), settings.frame_spectra
     if totals.spectra != spectra or (totals.counts.max(axis=0) != spectra).any():
         return "a long frame loses counts"
-    right = reference.frames(np.zeros((spectra, 1)), _with_bins(settings, 1))["persistence"].max()
-    if not np.allclose(totals.persistence.sum(axis=0), right, rtol=0, atol=1e-4):
+    if not np.allclose(totals.persistence.sum(axis=0), _after_long_frame(settings), atol=1e-4):
         return "a long frame's persistence is wrong"
-    shades = display.glance(_FAINTEST)[1]
-    shade = 255 - 254 * math.log(right, _FAINTEST)
-    if not np.allclose(shades[totals.counts > 0], shade, rtol=0, atol=1.5):
+    return ""
+
+
+def fault_after_silence(
+    display: Display[Any], settings: DisplaySettings, spectra: int, is_exact: bool
+) -> str:
+    """After the long frame came these spectra of silence, in a frame that is now ended early.
+
+    Unless the silence `is_exact`, it is only far weaker than the long frame's strongest bin.
+    """
+    display.close_frame()
+    traces, shades = display.glance(_FAINTEST)
+    at = traces.max_db.argmax()
+    seconds, strongest = spectra / settings.spectrum_rate, traces.max_db[at]
+    for name, found, fall in (
+        ("live", traces.live_db, 10 * math.log10(math.e) * seconds / settings.live_time),
+        ("hold", traces.hold_db, settings.hold_decay * seconds),
+    ):
+        if not abs(found[at] - (strongest - fall)) <= reference.TOLERANCE_DB:
+            return f"{name} does not fall as it should"
+    at_floor = np.allclose(traces.min_db, FLOOR_DB + settings.level_offset)
+    if is_exact and not (at_floor and shades[settings.floor_row].all()):
+        return "silence does not read the floor"
+    # The window shows the most that a cell has held, which was before the silence.
+    shade = 255 - 254 * math.log(_after_long_frame(settings), _FAINTEST)
+    if not abs(shades[:, at].max() - shade) <= 1.5:
         return "the window's picture is wrong"
     return ""
+
+
+def _after_long_frame(settings: DisplaySettings) -> float:
+    """The persistence of a cell that every spectrum of one frame has hit."""
+    steady = np.zeros((settings.frame_spectra, 1))
+    return float(reference.frames(steady, _with_bins(settings, 1))["persistence"].max())
 
 
 def _with_bins(settings: DisplaySettings, bins: int) -> VectorSettings:

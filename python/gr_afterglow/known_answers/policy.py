@@ -19,7 +19,7 @@ def require(device: Device, subject: object, check: Callable[[], str]) -> None:
     Only a pass is remembered, so a fault is looked for, and reported, every time.
     """
     key = repr(("passed", __version__, all_kernels_hash(), device.compiler, subject))
-    if device.trusts_earlier_checks and cache.load(key) is not None:
+    if device.trusts_cache and cache.load(key) is not None:
         return
     if fault := check():
         cache.forget(key)
@@ -38,7 +38,7 @@ def first_sound(device: Device, plans: Iterable[_Plan], build: Callable[[_Plan],
             failures.append(error)
             continue
         if failures:
-            text = f"{failures[0]}; using a safe plan, which passed its check but is slower"
+            text = f"{failures[0]}; using a safer plan, which passed its check but is slower"
             warnings.warn(text, AfterglowWarning, 2)
         return built
     raise DeviceError(f"{failures[0]}; the safe plan fails too") from failures[0]

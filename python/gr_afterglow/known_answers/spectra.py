@@ -3,6 +3,7 @@
 Each check builds the programs that the user's settings build, and feeds them as a user would.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -19,12 +20,20 @@ from ..ops.stream import SampleStream
 from ..ops.vectors import VectorPipeline, vectors_per_batch
 from ..ops.watch import Sightings
 from ..samples import Array
-from ..settings import Settings, VectorSettings
-from .display import STEADY_SPECTRA, fault_in_statistics, fault_in_steady_frame, scale_for
+from ..settings import FLOOR_DB, Settings, VectorSettings
+from .display import (
+    SILENT_SPECTRA,
+    STEADY_SPECTRA,
+    fault_after_silence,
+    fault_in_long_frame,
+    fault_in_statistics,
+    scale_for,
+)
 
 # Long enough for two pieces of eight spectra, each summed in a loop and then merged.
 _FRAME = 16
 _SPECTRA = 2 * _FRAME + 5
+_OFFSET_DB = 3.0
 
 
 def fault_in_pipeline(
@@ -43,7 +52,7 @@ def fault_in_pipeline(
 
     mask = _mask_for(db)
     if pipeline.watch:
-        pipeline.watch.set_mask(mask)
+        pipeline.watch.set_mask(mask - _OFFSET_DB)
     feed(_in_two(samples), settings)
     if fault := fault_in_statistics(pipeline.display, db, settings):
         return fault
@@ -56,7 +65,13 @@ def fault_in_pipeline(
     pipeline.adopt(steady)
     pipeline.display.reset()
     feed([np.repeat(samples[:1], steady.samples_for(STEADY_SPECTRA), axis=0)], steady)
-    return fault_in_steady_frame(pipeline.display, STEADY_SPECTRA, steady)
+    if fault := fault_in_long_frame(pipeline.display, steady):
+        return fault
+    kind = settings.sample_type
+    silence = kind.empty(steady.samples_for(SILENT_SPECTRA))
+    silence[...] = math.ceil(kind.zero)
+    feed([silence], steady)
+    return fault_after_silence(pipeline.display, steady, SILENT_SPECTRA, is_exact=not kind.zero)
 
 
 def fault_in_spectra(device: Device, like: Settings, fft: GpuFft | CpuFft) -> str:
@@ -109,7 +124,11 @@ def fault_in_vectors(
     pipeline.adopt(steady)
     pipeline.display.reset()
     pipeline.add(np.repeat(db[:1], spectra, axis=0))
-    return fault_in_steady_frame(pipeline.display, spectra, steady)
+    if fault := fault_in_long_frame(pipeline.display, steady):
+        return fault
+    silent = min(SILENT_SPECTRA, spectra - 1)
+    pipeline.add(np.full((silent, like.vlen), FLOOR_DB, np.float32))
+    return fault_after_silence(pipeline.display, steady, silent, is_exact=True)
 
 
 def _settings_like(like: Settings) -> Settings:
@@ -122,6 +141,8 @@ def _settings_like(like: Settings) -> Settings:
         input_type=like.input_type,
         window="hamming",  # No tap is zero, so every sample counts.
         window_length=length,
+        offset_db=_OFFSET_DB,
+        ref_level=_OFFSET_DB,
         **scale_for(like.levels, _FRAME),
     )
     return settings.replace(samp_rate=settings.hop)
@@ -153,11 +174,16 @@ def _mask_for(db: Array) -> Array:
 def _sightings_are_right(batches: list[Sightings], db: Array, mask: Array) -> bool:
     found, first = [], 0
     for batch in batches:
-        columns = first + batch.index, batch.over, batch.low_bin, batch.high_bin, batch.peak_dbfs
-        found += list(zip(*columns, strict=True))
+        columns = first + batch.index, batch.over, batch.low_bin, batch.high_bin, batch.peak_bin
+        found += list(zip(*columns, batch.peak_dbfs + _OFFSET_DB, strict=True))
         first += batch.spectra
-    right = []
-    for index, levels in enumerate(db):
-        if len(bins := np.flatnonzero(levels > mask)):
-            right.append((index, True, bins[0], bins[-1], levels[bins].max()))
-    return len(found) == len(right) and np.allclose(found, right, rtol=0, atol=0.03)
+    hit = np.flatnonzero((db > mask).any(axis=1))
+    if [each[0] for each in found] != list(hit):
+        return False
+    for index, is_over, low, high, peak, level in found:
+        bins = np.flatnonzero(db[index] > mask)
+        if not (is_over and (low, high) == (bins[0], bins[-1]) and peak in bins):
+            return False
+        if not np.allclose([level, db[index, peak]], db[index, bins].max(), rtol=0, atol=0.03):
+            return False
+    return True

@@ -11,7 +11,7 @@ from .. import native
 from ..device import Device, cl
 from ..samples import Array
 from .launch import Scratch, address_of, pinned_bytes, round_up
-from .pinning import pin_in_place, pins_in_place, unpin
+from .pinning import pin_in_place, pins_in_place, reads_in_place, unpin
 
 _SLOTS = 3
 _LARGEST_UPLOAD = 2**26 + 2**20
@@ -28,11 +28,11 @@ Placed = tuple[Any, Any, int]
 class Inlet:
     """This one is for a CPU device, which reads the caller's memory where it lies."""
 
-    max_bytes = 2**27
     offered_upload: Any = None
 
     def __init__(self, device: Device) -> None:
         self._device = device
+        self.max_bytes = min(2**27, device.max_allocation // 2)
         self._lent: list[tuple[Any, list[Any]]] = []
         self._latest: list[Any] = []
 
@@ -81,7 +81,8 @@ class SharedInlet(Inlet):
     def place_samples(self, queue: Any, seam: Array | None, samples: Array) -> Placed:
         size = samples.nbytes // len(samples)
         lead = address_of(samples) % mmap.PAGESIZE
-        if lead % size:  # A GPU cannot load a sample that straddles its own alignment.
+        # A GPU cannot load a misaligned sample, and some drivers refuse read-only pages.
+        if lead % size or not samples.flags.writeable:
             return self.place_samples(queue, seam, samples.copy())
         # The rest of a page that an array touches is always readable. No kernel goes there.
         length = round_up(lead + samples.nbytes, mmap.PAGESIZE)
@@ -179,4 +180,5 @@ class UploadInlet(Inlet):
 def make_inlet(device: Device) -> Inlet:
     if device.type == "cpu":
         return Inlet(device)
-    return SharedInlet(device) if device.unified_memory else UploadInlet(device)
+    shares = device.unified_memory and reads_in_place(device)
+    return SharedInlet(device) if shares else UploadInlet(device)

@@ -1,4 +1,4 @@
-"""Pins memory that someone else allocated, on drivers where that works.
+"""Lets a GPU use memory that someone else allocated, on drivers where that works.
 
 NVIDIA's driver pins what a mapped USE_HOST_PTR buffer wraps, and then uploads from those addresses
 at the full rate of the link. No driver promises this, so each is tried on memory of our own first.
@@ -31,6 +31,32 @@ def unpin(queue: Any, mapped: Any) -> None:
 
 def pins_in_place(device: Device) -> bool:
     return os.environ.get("AFTERGLOW_PIN") != "0" and _passes_trial(device)
+
+
+def reads_in_place(device: Device) -> bool:
+    """Whether an integrated GPU can be handed the pages that the samples are in."""
+    return os.environ.get("AFTERGLOW_PIN") != "0" and _reads_overlapping_pages(device)
+
+
+@cache
+def _reads_overlapping_pages(device: Device) -> bool:
+    """One batch's last page is the next one's first. OpenCL leaves that to the driver."""
+    page, flags = mmap.PAGESIZE, cl.mem_flags.READ_ONLY | cl.mem_flags.USE_HOST_PTR
+    memory = np.frombuffer(mmap.mmap(-1, 3 * page), np.uint8)
+    try:
+        queue, target = device.queue(), allocate(device, 2 * page)
+        # Twice, since a driver that keeps a copy would give the old bytes.
+        for content in np.random.default_rng(0).integers(0, 256, (2, 3 * page), np.uint8):
+            memory[:] = content
+            parts = memory[: 2 * page], memory[page:]
+            buffers = [cl.Buffer(device.context, flags, hostbuf=part) for part in parts]
+            for buffer, part in zip(buffers, parts, strict=True):
+                cl.enqueue_copy(queue, target, buffer)
+                if not np.array_equal(download(queue, target, len(part), np.uint8), part):
+                    return False
+    except cl.Error:
+        return False
+    return True
 
 
 @cache

@@ -99,6 +99,7 @@ def _report(status: str, reason: str) -> None:
 def _in_child() -> None:
     case, index, time_limit = pickle.load(sys.stdin.buffer)
     device = matching_devices(index)[0]
+    device.trusts_cache = False
     try:
         with device_errors("the launch failed"):
             skip = _obstacle(case, device)

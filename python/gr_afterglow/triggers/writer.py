@@ -1,5 +1,6 @@
 """Writes captures as SigMF, on a thread of its own, so that a slow disk cannot stall a stream."""
 
+import errno
 import itertools
 import json
 import os
@@ -25,6 +26,18 @@ def _write(path: Path, parts: list[Any]) -> None:
             file.write(part)
         file.flush()
         os.fsync(file.fileno())
+
+
+def _publish(partial: Path, final: Path) -> None:
+    """Gives a file its final name, unless that is taken."""
+    try:
+        os.link(partial, final)
+    except OSError as error:
+        if error.errno not in (errno.EPERM, errno.ENOTSUP, errno.ENOSYS):
+            raise
+        if os.path.lexists(final):  # FAT has no links.
+            raise FileExistsError(errno.EEXIST, "File exists", str(final)) from None
+        partial.rename(final)
 
 
 class CaptureWriter:
@@ -103,12 +116,11 @@ class CaptureWriter:
             if os.path.lexists(meta):
                 continue
             try:
-                data.touch(exist_ok=False)  # Claims the name, against other writers too.
+                _publish(partials[0], data)
             except FileExistsError:
                 continue
             try:
-                partials[0].replace(data)
-                partials[1].replace(meta)
+                _publish(partials[1], meta)
             except OSError:
                 data.unlink()
                 raise

@@ -26,6 +26,8 @@ KERNELS: dict[str, tuple[type[Parameters], str]] = {
     "histogram": (HistogramTile, "histogram.cl"),
     "pad": (PadShape, "pad.cl"),
 }
+# Earlier hashes of kernels that compile to the same code today, though their includes have changed.
+_SAME_CODE = {("pad", "ca72db99e8124969")}
 _LARGEST_FILE = 2**24
 # From the closest match to the loosest.
 _FALLBACKS = (
@@ -66,6 +68,11 @@ class Entry:
 
 def kernel_hash(kernel: str) -> str:
     return source_hash(KERNELS[kernel][1])
+
+
+def _is_of_this_code(entry: Entry) -> bool:
+    same = entry.kernel_hash == kernel_hash(entry.kernel)
+    return same or (entry.kernel, entry.kernel_hash) in _SAME_CODE
 
 
 def user_path() -> Path:
@@ -147,7 +154,7 @@ def _current_user_entries(path: Path, stamp: tuple[int, int], device: Device) ->
     current = [
         entry
         for entry in entries
-        if entry.kernel_hash == kernel_hash(entry.kernel)
+        if _is_of_this_code(entry)
         and (entry.device != DeviceKey.of(device) or entry.driver == device.driver)
     ]
     if len(current) < len(entries):
