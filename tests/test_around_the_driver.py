@@ -10,7 +10,7 @@ import warnings
 import numpy as np
 import pytest
 
-from gr_afterglow import Analyzer, cache, reference
+from gr_afterglow import AfterglowWarning, Analyzer, cache, reference
 from gr_afterglow.cli import devices as devices_command
 from gr_afterglow.device import cl, matching_devices
 from gr_afterglow.ops import pacing, readback
@@ -64,6 +64,21 @@ def test_a_home_that_cannot_be_written(tmp_path):
     said = analyze(tmp_path, HOME=home, XDG_CACHE_HOME="", TMPDIR=str(tmp_path / "temporary"))
     assert said.count("\n") == 1 and f"the cache folder {home}/.cache cannot be written" in said
     assert not os.listdir(tmp_path / "temporary")
+
+
+@pytest.mark.parametrize("fault", ["full", "pocl", "POCL_CACHE_DIR"])
+def test_a_cache_that_is_full_or_partly_unwritable_is_named(tmp_path, monkeypatch, fault):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setenv("POCL_CACHE_DIR", str(tmp_path / "POCL_CACHE_DIR"))
+    if fault == "full":
+        monkeypatch.setattr(cache, "_ROOM_TO_COMPILE", 2**62)
+    else:
+        (tmp_path / fault).touch()
+    with pytest.warns(
+        AfterglowWarning, match="No space" if fault == "full" else f"/{fault} cannot"
+    ):
+        cache.ensure_writable_home()
+    assert os.environ["XDG_CACHE_HOME"] != str(tmp_path) and "POCL_CACHE_DIR" not in os.environ
 
 
 def test_nothing_that_a_killed_run_leaves_in_the_cache_holds_up_the_next(tmp_path):

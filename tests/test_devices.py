@@ -8,7 +8,7 @@ import pytest
 import gr_afterglow
 from gr_afterglow import AfterglowWarning, Analyzer, DeviceError, SettingsError, device, native
 from gr_afterglow.device import Device, cl, matching_devices
-from gr_afterglow.survey.execution import device_for
+from gr_afterglow.survey.execution import devices_for
 from support import in_calls, noise, run_python
 
 
@@ -42,7 +42,7 @@ def test_the_best_is_chosen_unless_one_is_named(two_devices, monkeypatch):
 
 
 def test_workers_take_turns_at_devices(two_devices):
-    assert [device_for(worker, None) for worker in range(4)] == [1, 0, 1, 0]
+    assert [devices_for(worker, None) for worker in range(4)] == [[1, 0], [0, 1]] * 2
 
 
 def test_a_device_that_fails_to_build_is_skipped_with_the_reason(two_devices, cli):

@@ -1,6 +1,7 @@
 """A driver that miscompiles is noticed, worked around where that is possible, and else refused."""
 
 import copy
+import types
 import uuid
 
 import numpy as np
@@ -10,6 +11,8 @@ import gr_afterglow as ga
 from gr_afterglow import AfterglowWarning, DeviceError, device
 from gr_afterglow.device import Device, matching_devices
 from gr_afterglow.ops import launch
+from gr_afterglow.survey import execution
+from gr_afterglow.survey.work import Job
 from support import in_calls, noise, plain_spectra, tone
 
 SAMPLES = noise(20000, -40) + tone(20000, 0.1234, -6)
@@ -46,7 +49,7 @@ def test_a_miscompiled_fft_is_refused(shape):
         ga.PowerSpectrum,
         ga.Analyzer,
     ):  # A failure is not remembered as a pass.
-        with pytest.raises(DeviceError, match=r"Odd gives wrong answers: .*safe plan fails too"):
+        with pytest.raises(DeviceError, match=r"Odd gives wrong answers.*safe plan fails too"):
             make(1e6, device=odd, shape=shape)
 
 
@@ -66,7 +69,7 @@ def test_the_next_device_takes_over_and_the_list_says_why(monkeypatch, cli):
 
 @pytest.mark.parametrize(
     ("change", "cause"),
-    [(SWAPPED_PARTS, "gives wrong answers: max of bin"), (("__kernel", "nonsense"), "not build")],
+    [(SWAPPED_PARTS, "to a test signal: max of bin"), (("__kernel", "nonsense"), "not build")],
 )
 def test_the_safe_plan_takes_over_and_says_why(change, cause):
     odd = miscompiling(change, only_with="LAST_RADIX")
@@ -95,6 +98,7 @@ def test_a_size_that_fails_in_mid_stream_is_refused_and_the_old_one_goes_on():
         ("old * exp(-elapsed)", "old", "live does not fall"),
         ("larger(crests[cell], persistence[cell])", "persistence[cell]", "window's picture"),
         ("larger(level, (real)0.0f)", "(isinf(level) ? 1 : larger(level, 0.0f))", "silence"),
+        ("(uint4)(1, 0, 0, 0)", "(uint4)(0)", "over a mask"),
         ("level << 16 | bin", "level << 16 | 5", "over a mask"),
         ("(mean - old) * step", "(mean - old)", "live is wrong"),
         ("bin, s[HOLD_DB] + offset_db", "bin, max_db + offset_db", "each frame's hold is wrong"),
@@ -161,3 +165,19 @@ def test_a_kernels_own_limit_on_its_work_group(monkeypatch):
     assert_right(analyzer)
     values = np.arange(-130.0, 10, dtype=np.float32)
     assert np.array_equal(ga.Quantize(-120, 135)(values), (values + 120).clip(0, 255))
+
+
+def test_a_surveys_worker_moves_on_to_a_sound_device(monkeypatch, tmp_path):
+    distributed = pytest.importorskip("distributed", reason="the extra `survey` is not installed")
+    good, odd = copy.copy(matching_devices()[0]), miscompiling(SWAPPED_PARTS)
+    good.index, odd.index, odd.compute_units = 0, 1, 2 * good.compute_units
+    monkeypatch.setattr(device, "_all_devices", lambda: (good, odd))
+    monkeypatch.setattr(distributed, "get_worker", lambda: types.SimpleNamespace(name=0))
+    monkeypatch.delenv("AFTERGLOW_DEVICE", raising=False)
+    piece = types.SimpleNamespace(settings=ga.Settings(samp_rate=1))
+    monkeypatch.setattr(execution, "measure", lambda *given: ga.Analyzer(1, device=given[2].device))
+    with pytest.warns(AfterglowWarning, match="a worker skips device 1: Odd gives wrong answers"):
+        assert execution._measure_on_worker(piece, 1, Job(tmp_path, None, 0)).device is good
+    with pytest.raises(DeviceError, match="no OpenCL device works on a worker: Odd") as raised:
+        execution._measure_on_worker(piece, 1, Job(tmp_path, "Odd", 0))
+    assert raised.value.__context__ is None

@@ -6,6 +6,7 @@ leaves nothing for the next one to wait for.
 
 import atexit
 import contextlib
+import errno
 import hashlib
 import os
 import shutil
@@ -17,6 +18,7 @@ from .errors import AfterglowWarning
 from .files import partial_file
 
 _DIGEST_BYTES = hashlib.sha256().digest_size
+_ROOM_TO_COMPILE = 2**23
 
 
 def _home() -> Path:
@@ -52,18 +54,29 @@ def forget(key: str) -> None:
         _path(key).unlink()
 
 
+def _probe(folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=folder).close()
+    if shutil.disk_usage(folder).free < _ROOM_TO_COMPILE:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+
 def ensure_writable_home() -> None:
-    """PoCL and pyopencl keep caches there too, and do not start where they cannot write."""
-    home = _home()
+    """PoCL and pyopencl keep caches there too, and build nothing where they cannot write."""
+    folder = home = _home()
+    # One of these can belong to root, after a run under sudo.
+    inside = [home / user for user in ("afterglow", "pocl", "pytools") if (home / user).exists()]
+    named = [Path(name)] if (name := os.environ.get("POCL_CACHE_DIR")) else []
     try:
-        home.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=home).close()
+        for folder in (home, *inside, *named):
+            _probe(folder)
     except OSError as error:
+        os.environ.pop("POCL_CACHE_DIR", None)
         os.environ["XDG_CACHE_HOME"] = temporary = tempfile.mkdtemp(prefix="afterglow-cache-")
         atexit.register(_remove_if_ours, temporary, os.getpid())
         warnings.warn(
-            f"the cache folder {home} cannot be written ({error.strerror}), so kernels are built "
-            "anew in each run; set XDG_CACHE_HOME to a folder that can",
+            f"the cache folder {folder} cannot be written ({error.strerror}), so kernels are built "
+            "anew in each run; XDG_CACHE_HOME names another place",
             AfterglowWarning,
             2,
         )

@@ -38,7 +38,8 @@ def device_errors(doing: str) -> Iterator[None]:
         yield
     except cl.Error as error:
         lines = [line.strip() for line in str(error).splitlines() if line.strip()] or ["?"]
-        diagnosis = next((line for line in lines[1:] if "error" in line.lower()), lines[0])
+        diagnosis = next((line for line in lines[1:] if "error" in line.lower()), "")
+        diagnosis = diagnosis or " - ".join(dict.fromkeys(lines[0].split(" - ")))  # It repeats.
         raise DeviceError(f"{doing}: {diagnosis}") from error
 
 

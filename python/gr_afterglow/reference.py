@@ -97,7 +97,8 @@ def wrong_traces(totals: Totals, db: Array, repeats: int = 1) -> str:
     good = good_spectra(db)
     wanted = (len(good) * repeats, (len(db) - len(good)) * repeats)
     if (totals.spectra, totals.bad_spectra) != wanted:
-        return f"{totals.spectra} good and {totals.bad_spectra} bad spectra, not {wanted}"
+        counted = f"{totals.spectra} good and {totals.bad_spectra} bad spectra"
+        return f"{counted}, not {wanted[0]} and {wanted[1]}"
     if (totals.counts.sum(axis=0) != totals.spectra).any():
         return "a column of counts does not sum to the number of spectra"
     if not len(good):

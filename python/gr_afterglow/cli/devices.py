@@ -75,7 +75,7 @@ def run(options: argparse.Namespace) -> int:
         )
         if facts["problem"]:
             print(f"   skipped: {facts['problem']}")
-        elif not facts["warnings"]:
+        else:
             print("   gives the known answers")
         for text in facts["warnings"]:
             print(f"   warning: {text}")

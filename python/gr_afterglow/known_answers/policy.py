@@ -23,7 +23,7 @@ def require(device: Device, subject: object, check: Callable[[], str]) -> None:
         return
     if fault := check():
         cache.forget(key)
-        raise DeviceError(f"{device.name} gives wrong answers: {fault}")
+        raise DeviceError(f"{device.name} gives wrong answers to a test signal: {fault}")
     cache.store(key, b"")
 
 

@@ -34,6 +34,7 @@ from .display import (
 _FRAME = 16
 _SPECTRA = 2 * _FRAME + 5
 _OFFSET_DB = 3.0
+_HYSTERESIS_DB = 2.0
 
 
 def fault_in_pipeline(
@@ -52,7 +53,7 @@ def fault_in_pipeline(
 
     mask = _mask_for(db)
     if pipeline.watch:
-        pipeline.watch.set_mask(mask - _OFFSET_DB)
+        pipeline.watch.set_mask(mask - _OFFSET_DB, _HYSTERESIS_DB)
     feed(_in_two(samples), settings)
     if fault := fault_in_statistics(pipeline.display, db, settings):
         return fault
@@ -177,13 +178,19 @@ def _sightings_are_right(batches: list[Sightings], db: Array, mask: Array) -> bo
         columns = first + batch.index, batch.over, batch.low_bin, batch.high_bin, batch.peak_bin
         found += list(zip(*columns, batch.peak_dbfs + _OFFSET_DB, strict=True))
         first += batch.spectra
-    hit = np.flatnonzero((db > mask).any(axis=1))
-    if [each[0] for each in found] != list(hit):
+    # How far each spectrum rises into the hysteresis. One on its edge may be listed or not.
+    reach = (db - mask).max(axis=1) + _HYSTERESIS_DB
+    surely, maybe = (set(np.flatnonzero(reach > edge)) for edge in (0.03, -0.03))
+    if not surely <= {each[0] for each in found} <= maybe:
         return False
     for index, is_over, low, high, peak, level in found:
         bins = np.flatnonzero(db[index] > mask)
-        if not (is_over and (low, high) == (bins[0], bins[-1]) and peak in bins):
+        if is_over != bool(len(bins)):
             return False
-        if not np.allclose([level, db[index, peak]], db[index, bins].max(), rtol=0, atol=0.03):
+        if is_over and not (
+            (low, high) == (bins[0], bins[-1])
+            and peak in bins
+            and np.allclose([level, db[index, peak]], db[index, bins].max(), rtol=0, atol=0.03)
+        ):
             return False
     return True

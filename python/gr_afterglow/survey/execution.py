@@ -2,7 +2,9 @@
 
 import logging
 import os
+import warnings
 import zlib
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -10,13 +12,15 @@ from itertools import islice
 from typing import Any
 
 from ..device import matching_devices
-from ..errors import AfterglowError, SettingsError
+from ..errors import AfterglowError, AfterglowWarning, DeviceError, SettingsError
 from ..native import usable_cores
 from .plan import Group, Piece
 from .work import Job, Tally, measure, merge
 
 Progress = Callable[[int], object]
 _QUEUED_PER_THREAD = 4
+_failed_devices: defaultdict[tuple[object, ...], dict[int, str]] = defaultdict(dict)
+"""On a worker, for each job and size of FFT: why a device is not tried again."""
 
 
 def run_here(
@@ -30,20 +34,28 @@ def run_here(
         yield group, tally
 
 
-def device_for(worker_name: object, spec: Any) -> int:
-    """Workers take turns at the matching devices of the best kind."""
+def devices_for(worker_name: object, spec: Any) -> list[int]:
+    """Workers take turns at the matching devices of the best kind. The others follow as spares."""
     matching = matching_devices(spec)
     alike = [device for device in matching if device.type == matching[0].type]
     turn = worker_name if isinstance(worker_name, int) else zlib.crc32(str(worker_name).encode())
-    return alike[turn % len(alike)].index
+    own = alike[turn % len(alike)]
+    return [own.index, *(device.index for device in matching if device is not own)]
 
 
 def _measure_on_worker(piece: Piece, tuning_spectra: int, job: Job) -> Tally:
     from distributed import get_worker
 
-    return measure(
-        piece, tuning_spectra, replace(job, device=device_for(get_worker().name, job.device))
-    )
+    failed = _failed_devices[job.checkpoints, job.qs, piece.settings.fft_size]
+    for index in devices_for(get_worker().name, job.device):
+        if index not in failed:
+            try:
+                return measure(piece, tuning_spectra, replace(job, device=index))
+            except DeviceError as error:
+                failed[index] = str(error)
+                warnings.warn(f"a worker skips device {index}: {error}", AfterglowWarning, 1)
+    # Raised here, since pyopencl's error as its cause could not be sent to the main process.
+    raise DeviceError("no OpenCL device works on a worker: " + "; ".join(failed.values()))
 
 
 @contextmanager

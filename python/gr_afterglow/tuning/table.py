@@ -159,8 +159,8 @@ def _current_user_entries(path: Path, stamp: tuple[int, int], device: Device) ->
     ]
     if len(current) < len(entries):
         warnings.warn(
-            f"ignoring {len(entries) - len(current)} stale entries in {path}: the kernels or the "
-            "driver have changed since; run `afterglow tune` again",
+            f"ignoring {len(entries) - len(current)} of the entries in {path} as stale: the "
+            "kernels or the driver have changed since; run `afterglow tune` again",
             AfterglowWarning,
             2,
         )
