@@ -15,7 +15,7 @@ from gr_afterglow.cli import devices as devices_command
 from gr_afterglow.device import cl, matching_devices
 from gr_afterglow.ops import pacing, readback
 from gr_afterglow.ops.inlet import SharedInlet, make_inlet
-from gr_afterglow.ops.launch import address_of, upload
+from gr_afterglow.ops.launch import address_of, finished, upload
 from support import noise, run_python, tone, write_sigmf
 
 POOL = """
@@ -108,6 +108,20 @@ def test_a_dependencys_warning_is_not_printed_as_ours(cli, monkeypatch):
     )
     with pytest.warns(UserWarning, match="theirs"):
         assert "afterglow" not in cli("devices").err
+
+
+def test_ctrl_c_leaves_no_kernel_reading_the_callers_memory():
+    analyzer, launched = Analyzer(1e9), []
+    launch = analyzer._pipeline.launch
+
+    def interrupted(*arguments):
+        launched.append(launch(*arguments))
+        raise KeyboardInterrupt
+
+    analyzer._pipeline.launch, samples = interrupted, np.zeros(2**24, np.complex64)
+    with pytest.raises(KeyboardInterrupt):
+        analyzer.feed(samples)
+    assert finished(launched[0])
 
 
 def as_gpu(unified_memory):

@@ -139,5 +139,5 @@ def test_threaded_copies_and_reads(compiled, tmp_path, monkeypatch):
     with open(tmp_path / "bytes", "rb") as file:
         assert native.read(file.fileno(), 1_000_001, target) == 4_000_002
     assert np.array_equal(target[:4_000_002], source[1_000_001:])
-    with pytest.raises(OSError):
-        native.read(-1, 0, target)
+    with open(tmp_path / "bytes", "wb") as file, pytest.raises(OSError):
+        native.read(file.fileno(), 0, target)

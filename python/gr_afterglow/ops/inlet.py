@@ -3,6 +3,8 @@
 import ctypes
 import mmap
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -54,8 +56,19 @@ class Inlet:
             self._lent[0][0].wait()
             del self._lent[0]
 
-    def release(self) -> None:
-        """Returns once the caller may change or free everything that was placed."""
+    @contextmanager
+    def lending(self, queue: Any) -> Iterator[None]:
+        """Once this ends, however it ends, the caller may change or free all that was placed."""
+        try:
+            yield
+            self._release()
+        except BaseException:
+            # After Ctrl-C, a kernel that went on reading a file's unmapped pages would crash.
+            with suppress(cl.Error):
+                queue.finish()
+            raise
+
+    def _release(self) -> None:
         lent, self._lent = self._lent, []
         for event, _ in lent:
             event.wait()
@@ -67,7 +80,7 @@ class Inlet:
     def pin(self, memory: Array) -> bool:
         """Offers memory that stays valid until `unpin`. Returns whether that was of use.
 
-        If it was, `release` does not cover that memory: the caller waits for `offered_upload`.
+        If it was, `lending` does not cover that memory: the caller waits for `offered_upload`.
         """
         return False
 
@@ -152,7 +165,7 @@ class UploadInlet(Inlet):
     def read_until(self, event: Any) -> None:
         self._slots[-1].events.append(event)
 
-    def release(self) -> None:
+    def _release(self) -> None:
         direct, self._direct = self._direct, None
         if direct is not None:
             direct.wait()

@@ -59,7 +59,7 @@ class SampleStream:
         fit_one_upload = max(1, settings.spectra_in(self._inlet.max_bytes // size))
 
         done = 0
-        try:
+        with self._inlet.lending(queue):
             while done < spectra:
                 count = batch_size(min(spectra - done, fit_one_upload))
                 seam = min(max(in_seam - done, 0), count)
@@ -72,8 +72,6 @@ class SampleStream:
                 )
                 self._inlet.read_until(launch(source, count, self.position + done * hop))
                 done += count
-        finally:
-            self._inlet.release()
 
         used = spectra * hop
         kept = max(held - used, 0)

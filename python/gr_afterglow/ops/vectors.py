@@ -107,7 +107,7 @@ class VectorPipeline:
 
     def add(self, vectors: Array) -> None:
         most = vectors_per_batch(vectors.shape[1])
-        try:
+        with self._inlet.lending(self._queue):
             while len(vectors):
                 cut = self.display.next_cut(min(len(vectors), most))
                 (placed,) = self._inlet.place(self._queue, [vectors[: cut.spectra]])
@@ -117,5 +117,3 @@ class VectorPipeline:
                 self.display.add(cut, pieces, self._position, 1, vectors_read)
                 self._position += cut.spectra
                 vectors = vectors[cut.spectra :]
-        finally:
-            self._inlet.release()

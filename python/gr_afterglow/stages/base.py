@@ -94,11 +94,8 @@ class ItemStage(Engine):
                 batch = batch.copy()  # The kernels load 16 aligned bytes at a time.
             targets = [result[first : first + len(batch)] for result in results]
             buffers = [s.at_least(t.nbytes) for s, t in zip(self._results, targets, strict=True)]
-            try:
+            with self._inlet.lending(self._queue):  # The copies below wait for the kernels.
                 self._launch(self._inlet.place(self._queue, [batch])[0], len(batch), *buffers)
                 for target, buffer in zip(targets, buffers, strict=True):
                     cl.enqueue_copy(self._queue, target.reshape(-1).view(np.uint8), buffer)
-            finally:
-                self._queue.finish()
-                self._inlet.release()
         return results
