@@ -142,10 +142,14 @@ __kernel void close_traces(__global const real *restrict traces,
             if (segment >= frames.x)
                 continue;
             real *now = ahead + i * PLANES;
-            open_good += good_ahead[i];
-            const uint2 other_pieces = (uint2)(segment * per_segment + 1, per_segment - 1);
-            if (LANES > 1) // A GPU's pieces have been merged to one a segment.
-                open_good += fold_pieces(now, traces, good, other_pieces, column);
+#if LANES == 1
+            open_good += good_ahead[i]; // A GPU's pieces have been merged to one a segment.
+#else
+            // The first piece is taken again: PoCL 7.1 hangs here if the loop has no rounds.
+            now[PLANE_SUM] = 0.0f;
+            const uint2 pieces = (uint2)(segment * per_segment, per_segment);
+            open_good += fold_pieces(now, traces, good, pieces, column);
+#endif
             s[OPEN_MAX] = larger(now[PLANE_MAX], s[OPEN_MAX]);
             s[OPEN_MIN] = smaller(now[PLANE_MIN], s[OPEN_MIN]);
             accumulate(s + OPEN_SUM, s + OPEN_LOST, now[PLANE_SUM]);
