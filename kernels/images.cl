@@ -1,4 +1,4 @@
-// The cells as images: whole rows, in the order of the bins. One work-item makes one pixel.
+// The cells as images: whole rows, in the order of the bins. One work-item takes one cell.
 #include "frames.cl"
 
 // For a snapshot. The counts include those of the open frame.
@@ -18,7 +18,9 @@ __kernel void show_totals(__global const uint *restrict open_counts,
 __kernel void take_glow(__global const float *restrict persistence, __global float *restrict crests,
                         const float2 scale, __global uchar *restrict shades)
 {
-    const uint shown = get_global_id(0), cell = cell_shown_at(shown);
+    // This goes in the order of the cells, so that only the one byte's store is scattered.
+    const uint cell = get_global_id(0), row = cell / STRIP % LEVELS;
+    const uint shown = row * PITCH + bin_of(cell / (STRIP * LEVELS) * STRIP + cell % STRIP);
     const float h = larger(crests[cell], persistence[cell]);
     crests[cell] = 0.0f;
     shades[shown] = (uchar)clamp(log2_of(h) * scale.x + scale.y, 0.0f, 255.0f);
