@@ -25,12 +25,12 @@ def miscompiling(*changes, only_with=""):
     It does that to the programs whose options hold `only_with`.
     """
     odd = copy.copy(matching_devices()[0])
-    odd.name, odd.driver, odd._programs, odd.changed = "Odd", uuid.uuid4().hex, {}, 0
+    odd.name, odd.driver, odd._programs = "Odd", uuid.uuid4().hex, {}
 
     def build(source, options):
         for old, new in changes:
             if old in source and only_with in " ".join(options):
-                source, odd.changed = source.replace(old, new), odd.changed + 1
+                source = source.replace(old, new)
         return Device._build(matching_devices()[0], source, options)
 
     odd._build = build

@@ -68,6 +68,9 @@ class Display(Generic[_S]):
             if name in outputs:
                 self._stride += self._cells if name in IMAGE_OUTPUTS else self.pitch
         self._places = np.array([*places, self._stride], np.int32)
+        segment_bytes = 4 * (self._stride + PLANES * self.pitch) + self._histogram.bytes_per_segment
+        budget = 2**24 if device.type == "cpu" else min(2**30, device.global_memory // 32)
+        self._max_segments = max(1, budget // segment_bytes)
 
         self._state = allocate(device, len(STATE) * self.pitch * 4)
         self._open_counts = allocate(device, self._cells * 4)
@@ -98,11 +101,6 @@ class Display(Generic[_S]):
             step * settings.hold_decay,
         )
         self._frame_length = settings.frame_spectra
-        segment_bytes = 4 * (self._stride + PLANES * self.pitch)
-        segment_bytes += self._histogram.bytes_per_segment
-        on_cpu = self._device.type == "cpu"
-        budget = 2**24 if on_cpu else min(2**30, self._device.global_memory // 32)
-        self._max_segments = max(1, budget // segment_bytes)
 
     def reset(self, keep_hold: bool = False) -> None:
         state = fresh_state(self.pitch)
@@ -180,22 +178,26 @@ class Display(Generic[_S]):
 
     def _merged(self, segments: int, pieces: Pieces) -> Pieces:
         """One piece for each segment. Two rounds share the serial work where there is much."""
-        for traces_room, good_room in self._merge_rounds:
-            if pieces.per_segment == 1:
-                break
-            is_last = traces_room is self._merge_rounds[-1][0]
-            each = 1 if is_last or pieces.per_segment <= 32 else math.isqrt(pieces.per_segment)
-            count = segments * each
-            traces = traces_room.at_least(count * PLANES * self.pitch * 4)
-            good = good_room.at_least(count * 4)
-            self._merge(
-                [count * self._columns],
-                [self._group],
-                *(pieces.traces, pieces.good, np.uint32(pieces.per_segment)),
-                *(np.uint32(each), traces, good),
-            )
-            pieces = Pieces(pieces.rows, traces, good, each)
+        first_room, second_room = self._merge_rounds
+        if pieces.per_segment > 32:
+            pieces = self._merge_to(math.isqrt(pieces.per_segment), segments, pieces, first_room)
+        if pieces.per_segment > 1:
+            pieces = self._merge_to(1, segments, pieces, second_room)
         return pieces
+
+    def _merge_to(
+        self, each: int, segments: int, pieces: Pieces, room: tuple[Scratch, Scratch]
+    ) -> Pieces:
+        count = segments * each
+        traces = room[0].at_least(count * PLANES * self.pitch * 4)
+        good = room[1].at_least(count * 4)
+        self._merge(
+            [count * self._columns],
+            [self._group],
+            *(pieces.traces, pieces.good, np.uint32(pieces.per_segment)),
+            *(np.uint32(each), traces, good),
+        )
+        return Pieces(pieces.rows, traces, good, each)
 
     def _frames(self, settings: _S, edges: Array, length: int, raw: Array) -> Frames[_S]:
         records = raw.view(np.float32).reshape(-1, self._stride)

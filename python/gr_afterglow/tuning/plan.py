@@ -59,7 +59,7 @@ def plans(device: Device, size: int, shape: str | None, qs: int) -> Iterator[Pla
     yield tuned
     _, *between, safe = fft_plans(device, size, shape)
     for fft in between:
-        yield Plan(fft, tuned.tile and defaults.histogram_tile(device, qs))
+        yield Plan(fft, defaults.histogram_tile(device, qs) if tuned.tile else None)
     yield Plan(safe, defaults.histogram_tile(device, defaults.SAFE_QS))
 
 
