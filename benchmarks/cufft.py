@@ -3,10 +3,10 @@
 import cupy
 import numpy as np
 
-from gr_afterglow.bench.suite import Suite
-from gr_afterglow.device import matching_devices
-from gr_afterglow.reference import random_samples
-from gr_afterglow.tuning.trial import PERIOD, median_rate, resident_samples
+from gr_afterglow.opencl.autotune.trial import PERIOD, median_rate, resident_samples
+from gr_afterglow.opencl.device import matching_devices
+from gr_afterglow.results.reference import random_samples
+from gr_afterglow.verify.bench.suite import Suite
 
 device = matching_devices("nvidia")[0]
 count, period = resident_samples(device), random_samples(PERIOD)

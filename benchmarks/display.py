@@ -16,7 +16,7 @@ import numpy as np
 from PyQt5 import QtCore, QtWidgets, sip
 
 from gnuradio import afterglow, analog, blocks, gr  # isort: skip
-from gr_afterglow import scene
+from gr_afterglow.sources import scene
 
 
 def wait(seconds):

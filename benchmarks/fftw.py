@@ -13,9 +13,10 @@ from pathlib import Path
 
 import numpy as np
 
-from gr_afterglow import Analyzer, Settings, reference
-from gr_afterglow.results import Totals
-from gr_afterglow.tuning.trial import NOMINAL_RATE, PERIOD, require_right
+from gr_afterglow import Analyzer, Settings
+from gr_afterglow.opencl.autotune.trial import NOMINAL_RATE, PERIOD, require_right
+from gr_afterglow.results import reference
+from gr_afterglow.results.frames import Totals
 
 PERIODS_A_TURN = 64
 # Idle OpenMP threads would spin through our turn.

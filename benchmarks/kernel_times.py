@@ -7,11 +7,12 @@ import argparse
 from collections import Counter
 from unittest import mock
 
-from gr_afterglow import Analyzer, reference
-from gr_afterglow.device import matching_devices
-from gr_afterglow.ops.launch import Kernel
-from gr_afterglow.tuning.plan import choose_plan
-from gr_afterglow.tuning.trial import NOMINAL_RATE, ResidentTrial, median_rate
+from gr_afterglow import Analyzer
+from gr_afterglow.opencl.autotune.plan import choose_plan
+from gr_afterglow.opencl.autotune.trial import NOMINAL_RATE, ResidentTrial, median_rate
+from gr_afterglow.opencl.device import matching_devices
+from gr_afterglow.opencl.ops.launch import Kernel
+from gr_afterglow.results import reference
 
 
 def profile(trial: ResidentTrial, pipeline, size: int) -> str:

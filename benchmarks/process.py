@@ -7,8 +7,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from gr_afterglow.reference import random_samples
-from gr_afterglow.tuning.trial import PERIOD
+from gr_afterglow.opencl.autotune.trial import PERIOD
+from gr_afterglow.results.reference import random_samples
 
 
 def write_noise(path, size):

@@ -11,7 +11,7 @@ import time
 import numpy as np
 
 from gr_afterglow import Analyzer
-from gr_afterglow.reference import random_samples
+from gr_afterglow.results.reference import random_samples
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--samples", type=float, default=1e12)

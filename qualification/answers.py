@@ -11,8 +11,8 @@ import numpy as np
 
 import support
 from gr_afterglow import AfterglowWarning, Analyzer, PowerSpectrum, Trigger, open_recording
-from gr_afterglow.samples import Array
-from gr_afterglow.tuning.plan import choose_plan
+from gr_afterglow.core.samples import Array
+from gr_afterglow.opencl.autotune.plan import choose_plan
 
 _SIZES = (256, 1024, 4096)
 # Needs the split FFT. llvmpipe takes many minutes to build the CPU's shape at such a size.

@@ -5,13 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from unittest import mock
 
-from gr_afterglow.device import Device, cl
-from gr_afterglow.ops.histogram import TileHistogram
-from gr_afterglow.ops.parameters import GpuFft
-from gr_afterglow.ops.pipeline import Pipeline
-from gr_afterglow.ops.spectrum import gpu_defines
-from gr_afterglow.settings import Settings
-from gr_afterglow.tuning.plan import choose_plan
+from gr_afterglow.core.settings import Settings
+from gr_afterglow.opencl.autotune.plan import choose_plan
+from gr_afterglow.opencl.device import Device, cl
+from gr_afterglow.opencl.ops.histogram import TileHistogram
+from gr_afterglow.opencl.ops.parameters import GpuFft
+from gr_afterglow.opencl.ops.pipeline import Pipeline
+from gr_afterglow.opencl.ops.spectrum import gpu_defines
 
 SIZES = (256, 512, 1024, 2048, 4096, 8192)
 

@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from gr_afterglow import devices
-from gr_afterglow.native import usable_cores
+from gr_afterglow.core.native import usable_cores
 
 from .answers import Case, cases
 

@@ -8,7 +8,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from gr_afterglow.native import usable_cores
+from gr_afterglow.core.native import usable_cores
 
 from .builds import Build, builds
 from .report import CompileError, Report

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
 
-from gr_afterglow.device import Device, build_options, cl
-from gr_afterglow.kernel_source import kernel_folder, program_source
+from gr_afterglow.opencl.device import Device, build_options, cl
+from gr_afterglow.opencl.kernel_source import kernel_folder, program_source
 
 from . import amd, intel
 from .report import Report

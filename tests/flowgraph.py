@@ -8,7 +8,7 @@ import numpy as np
 import pmt
 from gnuradio import blocks, gr, gr_unittest
 
-from gr_afterglow.device import matching_devices
+from gr_afterglow.opencl.device import matching_devices
 
 
 def tag(offset, key, value):

@@ -13,8 +13,9 @@ import pyopencl as cl
 from gnuradio import afterglow, blocks, gr, gr_unittest
 
 from flowgraph import Run, finish, main, source_of, until
-from gr_afterglow import DeviceError, engine
-from gr_afterglow.ops import inlet, launch, pinning
+from gr_afterglow import DeviceError
+from gr_afterglow.engine import stream_engine as engine
+from gr_afterglow.opencl.ops import inlet, launch, pinning
 from support import noise, plain_spectra
 
 

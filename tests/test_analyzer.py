@@ -8,14 +8,16 @@ import scipy.signal
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gr_afterglow import Analyzer, InputError, Settings, SettingsError, engine, reference
-from gr_afterglow.device import cl
-from gr_afterglow.ops.inlet import SharedInlet, UploadInlet
-from gr_afterglow.ops.parameters import CpuFft, runnable_qs
-from gr_afterglow.ops.state import STATE, fresh_state
-from gr_afterglow.settings import FFT_SIZES
-from gr_afterglow.tuning import plan, table
-from gr_afterglow.windows import WINDOWS
+from gr_afterglow import Analyzer, InputError, Settings, SettingsError
+from gr_afterglow.core.settings import FFT_SIZES
+from gr_afterglow.core.tapers import WINDOWS
+from gr_afterglow.engine import stream_engine as engine
+from gr_afterglow.opencl.autotune import plan, table
+from gr_afterglow.opencl.device import cl
+from gr_afterglow.opencl.ops.inlet import SharedInlet, UploadInlet
+from gr_afterglow.opencl.ops.parameters import CpuFft, runnable_qs
+from gr_afterglow.opencl.ops.state import STATE, fresh_state
+from gr_afterglow.results import reference
 from support import ALL_OUTPUTS, in_calls, joined, noise, packed, plain_spectra, tone
 
 

@@ -10,12 +10,14 @@ import warnings
 import numpy as np
 import pytest
 
-from gr_afterglow import AfterglowWarning, Analyzer, cache, reference
-from gr_afterglow.cli import devices as devices_command
-from gr_afterglow.device import cl, matching_devices
-from gr_afterglow.ops import pacing, readback
-from gr_afterglow.ops.inlet import SharedInlet, make_inlet
-from gr_afterglow.ops.launch import address_of, finished, upload
+from gr_afterglow import AfterglowWarning, Analyzer
+from gr_afterglow.frontends.cli import devices as devices_command
+from gr_afterglow.opencl import cache
+from gr_afterglow.opencl.device import cl, matching_devices
+from gr_afterglow.opencl.ops import pacing, readback
+from gr_afterglow.opencl.ops.inlet import SharedInlet, make_inlet
+from gr_afterglow.opencl.ops.launch import address_of, finished, upload
+from gr_afterglow.results import reference
 from support import noise, run_python, tone, write_sigmf
 
 POOL = """

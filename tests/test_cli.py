@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 
 from gr_afterglow import Snapshot
-from gr_afterglow.drawing.pixels import fit, fit_rows
-from gr_afterglow.waterfall import Waterfall
+from gr_afterglow.results.pixels import fit, fit_rows
+from gr_afterglow.results.waterfall import Waterfall
 from support import (
     REAL_PEAKS,
     environment,

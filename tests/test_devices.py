@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 
 import gr_afterglow
-from gr_afterglow import AfterglowWarning, Analyzer, DeviceError, SettingsError, device, native
-from gr_afterglow.device import Device, cl, matching_devices
-from gr_afterglow.survey.execution import devices_for
+from gr_afterglow import AfterglowWarning, Analyzer, DeviceError, SettingsError
+from gr_afterglow.core import native
+from gr_afterglow.offline.survey.execution import devices_for
+from gr_afterglow.opencl import device
+from gr_afterglow.opencl.device import Device, cl, matching_devices
 from support import in_calls, noise, run_python
 
 
@@ -116,7 +118,7 @@ def test_imports_point_one_way():
     code = """
 import sys, gr_afterglow
 gr_afterglow.open_recording, gr_afterglow.Snapshot, gr_afterglow.load_mask
-import gr_afterglow.drawing.picture
+import gr_afterglow.offline.picture
 assert "pyopencl" not in sys.modules
 [getattr(gr_afterglow, name) for name in gr_afterglow.__all__]
 assert not {"gnuradio", "PyQt5", "distributed"} & set(sys.modules)

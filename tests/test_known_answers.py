@@ -8,11 +8,12 @@ import numpy as np
 import pytest
 
 import gr_afterglow as ga
-from gr_afterglow import AfterglowWarning, DeviceError, device
-from gr_afterglow.device import Device, matching_devices
-from gr_afterglow.ops import launch
-from gr_afterglow.survey import execution
-from gr_afterglow.survey.work import Job
+from gr_afterglow import AfterglowWarning, DeviceError
+from gr_afterglow.offline.survey import execution
+from gr_afterglow.offline.survey.work import Job
+from gr_afterglow.opencl import device
+from gr_afterglow.opencl.device import Device, matching_devices
+from gr_afterglow.opencl.ops import launch
 from support import in_calls, noise, plain_spectra, tone
 
 SAMPLES = noise(20000, -40) + tone(20000, 0.1234, -6)
@@ -133,8 +134,8 @@ def test_every_stage_is_checked(stage, arguments, old, new):
 
 
 def test_a_pass_is_remembered_for_that_driver_and_those_kernels(monkeypatch, cli):
-    from gr_afterglow import analyzer
-    from gr_afterglow.known_answers import policy
+    from gr_afterglow.engine import analyzer
+    from gr_afterglow.opencl.known_answers import policy
 
     checked = []
     monkeypatch.setattr(analyzer, "fault_in_pipeline", lambda *given: checked.append(given) or "")

@@ -18,8 +18,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gr_afterglow import AfterglowWarning, InputError, open_recording
-from gr_afterglow.recordings.names import hints_in
-from gr_afterglow.samples import SAMPLE_TYPES
+from gr_afterglow.core.samples import SAMPLE_TYPES
+from gr_afterglow.sources.recordings.names import hints_in
 from support import noise, packed, run_python, write_sigmf
 
 PAIRS = packed(noise(3001, -12), "sc16")

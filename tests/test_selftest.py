@@ -8,16 +8,16 @@ import time
 import numpy as np
 import pytest
 
-from gr_afterglow.device import matching_devices
-from gr_afterglow.selftest.case import Buffer, Case, output
-from gr_afterglow.selftest.cases import all_cases
-from gr_afterglow.selftest.runner import run_cases
+from gr_afterglow.opencl.device import matching_devices
+from gr_afterglow.verify.selftest.case import Buffer, Case, output
+from gr_afterglow.verify.selftest.cases import all_cases
+from gr_afterglow.verify.selftest.runner import run_cases
 from support import ROOT, environment
 
 # In one process, since the runner would keep each child's complaints to itself.
 UNDER_OCLGRIND = """
-from gr_afterglow.device import matching_devices
-from gr_afterglow.selftest import cases, runner
+from gr_afterglow.opencl.device import matching_devices
+from gr_afterglow.verify.selftest import cases, runner
 device = matching_devices("oclgrind")[0]
 for case in cases.all_cases():
     if not runner._obstacle(case, device):

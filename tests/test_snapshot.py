@@ -8,7 +8,7 @@ import pytest
 import scipy.signal
 
 from gr_afterglow import Analyzer, InputError, SettingsError, Snapshot
-from gr_afterglow.windows import WINDOWS
+from gr_afterglow.core.tapers import WINDOWS
 from support import in_calls, noise, plain_spectra, tone
 
 

@@ -17,9 +17,9 @@ from gr_afterglow import (
     Quantize,
     SettingsError,
     Unpack,
-)  # fmt: skip
-from gr_afterglow.ops import equalize, minmax
-from gr_afterglow.windows import WINDOWS
+)
+from gr_afterglow.core.tapers import WINDOWS
+from gr_afterglow.opencl.ops import equalize, minmax
 from support import joined, noise, plain_spectra, tone
 
 RANDOM = np.random.default_rng(0)

@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 from gr_afterglow import Analyzer, Snapshot
-from gr_afterglow.survey import execution
-from gr_afterglow.survey.plan import make_plan
-from gr_afterglow.survey.work import Job
+from gr_afterglow.offline.survey import execution
+from gr_afterglow.offline.survey.plan import make_plan
+from gr_afterglow.offline.survey.work import Job
 from support import noise, packed, tone, write_sigmf
 
 HOSTILE = "=1+1<script>document.title='ran'<\\script><img src=x>_200M_1000k.cf32"

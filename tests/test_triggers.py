@@ -20,8 +20,8 @@ from gr_afterglow import (
     load_mask,
     open_recording,
     save_mask,
-)  # fmt: skip
-from gr_afterglow.triggers import writer
+)
+from gr_afterglow.engine.trigger import writer
 from support import WMBUS, environment, in_calls, noise, packed, plain_spectra, tone
 
 

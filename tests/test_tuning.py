@@ -7,12 +7,12 @@ from dataclasses import replace
 import pytest
 
 from gr_afterglow import AfterglowWarning, Analyzer
-from gr_afterglow.device import matching_devices
-from gr_afterglow.ops.parameters import HistogramTile, PadShape
-from gr_afterglow.settings import FFT_SIZES
-from gr_afterglow.tuning import search, table, trial
-from gr_afterglow.tuning.plan import choose_pad, choose_plan, plans
-from gr_afterglow.tuning.table import DeviceKey, Entry
+from gr_afterglow.core.settings import FFT_SIZES
+from gr_afterglow.opencl.autotune import search, table, trial
+from gr_afterglow.opencl.autotune.plan import choose_pad, choose_plan, plans
+from gr_afterglow.opencl.autotune.table import DeviceKey, Entry
+from gr_afterglow.opencl.device import matching_devices
+from gr_afterglow.opencl.ops.parameters import HistogramTile, PadShape
 
 A, B, C = (HistogramTile(qs, 64, 3) for qs in (32, 16, 8))
 

@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from gr_afterglow import DeviceError, versions
+from gr_afterglow import DeviceError
+from gr_afterglow.core import versions
 from support import ROOT, run_python, tone, write_sigmf
 
 WINDOW = ["view", "r.sigmf-meta", "--screenshot", "r.png"]

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.debian_tools
 @pytest.fixture(scope="module")
 def app(display):
     os.environ.update(display)
-    yield importlib.import_module("gr_afterglow.qt").application()
+    yield importlib.import_module("gr_afterglow.frontends.qt").application()
     for name in display:
         del os.environ[name]
 
@@ -298,7 +298,7 @@ def test_overload_is_dropped_only_when_asked(window, drop):
 
 
 def test_a_device_error_shows(window, monkeypatch):
-    from gr_afterglow.device import cl
+    from gr_afterglow.opencl.device import cl
 
     def lost(*_, **__):
         raise cl.RuntimeError("DEVICE_NOT_AVAILABLE <b>")
@@ -342,8 +342,8 @@ def test_view_saves_a_screenshot_of_a_file_and_of_a_pipe(display, tmp_path):
 def test_the_player_seeks_and_loops(tmp_path):
     from flowgraph import until
     from gr_afterglow import Trigger, open_recording
-    from gr_afterglow.live import LiveFeed
-    from gr_afterglow.player import Player
+    from gr_afterglow.live.hub import LiveFeed
+    from gr_afterglow.live.player import Player
 
     two_tones(200_000).tofile(tmp_path / "r.cf32")
     with open_recording(tmp_path / "r.cf32", samp_rate=1e5) as recording:

@@ -7,11 +7,11 @@ import numpy as np
 import pmt
 from gnuradio import gr
 
-from gr_afterglow import checks
-from gr_afterglow.analyzer import Analyzer
-from gr_afterglow.results import FRAME_OUTPUTS, IMAGE_OUTPUTS
-from gr_afterglow.settings import DisplaySettings
-from gr_afterglow.snapshot import Snapshot
+from gr_afterglow.core import checks
+from gr_afterglow.core.settings import DisplaySettings
+from gr_afterglow.engine.analyzer import Analyzer
+from gr_afterglow.results.frames import FRAME_OUTPUTS, IMAGE_OUTPUTS
+from gr_afterglow.results.snapshot import Snapshot
 
 from ._iq import IqBlock, engine_keywords
 from ._setters import DisplaySetters

@@ -9,9 +9,9 @@ from typing import Any
 
 from gnuradio import gr
 
-from gr_afterglow import versions
-from gr_afterglow.errors import AfterglowError
-from gr_afterglow.samples import Array, SampleType
+from gr_afterglow.core import versions
+from gr_afterglow.core.errors import AfterglowError
+from gr_afterglow.core.samples import Array, SampleType
 
 # Not gr.version(), which is a commit's name in a build from git.
 versions.require("GNU Radio", f"{gr.major_version()}.{gr.api_version()}")

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from gr_afterglow.remote import FrameFeed
-from gr_afterglow.results import TRACE_OUTPUTS
-from gr_afterglow.samples import Array
-from gr_afterglow.settings import Settings
+from gr_afterglow.core.samples import Array
+from gr_afterglow.core.settings import Settings
+from gr_afterglow.live.frame_hub import FrameFeed
+from gr_afterglow.results.frames import TRACE_OUTPUTS
 
 from ._iq import engine_keywords
 from ._messages import tuned_runs

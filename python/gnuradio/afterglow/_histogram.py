@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from gr_afterglow import checks
-from gr_afterglow.results import FRAME_OUTPUTS, Totals
-from gr_afterglow.samples import Array
-from gr_afterglow.stages.histogram import Histogram
+from gr_afterglow.core import checks
+from gr_afterglow.core.samples import Array
+from gr_afterglow.engine.stages.histogram import Histogram
+from gr_afterglow.results.frames import FRAME_OUTPUTS, Totals
 
 from ._analyzer import frame_ports
 from ._setters import DisplaySetters

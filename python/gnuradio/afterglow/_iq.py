@@ -4,12 +4,12 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from gr_afterglow.device import Device
-from gr_afterglow.engine import SampleEngine, pin_input, pinned_upload
-from gr_afterglow.errors import SettingsError
-from gr_afterglow.ops.pinning import pins_in_place
-from gr_afterglow.samples import Array
-from gr_afterglow.settings import Settings
+from gr_afterglow.core.errors import SettingsError
+from gr_afterglow.core.samples import Array
+from gr_afterglow.core.settings import Settings
+from gr_afterglow.engine.stream_engine import SampleEngine, pin_input, pinned_upload
+from gr_afterglow.opencl.device import Device
+from gr_afterglow.opencl.ops.pinning import pins_in_place
 
 from ._base import signature_of
 from ._messages import FREQ, TUNING_TAGS, frequency_in, key_of, number_in, time_in

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from gr_afterglow import checks
-from gr_afterglow.device import Device, DeviceSpec
-from gr_afterglow.errors import SettingsError
-from gr_afterglow.samples import SAMPLE_TYPES, Array
-from gr_afterglow.stages.base import ItemStage
-from gr_afterglow.stages.convert import Pad, Quantize, Unpack
-from gr_afterglow.stages.equalize import Equalize
-from gr_afterglow.stages.minmax import MinMax
+from gr_afterglow.core import checks
+from gr_afterglow.core.errors import SettingsError
+from gr_afterglow.core.samples import SAMPLE_TYPES, Array
+from gr_afterglow.engine.stages.base import ItemStage
+from gr_afterglow.engine.stages.convert import Pad, Quantize, Unpack
+from gr_afterglow.engine.stages.equalize import Equalize
+from gr_afterglow.engine.stages.minmax import MinMax
+from gr_afterglow.opencl.device import Device, DeviceSpec
 
 from ._base import signature_of
 from ._stream import Made, StreamBlock, Tags, items_in

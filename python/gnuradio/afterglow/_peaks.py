@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pmt
 
-from gr_afterglow.samples import Array
-from gr_afterglow.stages.peaks import Peaks
+from gr_afterglow.core.samples import Array
+from gr_afterglow.engine.stages.peaks import Peaks
 
 from ._iq import engine_keywords
 from ._messages import to_message, tuned_runs

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gr_afterglow.stages.power_spectrum import PowerSpectrum
+from gr_afterglow.engine.stages.power_spectrum import PowerSpectrum
 
 from ._iq import IqBlock, engine_keywords
 from ._stream import Made

@@ -4,9 +4,9 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
-from gr_afterglow import checks
-from gr_afterglow.live import WINDOW_LEVELS, LiveFeed
-from gr_afterglow.samples import Array
+from gr_afterglow.core import checks
+from gr_afterglow.core.samples import Array
+from gr_afterglow.live.hub import WINDOW_LEVELS, LiveFeed
 
 from ._setters import DisplaySetters
 from ._stream import Made, Tags

@@ -6,12 +6,12 @@ from typing import Any
 
 import pmt
 
-from gr_afterglow import checks
-from gr_afterglow.errors import InputError, SettingsError
-from gr_afterglow.files import PathLike
-from gr_afterglow.recordings.opening import open_recording
-from gr_afterglow.recordings.recording import Capture
-from gr_afterglow.samples import SAMPLE_TYPES, Array
+from gr_afterglow.core import checks
+from gr_afterglow.core.errors import InputError, SettingsError
+from gr_afterglow.core.files import PathLike
+from gr_afterglow.core.samples import SAMPLE_TYPES, Array
+from gr_afterglow.sources.recordings.opening import open_recording
+from gr_afterglow.sources.recordings.recording import Capture
 
 from ._base import WORK_DONE, Block, signature_of
 

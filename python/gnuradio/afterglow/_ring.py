@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from gr_afterglow.ops.launch import address_of
-from gr_afterglow.samples import Array
+from gr_afterglow.core.samples import Array
+from gr_afterglow.opencl.ops.launch import address_of
 
 
 def ring_around(items: Array) -> Array | None:

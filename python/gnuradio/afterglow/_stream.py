@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from gr_afterglow import checks
-from gr_afterglow.device import device_errors
-from gr_afterglow.ops.launch import finished
-from gr_afterglow.samples import Array
+from gr_afterglow.core import checks
+from gr_afterglow.core.samples import Array
+from gr_afterglow.opencl.device import device_errors
+from gr_afterglow.opencl.ops.launch import finished
 
 from ._base import Block
 

@@ -7,11 +7,11 @@ from typing import Any
 import pmt
 from gnuradio import gr
 
-from gr_afterglow.errors import SettingsError
-from gr_afterglow.samples import Array
-from gr_afterglow.snapshot import Snapshot
-from gr_afterglow.triggers.events import Event
-from gr_afterglow.triggers.trigger import Trigger
+from gr_afterglow.core.errors import SettingsError
+from gr_afterglow.core.samples import Array
+from gr_afterglow.engine.trigger.excursions import Event
+from gr_afterglow.engine.trigger.trigger import Trigger
+from gr_afterglow.results.snapshot import Snapshot
 
 from ._iq import IqBlock, engine_keywords
 from ._messages import to_message

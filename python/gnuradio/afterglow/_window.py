@@ -5,9 +5,9 @@ from typing import Any
 
 import pmt
 
-from gr_afterglow.live import Feed
-from gr_afterglow.qt import application
-from gr_afterglow.qt.widget import SpectrumWidget
+from gr_afterglow.frontends.qt import application
+from gr_afterglow.frontends.qt.widget import SpectrumWidget
+from gr_afterglow.live.hub import Feed
 
 from ._base import Block
 from ._messages import FREQ

@@ -1,0 +1,1 @@
+"""What everything shares: settings, errors, sample types, the frequency axis, time and units."""

@@ -1,0 +1,71 @@
+"""Threaded copies and file reads, from the compiled extension."""
+
+import importlib
+import io
+import mmap
+import os
+import threading
+from typing import Any
+
+import numpy as np
+
+from .samples import Array
+
+try:
+    _extension: Any = importlib.import_module("gr_afterglow._native")
+except ImportError:  # Installed with no compiler, or never built: the same results, on one thread.
+    _extension = None
+
+ABSENT = (
+    "the extension _native is not built, so copies to a GPU and file reads use one thread; "
+    "to get it, install again with a C++ compiler, Python's headers and pybind11"
+)
+"""What to tell the user when `available` is false."""
+
+# One thread moves 3 to 5 GB/s, and a PCIe link takes ten times that.
+_MOST_THREADS = 12
+_BYTES_PER_THREAD = 2**20
+_file_position = threading.Lock()
+
+
+def available() -> bool:
+    return _extension is not None
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _threads(size: int) -> int:
+    return max(1, min(_MOST_THREADS, usable_cores(), size // _BYTES_PER_THREAD))
+
+
+def copy(target: Array, source: Array) -> None:
+    """Copies one array of bytes to another of the same length."""
+    if _extension is None:
+        np.copyto(target, source)
+    else:
+        _extension.copy(target, source, _threads(len(source)))
+
+
+def mapped(descriptor: int, offset: int, count: int) -> Array:
+    """Bytes that a file is known to have, with no copy."""
+    lead = offset % mmap.ALLOCATIONGRANULARITY
+    pages = mmap.mmap(descriptor, lead + count, access=mmap.ACCESS_READ, offset=offset - lead)
+    return np.frombuffer(pages, np.uint8, count, lead)
+
+
+def read(descriptor: int, offset: int, target: Array) -> int:
+    """Fills an array of bytes from a file. Returns how many there were."""
+    if _extension is not None:
+        return int(_extension.read(descriptor, offset, target, _threads(len(target))))
+    done = 0
+    with _file_position, io.FileIO(descriptor, closefd=False) as file:
+        before = file.tell()
+        file.seek(offset)
+        while done < len(target) and (got := file.readinto(target[done:].data)):
+            done += got
+        file.seek(before)  # A buffered reader of the same file relies on it.
+    return done

@@ -1,1 +1,0 @@
-"""What pictures and the window share. Nothing here needs OpenCL or Qt."""

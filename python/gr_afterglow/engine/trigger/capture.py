@@ -1,0 +1,152 @@
+"""Keeps recent samples, and cuts from them the capture of each event."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime, timezone
+from typing import Any
+
+from gr_afterglow import __version__
+from gr_afterglow.core import checks
+from gr_afterglow.core.errors import SettingsError
+from gr_afterglow.core.files import PathLike
+from gr_afterglow.core.samples import Array
+from gr_afterglow.core.settings import Settings
+from gr_afterglow.core.timeline import Timeline
+
+from .excursions import Event
+from .writer import CaptureWriter
+
+MAX_CAPTURE_BYTES = 2**32
+_DATATYPES = {"cf32": "cf32_le", "sc16": "ci16_le", "sc8": "ci8", "cu8": "cu8", "f32": "rf32_le"}
+
+
+@dataclass(frozen=True)
+class _Wanted:
+    event: Event
+    span: int
+    begin: int
+    end: int
+    settings: Settings
+
+
+class Capturer:
+    """Positions count samples from the first one fed."""
+
+    def __init__(
+        self,
+        folder: PathLike,
+        pre: float,
+        post: float,
+        disk_budget: float,
+        timeline: Timeline,
+        report: Callable[[str], None],
+    ) -> None:
+        self._pre, self._post, self._timeline = pre, post, timeline
+        self.writer = CaptureWriter(folder, checks.positive("disk_budget", disk_budget, 1), report)
+        self._chunks: deque[tuple[int, Array]] = deque()
+        self._lent = False
+        self._end = 0
+        self._breaks: deque[tuple[int, float]] = deque()
+        self._wanted: deque[_Wanted] = deque()
+
+    def lend(self, samples: Array) -> None:
+        """Takes the caller's array, until `settle`."""
+        self._chunks.append((self._end, samples))
+        self._end += len(samples)
+        self._lent = True
+
+    def mark(self, center_freq: float, fresh_start: bool) -> None:
+        """Notes a gap or a retune here. No capture spans a fresh start."""
+        if fresh_start:
+            self.flush()
+            self._chunks.clear()
+        if self._breaks and self._breaks[-1][0] == self._end:
+            self._breaks.pop()
+        self._breaks.append((self._end, center_freq))
+
+    def seek(self, sample: int, center_freq: float) -> None:
+        self.mark(center_freq, fresh_start=True)
+        self._end, self._breaks = sample, deque([(sample, center_freq)])
+
+    def want(self, event: Event, span: int, settings: Settings) -> None:
+        pre, post = (round(seconds * settings.samp_rate) for seconds in (self._pre, self._post))
+        end = event.offset + span + post
+        self._wanted.append(_Wanted(event, span, event.offset - pre, end, settings))
+
+    def settle(self, undecided_from: int, samp_rate: float) -> None:
+        """Saves the captures that are complete, and copies what later ones may need."""
+        begins = [undecided_from - round(self._pre * samp_rate)]
+        while self._wanted and self._wanted[0].end <= self._end:
+            self._save(self._wanted.popleft())
+        keep_from = min(begins + [wanted.begin for wanted in self._wanted])
+        if self._lent:
+            at, samples = self._chunks.pop()
+            skip = min(max(keep_from - at, 0), len(samples))
+            self._chunks.append((at + skip, samples[skip:].copy()))
+            self._lent = False
+        while self._chunks and self._chunks[0][0] + len(self._chunks[0][1]) <= keep_from:
+            self._chunks.popleft()
+        while len(self._breaks) > 1 and self._breaks[1][0] <= keep_from:
+            self._breaks.popleft()
+
+    def flush(self) -> None:
+        """Saves the captures that are still waiting, as far as the stream goes."""
+        while self._wanted:
+            self._save(self._wanted.popleft())
+
+    def _save(self, wanted: _Wanted) -> None:
+        begin = max(wanted.begin, self._chunks[0][0])
+        end = min(wanted.end, self._end)
+        parts = [
+            samples[max(begin - at, 0) : end - at]
+            for at, samples in self._chunks
+            if begin < at + len(samples) and at < end
+        ]
+        if self._lent and self._chunks[-1][0] < end:
+            parts[-1] = parts[-1].copy()
+        name = f"{wanted.event.offset:012d}"
+        if self._timeline.absolute:
+            name = f"{_utc(wanted.event.time):%Y%m%dT%H%M%S}Z_{name}"
+        self.writer.submit(name, parts, self._metadata(wanted, begin, end))
+
+    def _metadata(self, wanted: _Wanted, begin: int, end: int) -> dict[str, Any]:
+        event, settings = wanted.event, wanted.settings
+        starts = {max(at, begin): freq for at, freq in self._breaks if at < end}
+        captures = []
+        for at, freq in starts.items():
+            capture: dict[str, Any] = {"core:sample_start": at - begin, "core:global_index": at}
+            capture["core:frequency"] = freq
+            if self._timeline.absolute:
+                capture["core:datetime"] = (
+                    f"{_utc(self._timeline.time_at(at)):%Y-%m-%dT%H:%M:%S.%f}Z"
+                )
+            captures.append(capture)
+        annotation = {
+            "core:sample_start": event.offset - begin,
+            "core:sample_count": min(wanted.span, end - event.offset),
+            "core:freq_lower_edge": event.freq_low,
+            "core:freq_upper_edge": event.freq_high,
+            "core:label": "trigger",
+            "core:comment": f"peak {event.peak_db:.2f} {settings.unit} at {event.peak_freq:.0f} Hz",
+        }
+        recording = {
+            "core:version": "1.2.0",
+            "core:datatype": _DATATYPES[settings.input_type],
+            "core:sample_rate": settings.samp_rate,
+            "core:recorder": f"gr-afterglow {__version__}",
+        }
+        return {"global": recording, "captures": captures, "annotations": [annotation]}
+
+
+def _utc(seconds: float) -> datetime:
+    return datetime.fromtimestamp(max(seconds, 0), timezone.utc)
+
+
+def check_capture_size(seconds: float, settings: Settings) -> None:
+    size = seconds * settings.samp_rate * settings.sample_type.size
+    if size > MAX_CAPTURE_BYTES:
+        raise SettingsError(
+            f"pre + max_duration + post is {seconds:g} s, which needs {size / 2**30:.1f} GiB of "
+            f"memory at this rate; the limit is {MAX_CAPTURE_BYTES >> 30} GiB"
+        )

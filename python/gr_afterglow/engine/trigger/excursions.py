@@ -1,0 +1,199 @@
+"""From the spectra that touched a mask or a box, to events."""
+
+import csv
+import io
+from collections.abc import Iterable
+from dataclasses import astuple, dataclass, fields
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from gr_afterglow.core import checks
+from gr_afterglow.core.errors import SettingsError
+from gr_afterglow.core.files import PathLike, whole_file
+from gr_afterglow.core.settings import Checked
+from gr_afterglow.opencl.ops.watch import Sightings
+
+_LONGEST = 1e6
+
+
+@dataclass(frozen=True)
+class Event:
+    """What a trigger saw. docs/triggers.md defines each field."""
+
+    offset: int
+    time: float
+    duration: float
+    freq_low: float
+    freq_high: float
+    peak_freq: float
+    peak_db: float
+    ongoing: bool
+
+
+def save_events(path: PathLike, events: Iterable[Event]) -> None:
+    text = io.StringIO()
+    table = csv.writer(text, lineterminator="\n")
+    table.writerow(field.name for field in fields(Event))
+    table.writerows((*astuple(event)[:-1], int(event.ongoing)) for event in events)
+    with whole_file(path) as file:
+        file.write(text.getvalue().encode())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rules(Checked):
+    """When a trigger fires. Times are seconds of signal."""
+
+    fire_on: str = "enter"
+    min_duration: float = 0.0
+    max_duration: float = 1.0
+    hysteresis_db: float = 1.0
+    holdoff: float = 0.0
+    repeat: bool = True
+    margin_db: float = 6.0
+    box: tuple[float, ...] | None = None
+    threshold: float = 0.1
+
+    def __post_init__(self) -> None:
+        self._set(
+            fire_on=checks.choice("fire_on", self.fire_on, ("enter", "leave")),
+            min_duration=checks.number("min_duration", self.min_duration, 0, _LONGEST),
+            max_duration=checks.positive("max_duration", self.max_duration, 1e-12, _LONGEST),
+            hysteresis_db=checks.number("hysteresis_db", self.hysteresis_db, 0, 100),
+            holdoff=checks.number("holdoff", self.holdoff, 0, _LONGEST),
+            repeat=bool(self.repeat),
+            margin_db=checks.number("margin_db", self.margin_db, -100, 200),
+            box=None if self.box is None else _box(self.box),
+            threshold=checks.number("threshold", self.threshold, 0, 1),
+        )
+
+
+def _box(box: Any) -> tuple[float, ...]:
+    names = ("freq_low", "freq_high", "level_low", "level_high")
+    given = tuple(box) if isinstance(box, Iterable) else ()
+    if len(given) != 4:
+        raise SettingsError(f"box must be ({', '.join(names)}), not {box!r}")
+    edges = tuple(checks.number(f"box's {n}", v) for n, v in zip(names, given, strict=True))
+    if edges[0] > edges[1] or edges[2] >= edges[3]:
+        raise SettingsError(f"box must have each low edge before its high one, not {box!r}")
+    return edges
+
+
+@dataclass(frozen=True)
+class Excursion:
+    """Consecutive spectra, numbered [first, end), and what was over the mask in them."""
+
+    first: int
+    end: int
+    low_bin: int
+    high_bin: int
+    peak_dbfs: float
+    peak_bin: int
+
+    def joined(self, later: "Excursion") -> "Excursion":
+        return Excursion(
+            *(self.first, later.end),
+            *(min(self.low_bin, later.low_bin), max(self.high_bin, later.high_bin)),
+            *max((self.peak_dbfs, self.peak_bin), (later.peak_dbfs, later.peak_bin)),
+        )
+
+
+def _summary(seen: Sightings, begin: int, stop: int, first: int, end: int) -> Excursion:
+    over = np.flatnonzero(seen.over[begin:stop]) + begin
+    if not len(over):
+        return Excursion(first, end, 2**16, -1, -np.inf, 0)
+    top = over[np.argmax(seen.peak_dbfs[over] * 2**23 + seen.peak_bin[over])]
+    edges = int(seen.low_bin[over].min()), int(seen.high_bin[over].max())
+    return Excursion(first, end, *edges, float(seen.peak_dbfs[top]), int(seen.peak_bin[top]))
+
+
+class Detector:
+    """Finds excursions in an unbroken run of spectra, however that comes cut into batches.
+
+    One that reaches `longest` spectra is given out then, as ongoing, and not again. With
+    `frame` set, the units are frames with more than `threshold` of their spectra sighted.
+    """
+
+    def __init__(self, longest: int | None, frame: int = 0, threshold: float = 0) -> None:
+        self._longest, self._frame, self._threshold = longest, frame, threshold
+        self.spectra = 0
+        self._open: Excursion | None = None
+        self._given = False
+        self._partial: tuple[int, Excursion] | None = None
+        self._found: list[tuple[Excursion, bool]] = []
+
+    @property
+    def undecided_from(self) -> int:
+        """No excursion still to be given out begins before this spectrum."""
+        if self._open and not self._given:
+            return self._open.first
+        return self.settled
+
+    @property
+    def settled(self) -> int:
+        """The number of spectra that are in whole units."""
+        return self.spectra - (self.spectra % self._frame if self._frame else 0)
+
+    def add(self, seen: Sightings) -> list[tuple[Excursion, bool]]:
+        """The excursions that this batch decides, each with whether it is ongoing."""
+        index = seen.index + self.spectra
+        self.spectra += seen.spectra
+        (self._add_frames if self._frame else self._add_spectra)(seen, index)
+        self._close_before(self.settled)
+        found, self._found = self._found, []
+        return found
+
+    def cut_short(self) -> list[tuple[Excursion, bool]]:
+        """Gives out the open excursion as far as it has come."""
+        found = [(self._open, True)] if self._open and not self._given else []
+        self._given = self._open is not None
+        return found
+
+    def _close_before(self, spectrum: int) -> None:
+        if self._open and self._open.end < spectrum:
+            if not self._given:
+                self._found.append((self._open, False))
+            self._open, self._given = None, False
+
+    def _extend(self, part: Excursion) -> None:
+        self._open = self._open.joined(part) if self._open else part
+        if self._longest and self._open.end - self._open.first >= self._longest:
+            self._found += self.cut_short()
+
+    def _add_spectra(self, seen: Sightings, index: Any) -> None:
+        for begin, stop in _runs(np.diff(index) != 1, len(index)):
+            self._close_before(int(index[begin]))
+            if not self._open:
+                begin += int(np.argmax(seen.over[begin:stop]))
+                if not seen.over[begin]:
+                    continue
+            first = int(index[begin])
+            room = (self._longest or 0) - (first - self._open.first if self._open else 0)
+            middle = min(stop, begin + room) if room > 0 else stop
+            for low, high in ((begin, middle), (middle, stop)):
+                if low < high:
+                    self._extend(_summary(seen, low, high, first, int(index[high - 1]) + 1))
+
+    def _add_frames(self, seen: Sightings, index: Any) -> None:
+        frames = index // self._frame
+        for begin, stop in _runs(np.diff(frames) != 0, len(index)):
+            first = int(frames[begin]) * self._frame
+            self._judge_frame(first)
+            count, part = stop - begin, _summary(seen, begin, stop, first, first + self._frame)
+            if self._partial:
+                count, part = self._partial[0] + count, self._partial[1].joined(part)
+            self._partial = count, part
+        self._judge_frame(self.spectra)
+
+    def _judge_frame(self, reached: int) -> None:
+        if self._partial and self._partial[1].end <= reached:
+            (count, part), self._partial = self._partial, None
+            if count > self._threshold * self._frame:
+                self._close_before(part.first)
+                self._extend(part)
+
+
+def _runs(breaks: Any, count: int) -> Iterable[tuple[int, int]]:
+    edges = [0, *(np.flatnonzero(breaks) + 1).tolist(), count] if count else [0]
+    return pairwise(edges)

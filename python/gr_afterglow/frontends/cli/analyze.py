@@ -1,0 +1,218 @@
+"""afterglow analyze"""
+
+import argparse
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from gr_afterglow.core.errors import InputError, SettingsError
+from gr_afterglow.core.files import check_writable
+from gr_afterglow.core.units import engineering, printable
+from gr_afterglow.engine.trigger.excursions import Event, save_events
+from gr_afterglow.offline.analysis import Analysis, Tuning, settings_for, strongest_signals
+from gr_afterglow.opencl.device import Device
+from gr_afterglow.sources.recordings.recording import Recording
+
+from . import options as shared
+from . import say
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("file", nargs="?", metavar="FILE", help="SigMF, WAV or raw; - for stdin")
+    source.add_argument("--demo", action="store_true", help="the demo scene instead of a file")
+    shared.add_recording(parser)
+    shared.add_settings(parser)
+    add = parser.add_argument_group("results").add_argument
+    add("--json", action="store_true", help="print one JSON object instead of text")
+    add("--npz", metavar="OUT", help="save the arrays")
+    add("--png", metavar="OUT", help="draw persistence, traces and waterfall")
+    add("--waterfall", choices=("max", "mean"), default="max", help="what a row holds")
+    add("--equalize", action="store_true", help="equalise the waterfall's contrast")
+    add("--peaks", type=int, default=5, metavar="N", help="most signals to list (default 5)")
+    add = parser.add_argument_group("the mask trigger").add_argument
+    add("--mask", metavar="DB|CSV", help="one level, or a file of frequency and level")
+    add("--events", metavar="OUT", help="save the events as CSV")
+    add("--capture-dir", metavar="DIR", help="save each event's samples as SigMF")
+    add("--pre", type=shared.seconds, metavar="S", help="seconds saved before (default 0.01)")
+    add("--post", type=shared.seconds, metavar="S", help="and after (default 0.01)")
+    add("--holdoff", type=shared.seconds, metavar="S", help="least time from one event to the next")
+    add("--min-duration", type=shared.seconds, metavar="S", help="ignore shorter events")
+
+
+def _trigger_keywords(options: argparse.Namespace, recording: Recording) -> dict[str, Any] | None:
+    names = ("capture_dir", "pre", "post", "holdoff", "min_duration")
+    keywords = {name: value for name in names if (value := getattr(options, name)) is not None}
+    if options.mask is None:
+        if keywords or options.events:
+            flag = next(iter(keywords), "events").replace("_", "-")
+            raise SettingsError(f"--{flag} needs --mask")
+        return None
+    if recording.samp_rate is None:
+        if options.capture_dir:
+            raise SettingsError("--capture-dir needs the sample rate; give --rate")
+        keywords["max_duration"] = 1e6  # Time is in samples.
+    return {**keywords, "mask_db": shared.mask_from(options.mask)}
+
+
+def _check_outputs(options: argparse.Namespace) -> None:
+    taken = {os.path.realpath(path) for path in (options.file, options.mask) if path}
+    for path in filter(None, (options.npz, options.png, options.events)):
+        check_writable(path)
+        if os.path.realpath(path) in taken and not Path(path).is_char_device():
+            raise InputError(f"cannot write {path}: it is also an input, or another output")
+        taken.add(os.path.realpath(path))
+
+
+def run(options: argparse.Namespace) -> int:
+    _check_outputs(options)
+    if not 0 <= options.peaks <= 1024:
+        raise SettingsError(f"--peaks must be from 0 to 1024, not {options.peaks}")
+    with shared.open_and_describe(options) as recording:
+        analysis = Analysis(
+            recording,
+            recording.stretches(*recording.span(options.start, options.duration)),
+            settings_for(recording, **shared.settings_keywords(options)),
+            options.device,
+            options.qs,
+            statistic=options.waterfall,
+            fine=bool(options.png) and None in (options.ref_level, options.range_db),
+            trigger=_trigger_keywords(options, recording),
+        )
+        reports, events = [], list[Event]()
+        with tqdm(
+            total=analysis.samples, unit="S", unit_scale=True, leave=False, disable=None
+        ) as bar:
+            for number, tuning in enumerate(analysis.tunings(bar.update), 1):
+                device, most = analysis.device, options.peaks
+                signals = strongest_signals(tuning.snapshot, device, most) if most else []
+                reports.append(_report(tuning, recording, signals))
+                events += tuning.events
+                if options.npz:
+                    rate, rows = tuning.snapshot.settings.samp_rate, tuning.waterfall
+                    path = _numbered(options.npz, number)
+                    tuning.snapshot.save(path, waterfall_db=rows.db, waterfall_s=rows.begins / rate)
+                if options.png:
+                    _draw(
+                        _numbered(options.png, number), tuning, signals, recording, device, options
+                    )
+
+    summary = _summary(reports, recording, analysis.device, tuning)
+    if options.mask is not None:
+        summary.update(events=len(events), captures_lost=analysis.captures_lost)
+    if options.events:
+        save_events(options.events, sorted(events, key=lambda event: event.offset))
+    if len(reports) > 1:
+        say(
+            f"the recording has {len(reports)} tunings; files for the later ones end in -2, -3, ..."
+        )
+    if summary["bad_spectra"]:
+        say(f"warning: {summary['bad_spectra']} bad spectra (NaN, Inf or over +200 dBFS) left out")
+    print(json.dumps(summary) if options.json else _as_text(summary, recording))
+    return 1 if analysis.captures_lost else 0
+
+
+def _numbered(path: str, number: int) -> Path:
+    given = Path(path)
+    return given if number == 1 else given.with_stem(f"{given.stem}-{number}")
+
+
+def _report(
+    tuning: Tuning, recording: Recording, signals: list[dict[str, float]]
+) -> dict[str, Any]:
+    snapshot, at = tuning.snapshot, int(np.argmax(tuning.snapshot.max_db))
+    peak: dict[str, Any] = {
+        "bin": at - len(snapshot.max_db) // 2,
+        "freq_hz": float(snapshot.freq_hz[at]),
+        "db": float(snapshot.max_db[at]),
+    }
+    peaks: list[dict[str, Any]] = [dict(signal) for signal in signals]
+    if recording.samp_rate is None:
+        for each in (peak, *peaks):
+            each["freq_hz"] = None
+    return {
+        "center_freq": tuning.center_freq,
+        "samples": tuning.samples,
+        "spectra": snapshot.spectra,
+        "bad_spectra": snapshot.bad_spectra,
+        "noise_floor_db": snapshot.noise_floor(),
+        "peak": peak,
+        "peaks": peaks,
+    }
+
+
+def _summary(
+    reports: list[dict[str, Any]], recording: Recording, device: Device, any_tuning: Tuning
+) -> dict[str, Any]:
+    """Counts are of the whole recording; the rest is of the tuning with the strongest peak."""
+    settings = any_tuning.snapshot.settings
+    return {
+        **max(reports, key=lambda report: report["peak"]["db"]),
+        **{key: sum(r[key] for r in reports) for key in ("samples", "spectra", "bad_spectra")},
+        "format": recording.input_type,
+        "samp_rate": recording.samp_rate,
+        "rbw_hz": settings.rbw_hz if recording.samp_rate else None,
+        "fft_size": settings.fft_size,
+        "unit": settings.unit,
+        "device": device.name,
+        "tunings": reports,
+    }
+
+
+def _as_text(summary: dict[str, Any], recording: Recording) -> str:
+    def place(peak: dict[str, Any]) -> str:
+        if peak["freq_hz"] is None:
+            return f"{peak['bin'] / summary['fft_size']:+.5f} cycles per sample"
+        step = summary["samp_rate"] / summary["fft_size"]
+        return engineering(round(peak["freq_hz"], 2 - int(np.log10(step))), "Hz", 11)
+
+    rate, unit = summary["samp_rate"], summary["unit"]
+    lines = [
+        f"{printable(recording.name)}: {summary['samples']:,} {summary['format']} samples"
+        + (f" at {engineering(rate, 'S/s', 9)}" if rate else ""),
+        f"{summary['spectra']:,} spectra on {summary['device']}"
+        + (f", RBW {engineering(summary['rbw_hz'], 'Hz')}" if rate else ""),
+    ]
+    for report in summary["tunings"]:
+        if report["center_freq"] is not None:
+            lines.append(f"centre {engineering(report['center_freq'], 'Hz', 10)}")
+        peak = report["peak"]
+        lines.append(f"  noise    {report['noise_floor_db']:8.2f} {unit}")
+        lines.append(f"  peak     {peak['db']:8.2f} {unit} at {place(peak)} (bin {peak['bin']:+d})")
+        for rank, each in enumerate(report["peaks"], 1):
+            lines.append(f"  signal {rank:<2}{each['db']:8.2f} {unit} at {place(each)}")
+    if "events" in summary:
+        lines.append(f"{summary['events']} events")
+    return "\n".join(lines)
+
+
+def _draw(
+    path: Path,
+    tuning: Tuning,
+    signals: list[dict[str, float]],
+    recording: Recording,
+    device: Device,
+    options: argparse.Namespace,
+) -> None:
+    from gr_afterglow.offline.illustration import level_range, waterfall_rows
+    from gr_afterglow.offline.picture import Picture, save_picture
+
+    limits = level_range(tuning.snapshot, device, options.ref_level, options.range_db)
+    rows = tuning.waterfall
+    picture = Picture(
+        title=Path(recording.name).name,
+        snapshot=tuning.fine,
+        level_range=limits,
+        rate_known=recording.samp_rate is not None,
+        center_known=tuning.center_freq is not None,
+        rows=waterfall_rows(
+            rows.db, rows.begins, rows.ends, limits, device if options.equalize else None
+        ),
+        peaks=[(signal["freq_hz"], signal["db"]) for signal in signals],
+        mask_db=tuning.mask_db,
+    )
+    save_picture(picture, path)

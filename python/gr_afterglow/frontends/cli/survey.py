@@ -1,0 +1,106 @@
+"""afterglow survey"""
+
+import argparse
+from contextlib import ExitStack
+from pathlib import Path
+
+from tqdm import tqdm
+
+from gr_afterglow.core import checks
+from gr_afterglow.core.errors import InputError
+from gr_afterglow.core.files import check_writable
+from gr_afterglow.core.settings import Settings
+from gr_afterglow.engine.analyzer import Analyzer
+from gr_afterglow.offline.survey import execution
+from gr_afterglow.offline.survey.plan import PIECE_SAMPLES, Plan, make_plan
+from gr_afterglow.offline.survey.report import Report
+from gr_afterglow.offline.survey.work import Job
+
+from . import options as shared
+from . import say
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("paths", nargs="+", metavar="PATH", help="files, folders and globs")
+    add(
+        "--out", required=True, type=Path, metavar="DIR", help="for the results; reuse it to resume"
+    )
+    add(
+        "--threshold", type=float, metavar="DB", help="of occupancy (default: 10 dB over the noise)"
+    )
+    add("--piece", type=shared.number, default=PIECE_SAMPLES, metavar="N", help="samples a task")
+    where = parser.add_mutually_exclusive_group().add_argument
+    where("--workers", type=int, metavar="N", help="start this many local Dask workers")
+    where("--scheduler", metavar="ADDRESS", help="use a running Dask cluster")
+    shared.add_recording(parser, span=False)
+    shared.add_settings(parser)
+
+
+def _prepare(options: argparse.Namespace) -> tuple[Plan, Job]:
+    keywords = shared.settings_keywords(options)
+    settings = Settings.from_keywords(samp_rate=1, **keywords)
+    if options.threshold is not None:
+        checks.number("--threshold", options.threshold, settings.bottom_level, settings.ref_level)
+    if options.workers is not None:
+        checks.whole("--workers", options.workers, 1, 256)
+    piece = checks.whole("--piece", options.piece, 1, 2**40)
+    checkpoints = options.out.absolute() / ".checkpoints"
+    try:
+        checkpoints.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write to {options.out}: {error.strerror}") from error
+    check_writable(options.out / "report.html")
+    plan = make_plan(
+        options.paths, options.out, shared.recording_keywords(options), keywords, piece
+    )
+    if not plan.files:
+        raise InputError(
+            "no recordings were found; for files that are not named by type, give --format"
+        )
+    return plan, Job(checkpoints, options.device, options.qs)
+
+
+def run(options: argparse.Namespace) -> int:
+    plan, job = _prepare(options)
+    if guessed := sum(map(bool, plan.guesses.values())):
+        say(f"guessed from the names of {guessed} files; files.csv says what")
+    if plan.passed_over:
+        say(f"passing over {len(plan.passed_over)} files that are not named like recordings")
+    pieces = [piece for group in plan.groups for piece in group.pieces]
+    # --device is about the workers, and a cluster's devices need not be here.
+    here = Analyzer(1, device=None if options.scheduler else options.device).device
+    report, failures, reused = (
+        Report(options.out, plan, here, options.threshold),
+        dict(plan.unreadable),
+        0,
+    )
+    with ExitStack() as stack:
+        total = sum(piece.stop - piece.start for piece in pieces)
+        bar = stack.enter_context(
+            tqdm(total=total, unit="S", unit_scale=True, leave=False, disable=None)
+        )
+        if options.workers or options.scheduler:
+            client = stack.enter_context(execution.dask_client(options.workers, options.scheduler))
+            results = execution.run_on(client, plan.groups, job, bar.update)
+        else:
+            results = execution.run_here(plan.groups, job, bar.update)
+        for group, tally in results:
+            failures.update(tally.failures)
+            reused += tally.reused
+            if tally.statistics:
+                report.add(group, tally.statistics)
+    report.finish(failures)
+
+    wanted = {f"{piece.key}.npz" for piece in pieces}
+    for checkpoint in job.checkpoints.iterdir():
+        if checkpoint.name not in wanted and not failures:  # A file may be away only for now.
+            checkpoint.unlink(missing_ok=True)
+    for file in sorted(failures):
+        say(f"unreadable: {failures[file]}")
+    print(
+        f"{len(plan.files) - len(failures)} recordings in {len(plan.groups)} tunings, "
+        f"{len(failures)} unreadable; {reused} of {len(pieces)} pieces were already done\n"
+        f"{options.out / 'report.html'}"
+    )
+    return 2 if failures else 0

@@ -1,0 +1,158 @@
+"""afterglow view"""
+
+import argparse
+import signal
+from pathlib import Path
+from typing import Any
+
+from gr_afterglow.core.errors import SettingsError
+from gr_afterglow.core.files import check_writable
+from gr_afterglow.core.settings import Settings
+from gr_afterglow.engine.trigger.trigger import Trigger
+from gr_afterglow.live.hub import WINDOW_LEVELS, LiveFeed
+from gr_afterglow.live.player import Player
+from gr_afterglow.offline.analysis import settings_for, too_short
+from gr_afterglow.results import style
+from gr_afterglow.sources.recordings.recording import Recording
+
+from . import options as shared
+
+# Paces a recording whose rate is unknown. It is never shown.
+_STAND_IN_RATE = 1e6
+_SPAN = 10.0
+_ROWS_IN_SPAN = 300
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", nargs="?", metavar="FILE", help="- for stdin; none for the demo")
+    shared.add_recording(parser)
+    shared.add_settings(parser)
+    add = parser.add_argument_group("the window").add_argument
+    add("--speed", type=float, metavar="X", help="times true speed (default 1); 0 for the fastest")
+    add("--loop", action="store_true", help="start again at the end")
+    add("--screenshot", metavar="OUT", help="play to the end, save the window as PNG, and exit")
+    add("--colormap", choices=style.COLOUR_MAPS, default="magma")
+    add("--waterfall", choices=("max", "mean"), default="max", help="what a row holds")
+    add("--mask", metavar="DB|CSV", help="arm a trigger: one level, or a file of points")
+    add("--capture-dir", metavar="DIR", help="save each event's samples as SigMF")
+
+
+def _settings(options: argparse.Namespace, recording: Recording, seconds: float) -> Settings:
+    keywords = {"levels": WINDOW_LEVELS, **shared.settings_keywords(options)}
+    settings = settings_for(recording, **keywords).replace(
+        samp_rate=recording.samp_rate or _STAND_IN_RATE
+    )
+    if seconds >= _SPAN:
+        return settings
+    # A short recording gets shorter frames, so that it still fills the waterfall.
+    return settings.replace(
+        spectra_per_frame=max(1, int(seconds * settings.spectrum_rate / _ROWS_IN_SPAN))
+    )
+
+
+def run(options: argparse.Namespace) -> int:
+    if options.speed is not None and not 0 <= options.speed < 1e9:
+        raise SettingsError(f"--speed must be 0 or more, not {options.speed}")
+    if options.screenshot:
+        check_writable(options.screenshot)
+    with shared.open_and_describe(options) as recording:
+        return _show(options, recording)
+
+
+def _show(options: argparse.Namespace, recording: Recording) -> int:
+    from gr_afterglow.frontends.qt import application
+    from gr_afterglow.frontends.qt.look import Units
+    from gr_afterglow.frontends.qt.viewer import Transport
+    from gr_afterglow.frontends.qt.widget import SpectrumWidget
+
+    first, stop = span = recording.span(options.start, options.duration)
+    rate, seekable = recording.samp_rate or _STAND_IN_RATE, recording.samples is not None
+    length = min((n for n in (stop, recording.samples) if n is not None), default=2**62) - first
+    settings = _settings(options, recording, length / rate)
+    if length < settings.length:
+        raise too_short(recording, length, settings)
+    if options.capture_dir and recording.samp_rate is None:
+        raise SettingsError("--capture-dir needs the sample rate; give --rate")
+    app = application(offscreen_will_do=bool(options.screenshot))
+    engine = Trigger(
+        outputs=(options.waterfall,),
+        device=options.device,
+        qs=options.qs,
+        mask_db=shared.mask_from(options.mask),
+        capture_dir=options.capture_dir,
+        **settings.as_keywords(),
+    )
+    fits_range = options.ref_level is None and options.range_db is None
+    if fits_range and seekable:
+        _fit_range(engine, recording, first, length)
+    feed, units = LiveFeed(engine, options.waterfall), Units(None if recording.samp_rate else rate)
+    widget = SpectrumWidget(
+        feed,
+        title=Path(recording.name).name,
+        colormap=options.colormap,
+        waterfall_span=min(max(length / rate, 1e-5), _SPAN),
+        auto_range=fits_range and not seekable,
+        units=units,
+    )
+    # A pipe sets its own pace.
+    speed = float(seekable and not options.screenshot) if options.speed is None else options.speed
+    loop = (options.loop or options.file is None) and not options.screenshot
+    player = Player(recording, feed, span, speed, loop)
+    if seekable:
+        Transport(widget, player, rate, units)
+    widget.resize(1280, 720)
+    widget.show()
+    player.start()
+    try:
+        _run_window(app, widget, lambda: bool(options.screenshot) and player.ended and feed.settled)
+        if player.failure:
+            raise player.failure
+        if options.screenshot and widget.isVisible():
+            if player.position - first < settings.length:
+                raise too_short(recording, player.position - first, settings)
+            widget.save_png(options.screenshot)
+    finally:
+        player.stop()
+    player.health.report(recording.name)
+    return 0
+
+
+def _fit_range(engine: Trigger, recording: Recording, first: int, length: int) -> None:
+    """From glimpses along the recording, before it plays."""
+    from gr_afterglow.engine.analyzer import Analyzer
+
+    scout = Analyzer(device=engine.device, **engine.settings.as_keywords())
+    glimpse = max(2**16, engine.settings.length)
+    for start in range(first, first + length, max(glimpse, length // 32)):
+        scout.feed(recording.read(start, min(glimpse, first + length - start)))
+        scout.mark_gap()
+    totals = scout.snapshot()
+    low, high = style.range_for(totals.mean_db, float(totals.max_db.max()))
+    engine.configure(ref_level=high, range_db=high - low)
+
+
+def _run_window(app: Any, widget: Any, finished: Any) -> None:
+    """Until the window closes, `finished()` holds for a while, or Ctrl-C."""
+    from PyQt5 import QtCore
+
+    interrupted, calm = False, 0
+
+    def interrupt(*_: object) -> None:
+        nonlocal interrupted
+        interrupted = True
+
+    def check() -> None:
+        nonlocal calm
+        calm = calm + 1 if finished() and not widget.plots.stale else 0
+        if interrupted or calm > 3:
+            app.exit()
+
+    previous = signal.signal(signal.SIGINT, interrupt)
+    timer = QtCore.QTimer(interval=50, timeout=check)
+    timer.start()
+    try:
+        app.exec_()
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    if interrupted:
+        raise KeyboardInterrupt

@@ -1,0 +1,1 @@
+"""Between a running stream and those who view it. No Qt here."""

@@ -1,0 +1,152 @@
+"""The live waterfall's rows, each at its own time and frequency."""
+
+import math
+from collections import deque
+from dataclasses import dataclass
+
+import numpy as np
+
+from gr_afterglow.core.samples import Array
+from gr_afterglow.core.settings import Settings
+from gr_afterglow.results.pixels import fit, fit_rows
+
+MAX_ROWS = 2**16
+_MOST_VALUES = 2**26
+_BLOCK_ROWS = 128
+NOTHING = -1e30
+
+
+@dataclass(frozen=True)
+class Rows:
+    """`begins` and `ends` are on the window's clock, which never goes back.
+
+    Adding `to_true_time` gives the signal's own time.
+    """
+
+    settings: Settings
+    db: Array
+    begins: Array
+    ends: Array
+    to_true_time: float
+
+    def continues(self, other: "Rows") -> bool:
+        same = self.settings is other.settings or self.settings == other.settings
+        return same and self.to_true_time == other.to_true_time
+
+    def joined(self, *later: "Rows") -> "Rows":
+        parts = (self, *later)
+        db, begins, ends = (
+            np.concatenate([getattr(part, name) for part in parts])
+            for name in ("db", "begins", "ends")
+        )
+        return Rows(self.settings, db, begins, ends, self.to_true_time)
+
+    def halved(self) -> "Rows":
+        """Neighbours merged by max."""
+        firsts = np.arange(0, len(self.db), 2)
+        seconds = np.minimum(firsts + 1, len(self.db) - 1)
+        db = np.maximum(self.db[firsts], self.db[seconds])
+        return Rows(self.settings, db, self.begins[firsts], self.ends[seconds], self.to_true_time)
+
+
+def bin_range(settings: Settings, low_hz: float, high_hz: float) -> tuple[float, float]:
+    """Frequencies as positions among the bins, where bin k covers [k, k + 1)."""
+    per_hz, middle = settings.fft_size / settings.samp_rate, settings.fft_size // 2 + 0.5
+    low, high = ((hz - settings.center_freq) * per_hz + middle for hz in (low_hz, high_hz))
+    return low, high
+
+
+class _Block:
+    """Rows that share their settings, and those rows as last fitted to each pane's width."""
+
+    def __init__(self, rows: Rows) -> None:
+        self.rows = rows
+        self.fitted: dict[object, tuple[tuple[float, float, int], Array]] = {}
+
+    def across(self, pane: object, view: tuple[float, float, int]) -> Array:
+        known_view, known = self.fitted.get(pane, (None, None))
+        if known is None or known_view != view:
+            known = np.empty((0, view[2]), np.float32)
+        if len(known) < len(self.rows.db):
+            low, high = bin_range(self.rows.settings, *view[:2])
+            known = np.concatenate(
+                [known, fit(self.rows.db[len(known) :], 1, low, high, view[2], NOTHING)]
+            )
+            self.fitted[pane] = view, known
+        return known
+
+
+class History:
+    def __init__(self, most_rows: int) -> None:
+        self.most_rows = most_rows
+        self._blocks: deque[_Block] = deque()
+        self._rows = self._values = 0
+
+    def frozen(self) -> "History":
+        """A copy that later rows do not reach."""
+        copy = History(self.most_rows)
+        copy._blocks = deque(_Block(block.rows) for block in self._blocks)
+        return copy
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """From the oldest row's beginning to the newest's end."""
+        if not self._blocks:
+            return 0.0, 0.0
+        return float(self._blocks[0].rows.begins[0]), float(self._blocks[-1].rows.ends[-1])
+
+    def add(self, rows: Rows) -> None:
+        last = self._blocks[-1] if self._blocks else None
+        # A block is copied as it grows, so it stays small.
+        room = last and len(last.rows.db) < _BLOCK_ROWS and last.rows.db.size < 2**19
+        if last and room and rows.continues(last.rows):
+            last.rows = last.rows.joined(rows)
+        else:
+            self._blocks.append(_Block(rows))
+        self._rows += len(rows.db)
+        self._values += rows.db.size
+        while len(self._blocks) > 1:
+            oldest = self._blocks[0].rows.db
+            if self._rows - len(oldest) < self.most_rows and self._values <= _MOST_VALUES:
+                break
+            self._blocks.popleft()
+            self._rows -= len(oldest)
+            self._values -= oldest.size
+
+    def render(
+        self,
+        pane: object,
+        freq: tuple[float, float],
+        time: tuple[float, float],
+        size: tuple[int, int],
+    ) -> Array:
+        """Levels for (height, width) pixels, the earliest row first. NOTHING is where none is."""
+        height, width = size
+        image = np.full(size, NOTHING, np.float32)
+        step = (time[1] - time[0]) / height
+        for block in self._blocks:
+            rows = block.rows
+            if rows.ends[-1] <= time[0] or rows.begins[0] >= time[1]:
+                block.fitted.pop(pane, None)
+                continue
+            first = max(0, math.floor((rows.begins[0] - time[0]) / step))
+            end = min(height, math.floor((rows.ends[-1] - time[0]) / step) + 1)
+            part, limits = image[first:end], (time[0] + first * step, time[0] + end * step)
+            if len(part):
+                across = block.across(pane, (*freq, width))
+                np.maximum(
+                    part,
+                    fit_rows(across, rows.begins, rows.ends, *limits, len(part), NOTHING),
+                    out=part,
+                )
+        return image
+
+    def at(self, freq_hz: float, time: float) -> tuple[float, float] | None:
+        """The level there, and the true time."""
+        for block in self._blocks:
+            rows = block.rows
+            row = int(np.searchsorted(rows.ends, time))
+            column = math.floor(bin_range(rows.settings, freq_hz, freq_hz)[0])
+            if row < len(rows.db) and rows.begins[row] <= time and 0 <= column < rows.db.shape[1]:
+                return float(rows.db[row, column]), time + rows.to_true_time
+        return None

@@ -1,0 +1,1 @@
+"""Whole recordings: their analysis, surveys of many, and pictures."""

@@ -1,0 +1,197 @@
+"""Runs a recording through an analyzer, one tuning at a time."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from gr_afterglow.core.errors import InputError
+from gr_afterglow.core.samples import Array
+from gr_afterglow.core.settings import FLOOR_DB, MAX_SPECTRA_PER_FRAME, Settings
+from gr_afterglow.engine.analyzer import Analyzer
+from gr_afterglow.engine.stages.peaks import Peaks
+from gr_afterglow.engine.trigger.excursions import Event
+from gr_afterglow.engine.trigger.trigger import Trigger
+from gr_afterglow.opencl.device import DeviceSpec
+from gr_afterglow.results import measurements
+from gr_afterglow.results.snapshot import Snapshot
+from gr_afterglow.results.waterfall import Waterfall, most_rows
+from gr_afterglow.sources.recordings.health import Health
+from gr_afterglow.sources.recordings.recording import Capture, Recording, warn
+
+MAX_TUNINGS = 4096
+_UPLOAD_BYTES = 2**26
+_FINE_RANGE_DB = 320
+
+Stretches = list[tuple[Capture, int | None]]
+
+
+@dataclass
+class Tuning:
+    """The results for one centre frequency."""
+
+    center_freq: float | None
+    samples: int
+    snapshot: Snapshot
+    fine: Snapshot
+    """The same, with the histogram that the picture is drawn from."""
+    waterfall: Waterfall
+    events: list[Event] = field(default_factory=list)
+    mask_db: Array | None = None
+
+
+def settings_for(recording: Recording, **keywords: Any) -> Settings:
+    """With no rate, frequency is normalised: the rate is 1, and the centre 0."""
+    if recording.samp_rate is None and keywords.get("unit") == "dBFS/Hz":
+        raise InputError(f"{recording.name}: dBFS/Hz needs the sample rate; give --rate")
+    rate, kind = recording.samp_rate or 1.0, recording.input_type
+    return Settings.from_keywords(samp_rate=rate, input_type=kind, **keywords)
+
+
+def axis_center(recording: Recording, capture: Capture) -> float:
+    return (capture.center_freq or 0.0) if recording.samp_rate else 0.0
+
+
+def too_short(recording: Recording, samples: int, settings: Settings) -> InputError:
+    return InputError(
+        f"{recording.name}: {samples} samples are too few; one window needs {settings.length}"
+    )
+
+
+def read_buffer(analyzer: Analyzer, samples: int | None = None) -> Array | None:
+    """A GPU is fed from pinned memory, filled by parallel reads. A CPU reads the mapped file."""
+    if analyzer.device.type == "cpu":
+        return None
+    most = _UPLOAD_BYTES // analyzer.settings.sample_type.size
+    return analyzer.input_buffer(min(most, samples or most))
+
+
+def strongest_signals(snapshot: Snapshot, device: DeviceSpec, most: int) -> list[dict[str, float]]:
+    """Peaks of the max trace that stand clear of its noise."""
+    settings = snapshot.settings
+    noise = measurements.noise_floor(snapshot.max_db, 10**6)
+    # The max of n spectra of noise is less rough the larger n is.
+    margin = 6 + 6 / math.sqrt(max(snapshot.spectra, 1))
+    found = Peaks(
+        settings.fft_size,
+        max_peaks=most,
+        within_db=80,
+        floor_db=noise + margin,
+        spacing=max(settings.fft_size // 64, 4 * settings.fft_size // settings.length),
+        samp_rate=settings.samp_rate,
+        center_freq=settings.center_freq,
+        window=settings.window,
+        window_length=settings.length,
+        device=device,
+    )(snapshot.max_db)[0]
+    columns = vars(found)
+    return [{name: float(values[i]) for name, values in columns.items()} for i in range(len(found))]
+
+
+class Analysis:
+    """One pass over some stretches of a recording.
+
+    With `fine` it also counts over a wide range in fine rows, so that a picture can be fitted
+    afterwards. `trigger` holds keywords for `Trigger`, or is None for a plain analyzer.
+    """
+
+    def __init__(
+        self,
+        recording: Recording,
+        stretches: Stretches,
+        settings: Settings,
+        device: DeviceSpec,
+        qs: int,
+        *,
+        statistic: str,
+        fine: bool,
+        trigger: dict[str, Any] | None,
+    ) -> None:
+        self._recording, self._statistic = recording, statistic
+        self._by_center: dict[float | None, Stretches] = {}
+        for capture, end in stretches:
+            self._by_center.setdefault(capture.center_freq, []).append((capture, end))
+        if len(self._by_center) > MAX_TUNINGS:
+            raise InputError(f"{recording.name}: it has over {MAX_TUNINGS} tunings")
+        self.samples, frame = None, settings.frame_spectra if recording.samp_rate else 16
+        if recording.samples is not None:
+            lengths = [(end or 0) - capture.start for capture, end in stretches]
+            if max(lengths, default=0) < settings.length:
+                raise too_short(recording, max(lengths, default=0), settings)
+            self.samples = sum(lengths)
+            frame = -(-settings.spectra_in(self.samples) // most_rows(settings.fft_size))
+        keywords = settings.replace(
+            spectra_per_frame=min(frame, MAX_SPECTRA_PER_FRAME)
+        ).as_keywords()
+        engine = Analyzer if trigger is None else Trigger
+        self._main = engine(outputs=(statistic,), device=device, qs=qs, **keywords, **trigger or {})
+        if isinstance(self._main, Trigger) and self._main._capturer:
+            self._main._capturer.writer.patient = recording.samples is not None
+        self.device = self._main.device
+        self._fine = None
+        if fine:
+            keywords.update(
+                levels=min(1024, max(256, 2**22 // settings.fft_size)),
+                ref_level=min(FLOOR_DB + _FINE_RANGE_DB + round(settings.level_offset), 1000),
+                range_db=_FINE_RANGE_DB,
+                spectra_per_frame=MAX_SPECTRA_PER_FRAME,
+            )
+            self._fine = Analyzer(device=self.device, **keywords)
+        self._engines = [engine for engine in (self._main, self._fine) if engine]
+        self._buffer = read_buffer(self._main, self.samples)
+        self._health = Health()
+
+    @property
+    def captures_lost(self) -> int:
+        return self._main.captures_lost if isinstance(self._main, Trigger) else 0
+
+    def tunings(self, progress: Callable[[int], object]) -> Iterator[Tuning]:
+        """Those long enough for a spectrum, in the order in which they first occur."""
+        for center, stretches in self._by_center.items():
+            tuning = self._analyze(center, stretches, progress)
+            if tuning.snapshot.spectra or tuning.snapshot.bad_spectra:
+                yield tuning
+            elif self.samples is None:
+                raise too_short(self._recording, tuning.samples, self._main.settings)
+            else:
+                warn(self._recording.name, f"the tuning at {center} Hz is shorter than a window")
+        self._health.report(self._recording.name)
+
+    def _analyze(
+        self, center: float | None, stretches: Stretches, progress: Callable[[int], object]
+    ) -> Tuning:
+        main, recording = self._main, self._recording
+        waterfall, samples = Waterfall(main.settings.fft_size, self._statistic), 0
+        events: list[Event] = []
+        for engine in self._engines:
+            engine.configure(center_freq=axis_center(recording, stretches[0][0]))
+            engine.reset()
+        for capture, end in stretches:
+            if isinstance(main, Trigger):
+                main._seek(capture.start, capture.time)
+            shift = capture.start - main.samples
+            for block in recording.blocks(capture.start, end, self._buffer):
+                self._health.add(block)
+                for engine in self._engines:
+                    engine.feed(block)
+                self._gather(waterfall, events, shift, wait=False)
+                samples += len(block)
+                progress(len(block))
+            main.end_frame()
+            if isinstance(main, Trigger):
+                main.finish()
+            for engine in self._engines:
+                engine.mark_gap()
+            self._gather(waterfall, events, shift, wait=True)
+        waterfall.settle()
+        snapshot = main.snapshot()
+        fine = self._fine.snapshot() if self._fine else snapshot
+        mask = main.mask_db if isinstance(main, Trigger) else None
+        return Tuning(center, samples, snapshot, fine, waterfall, events, mask)
+
+    def _gather(self, waterfall: Waterfall, events: list[Event], shift: int, wait: bool) -> None:
+        for frames in self._main.frames(wait):
+            rows = frames[self._statistic]
+            waterfall.add(rows, frames.start + shift, frames.end + shift, frames.spectra)
+        if isinstance(self._main, Trigger):
+            events += self._main.events(wait)

@@ -1,0 +1,269 @@
+"""The picture of a recording: persistence with traces, above a waterfall."""
+
+import math
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import ListedColormap, LogNorm, Normalize
+from matplotlib.figure import Figure
+
+from gr_afterglow.core import versions
+from gr_afterglow.core.files import PathLike, whole_file
+from gr_afterglow.core.samples import Array
+from gr_afterglow.core.units import engineering, prefix_for, printable
+from gr_afterglow.results import style
+from gr_afterglow.results.pixels import fit, fit_rows
+from gr_afterglow.results.snapshot import Snapshot
+
+versions.require("matplotlib", matplotlib.__version__)
+
+_DPI = 100
+_WIDTH, _LEFT, _PLOT_WIDTH = 1720, 96, 1500
+_STYLE = {
+    "figure.facecolor": style.BACKGROUND,
+    "axes.facecolor": style.PLOT,
+    "axes.edgecolor": style.GRID,
+    "axes.labelcolor": style.FAINT,
+    "axes.formatter.useoffset": False,
+    "axes.formatter.limits": (-9, 12),
+    "xtick.color": style.FAINT,
+    "ytick.color": style.FAINT,
+    "text.color": style.TEXT,
+    "font.size": 12,
+    "text.usetex": False,
+}
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A waterfall, ready to colour. `begins` and `ends` are in samples."""
+
+    shades: Array
+    begins: Array
+    ends: Array
+    low_db: float
+    high_db: float
+    lut: Array
+    """Maps each shade to its place on the colour map."""
+
+
+@dataclass(frozen=True)
+class Picture:
+    title: str
+    snapshot: Snapshot
+    level_range: tuple[float, float]
+    rate_known: bool = True
+    center_known: bool = True
+    rows: Rows | None = None
+    peaks: Sequence[tuple[float, float]] = field(default_factory=tuple)
+    mask_db: Array | None = None
+
+
+def _axes(figure: Figure, left: int, top: int, width: int, height: int) -> Any:
+    """Placed in whole pixels, so that images are drawn without resampling."""
+    across, down = figure.get_size_inches() * _DPI
+    return figure.add_axes(
+        (left / across, 1 - (top + height) / down, width / across, height / down)
+    )
+
+
+def _figure(height: int, title: str, subtitle: str) -> Figure:
+    figure = Figure((_WIDTH / _DPI, height / _DPI), _DPI)
+    title = printable(title)
+    title = title if len(title) <= 70 else f"{title[:34]}\u2026{title[-34:]}"
+    left = _LEFT / _WIDTH
+    figure.text(left, 1 - 42 / height, title, size=19, weight="bold", parse_math=False)
+    figure.text(left, 1 - 72 / height, subtitle, color=style.FAINT, parse_math=False)
+    figure.text(
+        (_LEFT + _PLOT_WIDTH) / _WIDTH,
+        1 - 42 / height,
+        "gr-afterglow",
+        color=style.FAINT,
+        ha="right",
+    )
+    return figure
+
+
+def _save(figure: Figure, path: PathLike) -> None:
+    with whole_file(path) as file, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "(Glyph|Matplotlib currently does not support)")
+        figure.savefig(file, format="png", dpi=_DPI, facecolor=style.BACKGROUND)
+
+
+def _colour_bar(figure: Figure, top: int, height: int, table: Array, norm: Any, label: str) -> None:
+    bar = _axes(figure, _LEFT + _PLOT_WIDTH + 16, top, 16, height)
+    figure.colorbar(ScalarMappable(norm, ListedColormap(table / 255)), cax=bar, label=label)
+    bar.minorticks_off()
+
+
+def _subtitle(picture: Picture) -> str:
+    snapshot, settings = picture.snapshot, picture.snapshot.settings
+    parts = [f"centre {engineering(settings.center_freq, 'Hz', 10)}"] * picture.center_known
+    if picture.rate_known:
+        parts.append(engineering(settings.samp_rate, "S/s", 6))
+        parts.append(f"RBW {engineering(settings.rbw_hz, 'Hz', 3)}")
+    else:
+        parts.append("sample rate unknown")
+    window = settings.window if isinstance(settings.window, str) else "own window"
+    parts.append(f"FFT {settings.fft_size}, {window}, {settings.overlap:.0%} overlap")
+    parts.append(f"{snapshot.spectra:,} spectra")
+    parts += [f"{snapshot.bad_spectra:,} bad"] * bool(snapshot.bad_spectra)
+    return "   \u00b7   ".join(parts)
+
+
+def _frequency_scale(low: float, high: float) -> tuple[float, str]:
+    scale, prefix = prefix_for(max(abs(low), abs(high)))
+    return (1e6, "M") if scale == 1e9 and high - low < 1e9 else (scale, prefix)
+
+
+def save_picture(picture: Picture, path: PathLike) -> None:
+    settings = picture.snapshot.settings
+    half_bin = settings.samp_rate / settings.fft_size / 2
+    low, high = settings.freq_hz[0] - half_bin, settings.freq_hz[-1] + half_bin
+    scale, label = 1.0, "Frequency (cycles per sample)"
+    if picture.rate_known:
+        scale, prefix = _frequency_scale(low, high)
+        label = f"Frequency{'' if picture.center_known else ' from centre'} ({prefix}Hz)"
+    span = (low / scale, high / scale)
+    with matplotlib.rc_context(_STYLE):
+        figure = _figure(1140 if picture.rows else 720, picture.title, _subtitle(picture))
+        axes = _draw_persistence(figure, picture, span, scale)
+        if picture.rows:
+            axes.tick_params(labelbottom=False)
+            axes = _draw_waterfall(figure, picture, picture.rows, span)
+        axes.set_xlabel(label, labelpad=8)
+        _save(figure, path)
+
+
+def _draw_persistence(
+    figure: Figure, picture: Picture, span: tuple[float, float], scale: float
+) -> Any:
+    snapshot, settings = picture.snapshot, picture.snapshot.settings
+    top, height, (bottom_db, top_db) = 96, 548, picture.level_range
+    axes = _axes(figure, _LEFT, top, _PLOT_WIDTH, height)
+    rows_per_db = settings.levels / settings.range_db
+    density = _widened(snapshot.density.astype(np.float32), round(0.5 * rows_per_db))
+    rarest = 10.0 ** -max(1, math.ceil(math.log10(max(snapshot.spectra, 1) + 0.5)))
+    shades = style.density_bytes(fit(density, 1, 0, settings.fft_size, _PLOT_WIDTH, 0), rarest)
+    first, last = ((db - settings.bottom_level) * rows_per_db for db in picture.level_range)
+    table = style.density_table("magma")
+    image = table[fit(shades, 0, first, last, height, 0)]
+    axes.imshow(
+        image,
+        extent=(*span, bottom_db, top_db),
+        origin="lower",
+        aspect="auto",
+        interpolation="nearest",
+    )
+    _colour_bar(figure, top, height, table[1:], LogNorm(rarest, 1), "Share of spectra")
+
+    freq = settings.freq_hz / scale
+    traces = (
+        ("max", snapshot.max_db, "hold"),
+        ("mean", snapshot.mean_db, "mean"),
+        ("min", snapshot.min_db, "min"),
+    )
+    for name, trace, colour in traces:
+        alpha = 0.45 if name == "min" else 0.95
+        axes.plot(freq, trace, color=style.TRACES[colour], lw=0.9, alpha=alpha, label=name)
+    if picture.mask_db is not None:
+        axes.plot(freq, picture.mask_db, color=style.ALARM, lw=1.3, ls="--", label="mask")
+    _mark_peaks(axes, picture, span, scale)
+    axes.set(xlim=span, ylim=picture.level_range, ylabel=f"Level ({settings.unit})")
+    axes.grid(color="white", alpha=0.09, lw=0.7)
+    legend = axes.legend(
+        loc="lower right", bbox_to_anchor=(1.005, 1), ncol=4, frameon=False, borderaxespad=0.2
+    )
+    for line in legend.get_lines():
+        line.set(linewidth=2.5, alpha=1)
+    return axes
+
+
+def _widened(density: Array, rows: int) -> Array:
+    """The share of spectra within a few rows: very fine ones would show only speckle."""
+    summed = density.copy()
+    for shift in range(1, rows // 2 + 1):
+        summed[shift:] += density[:-shift]
+        summed[:-shift] += density[shift:]
+    return summed
+
+
+def _mark_peaks(axes: Any, picture: Picture, span: tuple[float, float], scale: float) -> None:
+    width, labelled = span[1] - span[0], [math.inf]
+    decimals = max(0, math.ceil(-math.log10(width / picture.snapshot.settings.fft_size)))
+    for freq_hz, db in picture.peaks[:5]:
+        at = freq_hz / scale
+        visible = picture.level_range[0] < db < picture.level_range[1]
+        if visible and min(abs(at - other) for other in labelled) > width / 7:
+            labelled.append(at)
+            on_left = at > span[1] - width / 7
+            axes.plot(at, db, "o", ms=7, mfc="none", mec=style.TEXT, mew=1.2)
+            axes.annotate(
+                f"{db:.1f} dB at {at:.{decimals}f}".replace("-", "\u2212"),
+                (at, db),
+                (-8 if on_left else 8, 5),
+                textcoords="offset points",
+                ha="right" if on_left else "left",
+                size=10.5,
+            )
+
+
+def _draw_waterfall(figure: Figure, picture: Picture, rows: Rows, span: tuple[float, float]) -> Any:
+    settings, top, height = picture.snapshot.settings, 658, 406
+    axes = _axes(figure, _LEFT, top, _PLOT_WIDTH, height)
+    first, last = float(rows.begins[0]), float(rows.ends[-1])
+    shades = fit(rows.shades, 1, 0, settings.fft_size, _PLOT_WIDTH, 0)
+    table = style.colour_table("magma")[rows.lut]
+    image = table[fit_rows(shades, rows.begins, rows.ends, first, last, height, 0)]
+    scale, prefix = prefix_for(last / settings.samp_rate)
+    if picture.rate_known:
+        scale, unit = (1.0, "s") if scale >= 1 else (scale, f"{prefix}s")
+    else:
+        unit = f"{prefix}samples"
+    times = [sample / settings.samp_rate / scale for sample in (last, first)]
+    axes.imshow(image, extent=(*span, *times), aspect="auto", interpolation="nearest")
+    axes.set_ylabel(f"Time ({unit})")
+    _colour_bar(
+        figure, top, height, table, Normalize(rows.low_db, rows.high_db), f"Level ({settings.unit})"
+    )
+    return axes
+
+
+def save_panorama(title: str, snapshots: Sequence[Snapshot], path: PathLike) -> None:
+    """The max and mean of many tunings along one axis. Wide gaps between them are closed up."""
+    bands: list[list[Any]] = []
+    for snapshot in sorted(snapshots, key=lambda each: each.freq_hz[0]):
+        low, high = snapshot.freq_hz[[0, -1]]
+        if bands and low - bands[-1][1] < 2 * (high - low):
+            bands[-1][1] = max(bands[-1][1], high)
+            bands[-1][2].append(snapshot)
+        else:
+            bands.append([low, high, [snapshot]])
+    while len(bands) > 8:
+        at = min(range(1, len(bands)), key=lambda i: bands[i][0] - bands[i - 1][1])
+        _, bands[at - 1][1], members = bands.pop(at)
+        bands[at - 1][2] += members
+    floor = min(float(np.percentile(each.mean_db, 5)) for each in snapshots)
+    limits = style.fitted_range(floor + 12, max(float(each.max_db.max()) for each in snapshots))
+    step = (_PLOT_WIDTH + 14) // len(bands)
+    with matplotlib.rc_context(_STYLE):
+        figure = _figure(620, title, f"{len(snapshots)} tunings: max in gold, mean in white")
+        for place, (low, high, members) in enumerate(bands):
+            axes = _axes(figure, _LEFT + place * step, 96, step - 14, 448)
+            scale, prefix = _frequency_scale(low, high)
+            for each in members:
+                freq, gold = each.freq_hz / scale, style.TRACES["hold"]
+                axes.fill_between(freq, each.mean_db, each.max_db, color=gold, alpha=0.16, lw=0)
+                axes.plot(freq, each.max_db, color=gold, lw=0.8)
+                axes.plot(freq, each.mean_db, color=style.TRACES["mean"], lw=0.8)
+            axes.set(xlim=(low / scale, high / scale), ylim=limits, xlabel=f"{prefix}Hz")
+            axes.locator_params("x", nbins=max(2, 10 // len(bands)))
+            axes.grid(color="white", alpha=0.09, lw=0.7)
+            axes.tick_params(labelleft=not place)
+            axes.set_ylabel("" if place else f"Level ({snapshots[0].settings.unit})")
+        _save(figure, path)

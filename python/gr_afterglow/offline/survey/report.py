@@ -1,0 +1,254 @@
+"""What a survey leaves in its folder."""
+
+import base64
+import csv
+import html
+import io
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gr_afterglow.core.files import whole_file
+from gr_afterglow.core.samples import Array
+from gr_afterglow.core.units import engineering, printable
+from gr_afterglow.offline.analysis import strongest_signals
+from gr_afterglow.offline.illustration import level_range, waterfall_rows
+from gr_afterglow.offline.picture import Picture, save_panorama, save_picture
+from gr_afterglow.opencl.device import Device
+from gr_afterglow.results import style
+from gr_afterglow.results.snapshot import Snapshot
+
+from .plan import Group, Plan
+from .work import Statistics
+
+_OVER_NOISE_DB = 10
+_SIGNALS_A_TUNING = 20
+_PAGE_STYLE = f"""
+body {{ background: {style.BACKGROUND}; color: {style.TEXT}; font: 15px/1.5 system-ui, sans-serif;
+       max-width: 1200px; margin: 2em auto; padding: 0 1em }}
+img {{ width: 100% }} a {{ color: {style.ACCENT} }} h2 {{ margin-top: 2em }}
+table {{ border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums }}
+th {{ color: {style.FAINT}; font-weight: normal }}
+th, td {{ text-align: left; padding: .3em 1em .3em 0; border-bottom: 1px solid {style.GRID};
+         overflow-wrap: anywhere }}
+.alarm {{ color: {style.ALARM} }}
+"""
+
+
+@dataclass(frozen=True)
+class _Tuning:
+    """`snapshot` has lost its histogram by now, so that thousands of tunings fit in memory."""
+
+    group: Group
+    title: str
+    snapshot: Snapshot
+    threshold_db: float
+    occupancy: Array
+    signals: list[dict[str, Any]]
+
+
+def _cell(value: Any) -> Any:
+    """A spreadsheet would run text that opens like a formula."""
+    if not isinstance(value, str):
+        return value
+    text = printable(value)
+    return f"'{text}" if text.lstrip()[:1] in tuple("=+-@") else text
+
+
+def _write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    with whole_file(path) as file:
+        text = io.TextIOWrapper(file, "utf-8", newline="")
+        table = csv.writer(text, lineterminator="\n")
+        table.writerow(header)
+        table.writerows([_cell(value) for value in row] for row in rows)
+        text.detach()
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    def line(tag: str, cells: Sequence[object]) -> str:
+        return (
+            "<tr>"
+            + "".join(f"<{tag}>{html.escape(printable(c))}</{tag}>" for c in cells)
+            + "</tr>\n"
+        )
+
+    return f"<table>\n{line('th', header)}{''.join(line('td', row) for row in rows)}</table>\n"
+
+
+def _image(path: Path, description: str) -> str:
+    data = base64.b64encode(path.read_bytes()).decode()
+    return f'<img alt="{html.escape(description)}" src="data:image/png;base64,{data}">\n'
+
+
+class Report:
+    def __init__(self, out: Path, plan: Plan, device: Device, threshold_db: float | None) -> None:
+        self._out, self._plan, self._device, self._threshold_db = out, plan, device, threshold_db
+        self._tunings: list[_Tuning] = []
+
+    def add(self, group: Group, statistics: Statistics) -> None:
+        """Writes one tuning's npz and picture."""
+        snapshot, settings = statistics.snapshot, statistics.snapshot.settings
+        rows = np.maximum(statistics.waterfall_db, snapshot.min_db.min())
+        edges = np.linspace(0, group.spectra * settings.hop, len(rows) + 1)
+        seconds = edges[:-1] / settings.samp_rate
+        snapshot.save(self._out / f"{group.name}.npz", waterfall_db=rows, waterfall_s=seconds)
+
+        threshold = self._threshold_db
+        if threshold is None:
+            wanted = snapshot.noise_floor() + _OVER_NOISE_DB
+            threshold = min(max(wanted, settings.bottom_level), settings.ref_level)
+        occupancy = snapshot.occupancy(threshold)
+        signals: list[dict[str, Any]] = strongest_signals(snapshot, self._device, _SIGNALS_A_TUNING)
+        for signal in signals:
+            at = min(max(round(signal["bin"]) + settings.bins // 2, 0), settings.bins - 1)
+            signal.update(
+                occupancy=occupancy[at], file=self._plan.files[statistics.loudest_file[at]]
+            )
+
+        center = (
+            "Unknown centre"
+            if group.center_freq is None
+            else engineering(group.center_freq, "Hz", 10)
+        )
+        rate = engineering(group.samp_rate, "S/s", 9) if group.samp_rate else "an unknown rate"
+        title = f"{center} at {rate}"
+        low, high = level_range(snapshot, self._device, None, None)
+        limits = min(max(low, settings.bottom_level), high - 20), high
+        picture = Picture(
+            *(title, snapshot, limits, group.samp_rate is not None, group.center_freq is not None),
+            rows=waterfall_rows(rows, edges[:-1], edges[1:], limits, None),
+            peaks=[(signal["freq_hz"], signal["db"]) for signal in signals],
+        )
+        save_picture(picture, self._out / f"{group.name}.png")
+        light = replace(snapshot, counts=np.empty(0), persistence=np.empty(0))
+        self._tunings.append(_Tuning(group, title, light, threshold, occupancy, signals))
+
+    def finish(self, failures: dict[int, str]) -> None:
+        self._tunings.sort(
+            key=lambda each: (each.group.center_freq or 0, each.group.samp_rate or 0)
+        )
+        self._write_tables(failures)
+        # Unplaced tunings would only be drawn on top of each other.
+        placed = [t for t in self._tunings if t.group.samp_rate and t.group.center_freq is not None]
+        shown = placed or [t for t in self._tunings if t.group.samp_rate] or self._tunings
+        if shown:
+            save_panorama("Panorama", [each.snapshot for each in shown], self._out / "panorama.png")
+        with whole_file(self._out / "report.html") as file:
+            for part in self._page(failures):
+                file.write(part.encode())
+
+    def _write_tables(self, failures: dict[int, str]) -> None:
+        _write_csv(
+            self._out / "occupancy.csv",
+            ("tuning", "freq_hz", "occupancy", "threshold_db", "mean_db", "max_db"),
+            (
+                (
+                    t.group.name,
+                    float(hz),
+                    round(float(share), 9),
+                    round(t.threshold_db, 3),
+                    *np.round([mean, top], 3).tolist(),
+                )
+                for t in self._tunings
+                for hz, share, mean, top in zip(
+                    t.snapshot.freq_hz,
+                    t.occupancy,
+                    t.snapshot.mean_db.tolist(),
+                    t.snapshot.max_db.tolist(),
+                    strict=True,
+                )
+            ),
+        )
+        signals = [
+            (
+                t.group.name,
+                s["freq_hz"],
+                round(s["db"], 3),
+                round(float(s["occupancy"]), 9),
+                s["file"],
+            )
+            for t in self._tunings
+            for s in t.signals
+        ]
+        signals.sort(key=lambda row: -row[2])
+        _write_csv(
+            self._out / "signals.csv", ("tuning", "freq_hz", "db", "occupancy", "file"), signals
+        )
+        _write_csv(self._out / "files.csv", ("file", "status", "note"), self._files(failures))
+
+    def _files(self, failures: dict[int, str]) -> list[tuple[str, str, str]]:
+        listed = [
+            (path, "unreadable", failures[file])
+            if file in failures
+            else (path, "read", "; ".join(self._plan.guesses[file]))
+            for file, path in enumerate(self._plan.files)
+        ]
+        return listed + [
+            (path, "passed over", "not named like a recording") for path in self._plan.passed_over
+        ]
+
+    def _page(self, failures: dict[int, str]) -> Iterable[str]:
+        yield (
+            '<!doctype html>\n<html lang="en"><meta charset="utf-8">'
+            "<title>Spectrum survey</title>\n"
+            '<meta name="viewport" content="width=device-width">\n'
+            '<meta http-equiv="Content-Security-Policy" '
+            "content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">\n"
+            f"<style>{_PAGE_STYLE}</style>\n<h1>Spectrum survey</h1>\n"
+            f"<p>Recordings: {len(self._plan.files) - len(failures)}. "
+            f"Tunings: {len(self._tunings)}.\n"
+        )
+        if failures:
+            yield f'<a class="alarm" href="#files">Unreadable: {len(failures)}.</a>\n'
+        if self._tunings:
+            yield _image(self._out / "panorama.png", "Panorama")
+            header = (
+                "Tuning",
+                "Files",
+                "Signal time",
+                "Spectra",
+                "Noise",
+                "Occupied above",
+                "Mean occupancy",
+            )
+            yield _table(header, map(_overview, self._tunings))
+        for tuning in self._tunings:
+            yield f"<h2>{html.escape(tuning.title)}</h2>\n"
+            yield _image(self._out / f"{tuning.group.name}.png", tuning.title)
+            unit, rate = tuning.snapshot.settings.unit, tuning.group.samp_rate
+            rows = [
+                (
+                    engineering(round(s["freq_hz"]), "Hz", 10) if rate else f"{s['freq_hz']:.5f}",
+                    *(f"{s['db']:.1f} {unit}", f"{s['occupancy']:.2%}", s["file"]),
+                )
+                for s in tuning.signals[:10]
+            ]
+            header_of_signals = ("Frequency", "Peak", "Occupancy", "Strongest in")
+            yield (
+                _table(header_of_signals, rows)
+                if rows
+                else "<p>No signal stands clear of the noise.\n"
+            )
+        yield '<h2 id="files">Files</h2>\n'
+        yield _table(
+            ("File", "Status", "Note"),
+            sorted(self._files(failures), key=lambda r: r[1] != "unreadable"),
+        )
+
+
+def _overview(tuning: _Tuning) -> tuple[object, ...]:
+    snapshot, group, unit = tuning.snapshot, tuning.group, tuning.snapshot.settings.unit
+    return (
+        tuning.title,
+        len({piece.file for piece in group.pieces}),
+        f"{group.spectra / snapshot.settings.spectrum_rate:,.2f} s"
+        if group.samp_rate
+        else "unknown",
+        f"{snapshot.spectra:,}",
+        f"{snapshot.noise_floor():.1f} {unit}",
+        f"{tuning.threshold_db:.1f} {unit}",
+        f"{tuning.occupancy.mean():.2%}",
+    )

@@ -1,0 +1,135 @@
+"""The two tasks of a survey: measuring a piece, and merging two results."""
+
+import contextlib
+import threading
+import warnings
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from gr_afterglow.core.errors import AfterglowWarning, InputError
+from gr_afterglow.core.samples import Array
+from gr_afterglow.core.settings import MAX_SPECTRA_PER_FRAME, Settings
+from gr_afterglow.engine.analyzer import Analyzer
+from gr_afterglow.offline.analysis import read_buffer
+from gr_afterglow.opencl.device import DeviceSpec
+from gr_afterglow.results.pixels import fit_rows
+from gr_afterglow.results.snapshot import Snapshot
+from gr_afterglow.sources.recordings.opening import open_recording
+
+from .plan import Piece
+
+_ROWS_A_PIECE = 64
+_this_thread = threading.local()
+
+
+@dataclass(frozen=True)
+class Job:
+    checkpoints: Path
+    device: DeviceSpec
+    qs: int
+
+
+@dataclass(frozen=True)
+class Statistics:
+    snapshot: Snapshot
+    loudest_file: Array
+    """For each bin, the file that holds its max."""
+    waterfall_db: Array
+    """The tuning's pieces end to end; minus infinity where these statistics have none."""
+    latest: int
+
+
+@dataclass(frozen=True)
+class Tally:
+    statistics: Statistics | None = None
+    failures: dict[int, str] = field(default_factory=dict)
+    reused: int = 0
+
+
+def waterfall_rows(spectra: int, bins: int) -> int:
+    return min(spectra, 400, 2**21 // bins)
+
+
+def _analyzer(settings: Settings, job: Job) -> tuple[Analyzer, Array | None]:
+    """One for each thread and sample type, since making one costs as much as a small file."""
+    kept: dict[str, tuple[Analyzer, Array | None]] = vars(_this_thread)
+    key = f"{settings.input_type} {job.device} {job.qs}"
+    if key not in kept or kept[key][0]._failure:
+        made = Analyzer(outputs=("max",), device=job.device, qs=job.qs, **settings.as_keywords())
+        kept[key] = made, read_buffer(made)
+    analyzer = kept[key][0]
+    analyzer.configure(**settings.as_keywords())
+    analyzer.reset()
+    analyzer.frames()
+    return kept[key]
+
+
+def _compute(piece: Piece, job: Job) -> tuple[Snapshot, Array]:
+    spectra = piece.settings.spectra_in(piece.stop - piece.start)
+    rows = min(_ROWS_A_PIECE, waterfall_rows(spectra, piece.settings.bins))
+    frame = min(-(-spectra // rows), MAX_SPECTRA_PER_FRAME)
+    analyzer, buffer = _analyzer(piece.settings.replace(spectra_per_frame=frame), job)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", AfterglowWarning)  # Said once already, when planning.
+        recording = open_recording(piece.path, **piece.opening)
+    with recording:
+        if (
+            recording.samples or 0
+        ) < piece.stop or recording.input_type != piece.settings.input_type:
+            raise InputError(f"{recording.name}: it changed during the survey")
+        for block in recording.blocks(piece.start, piece.stop, buffer):
+            analyzer.feed(block)
+    analyzer.end_frame()
+    return analyzer.snapshot(), np.concatenate([frames["max"] for frames in analyzer.frames()])
+
+
+def _checkpoint(path: Path) -> tuple[Snapshot, Array] | None:
+    try:
+        snapshot = Snapshot.load(path)
+        with np.load(path) as stored:
+            return snapshot, stored["waterfall_db"]
+    except Exception:  # Missing or damaged, it is made again.
+        return None
+
+
+def measure(piece: Piece, tuning_spectra: int, job: Job) -> Tally:
+    path = job.checkpoints / f"{piece.key}.npz"
+    stored = _checkpoint(path)
+    try:
+        snapshot, rows = stored or _compute(piece, job)
+    except InputError as error:
+        return Tally(failures={piece.file: str(error)})
+    if not stored:
+        with contextlib.suppress(
+            OSError
+        ):  # A worker that cannot see the folder only loses resuming.
+            snapshot.save(path, waterfall_db=rows)
+    settings, spectra = snapshot.settings, snapshot.spectra + snapshot.bad_spectra
+    edges = piece.before + np.minimum(np.arange(len(rows) + 1) * settings.frame_spectra, spectra)
+    height = waterfall_rows(tuning_spectra, settings.bins)
+    waterfall = fit_rows(rows, edges[:-1], edges[1:], 0, tuning_spectra, height, -np.inf)
+    files = np.full(settings.bins, piece.file)
+    return Tally(Statistics(snapshot, files, waterfall, piece.before), reused=bool(stored))
+
+
+def merge(one: Tally, other: Tally) -> Tally:
+    """The same whichever comes first."""
+    both = sorted(filter(None, (one.statistics, other.statistics)), key=lambda each: each.latest)
+    statistics = _joined(*both) if len(both) == 2 else next(iter(both), None)
+    return Tally(statistics, {**one.failures, **other.failures}, one.reused + other.reused)
+
+
+def _joined(early: Statistics, late: Statistics) -> Statistics:
+    # Levels are relative to full scale, so files of different sample types belong together.
+    a, b = early.snapshot, late.snapshot
+    kind = min(a.settings.input_type, b.settings.input_type)
+    a, b = (replace(each, settings=each.settings.replace(input_type=kind)) for each in (a, b))
+    either = np.minimum(early.loudest_file, late.loudest_file)
+    files = np.select(
+        [a.max_db > b.max_db, a.max_db < b.max_db], [early.loudest_file, late.loudest_file], either
+    )
+    return Statistics(
+        a.merge(b), files, np.maximum(early.waterfall_db, late.waterfall_db), late.latest
+    )

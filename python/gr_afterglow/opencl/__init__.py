@@ -1,0 +1,1 @@
+"""Devices, and the host code of the kernels: ops, their known answers, and autotuning."""

@@ -1,0 +1,83 @@
+"""From a device and the user's wishes to the kernels that run."""
+
+from collections.abc import Iterator
+
+from gr_afterglow.core import checks
+from gr_afterglow.core.errors import SettingsError
+from gr_afterglow.opencl.device import Device
+from gr_afterglow.opencl.ops.parameters import (
+    CpuFft,
+    GpuFft,
+    HistogramTile,
+    PadShape,
+    Plan,
+    runnable_qs,
+)
+
+from . import defaults
+from .table import ranked
+
+SHAPES = ("gpu", "cpu")
+
+
+def choose_shape(device: Device, shape: str | None) -> str:
+    if shape is None:
+        # Mesa's llvmpipe offers no vectors: it runs work-items side by side, as a GPU does.
+        return "cpu" if device.type == "cpu" and device.cpu_lanes > 1 else "gpu"
+    return checks.choice("shape", shape, SHAPES)
+
+
+def choose_fft(device: Device, size: int, shape: str | None) -> GpuFft | CpuFft:
+    if choose_shape(device, shape) == "cpu":
+        return next(ranked(device, "fft_cpu", size), None) or defaults.cpu_fft(device, size)
+    return next(ranked(device, "fft_gpu", size), None) or defaults.gpu_fft(device, size)
+
+
+def choose_tile(device: Device, size: int, shape: str | None, qs: int) -> HistogramTile | None:
+    possible = runnable_qs(device)
+    if isinstance(qs, bool) or qs not in (0, *possible):
+        raise SettingsError(
+            f"qs {qs!r} cannot run on {device.name}, whose work-groups hold "
+            f"{device.max_work_group} items; it can run {', '.join(map(str, possible))}, "
+            "or 0 for the tuned choice"
+        )
+    if not qs and choose_shape(device, shape) == "cpu":
+        return None
+    measured = (tile for tile in ranked(device, "histogram", size) if qs in (0, tile.qs))
+    return next(measured, None) or defaults.histogram_tile(device, int(qs))
+
+
+def choose_plan(device: Device, size: int, shape: str | None = None, qs: int = 0) -> Plan:
+    return Plan(choose_fft(device, size, shape), choose_tile(device, size, shape, qs))
+
+
+def fft_plans(device: Device, size: int, shape: str | None) -> Iterator[GpuFft | CpuFft]:
+    """The tuned FFT, then what to try if it fails: the shape's default, and the safe one."""
+    tuned = choose_fft(device, size, shape)
+    yield tuned
+    default = (defaults.cpu_fft if isinstance(tuned, CpuFft) else defaults.gpu_fft)(device, size)
+    if default != tuned:
+        yield default
+    yield defaults.safe_fft(device, size)
+
+
+def plans(device: Device, size: int, shape: str | None, qs: int) -> Iterator[Plan]:
+    """From the fastest to the safest, which has the GPU's shape on any device."""
+    tuned = choose_plan(device, size, shape, qs)
+    yield tuned
+    _, *between, safe = fft_plans(device, size, shape)
+    for fft in between:
+        yield Plan(fft, defaults.histogram_tile(device, qs) if tuned.tile else None)
+    yield Plan(safe, defaults.histogram_tile(device, defaults.SAFE_QS))
+
+
+def vector_plans(
+    device: Device, vlen: int, shape: str | None, qs: int
+) -> Iterator[tuple[HistogramTile | None, int]]:
+    """The same for the display stage alone: its tile, and the lanes of its traces' kernel."""
+    yield choose_tile(device, vlen, shape, qs), 8 if choose_shape(device, shape) == "cpu" else 1
+    yield defaults.histogram_tile(device, defaults.SAFE_QS), 1
+
+
+def choose_pad(device: Device, element_size: int, precision: str) -> PadShape:
+    return next(ranked(device, "pad", element_size, precision), None) or defaults.pad_shape(device)

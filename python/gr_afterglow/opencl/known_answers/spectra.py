@@ -1,0 +1,197 @@
+"""Known answers for the kernels that make spectra and their statistics.
+
+Each check builds the programs that the user's settings build, and feeds them as a user would.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from gr_afterglow.core.samples import Array
+from gr_afterglow.core.settings import FLOOR_DB, Settings, VectorSettings
+from gr_afterglow.opencl.device import Device
+from gr_afterglow.opencl.ops.batch import Source
+from gr_afterglow.opencl.ops.inlet import make_inlet
+from gr_afterglow.opencl.ops.launch import allocate, download
+from gr_afterglow.opencl.ops.parameters import CpuFft, GpuFft, HistogramTile, Plan
+from gr_afterglow.opencl.ops.pipeline import Pipeline
+from gr_afterglow.opencl.ops.spectrum import make_spectrum
+from gr_afterglow.opencl.ops.stream import SampleStream
+from gr_afterglow.opencl.ops.vectors import VectorPipeline, vectors_per_batch
+from gr_afterglow.opencl.ops.watch import Sightings
+from gr_afterglow.results import reference
+
+from .accumulator import (
+    SILENT_SPECTRA,
+    STEADY_SPECTRA,
+    fault_after_silence,
+    fault_in_long_frame,
+    fault_in_statistics,
+    scale_for,
+)
+
+# Long enough for two pieces of eight spectra, each summed in a loop and then merged.
+_FRAME = 16
+_SPECTRA = 2 * _FRAME + 5
+_OFFSET_DB = 3.0
+_HYSTERESIS_DB = 2.0
+
+
+def fault_in_pipeline(
+    device: Device, like: Settings, plan: Plan, outputs: tuple[str, ...], watches: bool
+) -> str:
+    settings = _settings_like(like)
+    samples = _signal(settings, _SPECTRA)
+    db = reference.spectra_db(samples, settings)
+    # A large GPU would spread so few spectra one to a work-group, and run no loop twice.
+    pipeline = Pipeline(device.limited(compute_units=1), settings, plan, outputs, watches)
+
+    def feed(calls: list[Array], settings: Settings) -> None:
+        stream = SampleStream(settings, make_inlet(device))
+        for call in calls:
+            stream.process(call, settings, pipeline.queue, pipeline.batch_size, pipeline.launch)
+
+    mask = _mask_for(db)
+    if pipeline.watch:
+        pipeline.watch.set_mask(mask - _OFFSET_DB, _HYSTERESIS_DB)
+    feed(_in_two(samples), settings)
+    if fault := fault_in_statistics(pipeline.display, db, settings):
+        return fault
+    if pipeline.watch:
+        if not _sightings_are_right(pipeline.watch.readback.take(wait=True), db, mask):
+            return "the wrong spectra are found over a mask"
+        pipeline.watch.set_mask(None)
+
+    steady = settings.replace(overlap=1 - 1e-9, samp_rate=1, spectra_per_frame=STEADY_SPECTRA)
+    pipeline.adopt(steady)
+    pipeline.display.reset()
+    feed([np.repeat(samples[:1], steady.samples_for(STEADY_SPECTRA), axis=0)], steady)
+    if fault := fault_in_long_frame(pipeline.display, steady):
+        return fault
+    kind = settings.sample_type
+    silence = kind.empty(steady.samples_for(SILENT_SPECTRA))
+    silence[...] = math.ceil(kind.zero)
+    feed([silence], steady)
+    return fault_after_silence(pipeline.display, steady, SILENT_SPECTRA, is_exact=not kind.zero)
+
+
+def fault_in_spectra(device: Device, like: Settings, fft: GpuFft | CpuFft) -> str:
+    settings, queue, batches = _settings_like(like), device.queue(), []
+    samples = _signal(settings, _SPECTRA)
+    spectrum = make_spectrum(device.limited(compute_units=1), queue, settings, fft, write_db=True)
+
+    def launch(source: Source, spectra: int, start: int) -> Any:
+        written = allocate(device, 4 * spectra * settings.bins)
+        samples_read = spectrum.write_db(source, spectra, written)
+        batches.append(download(queue, written, (spectra, settings.bins), np.float32))
+        return samples_read
+
+    stream = SampleStream(settings, make_inlet(device))
+    for call in _in_two(samples):
+        stream.process(call, settings, queue, lambda n: min(n, spectrum.max_spectra), launch)
+    found, db = np.concatenate(batches), reference.spectra_db(samples, settings)
+    if not np.array_equal(np.isnan(found), np.isnan(db)):
+        return "the wrong spectra are marked as bad"
+    levels, good = found[~np.isnan(db[:, 0])], reference.good_spectra(db)
+    low, high = reference.level_bounds(good)
+    wrong = np.flatnonzero(~((low <= levels) & (levels <= high)))
+    if len(wrong):
+        return f"a level is {levels.flat[wrong[0]]:.3f} dB, not {good.flat[wrong[0]]:.3f}"
+    return ""
+
+
+def fault_in_vectors(
+    device: Device,
+    like: VectorSettings,
+    tile: HistogramTile | None,
+    lanes: int,
+    outputs: tuple[str, ...],
+) -> str:
+    batch = vectors_per_batch(like.vlen)
+    frame = min(_FRAME, batch // 2)
+    settings = VectorSettings(vlen=like.vlen, vector_rate=1, **scale_for(like.levels, frame))
+    shape = (2 * frame + 1, like.vlen)
+    db = np.random.default_rng(0).uniform(-50, -5, shape).astype(np.float32)
+    db[:, 0] = settings.ref_level + 1  # One column, at least, is clear of the rows' edges.
+    db[1, -1] = np.nan
+    pipeline = VectorPipeline(device.limited(compute_units=1), settings, tile, lanes, outputs)
+    pipeline.add(db)
+    db[1] = np.nan  # One bad level spoils its whole vector.
+    if fault := fault_in_statistics(pipeline.display, db.astype(np.float64), settings):
+        return fault
+
+    spectra = min(STEADY_SPECTRA, batch)
+    steady = settings.replace(spectra_per_frame=spectra)
+    pipeline.adopt(steady)
+    pipeline.display.reset()
+    pipeline.add(np.repeat(db[:1], spectra, axis=0))
+    if fault := fault_in_long_frame(pipeline.display, steady):
+        return fault
+    silent = min(SILENT_SPECTRA, spectra - 1)
+    pipeline.add(np.full((silent, like.vlen), FLOOR_DB, np.float32))
+    return fault_after_silence(pipeline.display, steady, silent, is_exact=True)
+
+
+def _settings_like(like: Settings) -> Settings:
+    """The same in all that is compiled into the kernels, at one spectrum a second."""
+    size = like.fft_size
+    length = size if like.length == size else size * 3 // 4 + 1
+    settings = Settings(
+        samp_rate=1,
+        fft_size=size,
+        input_type=like.input_type,
+        window="hamming",  # No tap is zero, so every sample counts.
+        window_length=length,
+        offset_db=_OFFSET_DB,
+        ref_level=_OFFSET_DB,
+        **scale_for(like.levels, _FRAME),
+    )
+    return settings.replace(samp_rate=settings.hop)
+
+
+def _signal(settings: Settings, spectra: int) -> Array:
+    samples = reference.random_samples(settings.samples_for(spectra), settings.input_type)
+    if samples.dtype.kind in "fc":
+        samples[3 * settings.hop + 1], samples[20 * settings.hop + 2] = np.nan, 1e12
+    return samples
+
+
+def _in_two(samples: Array) -> list[Array]:
+    """Two calls, so that some spectra begin in what the first one left over."""
+    return np.split(samples, [len(samples) * 3 // 5])
+
+
+def _mask_for(db: Array) -> Array:
+    """Over every level, except in three bins, where it runs through a wide gap between levels."""
+    levels = np.sort(reference.good_spectra(db), axis=0)
+    mask: Array = levels[-1] + 3
+    for index in (5, len(mask) // 3, len(mask) - 2):
+        upper = levels[len(levels) // 2 :, index]
+        below = np.diff(upper).argmax()
+        mask[index] = upper[below : below + 2].mean()
+    return mask
+
+
+def _sightings_are_right(batches: list[Sightings], db: Array, mask: Array) -> bool:
+    found, first = [], 0
+    for batch in batches:
+        columns = first + batch.index, batch.over, batch.low_bin, batch.high_bin, batch.peak_bin
+        found += list(zip(*columns, batch.peak_dbfs + _OFFSET_DB, strict=True))
+        first += batch.spectra
+    # How far each spectrum rises into the hysteresis. One on its edge may be listed or not.
+    reach = (db - mask).max(axis=1) + _HYSTERESIS_DB
+    surely, maybe = (set(np.flatnonzero(reach > edge)) for edge in (0.03, -0.03))
+    if not surely <= {each[0] for each in found} <= maybe:
+        return False
+    for index, is_over, low, high, peak, level in found:
+        bins = np.flatnonzero(db[index] > mask)
+        if is_over != bool(len(bins)):
+            return False
+        if is_over and not (
+            (low, high) == (bins[0], bins[-1])
+            and peak in bins
+            and np.allclose([level, db[index, peak]], db[index, bins].max(), rtol=0, atol=0.03)
+        ):
+            return False
+    return True

@@ -1,0 +1,243 @@
+"""The display stage: pieces in, frames and totals out."""
+
+import math
+from functools import partial
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from gr_afterglow.core.samples import Array
+from gr_afterglow.core.settings import DisplaySettings
+from gr_afterglow.opencl.device import Device, cl
+from gr_afterglow.results.frames import FRAME_OUTPUTS, IMAGE_OUTPUTS, Frames, Totals, Traces
+
+from .batch import PLANES, Cut, Pieces
+from .columns import ColumnOrder
+from .histogram import STRIP, CpuHistogram, TileHistogram
+from .launch import Kernel, Scratch, allocate, download, floats, round_up, uints, upload, zero
+from .pacing import Pacer
+from .parameters import HistogramTile
+from .readback import LargeDownload, Readback
+from .state import HOLD_ROWS, STATE, fresh_state, read_state
+
+_RECORD_HEADER = 32
+
+_S = TypeVar("_S", bound=DisplaySettings)
+
+
+class Display(Generic[_S]):
+    """Holds the statistics on the device, and cuts the stream of spectra into frames."""
+
+    def __init__(
+        self,
+        device: Device,
+        queue: Any,
+        settings: _S,
+        outputs: tuple[str, ...],
+        tile: HistogramTile | None,
+        *,
+        lanes: int,
+        order: ColumnOrder,
+        input_db: bool = False,
+    ) -> None:
+        self._device, self._queue, self._outputs = device, queue, outputs
+        self.pitch = round_up(settings.bins, STRIP)
+        self._cells = settings.levels * self.pitch
+        self._columns = self.pitch // lanes
+        self._histogram = (
+            TileHistogram(device, queue, settings.levels, self.pitch, order, tile)
+            if tile
+            else CpuHistogram(device, queue, settings.levels, self.pitch, order)
+        )
+        defines = {"LANES": lanes, "PITCH": self.pitch, **order.defines, "INPUT_DB": input_db}
+        program = device.program("traces.cl", {**defines, "LEVELS": 1})
+        self._merge = Kernel(queue, program, "merge_pieces")
+        self._close_traces = Kernel(queue, program, "close_traces")
+        self._merges = lanes == 1
+        width = min(kernel.width(64) for kernel in (self._merge, self._close_traces))
+        self._group = 1 if lanes > 1 else math.gcd(self.pitch, width)
+        self._pacer = None if device.type == "cpu" else Pacer(settings.levels, self.pitch)
+        self._column_of_bin = np.argsort(order.bins(self.pitch))
+        layout = {"LEVELS": settings.levels, "PITCH": self.pitch, "STRIP": self._histogram.strip}
+        program = device.program("images.cl", {**layout, **order.defines})
+        self._show_totals = Kernel(queue, program, "show_totals")
+        self._take_glow = Kernel(queue, program, "take_glow")
+
+        places, self._stride = [], _RECORD_HEADER
+        for name in FRAME_OUTPUTS:
+            places.append(self._stride if name in outputs else -1)
+            if name in outputs:
+                self._stride += self._cells if name in IMAGE_OUTPUTS else self.pitch
+        self._places = np.array([*places, self._stride], np.int32)
+        segment_bytes = 4 * (self._stride + PLANES * self.pitch) + self._histogram.bytes_per_segment
+        budget = 2**24 if device.type == "cpu" else min(2**30, device.global_memory // 32)
+        self._max_segments = max(1, budget // segment_bytes)
+
+        self._state = allocate(device, len(STATE) * self.pitch * 4)
+        self._open_counts = allocate(device, self._cells * 4)
+        self._closed_counts = allocate(device, self._cells * 8)
+        self._persistence = allocate(device, self._cells * 4)
+        self._crests = allocate(device, self._cells * 4)
+        self._shades, self._images = Scratch(device), LargeDownload(device, queue)
+        self._rows, self._records = Scratch(device), Scratch(device)
+        self._traces, self._good = Scratch(device), Scratch(device)
+        self._merge_rounds = [(Scratch(device), Scratch(device)) for _ in range(2)]
+        self._frame_good = Scratch(device)
+        # Not zero pieces: where the loop over them has no rounds, PoCL 7.1 closes the frame twice,
+        # and writes past the records.
+        none = upload(device, uints(0))
+        self._empty_piece = Pieces(none, upload(device, fresh_state(self.pitch)[:PLANES]), none, 1)
+        self.readback: Readback[Frames[_S]] = Readback(device, queue)
+        self.adopt(settings)
+        self.reset()
+
+    def adopt(self, settings: _S) -> None:
+        """Takes settings with the same bins and levels. The statistics stay."""
+        self._settings = settings
+        step = 1 / settings.spectrum_rate
+        self._rates = floats(
+            step / settings.rise,
+            step / settings.decay,
+            step / settings.live_time,
+            step * settings.hold_decay,
+        )
+        self._frame_length = settings.frame_spectra
+
+    def reset(self, keep_hold: bool = False) -> None:
+        state = fresh_state(self.pitch)
+        for buffer in (self._open_counts, self._closed_counts, self._persistence, self._crests):
+            zero(self._queue, buffer)
+        cl.enqueue_copy(self._queue, self._state, state[:-HOLD_ROWS] if keep_hold else state)
+        self.open_spectra = 0
+        self._all_spectra = self._closed_frames = 0
+        self._frame_start = self._next_start = 0
+
+    def next_cut(self, available: int) -> Cut:
+        """The largest batch that the stage takes at once, of at most `available` spectra."""
+        room = self._max_segments * self._frame_length - self.open_spectra
+        if self._pacer:
+            room = min(room, self._pacer.most_spectra(self._frame_length))
+        return self.cut(min(available, room))
+
+    def cut(self, spectra: int) -> Cut:
+        return Cut(spectra, self.open_spectra, self._frame_length)
+
+    def pieces_for(self, cut: Cut, per_segment: int) -> Pieces:
+        row_size = 1 if self._settings.levels <= 256 else 2
+        count = cut.segments * per_segment
+        return Pieces(
+            self._rows.at_least(cut.spectra * self.pitch * row_size),
+            self._traces.at_least(count * PLANES * self.pitch * 4),
+            self._good.at_least(count * 4),
+            per_segment,
+        )
+
+    def add(self, cut: Cut, pieces: Pieces, start: int, step: int, began: Any = None) -> None:
+        """Takes in a batch whose spectra begin at input items start, start + step, ...
+
+        `began` is the event of the batch's first kernel, from a timed queue.
+        """
+        if not cut.already:
+            self._frame_start = start
+        if self._merges:
+            pieces = self._merged(cut.segments, pieces)
+        frames = uints(cut.segments, cut.closing, cut.frame_length, self._closed_frames % 2**32)
+        frame_good = self._frame_good.at_least(cut.segments * 4)
+        records = self._records.at_least(max(cut.closing, 1) * self._stride * 4)
+        self._close_traces(
+            [self._columns],
+            [self._group],
+            *(pieces.traces, pieces.good, np.uint32(pieces.per_segment), frames, self._rates),
+            *(np.float32(self._settings.level_offset), self._state, frame_good),
+            *(self._places, records),
+        )
+        counted = self._histogram.count(
+            *(pieces.rows, cut, frames, self._rates, np.uint32(self._settings.floor_row)),
+            *(frame_good, self._open_counts, self._closed_counts, self._persistence, self._crests),
+            *(self._places, records),
+        )
+        if self._outputs and cut.closing:
+            edges = start + (np.arange(cut.closing + 1) * cut.frame_length - cut.already) * step
+            edges[0] = self._frame_start
+            convert = partial(self._frames, self._settings, edges, cut.frame_length)
+            self.readback.start(records, cut.closing * self._stride * 4, convert)
+        self._queue.flush()
+        if self._pacer and began is not None:
+            self._pacer.note(cut.spectra, cut.frame_length, began, counted)
+        self.open_spectra = (cut.already + cut.spectra) % cut.frame_length
+        self._next_start = start + cut.spectra * step
+        if cut.closing:
+            self._frame_start = self._next_start - self.open_spectra * step
+        self._all_spectra += cut.spectra
+        self._closed_frames += cut.closing
+
+    def close_frame(self) -> None:
+        """Ends the open frame early, if there is one."""
+        if self.open_spectra:
+            cut = Cut(0, self.open_spectra, self.open_spectra)
+            self.add(cut, self._empty_piece, self._next_start, 0)
+
+    def _merged(self, segments: int, pieces: Pieces) -> Pieces:
+        """One piece for each segment. Two rounds share the serial work where there is much."""
+        first_room, second_room = self._merge_rounds
+        if pieces.per_segment > 32:
+            pieces = self._merge_to(math.isqrt(pieces.per_segment), segments, pieces, first_room)
+        if pieces.per_segment > 1:
+            pieces = self._merge_to(1, segments, pieces, second_room)
+        return pieces
+
+    def _merge_to(
+        self, each: int, segments: int, pieces: Pieces, room: tuple[Scratch, Scratch]
+    ) -> Pieces:
+        count = segments * each
+        traces = room[0].at_least(count * PLANES * self.pitch * 4)
+        good = room[1].at_least(count * 4)
+        self._merge(
+            [count * self._columns],
+            [self._group],
+            *(pieces.traces, pieces.good, np.uint32(pieces.per_segment)),
+            *(np.uint32(each), traces, good),
+        )
+        return Pieces(pieces.rows, traces, good, each)
+
+    def _frames(self, settings: _S, edges: Array, length: int, raw: Array) -> Frames[_S]:
+        records = raw.view(np.float32).reshape(-1, self._stride)
+        outputs = {}
+        for name in self._outputs:
+            at = int(self._places[FRAME_OUTPUTS.index(name)])
+            shape = (settings.levels, self.pitch) if name in IMAGE_OUTPUTS else (self.pitch,)
+            values = records[:, at : at + math.prod(shape)].reshape(-1, *shape)
+            outputs[name] = values[..., : settings.bins].copy()
+        good = records[:, 0].view(np.uint32).astype(np.int64)
+        return Frames(settings, edges[:-1], edges[1:], good, length - good, outputs)
+
+    def totals(self) -> Totals:
+        traces, open_bad = self._read_traces()
+        levels, bins = self._settings.levels, self._settings.bins
+        # Allocated for the occasion: at the largest sizes they take 200 MB.
+        shown = allocate(self._device, self._cells * 8), allocate(self._device, self._cells * 4)
+        self._show_totals.over(
+            self._cells, self._open_counts, self._closed_counts, self._persistence, *shown
+        )
+        counts, persistence = (
+            np.ascontiguousarray(self._images.read(buffer, (levels, self.pitch), kind)[:, :bins])
+            for buffer, kind in zip(shown, (np.int64, np.float32), strict=True)
+        )
+        counts[self._settings.floor_row] -= open_bad
+        return Totals(**vars(traces), counts=counts, persistence=persistence)
+
+    def glance(self, faintest: float) -> tuple[Traces, Array]:
+        """The traces, and the most persistence since the last glance: `faintest` is 1, 1 is 255."""
+        levels, bins = self._settings.levels, self._settings.bins
+        shades = self._shades.at_least(self._cells)
+        scale = floats(254 / -math.log2(faintest), 255.01)
+        self._take_glow.over(self._cells, self._persistence, self._crests, scale, shades)
+        image = download(self._queue, shades, (levels, self.pitch), np.uint8)
+        return self._read_traces()[0], image[:, :bins]
+
+    def _read_traces(self) -> tuple[Traces, int]:
+        rows = download(self._queue, self._state, (len(STATE), self.pitch), np.float32)
+        traces, open_good = read_state(
+            rows[:, self._column_of_bin], self._settings, self._all_spectra
+        )
+        return traces, self.open_spectra - open_good

@@ -1,0 +1,32 @@
+"""Histogram equalisation of byte vectors."""
+
+from typing import Any
+
+import numpy as np
+
+from gr_afterglow.opencl.device import Device
+
+from .launch import Kernel, Scratch, ceil_div, group_size, parts_per_vector, round_up
+
+
+class EqualizeOp:
+    def __init__(self, device: Device, queue: Any, vlen: int, truncate: bool) -> None:
+        self._device, self._vlen = device, vlen
+        # A group of one needs no atomics, which OpenCL C 1.0 lacks.
+        self._group = group_size(device, 256) if device.c_version >= (1, 1) else 1
+        defines = {"GROUP": self._group, "TRUNCATE": truncate}
+        program = device.program("equalize.cl", defines, exact=True)
+        self._count, self._make, self._apply = (
+            Kernel(queue, program, name) for name in ("count_bytes", "make_lut", "apply_lut")
+        )
+        self._width = self._apply.width(128)
+        self._part_counts = Scratch(device)
+
+    def run(self, vectors: Any, count: int, images: Any, luts: Any, histograms: Any) -> None:
+        group, vlen = self._group, np.uint32(self._vlen)
+        parts = parts_per_vector(self._device, count, ceil_div(self._vlen, 16))
+        counts, each = self._part_counts.at_least(count * parts * 1024), np.uint32(parts)
+        self._count([count * parts * group], [group], vectors, vlen, each, counts)
+        self._make([count * group], [group], counts, each, np.int32(vlen), histograms, luts)
+        words = round_up(ceil_div(count * self._vlen, 16), self._width)
+        self._apply([words], [self._width], vectors, vlen, np.uint32(count), luts, images)

@@ -1,0 +1,81 @@
+"""Extremes of vectors, and the peaks that are measured from them."""
+
+from typing import Any
+
+import numpy as np
+
+from gr_afterglow.opencl.device import Device
+
+from .launch import Kernel, Scratch, ceil_div, group_size, parts_per_vector, round_up, uints
+
+ELEMENTS = {"float32": "float", "int32": "int", "int16": "short", "uint8": "uchar"}
+RESULT_SIZE = 16
+PEAK_SIZE = 16
+
+
+def result_dtype(dtype: str) -> "np.dtype[Any]":
+    value = np.float32 if dtype == "float32" else np.int32
+    return np.dtype([("min", value), ("max", value), ("argmin", np.int32), ("argmax", np.int32)])
+
+
+class MinMaxOp:
+    """`region` is (offset, row step, rows, columns), in elements."""
+
+    def __init__(
+        self,
+        device: Device,
+        queue: Any,
+        dtype: str,
+        vlen: int,
+        region: tuple[int, int, int, int],
+        for_peaks: bool = False,
+    ) -> None:
+        offset, step, rows, columns = region
+        self._region = uints(offset, 0, 1, rows * columns) if step == columns else uints(*region)
+        self._words = ceil_div(rows * columns * np.dtype(dtype).itemsize, 16)
+        self._device, self._vlen = device, np.uint32(vlen)
+        self._group = group_size(device, 128 if self._words >= 2048 else 32)
+        defines = {"ELEMENT": ELEMENTS[dtype], "IS_FLOAT": dtype == "float32", "GROUP": self._group}
+        program = device.program("minmax.cl", {**defines, "FOR_PEAKS": for_peaks}, exact=True)
+        self._parts = Kernel(queue, program, "minmax_parts")
+        self._final = Kernel(queue, program, "minmax_final")
+        self._found = Scratch(device)
+
+    def run(self, vectors: Any, count: int, results: Any, *for_peaks: Any) -> None:
+        group, parts = self._group, parts_per_vector(self._device, count, self._words)
+        found, each = self._found.at_least(count * parts * RESULT_SIZE), np.uint32(parts)
+        self._parts(
+            [count * parts * group], [group], vectors, self._vlen, self._region, each, found
+        )
+        self._final([count * group], [group], vectors, self._vlen, found, each, results, *for_peaks)
+
+
+class PeaksOp:
+    def __init__(self, device: Device, queue: Any, vlen: int, most: int) -> None:
+        self._vlen, self._most = vlen, most
+        self._minmax = MinMaxOp(device, queue, "float32", vlen, (0, vlen, 1, vlen), for_peaks=True)
+        self._group = group_size(device, 32)
+        program = device.program("peaks.cl", {"GROUP": self._group}, exact=True)
+        self._find = Kernel(queue, program, "find_peaks")
+        self._rank = Kernel(queue, program, "rank_peaks")
+        self._width = self._find.width(64)
+        self._scratch = [Scratch(device) for _ in range(4)]
+
+    def run(
+        self, vectors: Any, count: int, within_db: float, floor_db: float, spacing: int, peaks: Any
+    ) -> None:
+        sizes = (RESULT_SIZE, 4, 4, 4 * (self._vlen // 2 + 1))
+        extremes, thresholds, counts, candidates = (
+            scratch.at_least(count * size)
+            for scratch, size in zip(self._scratch, sizes, strict=True)
+        )
+        limits = np.float32(within_db), np.float32(floor_db)
+        self._minmax.run(vectors, count, extremes, *limits, thresholds, counts)
+        vlen, items = np.uint32(self._vlen), round_up(count * self._vlen, self._width)
+        self._find(
+            [items], [self._width], vectors, vlen, np.uint32(count), thresholds, counts, candidates
+        )
+        self._rank(
+            *([count * self._group], [self._group], vectors, vlen, counts, candidates),
+            *(np.uint32(spacing), np.uint32(self._most), peaks),
+        )

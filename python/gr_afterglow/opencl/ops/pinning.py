@@ -1,0 +1,89 @@
+"""Lets a GPU use memory that someone else allocated, on drivers where that works.
+
+NVIDIA's driver pins what a mapped USE_HOST_PTR buffer wraps, and then uploads from those addresses
+at the full rate of the link. No driver promises this, so each is tried on memory of our own first.
+"""
+
+import mmap
+import os
+import time
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from gr_afterglow.core.samples import Array
+from gr_afterglow.opencl.device import Device, cl
+
+from .launch import address_of, allocate, download, mapped_bytes
+
+_TRIAL_BYTES = 2**24
+_WORTHWHILE_GAIN = 1.5
+
+
+def pin_in_place(device: Device, queue: Any, memory: Array) -> Array:
+    flags = cl.mem_flags.READ_ONLY | cl.mem_flags.USE_HOST_PTR
+    return mapped_bytes(queue, cl.Buffer(device.context, flags, hostbuf=memory))
+
+
+def unpin(queue: Any, mapped: Any) -> None:
+    mapped.base.release(queue).wait()
+
+
+def pins_in_place(device: Device) -> bool:
+    return os.environ.get("AFTERGLOW_PIN") != "0" and _passes_trial(device)
+
+
+def reads_in_place(device: Device) -> bool:
+    """Whether an integrated GPU can be handed the pages that the samples are in."""
+    return os.environ.get("AFTERGLOW_PIN") != "0" and _reads_overlapping_pages(device)
+
+
+@cache
+def _reads_overlapping_pages(device: Device) -> bool:
+    """One batch's last page is the next one's first. OpenCL leaves that to the driver."""
+    page, flags = mmap.PAGESIZE, cl.mem_flags.READ_ONLY | cl.mem_flags.USE_HOST_PTR
+    memory = np.frombuffer(mmap.mmap(-1, 3 * page), np.uint8)
+    try:
+        queue, target = device.queue(), allocate(device, 2 * page)
+        # Twice, since a driver that keeps a copy would give the old bytes.
+        for content in np.random.default_rng(0).integers(0, 256, (2, 3 * page), np.uint8):
+            memory[:] = content
+            parts = memory[: 2 * page], memory[page:]
+            buffers = [cl.Buffer(device.context, flags, hostbuf=part) for part in parts]
+            for buffer, part in zip(buffers, parts, strict=True):
+                cl.enqueue_copy(queue, target, buffer)
+                if not np.array_equal(download(queue, target, len(part), np.uint8), part):
+                    return False
+    except cl.Error:
+        return False
+    return True
+
+
+@cache
+def _passes_trial(device: Device) -> bool:
+    memory = np.frombuffer(mmap.mmap(-1, _TRIAL_BYTES), np.uint8)
+    before, after = np.random.default_rng(0).integers(0, 256, (2, _TRIAL_BYTES), np.uint8)
+    try:
+        queue, target = device.queue(), allocate(device, _TRIAL_BYTES)
+        memory[:] = before
+        unpinned = _upload_time(queue, target, memory)
+        mapped = pin_in_place(device, queue, memory)
+        right = address_of(mapped) == address_of(memory) and np.array_equal(memory, before)
+        memory[:] = after  # A driver that keeps a copy would go on uploading the old bytes.
+        pinned = _upload_time(queue, target, memory)
+        right = right and np.array_equal(download(queue, target, _TRIAL_BYTES, np.uint8), after)
+        unpin(queue, mapped)
+    except cl.Error:
+        return False
+    return right and np.array_equal(memory, after) and pinned * _WORTHWHILE_GAIN < unpinned
+
+
+def _upload_time(queue: Any, target: Any, memory: Array) -> float:
+    times = []
+    for _ in range(3):
+        began = time.perf_counter()
+        cl.enqueue_copy(queue, target, memory)
+        queue.finish()
+        times.append(time.perf_counter() - began)
+    return min(times)

@@ -1,0 +1,203 @@
+"""Samples to spectra, in either shape."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from gr_afterglow.core.samples import Array
+from gr_afterglow.core.settings import Settings
+from gr_afterglow.opencl.device import Device
+
+from .batch import LONGEST_PIECE, Cut, Pieces, Source
+from .launch import Kernel, Scratch, ceil_div, floats, uints, upload
+from .parameters import MOST_CPU_PASSES, CpuFft, GpuFft
+from .twiddles import cpu_twiddles, gpu_twiddles, split_twiddles
+
+_DB_PER_OCTAVE = 10 * math.log10(2)
+_SHORTEST_PIECE = 8
+
+
+def built_in(settings: Settings) -> dict[str, object]:
+    """The settings that are compiled into the kernels. Any other can change without a build."""
+    return {
+        "FFT_SIZE": settings.fft_size,
+        "PITCH": settings.fft_size,
+        "SAMPLE_TYPE": settings.input_type.upper(),
+        "ZERO_PADDED": settings.length < settings.fft_size,
+        "LEVELS": settings.levels,
+    }
+
+
+def kernel_window(settings: Settings, fft: GpuFft | CpuFft) -> Array:
+    """The taps, scaled for the sample type, in the order in which the kernel reads them."""
+    size = settings.fft_size
+    window = np.zeros(size, np.float32)
+    window[: settings.length] = settings.taps / settings.sample_type.full_scale
+    window[1::2] *= -1  # Moves the centre frequency to bin N/2 for free.
+    if isinstance(fft, CpuFft):
+        lanes = fft.lanes(size)
+        return window.reshape(lanes, -1, lanes // 2).transpose(1, 0, 2).repeat(2)
+    # Without a split, a work-item's samples have the same indices as its bins.
+    return window if fft.split > 1 else window[fft.order(size).bins(size)]
+
+
+def row_scale(settings: Settings) -> Array:
+    """See power_to_row in kernels/levels.cl."""
+    rows_per_db = settings.levels / settings.range_db
+    unit_power_row = rows_per_db * (settings.level_offset - settings.bottom_level)
+    rows_above_floor = max(settings.levels - 1 - settings.floor_row, 1)
+    return floats(
+        rows_per_db * _DB_PER_OCTAVE / rows_above_floor,
+        (unit_power_row - settings.floor_row - 0.5) / rows_above_floor,
+        settings.floor_row,
+        settings.level_offset,
+    )
+
+
+class Spectrum:
+    """What the two shapes share. With `write_db` it gives every spectrum, and no pieces."""
+
+    _wanted_pieces: int
+
+    def __init__(self, device: Device, settings: Settings, fft: GpuFft | CpuFft) -> None:
+        self._device, self._tuning = device, fft
+        self.order = fft.order(settings.fft_size)
+        self._scratch = Scratch(device)
+        self._settings = settings
+        self._window: Any = None
+        # A split FFT holds eight bytes a point between its passes, where others hold one.
+        is_split = isinstance(fft, GpuFft) and fft.split > 1
+        points = min(fft.batch_points // (4 if is_split else 1), device.max_allocation // 16)
+        self.max_spectra = max(1, points // settings.bins)
+        self.adopt(settings)
+
+    def adopt(self, settings: Settings) -> None:
+        """Takes settings that differ in nothing that is built in."""
+        old, self._settings = self._settings, settings
+        if self._window is None or (old.window, old.length) != (settings.window, settings.length):
+            self._window = upload(self._device, kernel_window(settings, self._tuning))
+        self._scale = row_scale(settings)
+
+    def pieces_per_segment(self, cut: Cut) -> int:
+        shortest = min(_SHORTEST_PIECE, ceil_div(cut.spectra, self._device.compute_units))
+        return cut.parts(self._wanted_pieces, shortest, LONGEST_PIECE)
+
+    def reduce(self, source: Source, cut: Cut, pieces: Pieces, *watching: Any) -> Any:
+        """Fills `pieces`. The event ends when the samples have been read."""
+        outputs = pieces.rows, pieces.traces, pieces.good, *watching
+        return self._run(source, cut, pieces.per_segment, *outputs)
+
+    def write_db(self, source: Source, spectra: int, spectra_db: Any) -> Any:
+        cut = Cut(spectra, 0, spectra)
+        return self._run(source, cut, self.pieces_per_segment(cut), spectra_db)
+
+    def _run(self, source: Source, cut: Cut, per_segment: int, *outputs: Any) -> Any:
+        layout = uints(
+            self._settings.hop, self._settings.length, source.seam_spectra, source.offset
+        )
+        inputs = (source.seam, source.samples, layout, self._window)
+        pieces = cut.segments * per_segment
+        rest = (cut.argument(per_segment), np.uint32(pieces), self._scale, *outputs)
+        return self._launch(inputs, cut.spectra, pieces, rest)
+
+    def _launch(
+        self, inputs: tuple[Any, ...], spectra: int, pieces: int, rest: tuple[Any, ...]
+    ) -> Any:
+        raise NotImplementedError
+
+
+def gpu_defines(
+    settings: Settings, fft: GpuFft, write_db: bool = False, watches: bool = False
+) -> dict[str, object]:
+    """How kernels/spectrum_gpu.cl is built."""
+    return {
+        **built_in(settings),
+        "WRITE_DB": write_db,
+        "WATCH": watches,
+        "POINTS": fft.points,
+        "TEAMS": fft.ffts_per_group,
+        "EXCHANGE_PLANES": fft.planes,
+        **fft.order(settings.fft_size).defines,
+        "RELOAD_TABLES": fft.reload_tables,
+    }
+
+
+class GpuSpectrum(Spectrum):
+    def __init__(
+        self, device: Device, queue: Any, settings: Settings, fft: GpuFft, program: Any
+    ) -> None:
+        super().__init__(device, settings, fft)
+        self._fft = fft
+        groups = max(1, device.compute_units * fft.groups_per_unit // fft.split)
+        self._wanted_pieces = groups * fft.ffts_per_group
+        self._kernel = Kernel(queue, program, "spectrum")
+        size, self._part = settings.fft_size, settings.fft_size // fft.split
+        self._twiddles = upload(device, gpu_twiddles(self._part, fft.points))
+        if fft.split > 1:
+            self._split_kernel = Kernel(queue, program, "split_spectrum")
+            self._split_twiddles = upload(device, split_twiddles(size, fft.split))
+
+    def _launch(
+        self, inputs: tuple[Any, ...], spectra: int, pieces: int, rest: tuple[Any, ...]
+    ) -> Any:
+        size, fft = self._settings.fft_size, self._fft
+        group = fft.team(size) * fft.ffts_per_group
+        parts = self._scratch.at_least(spectra * size * 8 if fft.split > 1 else 0)
+        if fft.split > 1:
+            width = min(self._part, self._split_kernel.width(128))
+            samples_read = self._split_kernel(
+                [spectra * self._part], [width], *inputs, self._split_twiddles, parts
+            )
+        groups = ceil_div(pieces, fft.ffts_per_group) * fft.split
+        done = self._kernel([groups * group], [group], *inputs, self._twiddles, parts, *rest)
+        return samples_read if fft.split > 1 else done
+
+
+def cpu_defines(
+    settings: Settings, fft: CpuFft, write_db: bool = False, watches: bool = False
+) -> dict[str, object]:
+    """How kernels/spectrum_cpu.cl is built."""
+    middle = [*fft.radices[:-1], *[1] * (MOST_CPU_PASSES - len(fft.radices))]
+    return {
+        **built_in(settings),
+        **fft.order(settings.fft_size).defines,
+        **{f"RADIX_{number}": radix for number, radix in enumerate(middle)},
+        "LAST_RADIX": fft.radices[-1],
+        "LANES": fft.lanes(settings.fft_size),
+        "WRITE_DB": write_db,
+        "WATCH": watches,
+    }
+
+
+class CpuSpectrum(Spectrum):
+    def __init__(
+        self, device: Device, queue: Any, settings: Settings, fft: CpuFft, program: Any
+    ) -> None:
+        super().__init__(device, settings, fft)
+        self._wanted_pieces = device.compute_units * fft.groups_per_unit
+        self._kernel = Kernel(queue, program, "spectrum")
+        self._twiddles = upload(device, cpu_twiddles(fft.lanes(settings.fft_size), fft.radices))
+
+    def _launch(
+        self, inputs: tuple[Any, ...], spectra: int, pieces: int, rest: tuple[Any, ...]
+    ) -> Any:
+        # One for each piece lets the driver even out the load. Each has memory of its own, though.
+        workers = min(pieces, 4 * self._wanted_pieces)
+        scratch = self._scratch.at_least(workers * self._settings.fft_size * 8)
+        return self._kernel([workers], [1], *inputs, self._twiddles, scratch, *rest)
+
+
+def make_spectrum(
+    device: Device,
+    queue: Any,
+    settings: Settings,
+    fft: GpuFft | CpuFft,
+    write_db: bool = False,
+    watches: bool = False,
+) -> Spectrum:
+    if isinstance(fft, GpuFft):
+        program = device.program("spectrum_gpu.cl", gpu_defines(settings, fft, write_db, watches))
+        return GpuSpectrum(device, queue, settings, fft, program)
+    program = device.program("spectrum_cpu.cl", cpu_defines(settings, fft, write_db, watches))
+    return CpuSpectrum(device, queue, settings, fft, program)

@@ -1,0 +1,84 @@
+"""Finds the spectra that touch a mask. The test itself runs inside the FFT kernel."""
+
+from collections import deque
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from gr_afterglow.core.samples import Array
+from gr_afterglow.core.settings import FLOOR_DB
+from gr_afterglow.opencl.device import Device
+
+from .columns import ColumnOrder
+from .launch import Kernel, Scratch, download, floats, round_up, upload, zero
+from .readback import IN_FLIGHT, Readback
+
+_ENTRY = 16
+# Most batches have few sightings, so only this many are read back unasked.
+_USUAL_SIGHTINGS = 4095
+
+
+@dataclass(frozen=True)
+class Sightings:
+    """Those of one batch of `spectra`."""
+
+    spectra: int
+    index: Array
+    """Ascending."""
+    over: Array
+    """False for a spectrum that is under the mask, but within the hysteresis."""
+    low_bin: Array
+    high_bin: Array
+    peak_bin: Array
+    peak_dbfs: Array
+
+
+class Watch:
+    def __init__(self, device: Device, queue: Any, bins: int, order: ColumnOrder) -> None:
+        self._device, self._queue, self._bins, self._order = device, queue, bins, order
+        self._kernel = Kernel(queue, device.program("sightings.cl", {}), "list_sightings")
+        self._group = self._kernel.width(128)
+        self._sightings = Scratch(device, zeroed_on=queue)
+        self._lists = deque(Scratch(device) for _ in range(IN_FLIGHT + 1))
+        self.readback: Readback[Sightings] = Readback(device, queue)
+        self.set_mask(None)
+
+    def set_mask(
+        self, mask_dbfs: Array | None, hysteresis_db: float = 0, ceiling_dbfs: float = np.inf
+    ) -> None:
+        """A bin with an infinite mask is not watched, nor is a level above the ceiling."""
+        self._active = mask_dbfs is not None
+        mask = np.full(self._bins, np.inf) if mask_dbfs is None else np.maximum(mask_dbfs, FLOOR_DB)
+        columns = (10 ** (-mask / 10)).astype(np.float32)[self._order.bins(self._bins)]
+        self._gains = upload(self._device, columns)
+        self._limits = floats(10 ** (-hysteresis_db / 10), 10 ** (min(ceiling_dbfs, 300) / 10))
+
+    def arguments(self, spectra: int) -> tuple[Any, ...]:
+        """What the FFT kernel needs for the next batch."""
+        return self._gains, self._limits, self._sightings.at_least(spectra * _ENTRY)
+
+    def collect(self, spectra: int) -> None:
+        if not self._active:
+            return
+        self._lists.rotate()
+        found = self._lists[0].at_least((spectra + 1) * _ENTRY)
+        zero(self._queue, found, _ENTRY)
+        sightings = self._sightings.at_least(spectra * _ENTRY)
+        items = round_up(spectra, self._group)
+        self._kernel([items], [self._group], sightings, np.uint32(spectra), found)
+        size = (min(spectra, _USUAL_SIGHTINGS) + 1) * _ENTRY
+        self.readback.start(found, size, partial(self._decode, found, spectra))
+
+    def _decode(self, found: Any, spectra: int, raw: Array) -> Sightings:
+        entries = raw.view(np.uint32).reshape(-1, 4)
+        count = int(entries[0, 0])
+        if count >= len(entries):
+            entries = download(self._queue, found, (count + 1, 4), np.uint32)
+        entries = entries[1 : count + 1]
+        index, state, edges, peak = entries[np.argsort(entries[:, 0])].astype(np.int64).T
+        return Sightings(
+            *(spectra, index, state == 2, edges >> 16, edges & 0xFFFF),
+            *(peak & 0xFFFF, (peak >> 16) / 128 + FLOOR_DB),
+        )

@@ -1,0 +1,130 @@
+"""The definitions in float64 numpy, for tests and self-checks. No result comes from here."""
+
+import numpy as np
+
+from gr_afterglow.core.samples import SAMPLE_TYPES, Array
+from gr_afterglow.core.settings import CEILING_DB, FLOOR_DB, DisplaySettings, Settings
+
+from .frames import Totals
+
+TOLERANCE_DB = 0.02
+DYNAMIC_RANGE_DB = 70.0
+
+
+def random_samples(count: int, input_type: str = "cf32") -> Array:
+    """Noise at -20 dBFS under a tone, the same on every call."""
+    noise = np.random.default_rng(1).normal(0, 0.1 / np.sqrt(2), (count, 2))
+    phase = 2 * np.pi * 0.125 * np.arange(count)
+    parts = noise + 0.3 * np.stack([np.cos(phase), np.sin(phase)], axis=1)
+    kind = SAMPLE_TYPES[input_type]
+    if kind.shape:
+        return np.asarray(np.rint(parts * kind.full_scale + kind.zero).astype(kind.dtype))
+    return kind.accept(parts if input_type == "cf32" else parts[:, 0])
+
+
+def spectra_db(samples: Array, settings: Settings) -> Array:
+    """Every spectrum as reported levels. A bad one is NaN throughout."""
+    starts = np.arange(settings.spectra_in(len(samples))) * settings.hop
+    values = settings.sample_type.to_complex(samples, np.complex128)
+    pieces = values[starts[:, None] + np.arange(settings.length)]
+    largest = np.maximum(abs(pieces.real), abs(pieces.imag)).max(axis=1)
+    bad = ~(largest <= 10 ** (CEILING_DB / 20))
+    pieces[bad] = 0
+    bins = np.fft.fftshift(np.fft.fft(pieces * settings.taps, settings.fft_size), axes=1)
+    db = 10 * np.log10(np.maximum(abs(bins) ** 2, 10 ** (FLOOR_DB / 10))) + settings.level_offset
+    db[bad] = np.nan
+    return np.asarray(db)
+
+
+def good_spectra(db: Array) -> Array:
+    return np.asarray(db[np.isfinite(db).all(axis=1)], np.float64)
+
+
+def mean_db(db: Array) -> Array:
+    return np.asarray(10 * np.log10(np.mean(10 ** (db / 10), axis=0)))
+
+
+def counts(db: Array, settings: DisplaySettings) -> Array:
+    cells = settings.row_of(db) * settings.bins + np.arange(settings.bins)
+    flat = np.bincount(cells.ravel(), minlength=settings.levels * settings.bins)
+    return flat.reshape(settings.levels, settings.bins)
+
+
+def frames(db: Array, settings: DisplaySettings) -> dict[str, Array]:
+    """Every output of every whole frame."""
+    length = settings.frame_spectra
+    seconds = length / settings.spectrum_rate
+    floor = np.full(settings.bins, FLOOR_DB + settings.level_offset)
+    live: Array | None = None
+    hold, persistence = floor, np.zeros((settings.levels, settings.bins))
+    made = []
+    for first in range(0, len(db) - length + 1, length):
+        good = good_spectra(db[first : first + length])
+        shown = good if len(good) else floor[None]
+        mean = mean_db(shown)
+        if len(good):
+            power, kept = 10 ** (mean / 10), np.exp(-seconds / settings.live_time)
+            live = power if live is None else live * kept + power * (1 - kept)
+        hold = np.maximum(hold - settings.hold_decay * seconds, shown.max(axis=0))
+        density = counts(good, settings) / max(len(good), 1)
+        rate = density / settings.rise + 1 / settings.decay
+        limit = density / settings.rise / np.maximum(rate, 1e-300)
+        persistence = limit + (persistence - limit) * np.exp(-rate * seconds)
+        made.append(
+            {
+                "max": shown.max(axis=0),
+                "min": shown.min(axis=0),
+                "mean": mean,
+                "live": floor if live is None else 10 * np.log10(live),
+                "hold": hold,
+                "density": density,
+                "persistence": persistence,
+            }
+        )
+    return {name: np.array([frame[name] for frame in made]) for name in (made[0] if made else ())}
+
+
+def level_bounds(good: Array) -> tuple[Array, Array]:
+    """The least and most that each level may read, within the stated accuracy."""
+    # Bins below the accurate range may be off by the amplitude allowed at its edge.
+    amplitude = 10 ** (good / 20)
+    edge = amplitude.max(axis=1, keepdims=True) * 10 ** (-DYNAMIC_RANGE_DB / 20)
+    slack = np.maximum(amplitude, edge) * (10 ** (TOLERANCE_DB / 20) - 1)
+    return 20 * np.log10(np.maximum(amplitude - slack, 1e-100)), 20 * np.log10(amplitude + slack)
+
+
+def wrong_traces(totals: Totals, db: Array, repeats: int = 1) -> str:
+    """As `disagreement`, except that counts may be in any row."""
+    good = good_spectra(db)
+    wanted = (len(good) * repeats, (len(db) - len(good)) * repeats)
+    if (totals.spectra, totals.bad_spectra) != wanted:
+        counted = f"{totals.spectra} good and {totals.bad_spectra} bad spectra"
+        return f"{counted}, not {wanted[0]} and {wanted[1]}"
+    if (totals.counts.sum(axis=0) != totals.spectra).any():
+        return "a column of counts does not sum to the number of spectra"
+    if not len(good):
+        return ""
+    low, high = level_bounds(good)
+    for name, found, least, most in (
+        ("max", totals.max_db, low.max(axis=0), high.max(axis=0)),
+        ("min", totals.min_db, low.min(axis=0), high.min(axis=0)),
+        ("mean", totals.mean_db, mean_db(low), mean_db(high)),
+    ):
+        wrong = np.flatnonzero(~((least <= found) & (found <= most)))
+        if len(wrong):
+            at = wrong[0]
+            return f"{name} of bin {at} is {found[at]:.3f}, not {least[at]:.3f} to {most[at]:.3f}"
+    return ""
+
+
+def disagreement(totals: Totals, db: Array, settings: DisplaySettings, repeats: int = 1) -> str:
+    """How `totals` fall short of the stated accuracy for `repeats` times these spectra, or ''."""
+    fault = wrong_traces(totals, db, repeats)
+    if fault or not totals.spectra:
+        return fault
+    low, high = level_bounds(good_spectra(db))
+    up_to_row = totals.counts.cumsum(axis=0)
+    fewest, most = (counts(levels, settings).cumsum(axis=0) * repeats for levels in (high, low))
+    if ((up_to_row < fewest) | (up_to_row > most)).any():
+        return "counts are in the wrong rows"
+    return ""

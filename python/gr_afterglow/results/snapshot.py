@@ -1,0 +1,137 @@
+"""An analyzer's totals: measured, merged, saved and loaded."""
+
+import json
+import math
+import zipfile
+import zlib
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from gr_afterglow.core import checks
+from gr_afterglow.core.errors import InputError, SettingsError
+from gr_afterglow.core.files import PathLike, whole_file
+from gr_afterglow.core.samples import Array
+from gr_afterglow.core.settings import TIME_CONSTANTS, Settings
+
+from . import measurements
+from .frames import Totals
+
+FORMAT_VERSION = 1
+_IMAGES = ("counts", "persistence")
+_TRACES = ("max_db", "min_db", "mean_db", "live_db", "hold_db")
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot(Totals):
+    """An analyzer's totals, with the settings that give them their axes."""
+
+    settings: Settings
+
+    @property
+    def freq_hz(self) -> Array:
+        return self.settings.freq_hz
+
+    @property
+    def rbw_hz(self) -> float:
+        return self.settings.rbw_hz
+
+    def channel_power(self, low_hz: float | None = None, high_hz: float | None = None) -> float:
+        """The mean power in a band, or the whole span, in dBFS plus `offset_db`."""
+        rbw = 1 if self.settings.unit == "dBFS/Hz" else self.rbw_hz
+        return measurements.channel_power(self.freq_hz, self.mean_db, rbw, low_hz, high_hz)
+
+    def occupied_bandwidth(
+        self, fraction: float = 0.99, low_hz: float | None = None, high_hz: float | None = None
+    ) -> measurements.Band:
+        return measurements.occupied_bandwidth(
+            self.freq_hz, self.mean_db, fraction, low_hz, high_hz
+        )
+
+    def adjacent_channel_ratio(
+        self, center_hz: float, width_hz: float, spacing_hz: float | None = None
+    ) -> tuple[float, float]:
+        channel = center_hz, width_hz, spacing_hz
+        return measurements.adjacent_channel_ratio(self.freq_hz, self.mean_db, *channel)
+
+    def noise_floor(self) -> float:
+        """The mean level of noise in one bin, in the settings' unit."""
+        return measurements.noise_floor(self.mean_db, self.spectra)
+
+    def occupancy(self, level_db: float) -> Array:
+        """The share of spectra at or above a level, for each bin.
+
+        It is exact on the edge of a histogram row, and interpolated between edges.
+        """
+        settings = self.settings
+        level = checks.number("level_db", level_db, settings.bottom_level, settings.ref_level)
+        exact = (level - settings.bottom_level) * settings.levels / settings.range_db
+        weights = np.clip(np.arange(1, settings.levels + 1) - exact, 0, 1)
+        return np.asarray(weights @ self.counts / max(self.spectra, 1))
+
+    def merge(self, other: "Snapshot") -> "Snapshot":
+        """The totals of both. `live_db` and `persistence` cannot merge, and are `other`'s."""
+        ours, theirs = self.settings, other.settings
+        unlike = ours.differences(theirs) - TIME_CONSTANTS - {"spectra_per_frame"}
+        if ours.length == theirs.length:
+            unlike.discard("window_length")
+        if unlike:
+            told = (
+                f"{n} {getattr(ours, n)!r:.40} and {getattr(theirs, n)!r:.40}"
+                for n in sorted(unlike)
+            )
+            raise SettingsError(f"cannot merge snapshots with {'; '.join(told)}")
+        bad = self.bad_spectra + other.bad_spectra
+        if not self.spectra or not other.spectra:
+            return Snapshot(**{**vars(other if other.spectra else self), "bad_spectra": bad})
+        spectra = self.spectra + other.spectra
+        power = sum(s.spectra * 10 ** (s.mean_db.astype(np.float64) / 10) for s in (self, other))
+        return Snapshot(
+            spectra=spectra,
+            bad_spectra=bad,
+            max_db=np.maximum(self.max_db, other.max_db),
+            min_db=np.minimum(self.min_db, other.min_db),
+            # In float64, so that thousands of merges add no error of their own.
+            mean_db=10 * np.log10(power / spectra),
+            live_db=other.live_db,
+            hold_db=np.maximum(self.hold_db, other.hold_db),
+            counts=self.counts + other.counts,
+            persistence=other.persistence,
+            settings=ours,
+        )
+
+    def save(self, path: PathLike, **extra: Array) -> None:
+        """Writes an npz that needs no pickle, with any further arrays that are given."""
+        settings = self.settings.as_keywords()
+        settings["decay"] = None if settings["decay"] == math.inf else settings["decay"]
+        arrays = {field.name: getattr(self, field.name) for field in fields(Totals)}
+        arrays.update(freq_hz=self.freq_hz, settings=json.dumps(settings))
+        with whole_file(path) as file:
+            np.savez_compressed(file, format_version=FORMAT_VERSION, **arrays, **extra)
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Snapshot":
+        try:
+            with open(path, "rb") as file:
+                if not zipfile.is_zipfile(file):
+                    raise ValueError("it is not an npz file")
+                file.seek(0)
+                return cls._from_arrays(np.load(file, allow_pickle=False))
+        except OSError as error:
+            raise InputError(f"cannot read {path}: {error.strerror or error}") from error
+        except (KeyError, TypeError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+            raise InputError(f"{path} is not a snapshot that can be read: {error}") from error
+
+    @classmethod
+    def _from_arrays(cls, stored: "np.lib.npyio.NpzFile") -> "Snapshot":
+        version = int(stored["format_version"])
+        if version != FORMAT_VERSION:
+            raise ValueError(f"its format_version is {version}; upgrade gr-afterglow")
+        keywords = json.loads(str(stored["settings"]))
+        settings = Settings.from_keywords(**{**keywords, "decay": keywords["decay"] or math.inf})
+        arrays = {name: stored[name] for name in _TRACES + _IMAGES}
+        for name, values in arrays.items():
+            if values.shape != (settings.levels,) * (name in _IMAGES) + (settings.bins,):
+                raise ValueError(f"{name} has the shape {values.shape}")
+        counts = {name: int(stored[name]) for name in ("spectra", "bad_spectra")}
+        return cls(**arrays, **counts, settings=settings)  # type: ignore[arg-type]

@@ -1,0 +1,62 @@
+"""Colours, and the scales that lead to them."""
+
+import math
+from functools import cache
+
+import numpy as np
+
+from gr_afterglow.core.samples import Array
+
+BACKGROUND = "#0c0e14"
+PLOT = "#05060a"
+GRID = "#2a2f3d"
+TEXT = "#e3e6ee"
+FAINT = "#8f97ab"
+ACCENT = "#ffc861"
+ALARM = "#ff5f6d"
+TRACES = {"hold": "#ffd479", "mean": "#f4f7ff", "live": "#5ff2c6", "min": "#6f9bff"}
+COLOUR_MAPS = ("magma", "inferno", "viridis", "plasma", "cividis", "gray")
+# Even the rarest hit starts this far up the colour map, clear of the background.
+_FIRST_HIT = 0.17
+
+
+@cache
+def colour_table(name: str) -> Array:
+    """256 x RGB."""
+    from matplotlib import colormaps
+
+    return np.asarray(colormaps[name](np.arange(256), bytes=True)[:, :3])
+
+
+@cache
+def density_table(name: str) -> Array:
+    """Entry 0 is for no hit at all."""
+    # Curved, so that the wide skirt of noise stays dark behind what is steady.
+    steps = _FIRST_HIT + (1 - _FIRST_HIT) * np.linspace(0, 1, 256) ** 2.4
+    table = colour_table(name)[(255 * steps).astype(int)]
+    table[0] = list(bytes.fromhex(PLOT[1:]))
+    return np.asarray(table)
+
+
+def density_bytes(density: Array, rarest: float) -> Array:
+    """A log scale: 1 at `rarest`, 255 at 1, and 0 below `rarest`."""
+    steps = np.float32(254 / -math.log(rarest))
+    scaled = np.log(np.maximum(density, np.float32(rarest / 100))) * steps + np.float32(255.01)
+    return np.asarray(np.clip(scaled, 0, 255).astype(np.uint8))
+
+
+def level_bytes(db: Array, low: float, high: float) -> Array:
+    scaled = (db - np.float32(low)) * np.float32(255 / max(high - low, 1e-6)) + np.float32(0.5)
+    return np.asarray(np.clip(scaled, 0, 255).astype(np.uint8))
+
+
+def fitted_range(floor: float, top: float) -> tuple[float, float]:
+    """Round limits that show the noise's skirt below `floor`, and leave room above `top`."""
+    high = 5 * math.ceil((top + 6) / 5)
+    return float(min(max(5 * math.floor((floor - 22) / 5), high - 160), high - 40)), float(high)
+
+
+def range_for(mean_db: Array, top: float, lowest: float | None = None) -> tuple[float, float]:
+    """Fits a mean trace, whose `lowest` may be known. A filter's stop band is left out of view."""
+    lowest = float(mean_db.min()) if lowest is None else lowest
+    return fitted_range(max(lowest, float(np.median(mean_db)) - 30), top)
