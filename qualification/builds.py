@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from unittest import mock
 
-from gr_afterglow.core.settings import Settings
+from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.opencl.autotune.plan import choose_plan
 from gr_afterglow.opencl.device import Device, cl
 from gr_afterglow.opencl.ops.histogram import TileHistogram

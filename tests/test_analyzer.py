@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gr_afterglow import Analyzer, InputError, Settings, SettingsError
-from gr_afterglow.core.settings import FFT_SIZES
+from gr_afterglow.core.settings.analysis import FFT_SIZES
 from gr_afterglow.core.tapers import WINDOWS
 from gr_afterglow.engine import stream_engine as engine
 from gr_afterglow.opencl.autotune import plan, table

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from gr_afterglow import AfterglowWarning, Analyzer
-from gr_afterglow.core.settings import FFT_SIZES
+from gr_afterglow.core.settings.analysis import FFT_SIZES
 from gr_afterglow.opencl.autotune import search, table, trial
 from gr_afterglow.opencl.autotune.plan import choose_pad, choose_plan, plans
 from gr_afterglow.opencl.autotune.table import DeviceKey, Entry

@@ -8,7 +8,7 @@ import pmt
 from gnuradio import gr
 
 from gr_afterglow.core import checks
-from gr_afterglow.core.settings import DisplaySettings
+from gr_afterglow.core.settings.analysis import DisplaySettings
 from gr_afterglow.engine.analyzer import Analyzer
 from gr_afterglow.results.frames import FRAME_OUTPUTS, IMAGE_OUTPUTS
 from gr_afterglow.results.snapshot import Snapshot

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings import Settings
+from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.live.frame_hub import FrameFeed
 from gr_afterglow.results.frames import TRACE_OUTPUTS
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from gr_afterglow.core.errors import SettingsError
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings import Settings
+from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.engine.stream_engine import SampleEngine, pin_input, pinned_upload
 from gr_afterglow.opencl.device import Device
 from gr_afterglow.opencl.ops.pinning import pins_in_place

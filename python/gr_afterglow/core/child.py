@@ -1,19 +1,73 @@
-"""Runs one of the package's modules in a process of its own."""
+"""Calls a function in a process of its own, where a hang or a crash harms nothing."""
 
+import multiprocessing
 import os
-import pickle
-import subprocess
 import sys
-from pathlib import Path
+import tempfile
+import threading
+from collections.abc import Callable
+from importlib.machinery import ModuleSpec
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from typing import NoReturn, TypeVar
+
+from .errors import AfterglowError, describe
+
+_T = TypeVar("_T")
+_starting = threading.Lock()
 
 
-def run_module(name: str, given: object, time_limit: float) -> subprocess.CompletedProcess[bytes]:
-    """`given` arrives pickled on its standard input."""
-    paths = [str(Path(__file__).resolve().parents[2]), os.environ.get("PYTHONPATH", "")]
-    return subprocess.run(
-        [sys.executable, "-m", name],
-        input=pickle.dumps(given),
-        capture_output=True,
-        timeout=time_limit,
-        env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, paths))},
-    )
+class ChildFailed(AfterglowError):
+    """The function raised, or its process crashed or ran out of time."""
+
+
+def call_in_child(function: Callable[[], _T], time_limit: float) -> _T:
+    # Not fork, which a driver's threads do not survive.
+    context = multiprocessing.get_context("spawn")
+    ours, theirs = context.Pipe()
+    with ours, tempfile.NamedTemporaryFile(prefix="afterglow-child-") as printed:
+        child = context.Process(target=_serve, args=(theirs, printed.name), daemon=True)
+        with theirs:
+            _start_without_script(child)
+        try:
+            ours.send(function)
+            if not ours.poll(time_limit):
+                raise ChildFailed(f"timed out: not finished within {time_limit:g} s")
+            result: _T | ChildFailed = ours.recv()
+        except (EOFError, ConnectionError):
+            child.join()
+            last_line = "".join(os.fsdecode(printed.read()).strip().splitlines()[-1:])
+            raise ChildFailed(f"the process ended with {child.exitcode}: {last_line}") from None
+        finally:
+            child.kill()
+            child.join()
+    if isinstance(result, ChildFailed):
+        raise result
+    return result
+
+
+def _start_without_script(child: BaseProcess) -> None:
+    """A spawned process first runs its parent's script, unless that is a package's `__main__`.
+
+    A user's script may have no `if __name__` guard, and would start its radio a second time.
+    """
+    main = sys.modules["__main__"]
+    with _starting:
+        own, main.__spec__ = getattr(main, "__spec__", None), ModuleSpec("__main__", None)
+        try:
+            child.start()
+        finally:
+            main.__spec__ = own
+
+
+def _serve(parent: Connection, print_to: str) -> NoReturn:
+    printed = os.open(print_to, os.O_WRONLY)
+    for descriptor in (1, 2):
+        os.dup2(printed, descriptor)
+    # Both ways answer before anything is cleaned up: freeing a queue waits for a hung kernel.
+    try:
+        parent.send(parent.recv()())
+    except Exception as error:
+        parent.send(ChildFailed(describe(error)))
+        os._exit(1)
+    os._exit(0)

@@ -1,5 +1,7 @@
 """The exceptions and the warning that the package raises."""
 
+import warnings
+
 
 class AfterglowError(Exception):
     """Base of every error that the package raises on purpose."""
@@ -7,6 +9,10 @@ class AfterglowError(Exception):
 
 class SettingsError(AfterglowError, ValueError):
     """A setting is out of range or makes no sense."""
+
+
+class SettingsConflict(SettingsError):
+    """Values that are each allowed do not fit each other."""
 
 
 class InputError(AfterglowError, ValueError):
@@ -19,3 +25,13 @@ class DeviceError(AfterglowError, RuntimeError):
 
 class AfterglowWarning(UserWarning):
     """Something was skipped or assumed, and the work went on."""
+
+
+def describe(error: BaseException) -> str:
+    """One of our own errors explains itself. Any other needs its type beside it."""
+    is_plain = isinstance(error, AfterglowError | OSError)
+    return str(error) if is_plain else f"{type(error).__name__}: {error}"
+
+
+def warn(text: str) -> None:
+    warnings.warn(text, AfterglowWarning, 2)

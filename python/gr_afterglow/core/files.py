@@ -68,10 +68,5 @@ def whole_file(path: PathLike) -> Iterator[IO[bytes]]:
 
 
 def decode_text(raw: bytes) -> str:
-    """Text as editors and spreadsheets save it: UTF-8 or UTF-16, with a BOM or not, or cp1252."""
-    encoding = json.detect_encoding(raw)
-    try:
-        text = raw.decode(encoding)
-    except UnicodeDecodeError:
-        text = raw.decode("cp1252" if encoding.startswith("utf-8") else encoding, "replace")
-    return text.lstrip("\ufeff").rstrip("\0\x1a")
+    """UTF-8, 16 or 32. A byte of an older code page becomes U+DC00 plus its value."""
+    return raw.decode(json.detect_encoding(raw), "surrogateescape")

@@ -1,5 +1,7 @@
 """Threaded copies and file reads, from the compiled extension."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 import importlib
 import io
 import mmap
@@ -23,7 +25,7 @@ ABSENT = (
 """What to tell the user when `available` is false."""
 
 # One thread moves 3 to 5 GB/s, and a PCIe link takes ten times that.
-_MOST_THREADS = 12
+_most_threads = 12
 _BYTES_PER_THREAD = 2**20
 _file_position = threading.Lock()
 
@@ -38,8 +40,19 @@ def usable_cores() -> int:
     return os.cpu_count() or 1
 
 
+@contextmanager
+def on_one_thread() -> Iterator[None]:
+    """For the benchmark that shows what the threads are worth."""
+    global _most_threads
+    before, _most_threads = _most_threads, 1
+    try:
+        yield
+    finally:
+        _most_threads = before
+
+
 def _threads(size: int) -> int:
-    return max(1, min(_MOST_THREADS, usable_cores(), size // _BYTES_PER_THREAD))
+    return max(1, min(_most_threads, usable_cores(), size // _BYTES_PER_THREAD))
 
 
 def copy(target: Array, source: Array) -> None:

@@ -1,5 +1,6 @@
 """The packed sample types."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +13,7 @@ from .errors import InputError
 versions.require("numpy", np.__version__)
 
 Array = npt.NDArray[Any]
+DType = npt.DTypeLike
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class SampleType:
     @property
     def size(self) -> int:
         """Bytes a sample."""
-        return self.dtype.itemsize * (2 if self.shape else 1)
+        return self.dtype.itemsize * math.prod(self.shape)
 
     def empty(self, count: int) -> Array:
         return np.empty((count, *self.shape), self.dtype)
@@ -36,7 +38,7 @@ class SampleType:
         """Contiguous memory as samples."""
         return raw.reshape(-1).view(self.dtype).reshape(-1, *self.shape)
 
-    def to_complex(self, samples: Array, dtype: Any = np.complex64) -> Array:
+    def to_complex(self, samples: Array, dtype: type = np.complex64) -> Array:
         """On the host, for the few places where there is no device."""
         if not self.shape:
             return samples.astype(dtype)

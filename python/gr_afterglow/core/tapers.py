@@ -1,4 +1,4 @@
-"""Periodic windows, in float64."""
+"""The windows of an FFT: periodic, and in float64."""
 
 from typing import Any
 
@@ -31,7 +31,7 @@ def window_taps(window: str | tuple[float, ...], length: int) -> Array:
     return np.asarray(np.sum(terms, axis=0))
 
 
-def check_window(window: Any) -> str | tuple[float, ...]:
+def check_window(name: str, window: Any) -> str | tuple[float, ...]:
     """A known name, or the user's taps as a tuple."""
     if isinstance(window, str) and window in WINDOWS:
         return window
@@ -41,13 +41,13 @@ def check_window(window: Any) -> str | tuple[float, ...]:
         taps = np.array(None)
     if taps.ndim != 1 or taps.size == 0 or taps.dtype.kind not in "fiu":
         raise SettingsError(
-            f"window must be one of {', '.join(WINDOWS)}, or real taps, not {window!r:.60}"
+            f"{name} must be one of {', '.join(WINDOWS)}, or real taps, not {window!r:.60}"
         )
     taps = taps.astype(np.float64)
     if not np.isfinite(taps).all():
-        raise SettingsError("window taps must be finite")
+        raise SettingsError(f"{name} taps must be finite")
     if abs(taps.sum()) <= 1e-3 * np.abs(taps).sum():
-        raise SettingsError("window taps must not sum to zero: levels are relative to their sum")
+        raise SettingsError(f"{name} taps must not sum to zero: levels are relative to their sum")
     return tuple(taps.tolist())
 
 

@@ -2,31 +2,50 @@
 
 import math
 import re
-from decimal import Decimal
+from dataclasses import dataclass
 
 _EXPONENTS = {"": 0, "u": -6, "k": 3, "m": 6, "g": 9}
-_TYPED = re.compile(
-    r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,3})?)\s*([ukmg]?)(hz|sps|s/s|s)?", re.I
+_QUANTITY = re.compile(
+    r"(?P<digits>[-+]?(?:\d+\.?\d*|\.\d+))(?:e(?P<exponent>[-+]?\d{1,9}))?"
+    r"\s*(?P<prefix>[ukmg]?)(?P<unit>hz|sps|s/s|s|)",
+    re.IGNORECASE,
 )
 _PREFIXES = {-9: "n", -6: "\u00b5", -3: "m", 0: "", 3: "k", 6: "M", 9: "G", 12: "T"}
 
 
-def scaled(digits: str, prefix: str) -> float:
-    """Exact where the decimal is: 433.92M is 433920000.0. Either case of m is mega."""
-    return float(Decimal(digits).scaleb(_EXPONENTS[prefix.lower()]))
+@dataclass(frozen=True)
+class Quantity:
+    value: float
+    prefix: str
+    """As it was written."""
+    unit: str
+    """In lower case."""
+
+
+def read_quantity(text: str, small_m_is_milli: bool = False) -> Quantity | None:
+    """A number with an optional SI prefix and unit: 2400000, 2.4e6, 2.4M or 2.4 MHz.
+
+    Flags, file names and masks are all read by this. People write mega as m too.
+    """
+    match = _QUANTITY.fullmatch(text.strip())
+    if not match:
+        return None
+    prefix = match["prefix"]
+    shift = -3 if small_m_is_milli and prefix == "m" else _EXPONENTS[prefix.lower()]
+    # Moving the exponent is exact, where multiplying is not: 433.92M is 433920000.0.
+    value = float(f"{match['digits']}e{int(match['exponent'] or 0) + shift}")
+    return Quantity(value, prefix, match["unit"].lower())
 
 
 def parse_number(text: str, seconds: bool = False) -> float:
-    """2400000, 2.4e6, 2.4M or 2.4MHz. In a time, m is milli."""
-    match = _TYPED.fullmatch(text.strip())
-    if not match:
+    """The value of a flag. Raises ValueError, with an example of what is meant."""
+    quantity = read_quantity(text, small_m_is_milli=seconds)
+    if quantity is None:
         example = "1.5 or 20ms" if seconds else "2400000, 2.4e6 or 2.4M"
         raise ValueError(f"{text!r} is not a number such as {example}")
-    if seconds and match[2] == "m":
-        if not match[3]:
-            raise ValueError(f"{text!r} could be minutes or milliseconds; give seconds, or add ms")
-        return scaled(match[1], "") / 1000
-    return scaled(match[1], match[2])
+    if seconds and quantity.prefix == "m" and not quantity.unit:
+        raise ValueError(f"{text!r} could be minutes or milliseconds; give seconds, or add ms")
+    return quantity.value
 
 
 def prefix_for(magnitude: float) -> tuple[float, str]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from gr_afterglow.core import checks
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings import TIME_CONSTANTS, TUNING, Settings
+from gr_afterglow.core.settings.analysis import TIME_CONSTANTS, TUNING, Settings
 from gr_afterglow.opencl.autotune.plan import plans
 from gr_afterglow.opencl.device import Device, DeviceSpec, device_errors, on_best_device
 from gr_afterglow.opencl.known_answers.policy import first_sound, require

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from gr_afterglow.core import checks
 from gr_afterglow.core.errors import DeviceError, SettingsError
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings import Settings
+from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.timeline import Timeline
 from gr_afterglow.opencl.device import Device, device_errors, refuse_if_forked
 from gr_afterglow.opencl.ops.inlet import make_inlet

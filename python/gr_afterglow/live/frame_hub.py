@@ -6,7 +6,7 @@ from concurrent.futures import Future
 import numpy as np
 
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings import FLOOR_DB, Settings
+from gr_afterglow.core.settings.analysis import FLOOR_DB, Settings
 from gr_afterglow.engine.trigger.trigger import Trigger
 from gr_afterglow.results.frames import TRACE_OUTPUTS, Traces
 from gr_afterglow.results.glance import Glance, faintest_shown

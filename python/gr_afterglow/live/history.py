@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings import Settings
+from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.results.pixels import fit, fit_rows
 
 MAX_ROWS = 2**16

@@ -9,7 +9,7 @@ from typing import Any
 
 from gr_afterglow.core.errors import AfterglowError
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings import Settings
+from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.engine.trigger.excursions import Event
 from gr_afterglow.engine.trigger.trigger import Trigger
 from gr_afterglow.results.glance import Glance

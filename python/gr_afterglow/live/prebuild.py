@@ -10,7 +10,7 @@ import subprocess
 import sys
 
 from gr_afterglow.core.child import run_module
-from gr_afterglow.core.settings import Settings
+from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.engine.trigger.trigger import Trigger
 from gr_afterglow.opencl.ops.spectrum import built_in
 

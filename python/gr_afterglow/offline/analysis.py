@@ -7,7 +7,7 @@ from typing import Any
 
 from gr_afterglow.core.errors import InputError
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings import FLOOR_DB, MAX_SPECTRA_PER_FRAME, Settings
+from gr_afterglow.core.settings.analysis import FLOOR_DB, MAX_SPECTRA_PER_FRAME, Settings
 from gr_afterglow.engine.analyzer import Analyzer
 from gr_afterglow.engine.stages.peaks import Peaks
 from gr_afterglow.engine.trigger.excursions import Event

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings import DisplaySettings
+from gr_afterglow.core.settings.analysis import DisplaySettings
 
 TRACE_OUTPUTS = ("max", "min", "mean", "live", "hold")
 IMAGE_OUTPUTS = ("density", "persistence")

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings import Settings
+from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.opencl.ops.accumulator import Display
 
 from .frames import Traces

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gr_afterglow.core.samples import SAMPLE_TYPES, Array
-from gr_afterglow.core.settings import CEILING_DB, FLOOR_DB, DisplaySettings, Settings
+from gr_afterglow.core.settings.analysis import CEILING_DB, FLOOR_DB, DisplaySettings, Settings
 
 from .frames import Totals
 

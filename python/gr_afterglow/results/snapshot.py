@@ -12,7 +12,7 @@ from gr_afterglow.core import checks
 from gr_afterglow.core.errors import InputError, SettingsError
 from gr_afterglow.core.files import PathLike, whole_file
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings import TIME_CONSTANTS, Settings
+from gr_afterglow.core.settings.analysis import TIME_CONSTANTS, Settings
 
 from . import measurements
 from .frames import Totals

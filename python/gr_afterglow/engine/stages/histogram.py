@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from gr_afterglow.core import checks
 from gr_afterglow.core.errors import SettingsError
-from gr_afterglow.core.settings import TIME_CONSTANTS, VectorSettings
+from gr_afterglow.core.settings.analysis import TIME_CONSTANTS, VectorSettings
 from gr_afterglow.engine.stream_engine import Engine
 from gr_afterglow.opencl.autotune.plan import vector_plans
 from gr_afterglow.opencl.device import Device, DeviceSpec, on_best_device

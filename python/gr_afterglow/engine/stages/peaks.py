@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from gr_afterglow.core import checks
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings import FLOOR_DB
+from gr_afterglow.core.settings.analysis import FLOOR_DB
 from gr_afterglow.core.tapers import MainLobe, check_window, window_taps
 from gr_afterglow.opencl.device import DeviceSpec
 from gr_afterglow.opencl.known_answers import items as known

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings import TUNING, Settings, spectrum_settings
+from gr_afterglow.core.settings.analysis import TUNING, Settings, spectrum_settings
 from gr_afterglow.engine.stream_engine import SampleEngine
 from gr_afterglow.opencl.autotune.plan import fft_plans
 from gr_afterglow.opencl.device import Device, DeviceSpec, device_errors, on_best_device

@@ -11,7 +11,7 @@ from gr_afterglow.core import checks
 from gr_afterglow.core.errors import SettingsError
 from gr_afterglow.core.files import PathLike
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings import Settings
+from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.timeline import Timeline
 
 from .excursions import Event

@@ -12,7 +12,7 @@ import numpy as np
 from gr_afterglow.core import checks
 from gr_afterglow.core.errors import SettingsError
 from gr_afterglow.core.files import PathLike, whole_file
-from gr_afterglow.core.settings import Checked
+from gr_afterglow.core.settings.analysis import Checked
 from gr_afterglow.opencl.ops.watch import Sightings
 
 _LONGEST = 1e6

@@ -15,7 +15,7 @@ from gr_afterglow.core.errors import AfterglowWarning, SettingsError
 from gr_afterglow.core.files import PathLike
 from gr_afterglow.core.mask import Mask
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings import TIME_CONSTANTS, Settings
+from gr_afterglow.core.settings.analysis import TIME_CONSTANTS, Settings
 from gr_afterglow.engine.analyzer import Analyzer
 from gr_afterglow.opencl.ops.watch import Watch
 

@@ -4,7 +4,7 @@ import argparse
 from typing import Any
 
 from gr_afterglow.core.mask import load_mask
-from gr_afterglow.core.settings import UNITS
+from gr_afterglow.core.settings.analysis import UNITS
 from gr_afterglow.core.tapers import WINDOWS
 from gr_afterglow.core.units import parse_number
 from gr_afterglow.sources.recordings.opening import open_recording

@@ -9,7 +9,7 @@ from tqdm import tqdm
 from gr_afterglow.core import checks
 from gr_afterglow.core.errors import InputError
 from gr_afterglow.core.files import check_writable
-from gr_afterglow.core.settings import Settings
+from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.engine.analyzer import Analyzer
 from gr_afterglow.offline.survey import execution
 from gr_afterglow.offline.survey.plan import PIECE_SAMPLES, Plan, make_plan

@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from gr_afterglow.core.errors import DeviceError, InputError, SettingsError
 from gr_afterglow.core.files import check_writable
-from gr_afterglow.core.settings import FFT_SIZES
+from gr_afterglow.core.settings.analysis import FFT_SIZES
 from gr_afterglow.core.units import engineering
 from gr_afterglow.opencl.autotune import table
 from gr_afterglow.opencl.autotune.search import PAD_KINDS, Finding, Search

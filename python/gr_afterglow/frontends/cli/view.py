@@ -7,7 +7,7 @@ from typing import Any
 
 from gr_afterglow.core.errors import SettingsError
 from gr_afterglow.core.files import check_writable
-from gr_afterglow.core.settings import Settings
+from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.engine.trigger.trigger import Trigger
 from gr_afterglow.live.hub import WINDOW_LEVELS, LiveFeed
 from gr_afterglow.live.player import Player

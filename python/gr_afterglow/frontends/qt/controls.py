@@ -6,7 +6,7 @@ from typing import Any
 
 from PyQt5 import QtCore, QtWidgets
 
-from gr_afterglow.core.settings import FFT_SIZES, Settings
+from gr_afterglow.core.settings.analysis import FFT_SIZES, Settings
 from gr_afterglow.core.tapers import WINDOWS
 
 from .look import label, row

@@ -10,7 +10,7 @@ import pyqtgraph as pg
 from PyQt5 import QtCore
 
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings import Settings
+from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.live.history import History, Rows
 from gr_afterglow.results import style
 from gr_afterglow.results.glance import Glance

@@ -9,7 +9,7 @@ from PyQt5 import QtCore, QtWidgets
 from gr_afterglow.core.errors import AfterglowError
 from gr_afterglow.core.mask import load_mask, save_mask
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings import Settings
+from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.engine.trigger.excursions import Event
 from gr_afterglow.live.hub import LiveFeed
 from gr_afterglow.results import style

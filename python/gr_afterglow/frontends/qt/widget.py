@@ -12,7 +12,7 @@ from PyQt5.QtCore import Qt
 from gr_afterglow.core import checks
 from gr_afterglow.core.errors import AfterglowError, InputError
 from gr_afterglow.core.files import PathLike, whole_file
-from gr_afterglow.core.settings import Settings
+from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.units import engineering, printable
 from gr_afterglow.live.history import MAX_ROWS
 from gr_afterglow.live.hub import Feed, LiveFeed

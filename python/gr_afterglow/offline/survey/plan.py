@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from gr_afterglow.core.errors import InputError
-from gr_afterglow.core.settings import Settings
+from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.offline.analysis import axis_center, settings_for, too_short
 from gr_afterglow.sources.recordings import sigmf
 from gr_afterglow.sources.recordings.names import hints_in

@@ -10,7 +10,7 @@ import numpy as np
 
 from gr_afterglow.core.errors import AfterglowWarning, InputError
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings import MAX_SPECTRA_PER_FRAME, Settings
+from gr_afterglow.core.settings.analysis import MAX_SPECTRA_PER_FRAME, Settings
 from gr_afterglow.engine.analyzer import Analyzer
 from gr_afterglow.offline.analysis import read_buffer
 from gr_afterglow.opencl.device import DeviceSpec

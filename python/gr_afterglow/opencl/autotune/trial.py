@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from gr_afterglow.core.errors import DeviceError
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings import Settings
+from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.opencl.device import Device, cl
 from gr_afterglow.opencl.ops.batch import Source
 from gr_afterglow.opencl.ops.launch import allocate

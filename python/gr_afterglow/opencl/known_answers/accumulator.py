@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings import FLOOR_DB, DisplaySettings, VectorSettings
+from gr_afterglow.core.settings.analysis import FLOOR_DB, DisplaySettings, VectorSettings
 from gr_afterglow.opencl.ops.accumulator import Display
 from gr_afterglow.results import reference
 

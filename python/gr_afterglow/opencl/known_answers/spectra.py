@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings import FLOOR_DB, Settings, VectorSettings
+from gr_afterglow.core.settings.analysis import FLOOR_DB, Settings, VectorSettings
 from gr_afterglow.opencl.device import Device
 from gr_afterglow.opencl.ops.batch import Source
 from gr_afterglow.opencl.ops.inlet import make_inlet

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings import DisplaySettings
+from gr_afterglow.core.settings.analysis import DisplaySettings
 from gr_afterglow.opencl.device import Device, cl
 from gr_afterglow.results.frames import FRAME_OUTPUTS, IMAGE_OUTPUTS, Frames, Totals, Traces
 

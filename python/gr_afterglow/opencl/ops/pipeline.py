@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from gr_afterglow.core.settings import Settings
+from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.opencl.device import Device
 
 from .accumulator import Display

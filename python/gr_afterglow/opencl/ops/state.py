@@ -3,7 +3,7 @@
 import numpy as np
 
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings import FLOOR_DB, DisplaySettings
+from gr_afterglow.core.settings.analysis import FLOOR_DB, DisplaySettings
 from gr_afterglow.results.frames import Traces
 
 _LARGEST = float(np.finfo(np.float32).max)

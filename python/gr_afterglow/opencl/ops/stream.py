@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings import FFT_SIZES, Settings
+from gr_afterglow.core.settings.analysis import FFT_SIZES, Settings
 
 from .batch import Source
 from .inlet import Inlet

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings import DisplaySettings, VectorSettings
+from gr_afterglow.core.settings.analysis import DisplaySettings, VectorSettings
 from gr_afterglow.opencl.device import Device
 
 from .accumulator import Display

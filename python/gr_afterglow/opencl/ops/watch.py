@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings import FLOOR_DB
+from gr_afterglow.core.settings.analysis import FLOOR_DB
 from gr_afterglow.opencl.device import Device
 
 from .columns import ColumnOrder

@@ -8,7 +8,7 @@ from .recording import warn
 
 # After this many values, only the start of each block is looked at: the device is far faster.
 _THOROUGH = 2**23
-_GLANCE = 2**15
+_START_OF_BLOCK = 2**15
 _CLIPPED_SHARE = 1e-4
 _UNSCALED = 8.0
 
@@ -19,7 +19,7 @@ class Health:
         self._largest = 0.0
 
     def add(self, samples: Array) -> None:
-        values = samples.reshape(-1)[: max(_THOROUGH - self._seen, _GLANCE)]
+        values = samples.reshape(-1)[: max(_THOROUGH - self._seen, _START_OF_BLOCK)]
         if values.dtype.kind in "iu":
             limits = np.iinfo(values.dtype)
             self._clipped += int(np.count_nonzero((values == limits.min) | (values == limits.max)))

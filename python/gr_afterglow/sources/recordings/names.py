@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from gr_afterglow.core.units import engineering, scaled
+from gr_afterglow.core.units import engineering, read_quantity
 
 from .encoding import ALIASES
 
@@ -11,9 +11,11 @@ _GQRX = re.compile(r"gqrx_\d{8}_\d{6}_(\d+)_(\d+)_fc", re.I)
 _KIWI = re.compile(r"(?<!\d)\d{8}T\d{6}Z_(\d+)_", re.I)
 # Universal Radio Hacker writes 433.92 MHz as -433_92MHz-.
 _URH_DECIMAL = re.compile(r"(?<=-)(\d{1,4})_(\d+[kmg]?(?:hz|sps))(?=[-.])", re.I)
-_QUANTITY = re.compile(
-    r"(?<![a-z0-9])(?<!\d[.,])(?:(\d{1,12}(?:[.,]\d{1,9})?(?:e\d)?) ?([kmg]?)(hz|sps|s)?"
-    r"|(\d{1,4})([kmg])(\d{1,6}))(?![a-z0-9])",
+# A number that stands by itself, with its letters behind it (2.4Msps) or for its point (2M4).
+_NUMBER = re.compile(
+    r"(?<![a-z0-9])(?<!\d[.,])"
+    r"(?:(?P<usual>\d{1,12}(?:[.,]\d{1,9})?(?:e\d)? ?[a-z]{0,4})"
+    r"|(?P<whole>\d{1,4})(?P<prefix>[kmg])(?P<fraction>\d{1,6}))(?![a-z0-9])",
     re.I,
 )
 _FASTEST_LIKELY_RATE = 62e6
@@ -45,16 +47,17 @@ def hints_in(name: str) -> NameHints:
     spaced = re.sub(
         r"(?<![a-z\d])([a-z]+\d+)\.", r"\1 ", _URH_DECIMAL.sub(r"\1.\2", name), flags=re.I
     )
-    for match in _QUANTITY.finditer(spaced):
-        if match[4]:
-            found = scaled(f"{match[4]}.{match[6]}", match[5]), match[0]
-            (centres if found[0] > _FASTEST_LIKELY_RATE else unsure).append(found)
+    for match in _NUMBER.finditer(spaced):
+        text = match["usual"] or "{whole}.{fraction}{prefix}".format(**match.groupdict())
+        quantity = read_quantity(text.replace(",", "."))
+        if not quantity or not quantity.value or quantity.prefix.lower() == "u":
             continue
-        prefix, unit = match[2].lower(), (match[3] or "").lower()
-        found = scaled(match[1].replace(",", "."), prefix), match[0]
-        if not found[0] or (unit == "s" and match[0][-2:] not in ("MS", "kS", "KS")):
-            continue
-        if unit in ("sps", "s") or (prefix == "k" and not unit):
+        found, prefix, unit = (quantity.value, match[0]), quantity.prefix.lower(), quantity.unit
+        if not match["usual"]:
+            (centres if quantity.value > _FASTEST_LIKELY_RATE else unsure).append(found)
+        elif unit == "s" and not text.endswith(("MS", "kS", "KS")):
+            continue  # A time, such as 10s or 5ms.
+        elif unit in ("sps", "s") or (prefix == "k" and not unit):
             rates.append(found)
         elif unit or prefix:
             centres.append(found)

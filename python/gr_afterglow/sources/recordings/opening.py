@@ -1,5 +1,6 @@
 """Opens any recording: flags override its header, and its header overrides its name."""
 
+from gr_afterglow.core.settings.reading import Overrides
 import os
 import stat
 import sys
@@ -35,18 +36,21 @@ def open_recording(
 
     `format`, `samp_rate` and `center_freq` override what the file or its name says.
     """
-    override = Encoding.named(format) if format else None
-    if samp_rate is not None:
-        samp_rate = checks.positive("samp_rate", samp_rate, 1e-6, 1e15)
-    if center_freq is not None:
-        center_freq = checks.number("center_freq", center_freq, -1e18, 1e18)
+    given = Overrides(
+        format=format,
+        samp_rate=samp_rate,
+        center_freq=center_freq,
+        channel=channel,
+        swap_iq=swap_iq,
+    )
+    override = Encoding.named(given.format) if given.format else None
     name = "standard input" if os.fspath(path) == "-" else printable(os.fspath(path))
     with ExitStack() as files, reading(name):
         layout = _open(os.fspath(path), files, name, override)
-        layout.samp_rate = samp_rate or layout.samp_rate
-        if center_freq is not None:
+        layout.samp_rate = given.samp_rate or layout.samp_rate
+        if given.center_freq is not None:
             # The others move with the first, so that tunings stay apart.
-            shift = center_freq - (layout.captures[0].center_freq or 0)
+            shift = given.center_freq - (layout.captures[0].center_freq or 0)
             layout.captures = [
                 replace(capture, center_freq=(capture.center_freq or 0) + shift)
                 for capture in layout.captures
@@ -55,12 +59,11 @@ def open_recording(
         assert layout.encoding
         if swap_iq and not layout.encoding.is_complex:
             raise InputError("its samples are real, so I and Q cannot be swapped")
-        channel = checks.whole("channel", channel, 0, 2**16)
-        if channel >= layout.encoding.channels:
+        if given.channel >= layout.encoding.channels:
             raise InputError(
                 f"there is no channel {channel}: it has {layout.encoding.channels}, from 0"
             )
-        layout.encoding = replace(layout.encoding, channel=channel, swap_iq=bool(swap_iq))
+        layout.encoding = replace(layout.encoding, channel=given.channel, swap_iq=given.swap_iq)
         return Recording(name, layout, guesses, files.pop_all())
 
 

@@ -3,6 +3,9 @@
 The metadata is read as plain JSON and leniently: recorders write much that the schema refuses.
 """
 
+from itertools import islice
+from collections.abc import Callable
+from functools import partial
 import json
 import math
 import re
@@ -10,7 +13,7 @@ import tarfile
 import zipfile
 from contextlib import ExitStack
 from dataclasses import replace
-from datetime import datetime, timedelta, timezone
+from datetime import timezone
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -25,10 +28,6 @@ META, DATA = ".sigmf-meta", ".sigmf-data"
 ARCHIVES = (".sigmf", ".sigmf.gz", ".sigmf.xz", ".sigmf.zip")
 MAX_METADATA_BYTES = 2**26
 _MOST_MEMBERS = 10_000
-_TIME = re.compile(
-    r"(\d{4})-(\d\d)-(\d\d)[T ](\d\d):(\d\d):(\d\d(?:\.\d+)?)\s*(?:Z|([-+])(\d\d):?(\d\d)?Z?)?",
-    re.I,
-)
 
 
 def metadata_path(path: Path) -> Path | None:
@@ -87,16 +86,17 @@ def open_archive(file: IO[bytes], files: ExitStack, name: str, override: Encodin
     return _layout(metadata, storage, name, override)
 
 
-def _members(file: IO[bytes], files: ExitStack) -> dict[PurePosixPath, Any]:
+def _members(file: IO[bytes], files: ExitStack) -> dict[PurePosixPath, Callable[[], Storage]]:
     """For each file inside, a function that opens it."""
     is_zip = file.read(4) == b"PK\3\4"
     file.seek(0)
     if is_zip:
         zipped = files.enter_context(zipfile.ZipFile(file))
-        return {
-            PurePosixPath(info.filename): lambda i=info: MemberStorage(zipped.open(i), i.file_size)
-            for info in zipped.infolist()
-        }
+
+        def unzip(info: zipfile.ZipInfo) -> Storage:
+            return MemberStorage(zipped.open(info), info.file_size)
+
+        return {PurePosixPath(info.filename): partial(unzip, info) for info in zipped.infolist()}
     tar = files.enter_context(tarfile.open(fileobj=file))  # noqa: SIM115
 
     def storage(info: tarfile.TarInfo) -> Storage:
@@ -106,8 +106,8 @@ def _members(file: IO[bytes], files: ExitStack) -> dict[PurePosixPath, Any]:
         assert member
         return MemberStorage(member, info.size)
 
-    listed = zip(range(_MOST_MEMBERS), tar, strict=False)
-    return {PurePosixPath(i.name): lambda i=i: storage(i) for _, i in listed if i.isfile()}
+    files_inside = (info for info in islice(tar, _MOST_MEMBERS) if info.isfile())
+    return {PurePosixPath(info.name): partial(storage, info) for info in files_inside}
 
 
 def _parse(file: IO[bytes]) -> dict[str, Any]:
@@ -119,8 +119,8 @@ def _parse_bytes(raw: bytes) -> dict[str, Any]:
         raise InputError(f"the metadata is over {MAX_METADATA_BYTES >> 20} MiB")
     # Outside strings, a comment or a comma before a closing bracket is dropped.
     slips = r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/|,(?=\s*[]}])'
-    text = decode_text(raw)
     try:
+        text = decode_text(raw).strip("\ufeff\0\x1a")  # A second BOM, padding, DOS's end of file.
         try:
             metadata = json.loads(text, strict=False)
         except json.JSONDecodeError:
@@ -161,17 +161,17 @@ def _count(section: dict[str, Any], key: str, name: str, default: int = 0) -> in
 
 
 def _time(capture: dict[str, Any]) -> float | None:
-    match = _TIME.fullmatch(str(capture.get("core:datetime", "")).strip())
-    if not match:
-        return None
-    year, month, day, hour, minute = (int(part) for part in match.groups()[:5])
+    from dateutil.parser import isoparse
+
+    text = str(capture.get("core:datetime", "")).strip()
+    # With no zone it is UTC, so a Z can go: some recorders put one after a zone, or a space.
+    day, clock = text[:10], text[11:].replace(" ", "").rstrip("Zz")
     try:
-        offset = timedelta(hours=int(match[8] or 0), minutes=int(match[9] or 0))
-        zone = timezone(-offset if match[7] == "-" else offset)
-        seconds = datetime(year, month, day, hour, minute, tzinfo=zone).timestamp()
+        moment = isoparse(f"{day}T{clock}")
+        seconds = moment.replace(tzinfo=moment.tzinfo or timezone.utc).timestamp()
     except (ValueError, OverflowError):
         return None
-    return seconds + float(match[6]) if 0 <= seconds < 1e11 else None
+    return seconds if 0 <= seconds < 1e11 else None
 
 
 def _layout(

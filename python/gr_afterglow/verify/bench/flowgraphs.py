@@ -9,7 +9,7 @@ from gnuradio import afterglow, blocks, fft, gr
 
 from gr_afterglow.core.errors import DeviceError
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings import Settings
+from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.opencl.autotune.trial import NOMINAL_RATE, require_right
 from gr_afterglow.opencl.device import Device
 from gr_afterglow.results import reference

@@ -14,7 +14,7 @@ import numpy as np
 
 from gr_afterglow.core import native
 from gr_afterglow.core.errors import AfterglowError, DeviceError
-from gr_afterglow.core.settings import FFT_SIZES
+from gr_afterglow.core.settings.analysis import FFT_SIZES
 from gr_afterglow.core.units import engineering
 from gr_afterglow.engine.analyzer import Analyzer
 from gr_afterglow.engine.trigger.trigger import Trigger

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings import Settings, VectorSettings
+from gr_afterglow.core.settings.analysis import Settings, VectorSettings
 from gr_afterglow.opencl.ops.columns import ASCENDING
 from gr_afterglow.opencl.ops.histogram import STRIP, tile_defines
 from gr_afterglow.opencl.ops.launch import floats, uints

@@ -1,0 +1,124 @@
+"""How a setting is declared, and what a group of them can do."""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeVar
+
+from gr_afterglow.core.errors import SettingsError
+
+from .effects import FIXED, IN_PLACE, Effect
+from .limits import Limits
+
+REQUIRED: Any = dataclasses.MISSING
+_G = TypeVar("_G", bound="Group")
+
+
+@dataclass(frozen=True)
+class Setting:
+    default: Any
+    limits: Limits
+    label: str
+    """Its name in Companion's dialog."""
+    help: str
+    change: Effect | None = FIXED
+    """What a change in mid-stream does."""
+    flag: str = ""
+    """Gives it a flag: "HZ" names the flag's value, and "--rate HZ" also names the flag."""
+    unset: str = ""
+    """What a default of None means."""
+
+    def checked(self, name: str, value: Any) -> Any:
+        return None if value is None and self.default is None else self.limits.check(name, value)
+
+    @property
+    def annotation(self) -> str:
+        return self.limits.annotation + (" | None" if self.default is None else "")
+
+    @property
+    def default_words(self) -> str:
+        if self.default is REQUIRED or self.default is None:
+            return self.unset
+        return f"{self.default:.12g}" if isinstance(self.default, float) else str(self.default)
+
+
+def _field(declared: Setting) -> Any:
+    return dataclasses.field(default=declared.default, metadata={"setting": declared})
+
+
+def setting(
+    default: Any,
+    limits: Limits,
+    label: str,
+    help: str,
+    change: Effect | None = FIXED,
+    *,
+    flag: str = "",
+    unset: str = "",
+) -> Any:
+    """A field of a `Group`. `Setting` explains the arguments."""
+    return _field(Setting(default, limits, label, help, change, flag, unset))
+
+
+def borrowed(group: "type[Group]", name: str, **differences: Any) -> Any:
+    """A field that is declared as another group's is."""
+    return _field(dataclasses.replace(declarations(group)[name], **differences))
+
+
+@cache
+def declarations(group: "type[Group]") -> Mapping[str, Setting]:
+    return {field.name: field.metadata["setting"] for field in dataclasses.fields(group)}
+
+
+def effect_of_change(old: _G, new: _G) -> Effect:
+    """All that it does to go from `old` to `new` in mid-stream. Refuses what is fixed."""
+    effect = IN_PLACE
+    for name in sorted(new.differences(old)):
+        change = declarations(type(old))[name].change
+        if change is FIXED:
+            raise SettingsError(f"{name} cannot change after construction")
+        effect |= change
+    return effect
+
+
+def pop_keywords(group: "type[Group]", keywords: dict[str, Any]) -> dict[str, Any]:
+    """Takes a group's settings out of `keywords`."""
+    return {name: keywords.pop(name) for name in declarations(group) if name in keywords}
+
+
+def pop_group(group: type[_G], keywords: dict[str, Any]) -> _G:
+    """Makes a group from its settings in `keywords`, and takes those out."""
+    return group(**pop_keywords(group, keywords))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Group:
+    """Settings that are checked when made, and never change."""
+
+    def __post_init__(self) -> None:
+        for name, declared in declarations(type(self)).items():
+            object.__setattr__(self, name, declared.checked(name, getattr(self, name)))
+        self._check_together()
+
+    def _check_together(self) -> None:
+        """Raises `SettingsConflict` if values that are each allowed do not fit each other."""
+
+    @classmethod
+    def from_keywords(cls: type[_G], **keywords: Any) -> _G:
+        known = declarations(cls)
+        for name in keywords:
+            if name not in known:
+                raise SettingsError(f"unknown setting {name!r}; there are {', '.join(known)}")
+        return cls(**keywords)
+
+    def as_keywords(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in declarations(type(self))}
+
+    def replace(self: _G, **changes: Any) -> _G:
+        """A checked copy with some settings changed."""
+        return self.from_keywords(**{**self.as_keywords(), **changes})
+
+    def differences(self: _G, other: _G) -> set[str]:
+        """The names of the settings in which two differ."""
+        return {name for name, value in self.as_keywords().items() if value != getattr(other, name)}

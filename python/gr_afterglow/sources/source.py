@@ -1,0 +1,79 @@
+"""A source yields chunks of samples, and says where in the signal each is."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from gr_afterglow.core.errors import InputError
+from gr_afterglow.core.samples import Array
+from gr_afterglow.core.settings.analysis import Settings
+
+from .recordings.recording import Capture, Recording
+
+Stretches = list[tuple[Capture, int | None]]
+"""Unbroken runs of samples: where each begins, and its end if that is known."""
+
+
+@dataclass(frozen=True)
+class Chunk:
+    samples: Array
+    """There may be none: a pipe can be silent, or turn out to have ended."""
+    position: int
+    begins: Capture | None
+    """The tuning and the time, on the first chunk with samples after a retune, gap or seek."""
+    ends: bool
+    """The next chunk does not continue this one."""
+
+
+class Source(Protocol):
+    def read(self, most: int, into: Array | None = None) -> Chunk | None:
+        """Up to `most` samples, which may be put in `into`. None at the end."""
+
+
+class RecordingSource:
+    """Some stretches of a recording, in order."""
+
+    def __init__(self, recording: Recording, stretches: Stretches) -> None:
+        self._recording, self._ahead = recording, deque(stretches)
+        self._done = 0
+
+    def read(self, most: int, into: Array | None = None) -> Chunk | None:
+        if not self._ahead:
+            return None
+        capture, end = self._ahead[0]
+        position = capture.start + self._done
+        count = most if end is None else min(most, end - position)
+        samples = self._recording.read(position, count, into)
+        begins = capture if len(samples) and not self._done else None
+        self._done += len(samples)
+        # A pipe knows its length only once it has ended.
+        limits = [limit for limit in (end, self._recording.samples) if limit is not None]
+        ends = any(position + len(samples) >= limit for limit in limits)
+        if ends:
+            self._ahead.popleft()
+            self._done = 0
+        return Chunk(samples, position, begins, ends)
+
+    def chunks(self, into: Array | None = None) -> Iterator[Chunk]:
+        """As fast as they can be read. With `into`, each may overwrite the one before."""
+        while chunk := self.read(self._recording.block_size(into), into):
+            yield chunk
+
+
+def settings_for(recording: Recording, **keywords: Any) -> Settings:
+    """With no rate, frequency is normalised: the rate is 1, and the centre 0."""
+    if recording.samp_rate is None and keywords.get("unit") == "dBFS/Hz":
+        raise InputError(f"{recording.name}: dBFS/Hz needs the sample rate; give --rate")
+    rate, kind = recording.samp_rate or 1.0, recording.input_type
+    return Settings.from_keywords(samp_rate=rate, input_type=kind, **keywords)
+
+
+def axis_center(recording: Recording, capture: Capture) -> float:
+    return (capture.center_freq or 0.0) if recording.samp_rate else 0.0
+
+
+def too_short(recording: Recording, samples: int, settings: Settings) -> InputError:
+    return InputError(
+        f"{recording.name}: {samples} samples are too few; one window needs {settings.length}"
+    )
