@@ -5,8 +5,8 @@
 // cut = (spectra, spectra in the first segment, spectra in later ones, pieces per segment).
 #include "lanes.cl"
 
-// A piece's result is PLANES rows of PITCH floats, and its number of good spectra.
-enum { PLANE_MAX, PLANE_MIN, PLANE_SUM, PLANES };
+// A piece's result is PLANES rows of PITCH floats, and its number of good spectra. The host defines
+// PLANES, and the index of each, such as PLANE_MAX, from the table in results/statistics.py.
 
 // Spans are (first spectrum, number of spectra).
 INLINE uint2 segment_span(uint4 cut, uint segment)

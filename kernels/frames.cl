@@ -1,20 +1,11 @@
-// What the display kernels share: the record of a frame, the histogram's layout, persistence.
+// What the accumulator's kernels share: the record of a frame, the histogram's layout, persistence.
 #include "batch.cl"
 #include "columns.cl"
 #include "levels.cl"
 
-// Each frame that closes gets a record of `stride` floats. It opens with the number of good
-// spectra, as a uint. `places` gives where each output starts in it, or -1 for one not wanted.
-#define AT_MAX(places) (places).s0
-#define AT_MIN(places) (places).s1
-#define AT_MEAN(places) (places).s2
-#define AT_LIVE(places) (places).s3
-#define AT_HOLD(places) (places).s4
-#define AT_DENSITY(places) (places).s5
-#define AT_PERSISTENCE(places) (places).s6
-#define STRIDE(places) (places).s7
-#define RECORD_HEADER 32
-#define HAS_OUTPUTS(places) (STRIDE(places) > RECORD_HEADER)
+// Each frame that closes gets a record of RECORD_STRIDE floats, or none if that is 0. It opens with
+// the number of good spectra, as a uint. AT_MAX, AT_DENSITY and so on are where each output starts
+// in it, or -1 for one that is not wanted. The host defines them all.
 
 // frames = (segments, segments that close a frame, spectra in a frame, the first's number).
 // rates = (1 / rise, 1 / decay, 1 / live time, fall of the hold in dB), each per spectrum.
@@ -24,7 +15,7 @@
     const uint4 frames, const float4 rates, const uint floor_row,                     \
     __global const uint *restrict frame_good, __global tally *restrict open_counts,   \
     __global WIDE(ulong) *restrict totals, __global real *restrict persistence,       \
-    __global real *restrict crests, const int8 places, __global float *restrict records
+    __global real *restrict crests, __global float *restrict records
 
 // Cells are stored in strips of STRIP columns, so that one CPU thread's share is contiguous.
 // On a GPU, one strip is the whole image.

@@ -154,10 +154,10 @@ __kernel void close_cells(__global const uint *restrict slice_counts, const uint
             } else {
                 h = fade(h, faded, frames.w + segment);
             }
-            if (AT_DENSITY(places) >= 0 || AT_PERSISTENCE(places) >= 0) {
-                __global float *record = records + (size_t)segment * STRIDE(places);
-                record_quad(record, AT_DENSITY(places), quad, to_real(count) / spectra);
-                record_quad(record, AT_PERSISTENCE(places), quad, h);
+            if (RECORD_STRIDE) {
+                __global float *record = records + (size_t)segment * RECORD_STRIDE;
+                record_quad(record, AT_DENSITY, quad, to_real(count) / spectra);
+                record_quad(record, AT_PERSISTENCE, quad, h);
             }
             count = 0;
             segment++;

@@ -47,7 +47,7 @@ void count_and_close(__global const row_t *restrict rows, const uint4 cut, CLOSI
         if (segment >= frames.y)
             break;
 
-        __global float *record = records + (size_t)segment * STRIDE(places);
+        __global float *record = records + (size_t)segment * RECORD_STRIDE;
         const uint good = frame_good[segment], frame = frames.w + segment;
         const float spectra = max(good, 1u), per_hit = 1.0f / spectra;
         UNROLL for (int i = 0; i < VECTORS; i++)
@@ -79,12 +79,12 @@ void count_and_close(__global const row_t *restrict rows, const uint4 cut, CLOSI
             }
             UNROLL for (int i = 0; i < VECTORS; i++)
                 persistence[at + i] = h[i];
-            if (AT_DENSITY(places) >= 0 || AT_PERSISTENCE(places) >= 0) {
+            if (RECORD_STRIDE) {
                 real density[VECTORS];
                 UNROLL for (int i = 0; i < VECTORS; i++)
                     density[i] = hits[i] / spectra;
-                record_row(record, AT_DENSITY(places), row, first_column, density);
-                record_row(record, AT_PERSISTENCE(places), row, first_column, h);
+                record_row(record, AT_DENSITY, row, first_column, density);
+                record_row(record, AT_PERSISTENCE, row, first_column, h);
             }
         }
     }

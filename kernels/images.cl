@@ -13,8 +13,9 @@ __kernel void show_totals(__global const uint *restrict open_counts,
     shown_persistence[shown] = persistence[cell];
 }
 
-// The persistence as a window shows it: the most that each cell has held since the last look, so
-// that nothing fades unseen, on a log scale in one byte. scale = (steps per octave, shade of 1).
+// The persistence as a window shows it, on a log scale in one byte. Each cell shows its crest, the
+// most that it has held since the last glance, so that nothing fades unseen.
+// scale = (shades per octave, the shade of full scale).
 __kernel void take_glow(__global const float *restrict persistence, __global float *restrict crests,
                         const float2 scale, __global uchar *restrict shades)
 {

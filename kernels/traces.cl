@@ -3,13 +3,8 @@
 
 #define COLUMNS (PITCH / LANES)
 
-// The state carried between batches: one row of PITCH words for each of these.
-// gr_afterglow.ops.display reads it in this order.
-enum {
-    OPEN_MAX, OPEN_MIN, OPEN_SUM, OPEN_LOST, OPEN_GOOD, OPEN_MAX_DB, OPEN_MIN_DB,
-    CLOSED_MAX_DB, CLOSED_MIN_DB, CLOSED_SUM, CLOSED_LOST, CLOSED_GOOD_LOW, CLOSED_GOOD_HIGH,
-    LIVE, HOLD_DB, HOLD_LOST, STATE_ROWS
-};
+// The state carried between batches is STATE_ROWS rows of PITCH words. The host defines the index
+// of each, such as OPEN_MAX or HOLD_DB, from the table in results/statistics.py.
 
 // Vectors that arrive in dB keep their max and min in dB, so those pass through unrounded.
 #if INPUT_DB
@@ -66,7 +61,9 @@ __kernel void merge_pieces(__global const real *restrict traces,
     const uint column = get_global_id(0) % COLUMNS, merged = get_global_id(0) / COLUMNS;
     const uint2 segment = (uint2)(merged / merged_per_segment * per_segment, per_segment);
     const uint2 span = part_of(segment, merged % merged_per_segment, merged_per_segment);
-    real planes[PLANES] = {(real)-MAXFLOAT, (real)MAXFLOAT, (real)0.0f};
+    real planes[PLANES];
+    UNROLL for (int plane = 0; plane < PLANES; plane++)
+        planes[plane] = plane == PLANE_MAX ? -MAXFLOAT : plane == PLANE_MIN ? MAXFLOAT : 0.0f;
     const uint all_good = fold_pieces(planes, traces, good, span, column);
     UNROLL for (int plane = 0; plane < PLANES; plane++)
         merged_traces[((size_t)merged * PLANES + plane) * COLUMNS + column] = planes[plane];
@@ -82,7 +79,7 @@ INLINE void put_trace(__global float *record, int place, uint bin, real db)
 
 // Moves the open frame, of `good` spectra, into the closed rows of the state `s`.
 INLINE void close_frame(real *s, uint good, bool is_first, float4 elapsed, uint frame,
-                        __global float *record, int8 places, uint bin, float offset_db)
+                        __global float *record, uint bin, float offset_db)
 {
     const real max_db = extreme_to_db(s[OPEN_MAX]), min_db = extreme_to_db(s[OPEN_MIN]);
     const real mean = s[OPEN_SUM] / (float)max(good, 1u);
@@ -96,14 +93,14 @@ INLINE void close_frame(real *s, uint good, bool is_first, float4 elapsed, uint 
     s[HOLD_LOST] = max_db > s[HOLD_DB] ? (real)0.0f : s[HOLD_LOST];
     s[HOLD_DB] = larger(max_db, s[HOLD_DB]);
 
-    if (HAS_OUTPUTS(places)) {
+    if (RECORD_STRIDE) {
         if (bin == 0)
             record[0] = as_float(good);
-        put_trace(record, AT_MAX(places), bin, max_db + offset_db);
-        put_trace(record, AT_MIN(places), bin, (good ? min_db : (real)FLOOR_DB) + offset_db);
-        put_trace(record, AT_MEAN(places), bin, power_to_db(mean) + offset_db);
-        put_trace(record, AT_LIVE(places), bin, power_to_db(s[LIVE]) + offset_db);
-        put_trace(record, AT_HOLD(places), bin, s[HOLD_DB] + offset_db);
+        put_trace(record, AT_MAX, bin, max_db + offset_db);
+        put_trace(record, AT_MIN, bin, (good ? min_db : (real)FLOOR_DB) + offset_db);
+        put_trace(record, AT_MEAN, bin, power_to_db(mean) + offset_db);
+        put_trace(record, AT_LIVE, bin, power_to_db(s[LIVE]) + offset_db);
+        put_trace(record, AT_HOLD, bin, s[HOLD_DB] + offset_db);
     }
 
     s[OPEN_MAX] = -MAXFLOAT;
@@ -119,7 +116,7 @@ __kernel void close_traces(__global const real *restrict traces,
                            __global const uint *restrict good, const uint per_segment,
                            const uint4 frames, const float4 rates, const float offset_db,
                            __global real *restrict state, __global uint *restrict frame_good,
-                           const int8 places, __global float *restrict records)
+                           __global float *restrict records)
 {
     const uint column = get_global_id(0), bin = bin_of(column * LANES) / LANES;
     real s[STATE_ROWS];
@@ -156,7 +153,7 @@ __kernel void close_traces(__global const real *restrict traces,
             if (segment >= frames.y)
                 continue;
             close_frame(s, open_good, closed_good == 0, (float)frames.z * rates, frames.w + segment,
-                        records + (size_t)segment * STRIDE(places), places, bin, offset_db);
+                        records + (size_t)segment * RECORD_STRIDE, bin, offset_db);
             if (bin == 0)
                 frame_good[segment] = open_good;
             closed_good += open_good;

@@ -1,5 +1,6 @@
 """The analyzer block."""
 
+from collections import deque
 from collections.abc import Iterable
 from typing import Any
 
@@ -7,15 +8,20 @@ import numpy as np
 import pmt
 from gnuradio import gr
 
-from gr_afterglow.core import checks
-from gr_afterglow.core.settings.analysis import DisplaySettings
-from gr_afterglow.engine.analyzer import Analyzer
-from gr_afterglow.results.frames import FRAME_OUTPUTS, IMAGE_OUTPUTS
+from gr_afterglow.core.samples import Array
+from gr_afterglow.core.settings.analysis import DisplaySettings, Settings
+from gr_afterglow.core.settings.declaring import pop_group
+from gr_afterglow.core.settings.placement import Buffering, Placement
+from gr_afterglow.core.settings.signatures import takes
+from gr_afterglow.engine.analyzer import analyzer_engine
+from gr_afterglow.engine.analyzer_engine import AnalyzerEngine
 from gr_afterglow.results.snapshot import Snapshot
+from gr_afterglow.results.statistics import IMAGE_OUTPUTS
 
-from ._iq import IqBlock, engine_keywords
-from ._setters import DisplaySetters
-from ._stream import Made
+from ._iq import IqBlock, IqWorker
+from ._messages import key_of
+from ._setters import with_setters, with_window_named
+from ._worker import Made, Tags
 
 
 def frame_ports(names: tuple[str, ...], settings: DisplaySettings) -> list[Any]:
@@ -23,7 +29,45 @@ def frame_ports(names: tuple[str, ...], settings: DisplaySettings) -> list[Any]:
     return [(np.float32, (count * settings.bins,)) for count in rows]
 
 
-class analyzer(IqBlock[Analyzer], DisplaySetters):
+class AnalyzerWorker(IqWorker[AnalyzerEngine[Settings]]):
+    def __init__(self, engine: AnalyzerEngine[Settings]) -> None:
+        fixed: tuple[str, ...] = ("fft_size",) if engine.outputs else ()
+        if set(engine.outputs) & set(IMAGE_OUTPUTS):
+            fixed += ("levels",)
+        super().__init__("analyzer", engine, fixed)
+        self._announced = engine.settings.center_freq
+        self._freq_tags: deque[int] = deque()
+        """The positions of the input's rx_freq tags that no frame has passed yet."""
+
+    def items_for(self, room: int) -> int:
+        return room * self.engine.settings.frame_spectra * self.engine.settings.hop
+
+    def take(self, items: Array, tags: Tags, position: int) -> None:
+        if self.engine.outputs:
+            self._freq_tags.extend(position + at for at, tag in tags if key_of(tag) == "rx_freq")
+        super().take(items, tags, position)
+
+    def collect(self, wait: bool) -> Iterable[Made]:
+        for frames in self.engine.frames(wait):
+            start, end, tags = int(frames.start[0]), int(frames.end[0]), []
+            # The first frame of a new frequency gets a tag, unless a tag caused the retune.
+            if frames.settings.center_freq != self._announced:
+                self._announced = frames.settings.center_freq
+                if not any(start <= at < end for at in self._freq_tags):
+                    tags.append((start, _freq_tag(self._announced)))
+            while self._freq_tags and self._freq_tags[0] < frames.end[-1]:
+                self._freq_tags.popleft()
+            yield Made([frames[name] for name in self.engine.outputs], frames.end, tags)
+
+
+def _freq_tag(hz: float) -> Any:
+    tag = gr.tag_t()
+    tag.key, tag.value, tag.srcid = pmt.intern("rx_freq"), pmt.from_double(hz), pmt.PMT_F
+    return tag
+
+
+@with_setters
+class analyzer(IqBlock):
     """Every sample through an FFT into a persistence histogram.
 
     Input:
@@ -34,28 +78,20 @@ class analyzer(IqBlock[Analyzer], DisplaySetters):
         One float vector a frame on each port. max, min, mean, live and hold are `fft_size` levels
         in dB; density and persistence are `levels` rows of `fft_size`, the weakest row first.
 
-    Args:
-        samp_rate: Samples per second.
-        outputs: The ports wanted, in order. With none the block is a sink: read `snapshot()`.
-        buffer_items: The size of the input buffer, which trades memory for rate. 0 is automatic.
-        **settings: As for `gr_afterglow.Analyzer`. `window` also takes GNU Radio's constants.
+    `outputs` names the ports wanted, in order. With none the block is a sink: read `snapshot()`.
+    `window` also takes GNU Radio's constants.
     """
 
+    _engine: AnalyzerEngine[Settings]
+
+    @takes(Settings, Placement, Buffering)
     def __init__(
-        self,
-        samp_rate: float,
-        *,
-        outputs: Iterable[str] = ("max", "mean"),
-        buffer_items: int = 0,
-        **settings: Any,
+        self, samp_rate: float, *, outputs: Iterable[str] = ("max", "mean"), **settings: Any
     ) -> None:
-        names = checks.outputs(outputs, FRAME_OUTPUTS)
-        engine = Analyzer(samp_rate, outputs=names, **engine_keywords(settings))
-        super().__init__("analyzer", engine, frame_ports(names, engine.settings), buffer_items)
-        self._names = names
-        if set(names) & set(IMAGE_OUTPUTS):
-            self._fixed = ("fft_size", "levels")
-        self._announced = engine.settings.center_freq
+        buffering = pop_group(Buffering, settings)
+        engine = analyzer_engine(with_window_named({"samp_rate": samp_rate, **settings}), outputs)
+        ports = frame_ports(engine.outputs, engine.settings)
+        super().__init__(AnalyzerWorker(engine), ports, buffering)
 
     def snapshot(self) -> Snapshot:
         """Statistics of everything since the last reset or retune. Safe from any thread."""
@@ -64,21 +100,3 @@ class analyzer(IqBlock[Analyzer], DisplaySetters):
     def reset(self) -> None:
         """Forgets all statistics, the hold and the persistence."""
         self._attempt(self._engine.reset)
-
-    def _items_for(self, room: int) -> int:
-        return room * self.settings.frame_spectra * self.settings.hop
-
-    def _collect(self, wait: bool) -> Iterable[Made]:
-        for frames in self._engine.frames(wait):
-            if frames.settings.center_freq != self._announced:
-                self._announced = frames.settings.center_freq
-                self._announce_retune(int(frames.start[0]), int(frames.end[0]))
-            yield Made([frames[name] for name in self._names], frames.end)
-
-    def _announce_retune(self, start: int, end: int) -> None:
-        """Tags the first frame of a new frequency, unless the tag that caused it is on its way."""
-        key = pmt.intern("rx_freq")
-        if not any(start <= at < end and pmt.eq(tag.key, key) for at, tag in self._tags):
-            tag = gr.tag_t()
-            tag.key, tag.value, tag.srcid = key, pmt.from_double(self._announced), pmt.PMT_F
-            self._tags.insert(sum(at <= start for at, _ in self._tags), (start, tag))

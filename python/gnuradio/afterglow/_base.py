@@ -10,7 +10,7 @@ from typing import Any
 from gnuradio import gr
 
 from gr_afterglow.core import versions
-from gr_afterglow.core.errors import AfterglowError
+from gr_afterglow.core.errors import AfterglowError, describe
 from gr_afterglow.core.samples import Array, SampleType
 
 # Not gr.version(), which is a commit's name in a build from git.
@@ -24,6 +24,7 @@ _without_owner: set["Block"] = set()
 
 
 def _connecting_top_block() -> Any:
+    """The top block whose `connect` is calling us, if it is one. GNU Radio does not say."""
     frame = inspect.currentframe()
     for _ in range(5):
         frame = frame.f_back if frame else None
@@ -32,6 +33,10 @@ def _connecting_top_block() -> Any:
             if isinstance(owner, gr.top_block):
                 return owner
     return None
+
+
+def logger_of(name: str) -> Any:
+    return gr.logger(f"afterglow.{name}")
 
 
 def signature_of(kind: SampleType) -> Any:
@@ -44,7 +49,7 @@ class Block(gr.basic_block):
 
     def __init__(self, name: str, inputs: list[Any], outputs: list[Any]) -> None:
         super().__init__(name=f"afterglow_{name}", in_sig=inputs, out_sig=outputs)
-        self._log = gr.logger(f"afterglow.{name}")
+        self._log = logger_of(name)
         self.set_tag_propagation_policy(gr.TPP_DONT)
 
     def to_basic_block(self) -> Any:
@@ -56,11 +61,9 @@ class Block(gr.basic_block):
 
     def start(self) -> bool:
         _running.add(self)
-        self._guarded(self._starting)
         return True
 
     def stop(self) -> bool:
-        self._guarded(self._stopping)
         _running.discard(self)
         return True
 
@@ -81,8 +84,7 @@ class Block(gr.basic_block):
     def _fail(self, error: Exception) -> None:
         if self.error is None:
             self.error = error
-            kind = "" if isinstance(error, AfterglowError) else f"{type(error).__name__}: "
-            self._log.error(f"stopped: {kind}{error}")
+            self._log.error(f"stopped: {describe(error)}")
 
     def _attempt(self, change: Callable[[], object]) -> bool:
         """Runs a setter. It logs and does not raise: in a Qt slot that would end the program."""
@@ -92,12 +94,6 @@ class Block(gr.basic_block):
             self._log.error(f"refused: {error}")
             return False
         return True
-
-    def _starting(self) -> None:
-        pass
-
-    def _stopping(self) -> None:
-        pass
 
     def _work(self, input_items: list[Array], output_items: list[Array]) -> int:
         raise NotImplementedError

@@ -1,22 +1,40 @@
 """The frame_sink block."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
-from gr_afterglow.live.frame_hub import FrameFeed
-from gr_afterglow.results.frames import TRACE_OUTPUTS
+from gr_afterglow.core.settings.signatures import takes
+from gr_afterglow.core.settings.viewing import Looks
+from gr_afterglow.live.frame_hub import SENT_TRACES, FrameHub
 
-from ._iq import engine_keywords
+from ._base import logger_of
 from ._messages import tuned_runs
-from ._stream import StreamBlock, Tags, items_in
-from ._window import WindowBlock, take_window_keywords
+from ._qt_window import address_of_widget, open_window, pop_looks
+from ._setters import Changes, with_window_named
+from ._stream import StreamBlock, items_in
+from ._worker import Tags, Worker
 
 
-class frame_sink(StreamBlock, WindowBlock):
+class FrameWorker(Worker):
+    def __init__(self, hub: FrameHub) -> None:
+        self._hub = hub
+        self._changes = Changes(logger_of("frame_sink"), lambda changes: hub.retune(**changes))
+
+    def take(self, items: Array, tags: Tags, position: int) -> None:
+        for changes, first, end in tuned_runs(tags, len(items)):
+            if changes:
+                self._changes.configure(changes)
+            if first < end:
+                self._hub.add(items[first:end])
+
+    def failed(self, cause: str) -> None:
+        self._hub.error = cause
+
+
+class frame_sink(StreamBlock):
     """The live window, for frames that an `analyzer` made elsewhere. It needs no OpenCL device.
 
     Input:
@@ -26,25 +44,20 @@ class frame_sink(StreamBlock, WindowBlock):
     Output:
         A double click publishes the pair ("freq", Hz) on the port `freq`.
 
-    Args:
-        samp_rate, **settings: Those of the analyzer, which give the axes; and title, colormap,
-            waterfall_span and waterfall_rows, as for `qt_sink`.
+    Give it the analyzer's settings, from which it takes its axes.
     """
 
+    @takes(Settings, Looks)
     def __init__(self, samp_rate: float, **settings: Any) -> None:
-        looks = take_window_keywords(settings)
-        feed = FrameFeed(Settings.from_keywords(samp_rate=samp_rate, **engine_keywords(settings)))
-        item = (np.float32, ((len(TRACE_OUTPUTS) + feed.settings.levels) * feed.settings.bins,))
-        super().__init__("frame_sink", item, [], 0, items_in(2**23, item))
-        self._frames = feed
-        self._open_window(feed, looks)
+        looks = pop_looks(settings)
+        hub = FrameHub(Settings.from_keywords(samp_rate=samp_rate, **with_window_named(settings)))
+        item = (np.float32, ((len(SENT_TRACES) + hub.settings.levels) * hub.settings.bins,))
+        super().__init__("frame_sink", FrameWorker(hub), item, [], items_in(2**23, item))
+        self.widget = open_window(self, hub, looks)
+        """A QWidget, to show or to put in a layout."""
 
-    def _retune(self, changes: dict[str, float]) -> None:
-        self._frames.settings = self._frames.settings.replace(**changes)
+    def pyqwidget(self) -> int:
+        """The widget's address, for `sip.wrapinstance`."""
+        return address_of_widget(self.widget)
 
-    def _take(self, items: Array, tags: Tags) -> None:
-        for changes, first, end in tuned_runs(tags, len(items)):
-            if changes:
-                self._attempt(partial(self._retune, changes))
-            if first < end:
-                self._frames.add(items[first:end])
+    qwidget = pyqwidget

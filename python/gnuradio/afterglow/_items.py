@@ -1,14 +1,14 @@
 """The blocks that make one output item from each input item."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
 from gr_afterglow.core import checks
 from gr_afterglow.core.errors import SettingsError
-from gr_afterglow.core.samples import SAMPLE_TYPES, Array
+from gr_afterglow.core.samples import SAMPLE_TYPES, Array, DType
 from gr_afterglow.engine.stages.base import ItemStage
 from gr_afterglow.engine.stages.convert import Pad, Quantize, Unpack
 from gr_afterglow.engine.stages.equalize import Equalize
@@ -16,25 +16,41 @@ from gr_afterglow.engine.stages.minmax import MinMax
 from gr_afterglow.opencl.device import Device, DeviceSpec
 
 from ._base import signature_of
-from ._stream import Made, StreamBlock, Tags, items_in
+from ._stream import StreamBlock, items_in
+from ._worker import Made, Tags, Worker
+
+Transform = Callable[[Array], list[Array]]
+"""Items in, and an array for each output port."""
 
 
-class ItemBlock(StreamBlock):
-    def __init__(self, name: str, stage: ItemStage, item: Any, outputs: list[Any]) -> None:
-        super().__init__(name, item, outputs, 0, items_in(2**23, item))
-        self.device: Device = stage.device
+class ItemWorker(Worker):
+    def __init__(self, transform: Transform) -> None:
+        self._transform = transform
         self._made: list[Made] = []
 
-    def _take(self, items: Array, tags: Tags) -> None:
-        ends = np.arange(self._position + 1, self._position + 1 + len(items))
+    def take(self, items: Array, tags: Tags, position: int) -> None:
+        ends = np.arange(position + 1, position + 1 + len(items))
         self._made.append(Made(self._transform(items), ends))
 
-    def _collect(self, wait: bool) -> Iterable[Made]:
+    def collect(self, wait: bool) -> Iterable[Made]:
         made, self._made = self._made, []
         return made
 
-    def _transform(self, items: Array) -> list[Array]:
-        raise NotImplementedError
+
+class ItemBlock(StreamBlock):
+    def __init__(
+        self, name: str, stage: ItemStage, transform: Transform, item: Any, outputs: list[Any]
+    ) -> None:
+        super().__init__(name, ItemWorker(transform), item, outputs, items_in(2**23, item))
+        self.device: Device = stage.device
+
+
+def _fields_of(stage: Callable[[Array], object], names: tuple[str, ...]) -> Transform:
+    def transform(items: Array) -> list[Array]:
+        result = stage(items)
+        return [getattr(result, name) for name in names]
+
+    return transform
 
 
 def _ports(outputs: Iterable[str], ports: dict[str, Any]) -> tuple[tuple[str, ...], list[Any]]:
@@ -70,12 +86,7 @@ class equalize(ItemBlock):
         image = (np.uint8, (stage.vlen,))
         ports = {"image": image, "lut": (np.uint8, (256,)), "histogram": (np.int32, (256,))}
         names, wanted = _ports(outputs, ports)
-        super().__init__("equalize", stage, image, wanted)
-        self._stage, self._names = stage, names
-
-    def _transform(self, items: Array) -> list[Array]:
-        result = self._stage(items)
-        return [getattr(result, name) for name in self._names]
+        super().__init__("equalize", stage, _fields_of(stage, names), image, wanted)
 
 
 class minmax(ItemBlock):
@@ -97,7 +108,7 @@ class minmax(ItemBlock):
     def __init__(
         self,
         vlen: int,
-        dtype: Any = "float32",
+        dtype: DType = "float32",
         cols: int | None = None,
         roi: tuple[int, int, int, int] | None = None,
         outputs: Iterable[str] = ("min", "max"),
@@ -107,12 +118,9 @@ class minmax(ItemBlock):
         stage = MinMax(vlen, dtype, cols, roi, device=device)
         ports = {"min": stage.dtype, "max": stage.dtype, "argmin": np.int32, "argmax": np.int32}
         names, wanted = _ports(outputs, ports)
-        super().__init__("minmax", stage, (stage.dtype, (stage.vlen,)), wanted)
-        self._stage, self._names = stage, names
-
-    def _transform(self, items: Array) -> list[Array]:
-        result = self._stage(items)
-        return [getattr(result, name) for name in self._names]
+        super().__init__(
+            "minmax", stage, _fields_of(stage, names), (stage.dtype, (stage.vlen,)), wanted
+        )
 
 
 class unpack(ItemBlock):
@@ -130,11 +138,7 @@ class unpack(ItemBlock):
     ) -> None:
         stage = Unpack(input_type, output_type, device=device)
         packed, unpacked = (signature_of(SAMPLE_TYPES[name]) for name in (input_type, output_type))
-        super().__init__("unpack", stage, packed, [unpacked])
-        self._stage = stage
-
-    def _transform(self, items: Array) -> list[Array]:
-        return [self._stage(items)]
+        super().__init__("unpack", stage, lambda items: [stage(items)], packed, [unpacked])
 
 
 class pad(ItemBlock):
@@ -154,17 +158,17 @@ class pad(ItemBlock):
         self,
         shape_in: tuple[int, int],
         shape_out: tuple[int, int],
-        dtype: Any = "complex64",
+        dtype: DType = "complex64",
         *,
         device: DeviceSpec = None,
     ) -> None:
         stage = Pad(shape_in, shape_out, dtype, device=device)
         small, large = ((stage.dtype, (math.prod(s),)) for s in (stage.shape_in, stage.shape_out))
-        super().__init__("pad", stage, small, [large])
-        self._stage = stage
 
-    def _transform(self, items: Array) -> list[Array]:
-        return [self._stage(items.reshape(-1, *self._stage.shape_in))]
+        def transform(items: Array) -> list[Array]:
+            return [stage(items.reshape(-1, *stage.shape_in))]
+
+        super().__init__("pad", stage, transform, small, [large])
 
 
 class quantize(ItemBlock):
@@ -191,11 +195,14 @@ class quantize(ItemBlock):
     ) -> None:
         shape = (checks.whole("vlen", vlen, 1, 2**26),)
         stage = Quantize(low, high, scale, device=device)
-        super().__init__("quantize", stage, (np.float32, shape), [(np.uint8, shape)])
+        super().__init__(
+            "quantize",
+            stage,
+            lambda items: [stage(items)],
+            (np.float32, shape),
+            [(np.uint8, shape)],
+        )
         self._stage = stage
 
     def set_range(self, low: float, high: float) -> bool:
         return self._attempt(lambda: self._stage.set_range(low, high))
-
-    def _transform(self, items: Array) -> list[Array]:
-        return [self._stage(items)]

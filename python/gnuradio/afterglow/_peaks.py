@@ -1,20 +1,41 @@
 """The peaks block."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pmt
 
 from gr_afterglow.core.samples import Array
+from gr_afterglow.core.settings.peaks import PeakSettings
+from gr_afterglow.core.settings.placement import Placement
+from gr_afterglow.core.settings.signatures import takes
 from gr_afterglow.engine.stages.peaks import Peaks
 
-from ._iq import engine_keywords
-from ._messages import to_message, tuned_runs
-from ._stream import StreamBlock, Tags, items_in
+from ._base import logger_of
+from ._messages import tuned_runs
+from ._setters import Changes, with_setters, with_window_named
+from ._stream import StreamBlock, items_in
+from ._worker import Message, Tags, Worker
 
-_PORT = pmt.intern("peaks")
+
+class PeaksWorker(Worker):
+    def __init__(self, stage: Peaks, changes: Changes) -> None:
+        self._stage, self._changes = stage, changes
+        self._found: list[Message] = []
+
+    def take(self, items: Array, tags: Tags, position: int) -> None:
+        for changes, first, end in tuned_runs(tags, len(items)):
+            self._changes.configure(changes)
+            for item, found in enumerate(self._stage(items[first:end]), position + first):
+                self._found.append(Message("peaks", {"item": item, **vars(found)}))
+
+    def collect(self, wait: bool) -> Iterable[Message]:
+        found, self._found = self._found, []
+        return found
 
 
+@with_setters
 class peaks(StreamBlock):
     """Lists the strongest signals in each spectrum.
 
@@ -24,40 +45,19 @@ class peaks(StreamBlock):
     Output:
         On the port `peaks`, one dictionary a vector: `item`, the vector's number, and the float
         vectors `bin` (0 is the centre), `freq_hz` and `db`, interpolated and strongest first.
-
-    Args:
-        **settings: As for `gr_afterglow.Peaks`: max_peaks, within_db, floor_db, spacing,
-            samp_rate, center_freq, window, window_length and device.
     """
 
+    @takes(PeakSettings, Placement, without=("qs", "shape"))
     def __init__(self, vlen: int, **settings: Any) -> None:
-        stage = Peaks(vlen, **engine_keywords(settings))
+        stage = Peaks(vlen, **with_window_named(settings))
+        self._changes = Changes(logger_of("peaks"), lambda changes: stage.configure(**changes))
         item = (np.float32, (stage.vlen,))
-        super().__init__("peaks", item, [], 0, items_in(2**21, item))
-        self._stage, self.device = stage, stage.device
-        self.message_port_register_out(_PORT)
+        super().__init__(
+            "peaks", PeaksWorker(stage, self._changes), item, [], items_in(2**21, item)
+        )
+        self.device = stage.device
+        self.message_port_register_out(pmt.intern("peaks"))
 
     def configure(self, **changes: Any) -> bool:
-        """Changes within_db, floor_db, spacing, samp_rate or center_freq, from any thread."""
-        return self._attempt(lambda: self._stage.configure(**changes))
-
-    def set_within_db(self, within_db: float) -> bool:
-        return self.configure(within_db=within_db)
-
-    def set_floor_db(self, floor_db: float) -> bool:
-        return self.configure(floor_db=floor_db)
-
-    def set_spacing(self, spacing: int) -> bool:
-        return self.configure(spacing=spacing)
-
-    def set_samp_rate(self, samp_rate: float) -> bool:
-        return self.configure(samp_rate=samp_rate)
-
-    def set_center_freq(self, center_freq: float) -> bool:
-        return self.configure(center_freq=center_freq)
-
-    def _take(self, items: Array, tags: Tags) -> None:
-        for changes, first, end in tuned_runs(tags, len(items)):
-            self.configure(**changes)
-            for item, found in enumerate(self._stage(items[first:end]), self._position + first):
-                self.message_port_pub(_PORT, to_message({"item": item, **vars(found)}))
+        """Changes settings from any thread, all or none. A refusal is logged."""
+        return self._changes.configure(changes)

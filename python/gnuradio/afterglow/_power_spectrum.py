@@ -5,13 +5,27 @@ from typing import Any
 
 import numpy as np
 
-from gr_afterglow.engine.stages.power_spectrum import PowerSpectrum
+from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.declaring import pop_group
+from gr_afterglow.core.settings.placement import Buffering, Placement
+from gr_afterglow.core.settings.signatures import takes
+from gr_afterglow.engine.spectra_engine import OF_THE_HISTOGRAM, SpectraEngine
 
-from ._iq import IqBlock, engine_keywords
-from ._stream import Made
+from ._iq import IqBlock, IqWorker
+from ._setters import with_setters, with_window_named
+from ._worker import Made
 
 
-class power_spectrum(IqBlock[PowerSpectrum]):
+class SpectraWorker(IqWorker[SpectraEngine]):
+    def items_for(self, room: int) -> int:
+        return room * self.engine.settings.hop
+
+    def collect(self, wait: bool) -> Iterable[Made]:
+        return [Made([db], ends) for db, ends in self.engine.spectra(wait)]
+
+
+@with_setters
+class power_spectrum(IqBlock):
     """Every spectrum of a stream, calibrated, in dB.
 
     Input:
@@ -20,21 +34,11 @@ class power_spectrum(IqBlock[PowerSpectrum]):
     Output:
         `fft_size` floats a spectrum, ascending in frequency. A bad spectrum is NaN throughout.
         A tag goes to the last spectrum that begins at or before its sample.
-
-    Args:
-        samp_rate: Samples per second.
-        buffer_items: The size of the input buffer. 0 is automatic.
-        **settings: input_type, fft_size, window, window_length, overlap, unit, offset_db,
-            center_freq, device and shape, as for `analyzer`.
     """
 
-    def __init__(self, samp_rate: float, *, buffer_items: int = 0, **settings: Any) -> None:
-        engine = PowerSpectrum(samp_rate, **engine_keywords(settings))
-        port = (np.float32, (engine.settings.fft_size,))
-        super().__init__("power_spectrum", engine, [port], buffer_items)
-
-    def _items_for(self, room: int) -> int:
-        return room * self.settings.hop
-
-    def _collect(self, wait: bool) -> Iterable[Made]:
-        return [Made([db], ends) for db, ends in self._engine._take(wait)]
+    @takes(Settings, Placement, Buffering, without=OF_THE_HISTOGRAM)
+    def __init__(self, samp_rate: float, **settings: Any) -> None:
+        buffering = pop_group(Buffering, settings)
+        engine = SpectraEngine(samp_rate=samp_rate, **with_window_named(settings))
+        worker = SpectraWorker("power_spectrum", engine, fixed=("fft_size",))
+        super().__init__(worker, [(np.float32, (engine.settings.bins,))], buffering)

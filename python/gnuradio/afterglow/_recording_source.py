@@ -1,17 +1,19 @@
 """The recording_source block."""
 
 import weakref
-from collections import deque
 from typing import Any
 
 import pmt
 
-from gr_afterglow.core import checks
 from gr_afterglow.core.errors import InputError, SettingsError
 from gr_afterglow.core.files import PathLike
 from gr_afterglow.core.samples import SAMPLE_TYPES, Array
+from gr_afterglow.core.settings.declaring import pop_group
+from gr_afterglow.core.settings.reading import Overrides, Span
+from gr_afterglow.core.settings.signatures import takes
 from gr_afterglow.sources.recordings.opening import open_recording
 from gr_afterglow.sources.recordings.recording import Capture
+from gr_afterglow.sources.source import RecordingSource
 
 from ._base import WORK_DONE, Block, signature_of
 
@@ -23,28 +25,22 @@ class recording_source(Block):
         Packed samples of `output_type`. The first sample, and the first after each retune or gap,
         carries rx_rate, rx_freq and rx_time tags, as far as those are known.
 
-    Args:
-        path: The recording.
-        output_type: The type that the flowgraph expects: the recording's own, which is also the
-            default, or cf32, to which any converts.
-        start, duration: Seconds; samples where the rate is unknown.
-        repeat: Starts again at the end.
-        **overrides: format, samp_rate, center_freq, channel and swap_iq, as for `open_recording`.
+    `output_type` is the type that the flowgraph expects: the recording's own, which is also the
+    default, or cf32, to which any converts. With `repeat` it starts again at the end. Where the
+    rate is unknown, `start` and `duration` count samples.
     """
 
+    @takes(Span, Overrides)
     def __init__(
         self,
         path: PathLike,
         *,
         output_type: str | None = None,
-        start: float = 0.0,
-        duration: float | None = None,
         repeat: bool = False,
-        **overrides: Any,
+        **settings: Any,
     ) -> None:
-        start = checks.number("start", start, 0, 1e15)
-        duration = None if duration is None else checks.number("duration", duration, 0, 1e15)
-        recording = open_recording(path, **overrides)
+        span = pop_group(Span, settings)
+        recording = open_recording(path, **settings)
         try:
             self.output_type = output_type or recording.input_type
             if self.output_type not in (recording.input_type, "cf32"):
@@ -54,7 +50,7 @@ class recording_source(Block):
                 )
             if repeat and recording.samples is None:
                 raise InputError(f"{recording.name} is a pipe, and cannot repeat")
-            self._stretches = recording.stretches(*recording.span(start, duration))
+            self._stretches = recording.stretches(*recording.span(span.start, span.duration))
         except Exception:
             recording.close()
             raise
@@ -63,34 +59,26 @@ class recording_source(Block):
         """Each is None where unknown."""
         self._recording, self._repeat = recording, bool(repeat)
         weakref.finalize(self, recording.close)
-        self._ahead = deque(self._stretches)
-        self._done = 0
+        self._source = RecordingSource(recording, self._stretches)
         if recording.guesses:
             self._log.info(f"guessed {'; '.join(recording.guesses)}")
 
     def _work(self, input_items: list[Array], output_items: list[Array]) -> int:
         out, recording = output_items[0], self._recording
-        if not self._ahead and self._repeat:
-            self._ahead.extend(self._stretches)
-        if not self._ahead:
+        is_own_type = self.output_type == recording.input_type
+        into = out if is_own_type else None
+        chunk = self._source.read(len(out), into)
+        if chunk is None and self._repeat:
+            self._source = RecordingSource(recording, self._stretches)
+            chunk = self._source.read(len(out), into)
+        if chunk is None:
             return WORK_DONE
-        capture, end = self._ahead[0]
-        at = capture.start + self._done
-        own_type = self.output_type == recording.input_type
-        count = len(out) if end is None else min(len(out), end - at)
-        samples = recording.read(at, count, out if own_type else None)
-        if len(samples):
-            if not self._done:
-                self._tag(capture)
-            if samples.ctypes.data != out.ctypes.data:
-                kind = SAMPLE_TYPES[recording.input_type]
-                out[: len(samples)] = samples if own_type else kind.to_complex(samples)
-            self._done += len(samples)
-        if any(
-            limit is not None and at + len(samples) >= limit for limit in (end, recording.samples)
-        ):
-            self._ahead.popleft()
-            self._done = 0
+        if chunk.begins:
+            self._tag(chunk.begins)
+        samples = chunk.samples
+        if len(samples) and samples.ctypes.data != out.ctypes.data:
+            kind = SAMPLE_TYPES[recording.input_type]
+            out[: len(samples)] = samples if is_own_type else kind.to_complex(samples)
         return len(samples)
 
     def _tag(self, capture: Capture) -> None:

@@ -1,6 +1,15 @@
-"""A setter for each setting, as GRC's callbacks need. Each returns whether it was taken."""
+"""A block's `configure`, and a setter for each setting, as GRC's callbacks need."""
 
-from typing import Any
+import inspect
+import threading
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from gr_afterglow.core.errors import AfterglowError, SettingsConflict
+from gr_afterglow.core.settings.declaring import Setting
+from gr_afterglow.core.settings.effects import FIXED
+from gr_afterglow.core.settings.signatures import settings_of
 
 # The values of gnuradio.fft.window's constants.
 _GNURADIO_WINDOWS = {
@@ -12,63 +21,99 @@ _GNURADIO_WINDOWS = {
     5: "blackman-harris",
     7: "flat-top",
 }
+# Setters that follow each other within this many seconds are taken to come from one change.
+TOGETHER = 1.0
+
+Apply = Callable[[dict[str, Any]], None]
+_B = TypeVar("_B", bound=type)
 
 
-def window_from(window: Any) -> Any:
-    """Also takes GNU Radio's window constants."""
-    is_constant = isinstance(window, int) or type(window).__name__ == "win_type"
-    return _GNURADIO_WINDOWS.get(int(window), window) if is_constant else window
+def with_window_named(keywords: dict[str, Any]) -> dict[str, Any]:
+    """A block's `window` may also be one of GNU Radio's constants."""
+    window: Any = keywords.get("window")
+    if isinstance(window, int) or type(window).__name__ == "win_type":
+        return {**keywords, "window": _GNURADIO_WINDOWS.get(int(window), window)}
+    return keywords
 
 
-class Configurable:
-    def configure(self, **changes: Any) -> bool:
-        raise NotImplementedError
+class _Waiting(threading.local):
+    """One thread's values that were refused only because they did not fit the other settings."""
+
+    def __init__(self) -> None:
+        self.values: dict[str, Any] = {}
+        self.until = 0.0
 
 
-class DisplaySetters(Configurable):
-    def set_ref_level(self, ref_level: float) -> bool:
-        return self.configure(ref_level=ref_level)
+class Changes:
+    """Logs a refusal and does not raise: in a Qt slot that would end the program.
 
-    def set_range_db(self, range_db: float) -> bool:
-        return self.configure(range_db=range_db)
+    `apply` takes all of some changes, or raises. Setters use `apply_setters` if there is one.
+    """
 
-    def set_spectra_per_frame(self, spectra_per_frame: int | None) -> bool:
-        return self.configure(spectra_per_frame=spectra_per_frame)
+    def __init__(self, log: Any, apply: Apply, apply_setters: Apply | None = None) -> None:
+        self._log, self._apply, self._apply_setters = log, apply, apply_setters or apply
+        self._waiting = _Waiting()
 
-    def set_rise(self, rise: float) -> bool:
-        return self.configure(rise=rise)
+    def configure(self, changes: dict[str, Any]) -> bool:
+        self._waiting.values = {}
+        refusal = _refusal(self._apply, changes)
+        if refusal:
+            self._log.error(f"refused: {refusal}")
+        return not refusal
 
-    def set_decay(self, decay: float) -> bool:
-        return self.configure(decay=decay)
+    def set(self, name: str, value: Any) -> bool:
+        """GRC makes one change with several setters, in an order that may pass through a conflict.
 
-    def set_live_time(self, live_time: float) -> bool:
-        return self.configure(live_time=live_time)
+        So a value that only conflicts waits, and is tried again with each setter that follows.
+        """
+        waiting = self._waiting
+        earlier = waiting.values if time.monotonic() < waiting.until else {}
+        earlier.pop(name, None)
+        if earlier and not _refusal(self._apply_setters, {**earlier, name: value}):
+            self._log.info(f"took {', '.join(earlier)} after all, together with {name}")
+            earlier, refusal = {}, None
+        else:
+            refusal = _refusal(self._apply_setters, {name: value})
+        if isinstance(refusal, SettingsConflict):
+            earlier[name] = value
+            self._log.error(f"refused: {refusal}, unless the next setters make room for it")
+        elif refusal:
+            self._log.error(f"refused: {refusal}")
+        waiting.values, waiting.until = earlier, time.monotonic() + TOGETHER
+        return not refusal
 
-    def set_hold_decay(self, hold_decay: float) -> bool:
-        return self.configure(hold_decay=hold_decay)
+
+def _refusal(apply: Apply, changes: dict[str, Any]) -> AfterglowError | None:
+    try:
+        apply(with_window_named(changes))
+    except AfterglowError as error:
+        return error.with_traceback(None)
+    return None
 
 
-class SpectrumSetters(Configurable):
-    def set_samp_rate(self, samp_rate: float) -> bool:
-        return self.configure(samp_rate=samp_rate)
+def setters_of(block: type) -> dict[str, Setting]:
+    """The settings among a block's arguments that can change."""
+    taken = settings_of(vars(block)["__init__"])
+    return {name: declared for name, declared in taken.items() if declared.change is not FIXED}
 
-    def set_center_freq(self, center_freq: float) -> bool:
-        return self.configure(center_freq=center_freq)
 
-    def set_fft_size(self, fft_size: int) -> bool:
-        return self.configure(fft_size=fft_size)
+def with_setters(block: _B) -> _B:
+    """Adds `set_NAME` for each such setting. The block keeps its `Changes` in `_changes`."""
+    for name, declared in setters_of(block).items():
+        setattr(block, f"set_{name}", _setter(name, declared))
+    return block
 
-    def set_window(self, window: Any) -> bool:
-        return self.configure(window=window)
 
-    def set_window_length(self, window_length: int | None) -> bool:
-        return self.configure(window_length=window_length)
+def _setter(name: str, declared: Setting) -> Callable[..., bool]:
+    kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
+    value = inspect.Parameter(name, kind, annotation=declared.annotation)
+    signature = inspect.Signature([inspect.Parameter("self", kind), value], return_annotation=bool)
 
-    def set_overlap(self, overlap: float) -> bool:
-        return self.configure(overlap=overlap)
+    def setter(self: Any, *arguments: Any, **keywords: Any) -> bool:
+        changes: Changes = self._changes
+        return changes.set(name, signature.bind(self, *arguments, **keywords).arguments[name])
 
-    def set_unit(self, unit: str) -> bool:
-        return self.configure(unit=unit)
-
-    def set_offset_db(self, offset_db: float) -> bool:
-        return self.configure(offset_db=offset_db)
+    setter.__name__ = setter.__qualname__ = f"set_{name}"
+    setter.__doc__ = f"{declared.help}. Returns whether the value was taken."
+    vars(setter)["__signature__"] = signature
+    return setter

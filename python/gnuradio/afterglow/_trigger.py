@@ -5,105 +5,114 @@ from pathlib import Path
 from typing import Any
 
 import pmt
-from gnuradio import gr
+from numpy.typing import ArrayLike
 
 from gr_afterglow.core.errors import SettingsError
+from gr_afterglow.core.files import PathLike
 from gr_afterglow.core.samples import Array
-from gr_afterglow.engine.trigger.excursions import Event
-from gr_afterglow.engine.trigger.trigger import Trigger
+from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.declaring import pop_group
+from gr_afterglow.core.settings.placement import Buffering, Placement
+from gr_afterglow.core.settings.signatures import takes
+from gr_afterglow.core.settings.trigger import TRIGGER_GROUPS, TriggerSettings
+from gr_afterglow.engine.analyzer import analyzer_engine
+from gr_afterglow.engine.analyzer_engine import AnalyzerEngine
+from gr_afterglow.engine.trigger.watcher import TriggerWatcher
+from gr_afterglow.results.events import Event
 from gr_afterglow.results.snapshot import Snapshot
 
-from ._iq import IqBlock, engine_keywords
-from ._messages import to_message
-from ._stream import Made
+from ._base import logger_of
+from ._iq import IqBlock, IqWorker
+from ._setters import with_setters, with_window_named
+from ._worker import Message
 
-_EVENT = pmt.intern("event")
 # GNU Radio loses messages sent from stop(), so a stream this long silent is taken to have ended.
 _SILENCE = 0.5
 
 
-class TriggerBlock(IqBlock[Trigger]):
-    """What the trigger block and the Qt sink share."""
+class TriggerWorker(IqWorker[AnalyzerEngine[Settings]]):
+    """`keywords` are those of `gr_afterglow.Analyzer`."""
 
     def __init__(
-        self, name: str, samp_rate: float, buffer_items: int, keywords: dict[str, Any]
+        self,
+        name: str,
+        wanted: TriggerSettings,
+        keywords: dict[str, Any],
+        outputs: tuple[str, ...] = (),
     ) -> None:
-        on_loss = gr.logger(f"afterglow.{name}").error
-        engine = Trigger(samp_rate, on_loss=on_loss, **engine_keywords(keywords))
-        super().__init__(name, engine, [], buffer_items)
-        self.message_port_register_out(_EVENT)
+        log = logger_of(name)
+        self.watcher = TriggerWatcher(wanted, on_loss=log.error, on_notice=log.warn)
+        keywords.pop("outputs", None)  # These blocks have no stream outputs, and ignore it.
+        super().__init__(name, analyzer_engine(with_window_named(keywords), outputs, self.watcher))
+
+    def set_mask(self, mask_db: Any) -> None:
+        self.watcher.set_mask(mask_db)
+
+    def holds_last_item(self, idle: float) -> bool:
+        return idle < _SILENCE and self.watcher.may_be_in_event()
+
+    def ran_dry(self, idle: float) -> None:
+        if idle >= _SILENCE:
+            self.watcher.report_open_event()
+
+    def collect(self, wait: bool) -> Iterable[Message]:
+        return [Message("event", vars(event)) for event in self._events(wait)]
+
+    def finish(self) -> Iterable[Message]:
+        super().finish()
+        self.watcher.finish()
+        return self.collect(wait=True)
+
+    def _events(self, wait: bool) -> list[Event]:
+        return self.watcher.events(wait)
+
+
+class TriggerBlock(IqBlock):
+    """What the trigger block and the Qt sink share."""
+
+    _engine: AnalyzerEngine[Settings]
+    _worker: TriggerWorker
+
+    def __init__(self, worker: TriggerWorker, buffering: Buffering) -> None:
+        super().__init__(worker, [], buffering)
+        self._watcher = worker.watcher
+        self.message_port_register_out(pmt.intern("event"))
 
     @property
     def shortest_event(self) -> float:
         """Seconds that an event must last to be certain to read at its full level."""
-        return self._engine.shortest_event
+        return self.settings.shortest_event
 
     @property
     def mask_db(self) -> Array | None:
-        return self._engine.mask_db
+        return self._watcher.mask_db
 
     @property
     def armed(self) -> bool:
-        return self._engine.armed
+        return self._watcher.armed
 
     @property
     def captures(self) -> list[Path]:
-        return self._engine.captures
+        return self._watcher.captures
 
     @property
     def captures_lost(self) -> int:
-        return self._engine.captures_lost
+        return self._watcher.captures_lost
 
     def snapshot(self) -> Snapshot:
         return self._engine.snapshot()
 
-    def set_mask(self, mask_db: Any) -> bool:
-        return self._attempt(lambda: self._engine.set_mask(mask_db))
-
-    def set_box(self, box: Any) -> bool:
-        return self.configure(box=box)
-
-    def set_threshold(self, threshold: float) -> bool:
-        return self.configure(threshold=threshold)
-
-    def set_min_duration(self, min_duration: float) -> bool:
-        return self.configure(min_duration=min_duration)
-
-    def set_hysteresis_db(self, hysteresis_db: float) -> bool:
-        return self.configure(hysteresis_db=hysteresis_db)
-
-    def set_holdoff(self, holdoff: float) -> bool:
-        return self.configure(holdoff=holdoff)
+    def set_mask(self, mask_db: ArrayLike | PathLike | None) -> bool:
+        return self._attempt(lambda: self._worker.set_mask(mask_db))
 
     def learn(self, seconds: float) -> bool:
-        return self._attempt(lambda: self._engine.learn(seconds))
+        return self._attempt(lambda: self._watcher.learn(seconds))
 
     def arm(self, armed: bool = True) -> bool:
-        return self._attempt(lambda: self._engine.arm(armed))
-
-    def _holds_last_item(self, idle: float) -> bool:
-        return idle < _SILENCE and self._engine._may_be_in_event
-
-    def _ran_dry(self, idle: float) -> None:
-        if idle >= _SILENCE:
-            with self._engine._working():
-                self._engine._end_run()
-
-    def _collect(self, wait: bool) -> Iterable[Made]:
-        self._publish(self._engine.events(wait))
-        return ()
-
-    def _publish(self, events: list[Event]) -> None:
-        for event in events:
-            self.message_port_pub(_EVENT, to_message(vars(event)))
-
-    def _stopping(self) -> None:
-        super()._stopping()
-        if self.error is None:
-            self._engine.finish()
-            self._collect(wait=True)
+        return self._attempt(lambda: self._watcher.arm(armed))
 
 
+@with_setters
 class trigger(TriggerBlock):
     """Tests every spectrum against a mask or a density box, and saves the samples of each event.
 
@@ -114,14 +123,13 @@ class trigger(TriggerBlock):
         On the port `event`, a dictionary: offset (samples), time and duration (seconds),
         freq_low, freq_high and peak_freq (Hz), peak_db, and ongoing.
 
-    Args:
-        samp_rate: Samples per second.
-        buffer_items: The size of the input buffer. 0 is automatic.
-        **settings: As for `gr_afterglow.Trigger`: one of mask_db, learn and box; pre, post,
-            holdoff and capture_dir; and the analyzer's settings.
+    Give one of `mask_db`, `learn` and `box`.
     """
 
-    def __init__(self, samp_rate: float, *, buffer_items: int = 0, **settings: Any) -> None:
-        if settings.get("mask_db") is None and not (settings.get("learn") or settings.get("box")):
+    @takes(*TRIGGER_GROUPS, Settings, Placement, Buffering)
+    def __init__(self, samp_rate: float, **settings: Any) -> None:
+        buffering, wanted = pop_group(Buffering, settings), TriggerSettings.pop_from(settings)
+        if not wanted.criteria:
             raise SettingsError("a trigger needs one of mask_db, learn and box")
-        super().__init__("trigger", samp_rate, buffer_items, {**settings, "outputs": ()})
+        worker = TriggerWorker("trigger", wanted, {"samp_rate": samp_rate, **settings})
+        super().__init__(worker, buffering)

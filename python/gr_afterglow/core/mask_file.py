@@ -18,7 +18,7 @@ _NUMBER = re.compile(
 _STARTS_LIKE_NUMBER = re.compile(r"[-+(]?[.,]?\d")
 # Signs that spreadsheets put in numbers: a true minus, and the no-break space and the apostrophe
 # that group thousands, as Windows' code page stores them.
-_SIGNS = str.maketrans({"\u2212": "-", "\udca0": "\xa0", "\udc92": "'"})
+_SIGNS = {0x2212: "-", 0xDCA0: "\xa0", 0xDC92: "'"}
 # A second byte order mark, padding, and DOS's end of file.
 _AROUND_THE_TEXT = "\ufeff\0\x1a"
 

@@ -1,12 +1,12 @@
 """Threaded copies and file reads, from the compiled extension."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 import importlib
 import io
 import mmap
 import os
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np

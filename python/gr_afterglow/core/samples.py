@@ -52,8 +52,8 @@ class SampleType:
             return self.empty(0)
         kind, pairs = given.dtype.kind, given.ndim == 2 and given.shape[1] == 2
         if self.shape:
-            fits = pairs and given.dtype.newbyteorder("=") == self.dtype
-            wanted = f"an (n, 2) array of {self.dtype}"
+            fits = given.shape[1:] == self.shape and given.dtype.newbyteorder("=") == self.dtype
+            wanted = f"an (n, {self.shape[0]}) array of {self.dtype}"
         else:
             if self.name == "cf32" and kind == "f" and pairs:
                 return self.view(np.ascontiguousarray(given, np.float32))

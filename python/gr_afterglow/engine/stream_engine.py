@@ -1,141 +1,175 @@
-"""What every object that works on a device shares: a lock, and no results after a failure."""
+"""Cuts a stream into spectra for a pipeline, and decides what each change and break does."""
 
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+import weakref
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any, Generic, TypeVar
 
 from numpy.typing import ArrayLike
 
 from gr_afterglow.core import checks
-from gr_afterglow.core.errors import DeviceError, SettingsError
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.analysis import DisplaySettings
+from gr_afterglow.core.settings.declaring import effect_of_change, pop_keywords
+from gr_afterglow.core.settings.effects import Effect
+from gr_afterglow.core.settings.placement import Placement
 from gr_afterglow.core.timeline import Timeline
-from gr_afterglow.opencl.device import Device, device_errors, refuse_if_forked
-from gr_afterglow.opencl.ops.inlet import make_inlet
+from gr_afterglow.opencl.device import Device, device_errors, on_best_device
+from gr_afterglow.opencl.handles import Event
+from gr_afterglow.opencl.ops.pipeline import Pipeline, SpectraPipeline
+from gr_afterglow.opencl.ops.spectrum import built_in
 from gr_afterglow.opencl.ops.stream import SampleStream
 
+from .guard import Guard
+from .watcher import Watcher
 
-class Engine:
-    device: Device
-    """The OpenCL device in use."""
+_GAP = Effect.GAP | Effect.EVENT
+_CLOCK_JUMP = _GAP | Effect.FRAME
 
-    def __init__(self) -> None:
-        self._lock = threading.RLock()
-        self._failure: str | None = None
-
-    @contextmanager
-    def _working(self) -> Iterator[None]:
-        refuse_if_forked()
-        with self._lock:
-            if self._failure:
-                raise DeviceError(self._failure)
-            try:
-                with device_errors(f"{self.device.name} failed"):
-                    yield
-            except DeviceError as error:
-                self._failure = str(error)
-                raise
-            except (KeyboardInterrupt, MemoryError) as error:
-                self._failure = f"work was cut short by {type(error).__name__}; start anew"
-                raise
+_S = TypeVar("_S", bound=DisplaySettings)
+_P = TypeVar("_P", bound=Pipeline[Any] | SpectraPipeline)
 
 
-class SampleEngine(Engine):
-    """An engine that cuts a stream of samples into spectra."""
+class StreamEngine(Generic[_S, _P]):
+    """Subclasses say which pipeline to build. Every method may be called from any thread."""
 
-    def __init__(self, settings: Settings) -> None:
-        super().__init__()
-        self._settings = settings
-        self.timeline = Timeline(settings.samp_rate)
+    def __init__(self, settings: _S, placement: Placement, watcher: Watcher | None = None) -> None:
+        self.settings, self.placement = settings, placement
+        self.guard, self.timeline = Guard(), Timeline(settings.input_rate)
+        self._watcher = watcher or Watcher()
+        self._watcher.check(self._watcher.rules, settings)
+        self._left_by_earlier_pipelines: list[Any] = []
+        on_best_device(placement.device, self._start_on)
+        with self.working():
+            self._watcher.on_start(weakref.proxy(self))
 
     def _start_on(self, device: Device) -> None:
         self.device = device
-        self._inlet = make_inlet(device)
-        self._stream = SampleStream(self._settings, self._inlet)
+        self.stream = SampleStream(device, self.settings)
+        self.pipeline = self._build(self.settings)
 
-    @property
-    def settings(self) -> Settings:
-        return self._settings
+    def _build(self, settings: _S) -> _P:
+        raise NotImplementedError
+
+    def working(self) -> AbstractContextManager[None]:
+        """Holds the lock, and notes a failure of the device."""
+        return self.guard.working(self.device)
 
     @property
     def samples(self) -> int:
-        """How many samples have been fed since construction."""
-        with self._lock:
-            return self._stream.position + self._stream.held
+        """How many have been fed or skipped."""
+        with self.guard.lock:
+            return self.stream.position + self.stream.held
 
     def feed(self, samples: ArrayLike) -> None:
-        """Takes any number of samples. Integer types come as an (n, 2) array.
+        accepted = self.settings.sample_type.accept(samples)
+        with self.working():
+            self._watcher.on_samples(accepted, self._feed)
 
-        The array is not changed, and may be reused as soon as this returns.
+    def _feed(self, samples: Array) -> None:
+        if not self.stream.gather(samples):
+            self.stream.process(samples, self.settings, self.pipeline)
+
+    def launch_held(self) -> None:
+        """Launches the spectra that short calls have completed."""
+        with self.working():
+            self.stream.process(None, self.settings, self.pipeline)
+
+    def _results(self, wait: bool) -> list[Any]:
+        earlier, self._left_by_earlier_pipelines = self._left_by_earlier_pipelines, []
+        return earlier + self.pipeline.readback.take(wait)
+
+    @contextmanager
+    def interrupted(self, reason: Effect) -> Iterator[None]:
+        """Ends what `reason` says, lets the caller change things, and starts again.
+
+        Every reset, gap, seek and change of settings goes through here.
         """
-        accepted = self._settings.sample_type.accept(samples)
-        with self._working():
-            if not self._stream.gather(accepted):
-                self._process(accepted)
+        with self.working():
+            self.launch_held()
+            self._end_work(reason)
+            if Effect.GAP in reason:
+                self.stream.forget()
+            yield
+            self._watcher.on_resume(reason)
+
+    def _end_work(self, reason: Effect) -> None:
+        self._watcher.on_break(reason)
+
+    def interrupt(self, reason: Effect) -> None:
+        with self.interrupted(reason):
+            pass
 
     def mark_gap(self) -> None:
-        """Says that what comes next does not continue the signal: no spectrum spans the two."""
-        with self._working():
-            self._process()
-            self._stream.forget()
+        self.interrupt(_GAP)
 
     def skip(self, count: int) -> None:
-        """Says that this many samples are missing here. They count in offsets and times."""
         count = checks.whole("count", count, 0, 2**62)
-        with self._working():
-            self._clock_jumped()
-            self._stream.position += count
+        with self.interrupted(_CLOCK_JUMP | Effect.SKIP):
+            self.stream.position += count
+
+    def seek(self, sample: int, time: float | None) -> None:
+        """Numbers the next sample, and times it, as it is in its recording."""
+        with self.interrupted(_CLOCK_JUMP | Effect.SKIP | Effect.SEEK):
+            self.stream.position = sample
+            self.timeline.restart(sample, time)
 
     def set_time(self, seconds: float) -> None:
-        """Gives the time of the next sample, since the epoch. If the clock jumps, that is a gap."""
         seconds = checks.number("time", seconds, -1e11, 1e11)
-        with self._working():
+        with self.working():
             if self.timeline.is_jump(self.samples, seconds):
-                self._clock_jumped()
+                self.interrupt(_CLOCK_JUMP)
             self.timeline.set_time(self.samples, seconds)
 
-    def _clock_jumped(self) -> None:
-        self.mark_gap()
-
-    def _adopt(self, settings: Settings) -> None:
-        self._settings = settings
-        self.timeline.set_rate(self.samples, settings.samp_rate)
-
-    def input_buffer(self, count: int) -> Array:
-        """Room for `count` samples, in the memory that this device is fastest to feed from.
-
-        It lives as long as this object, so ask once and refill it.
-        """
-        kind = self._settings.sample_type
-        with self._working():
-            return kind.view(self._inlet.host_bytes(max(count, 1) * kind.size))[:count]
+    def check(self, changes: Mapping[str, Any]) -> tuple[_S, Any, Effect]:
+        """The settings and the watcher's rules after some changes, and all that those would do."""
+        own, old_rules = dict(changes), self._watcher.rules
+        rules = old_rules.replace(**pop_keywords(type(old_rules), own))
+        settings = self.settings.replace(**own)
+        reason = effect_of_change(self.settings, settings) | effect_of_change(old_rules, rules)
+        self._watcher.check(rules, settings)
+        return settings, rules, reason
 
     def configure(self, **changes: Any) -> None:
-        """Changes settings in mid-stream. If one is refused, all stay as they were."""
-        raise NotImplementedError
+        """Applies all of the changes, or none."""
+        foreseen = self.check(changes)[0]
+        ready = self._built_for(foreseen)  # Without the lock, so that the stream goes on.
+        with self.working():
+            settings, rules, reason = self.check(changes)
+            if settings == self.settings and rules == self._watcher.rules:
+                return
+            if ready is None or built_in(settings) != built_in(foreseen):
+                ready = self._built_for(settings)  # Another thread may have changed some since.
+            with self.interrupted(reason):
+                if ready and built_in(settings) != built_in(self.settings):
+                    self._left_by_earlier_pipelines = self._results(wait=True)
+                    self.pipeline = ready
+                self.pipeline.adopt(settings)  # type: ignore[arg-type]
+                self.settings, self._watcher.rules = settings, rules
+                self.timeline.set_rate(self.samples, settings.input_rate)
 
-    def _changed(self, changes: dict[str, Any]) -> Settings:
-        settings = self._settings.replace(**changes)
-        if settings.input_type != self._settings.input_type:
-            raise SettingsError("input_type cannot change after construction")
-        return settings
+    def _built_for(self, settings: _S) -> _P | None:
+        """None if the pipeline in use will do."""
+        if built_in(settings) == built_in(self.settings):
+            return None
+        with device_errors(f"cannot change settings on {self.device.name}"):
+            return self._build(settings)
 
-    def _process(self, samples: Array | None = None) -> None:
-        """Launches the spectra that the held samples and these complete."""
-        raise NotImplementedError
+    def input_buffer(self, count: int) -> Array:
+        kind = self.settings.sample_type
+        with self.working():
+            return kind.view(self.stream.inlet.host_bytes(max(count, 1) * kind.size))[:count]
 
+    def pin(self, memory: Array | None) -> bool:
+        """Offers memory that samples will be fed from. None withdraws it, before it is freed."""
+        # Not `working`: the memory must be withdrawn after a failure too.
+        with self.guard.lock, device_errors(f"{self.device.name} failed"):
+            self.stream.inlet.unpin()
+            return memory is not None and self.stream.inlet.pin(memory)
 
-def pin_input(engine: SampleEngine, memory: Array | None) -> bool:
-    """Offers memory that samples will be fed from; None withdraws it, before it is freed."""
-    with engine._lock, device_errors(f"{engine.device.name} failed"):
-        engine._inlet.unpin()
-        return memory is not None and engine._inlet.pin(memory)
-
-
-def pinned_upload(engine: SampleEngine) -> Any:
-    """The event of the last upload from offered memory, which `feed` does not wait for, or None."""
-    with engine._lock:
-        event, engine._inlet.offered_upload = engine._inlet.offered_upload, None
-        return event
+    def take_pinned_upload(self) -> Event | None:
+        """The last upload from offered memory, which `feed` does not wait for."""
+        with self.guard.lock:
+            inlet = self.stream.inlet
+            event, inlet.offered_upload = inlet.offered_upload, None
+            return event

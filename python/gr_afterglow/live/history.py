@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,6 @@ from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.results.pixels import fit, fit_rows
 
-MAX_ROWS = 2**16
 _MOST_VALUES = 2**26
 _BLOCK_ROWS = 128
 NOTHING = -1e30
@@ -49,13 +49,6 @@ class Rows:
         return Rows(self.settings, db, self.begins[firsts], self.ends[seconds], self.to_true_time)
 
 
-def bin_range(settings: Settings, low_hz: float, high_hz: float) -> tuple[float, float]:
-    """Frequencies as positions among the bins, where bin k covers [k, k + 1)."""
-    per_hz, middle = settings.fft_size / settings.samp_rate, settings.fft_size // 2 + 0.5
-    low, high = ((hz - settings.center_freq) * per_hz + middle for hz in (low_hz, high_hz))
-    return low, high
-
-
 class _Block:
     """Rows that share their settings, and those rows as last fitted to each pane's width."""
 
@@ -68,7 +61,7 @@ class _Block:
         if known is None or known_view != view:
             known = np.empty((0, view[2]), np.float32)
         if len(known) < len(self.rows.db):
-            low, high = bin_range(self.rows.settings, *view[:2])
+            low, high = self.rows.settings.axis.cells(*view[:2])
             known = np.concatenate(
                 [known, fit(self.rows.db[len(known) :], 1, low, high, view[2], NOTHING)]
             )
@@ -77,16 +70,15 @@ class _Block:
 
 
 class History:
-    def __init__(self, most_rows: int) -> None:
+    def __init__(self, most_rows: int, kept: Iterable[Rows] = ()) -> None:
         self.most_rows = most_rows
-        self._blocks: deque[_Block] = deque()
-        self._rows = self._values = 0
+        self._blocks = deque(_Block(rows) for rows in kept)
+        self._rows = sum(len(block.rows.db) for block in self._blocks)
+        self._values = sum(block.rows.db.size for block in self._blocks)
 
     def frozen(self) -> "History":
         """A copy that later rows do not reach."""
-        copy = History(self.most_rows)
-        copy._blocks = deque(_Block(block.rows) for block in self._blocks)
-        return copy
+        return History(self.most_rows, (block.rows for block in self._blocks))
 
     @property
     def span(self) -> tuple[float, float]:
@@ -146,7 +138,7 @@ class History:
         for block in self._blocks:
             rows = block.rows
             row = int(np.searchsorted(rows.ends, time))
-            column = math.floor(bin_range(rows.settings, freq_hz, freq_hz)[0])
+            column = math.floor(rows.settings.axis.cells(freq_hz, freq_hz)[0])
             if row < len(rows.db) and rows.begins[row] <= time and 0 <= column < rows.db.shape[1]:
                 return float(rows.db[row, column]), time + rows.to_true_time
         return None

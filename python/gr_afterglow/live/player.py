@@ -1,15 +1,18 @@
-"""Plays a recording into a live feed, on a thread of its own."""
+"""Plays a recording into a hub, on a thread of its own."""
 
+import queue
 import threading
 import time
 
-from gr_afterglow.offline.analysis import axis_center
+from gr_afterglow.core.errors import describe
 from gr_afterglow.sources.recordings.health import Health
 from gr_afterglow.sources.recordings.recording import BLOCK_BYTES, Recording
+from gr_afterglow.sources.source import Chunk, RecordingSource, Source, axis_center
 
-from .hub import LiveFeed
+from .engine_hub import EngineHub
 
 _STEP = 0.015
+_LONGEST_CATCH_UP = 0.2
 
 
 class Player:
@@ -18,12 +21,12 @@ class Player:
     def __init__(
         self,
         recording: Recording,
-        feed: LiveFeed,
+        hub: EngineHub,
         span: tuple[int, int | None],
         speed: float,
         loop: bool,
     ) -> None:
-        self._recording, self._feed = recording, feed
+        self._recording, self._hub = recording, hub
         self.seekable = recording.samples is not None
         self.first, stop = span
         self.end = min((n for n in (stop, recording.samples) if n is not None), default=None)
@@ -31,7 +34,8 @@ class Player:
         self.paused = self.ended = False
         self.failure: Exception | None = None
         self.health = Health()
-        self._wanted: int | None = self.first
+        self._seeks: queue.SimpleQueue[int] = queue.SimpleQueue()
+        self._seeks.put(self.first)
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="afterglow-player", daemon=True)
 
@@ -44,56 +48,65 @@ class Player:
 
     def seek(self, sample: int) -> None:
         if self.seekable and self.end is not None:
-            self._wanted = min(max(sample, self.first), self.end - 1)
+            self._seeks.put(min(max(sample, self.first), self.end - 1))
 
     def _run(self) -> None:
         try:
             while not self._stopping.is_set():
-                start, self._wanted = self._wanted, None
+                start = self._next_start()
+                self.ended = start is None
                 if start is None:
                     self._stopping.wait(_STEP)
                     continue
-                self.ended = False
-                self._feed.splice()
-                self._play_from(start)
-                if self._wanted is None:
-                    self.ended = not (self.loop and self.seekable)
-                    self._wanted = None if self.ended else self.first
+                self.position = start
+                self._hub.splice()
+                stretches = self._recording.stretches(start, self.end)
+                self._play(RecordingSource(self._recording, stretches))
         except Exception as error:
-            self.failure, self._feed.error, self.ended = error, str(error), True
+            self.failure, self._hub.error, self.ended = error, describe(error), True
 
-    def _play_from(self, start: int) -> None:
-        engine = self._feed.engine
-        for capture, end in self._recording.stretches(start, self.end):
-            engine.configure(center_freq=axis_center(self._recording, capture))
-            engine._seek(capture.start, capture.time)
-            finished = self._play_stretch(capture.start, end)
-            engine.end_frame()
-            engine.finish()
-            self._feed.gather(wait=True)
-            if not finished:
-                return
+    def _next_start(self) -> int | None:
+        """The latest seek, or else the beginning if it loops."""
+        start = self.first if self.loop and self.seekable else None
+        while not self._seeks.empty():
+            start = self._seeks.get()
+        return start
 
-    def _play_stretch(self, start: int, end: int | None) -> bool:
-        recording, engine = self._recording, self._feed.engine
-        self.position, due = start, time.monotonic()
-        most = BLOCK_BYTES // 2 // engine.settings.sample_type.size
-        while all(limit is None or self.position < limit for limit in (end, recording.samples)):
-            if self._stopping.wait(max(due - time.monotonic(), 0)) or self._wanted is not None:
-                return False
+    def _play(self, source: Source) -> None:
+        """Until its end, a seek or a stop."""
+        due = time.monotonic()
+        while not self._stopping.wait(max(due - time.monotonic(), 0)) and self._seeks.empty():
             if self.paused and self.seekable:
                 due = time.monotonic() + _STEP
                 continue
-            rate = engine.settings.samp_rate * self.speed
-            count = min(max(round(rate * _STEP), 1), most) if rate else most
-            block = recording.read(
-                self.position, count if end is None else min(count, end - self.position)
+            settings = self._hub.settings
+            rate, most = (
+                settings.samp_rate * self.speed,
+                BLOCK_BYTES // 2 // settings.sample_type.size,
             )
-            self.health.add(block)
-            engine.feed(block)
-            self._feed.gather(wait=bool(rate) or not self.seekable)
-            self.position += len(block)
-            self._feed.processed += len(block)
+            chunk = source.read(min(max(round(rate * _STEP), 1), most) if rate else most)
+            if chunk is None:
+                return
+            self._feed(chunk, wait=bool(rate) or not self.seekable)
             # After a hold-up it goes on at its speed; it does not race to catch up.
-            due = max(due + len(block) / rate, time.monotonic() - 0.2) if rate else 0
-        return True
+            earliest = time.monotonic() - _LONGEST_CATCH_UP
+            due = max(due + len(chunk.samples) / rate, earliest) if rate else 0
+        self._end_stretch()
+
+    def _feed(self, chunk: Chunk, wait: bool) -> None:
+        engine = self._hub.engine
+        if chunk.begins:
+            engine.configure(center_freq=axis_center(self._recording, chunk.begins))
+            engine.seek(chunk.position, chunk.begins.time)
+        self.health.add(chunk.samples)
+        engine.feed(chunk.samples)
+        self._hub.gather(wait)
+        self.position = chunk.position + len(chunk.samples)
+        self._hub.processed += len(chunk.samples)
+        if chunk.ends:
+            self._end_stretch()
+
+    def _end_stretch(self) -> None:
+        self._hub.engine.end_frame()
+        self._hub.trigger.finish()
+        self._hub.gather(wait=True)

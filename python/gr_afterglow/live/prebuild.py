@@ -4,29 +4,29 @@ While a driver compiles, it can hold up every queue in its process, and Python w
 seconds. Loading from its cache takes a moment.
 """
 
-import contextlib
-import pickle
-import subprocess
-import sys
+from contextlib import suppress
+from functools import partial
 
-from gr_afterglow.core.child import run_module
+from gr_afterglow.core.child import ChildFailed, call_in_child
 from gr_afterglow.core.settings.analysis import Settings
-from gr_afterglow.engine.trigger.trigger import Trigger
+from gr_afterglow.core.settings.placement import Placement
+from gr_afterglow.engine.analyzer_engine import AnalyzerEngine
+from gr_afterglow.engine.watcher import Watcher
 from gr_afterglow.opencl.ops.spectrum import built_in
 
 _TIME_LIMIT = 120
 _done: set[str] = set()
 
 
-def prebuild(engine: Trigger, settings: Settings) -> None:
+def prebuild(engine: AnalyzerEngine[Settings], settings: Settings) -> None:
     """If this fails, the engine builds for itself and reports what is wrong."""
-    choices = {"device": engine.device.index, "qs": engine._qs, "shape": engine._shape}
-    key = repr((built_in(settings), choices))
+    placement = engine.placement.replace(device=engine.device.index)
+    key = repr((built_in(settings), placement, engine.outputs))
     if built_in(settings) != built_in(engine.settings) and key not in _done:
         _done.add(key)
-        with contextlib.suppress(OSError, subprocess.TimeoutExpired):
-            run_module(__name__, {**settings.as_keywords(), **choices}, _TIME_LIMIT)
+        with suppress(OSError, ChildFailed):
+            call_in_child(partial(_build, settings, placement, engine.outputs), _TIME_LIMIT)
 
 
-if __name__ == "__main__":
-    Trigger(**pickle.load(sys.stdin.buffer))._glance()
+def _build(settings: Settings, placement: Placement, outputs: tuple[str, ...]) -> None:
+    AnalyzerEngine(settings, placement, outputs, Watcher()).glance()

@@ -3,27 +3,27 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 from gr_afterglow.core.errors import InputError
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import FLOOR_DB, MAX_SPECTRA_PER_FRAME, Settings
-from gr_afterglow.engine.analyzer import Analyzer
+from gr_afterglow.core.settings.placement import Placement
+from gr_afterglow.core.settings.trigger import TriggerSettings
+from gr_afterglow.engine.analyzer_engine import AnalyzerEngine
 from gr_afterglow.engine.stages.peaks import Peaks
-from gr_afterglow.engine.trigger.excursions import Event
-from gr_afterglow.engine.trigger.trigger import Trigger
+from gr_afterglow.engine.trigger.watcher import TriggerWatcher
 from gr_afterglow.opencl.device import DeviceSpec
 from gr_afterglow.results import measurements
+from gr_afterglow.results.events import Event
 from gr_afterglow.results.snapshot import Snapshot
 from gr_afterglow.results.waterfall import Waterfall, most_rows
 from gr_afterglow.sources.recordings.health import Health
-from gr_afterglow.sources.recordings.recording import Capture, Recording, warn
+from gr_afterglow.sources.recordings.recording import Recording, warn
+from gr_afterglow.sources.source import RecordingSource, Stretches, axis_center, too_short
 
 MAX_TUNINGS = 4096
 _UPLOAD_BYTES = 2**26
 _FINE_RANGE_DB = 320
-
-Stretches = list[tuple[Capture, int | None]]
 
 
 @dataclass
@@ -40,25 +40,7 @@ class Tuning:
     mask_db: Array | None = None
 
 
-def settings_for(recording: Recording, **keywords: Any) -> Settings:
-    """With no rate, frequency is normalised: the rate is 1, and the centre 0."""
-    if recording.samp_rate is None and keywords.get("unit") == "dBFS/Hz":
-        raise InputError(f"{recording.name}: dBFS/Hz needs the sample rate; give --rate")
-    rate, kind = recording.samp_rate or 1.0, recording.input_type
-    return Settings.from_keywords(samp_rate=rate, input_type=kind, **keywords)
-
-
-def axis_center(recording: Recording, capture: Capture) -> float:
-    return (capture.center_freq or 0.0) if recording.samp_rate else 0.0
-
-
-def too_short(recording: Recording, samples: int, settings: Settings) -> InputError:
-    return InputError(
-        f"{recording.name}: {samples} samples are too few; one window needs {settings.length}"
-    )
-
-
-def read_buffer(analyzer: Analyzer, samples: int | None = None) -> Array | None:
+def read_buffer(analyzer: AnalyzerEngine[Settings], samples: int | None = None) -> Array | None:
     """A GPU is fed from pinned memory, filled by parallel reads. A CPU reads the mapped file."""
     if analyzer.device.type == "cpu":
         return None
@@ -92,7 +74,7 @@ class Analysis:
     """One pass over some stretches of a recording.
 
     With `fine` it also counts over a wide range in fine rows, so that a picture can be fitted
-    afterwards. `trigger` holds keywords for `Trigger`, or is None for a plain analyzer.
+    afterwards. With `trigger` it also finds events.
     """
 
     def __init__(
@@ -100,12 +82,11 @@ class Analysis:
         recording: Recording,
         stretches: Stretches,
         settings: Settings,
-        device: DeviceSpec,
-        qs: int,
+        placement: Placement,
         *,
         statistic: str,
         fine: bool,
-        trigger: dict[str, Any] | None,
+        trigger: TriggerSettings | None,
     ) -> None:
         self._recording, self._statistic = recording, statistic
         self._by_center: dict[float | None, Stretches] = {}
@@ -120,30 +101,27 @@ class Analysis:
                 raise too_short(recording, max(lengths, default=0), settings)
             self.samples = sum(lengths)
             frame = -(-settings.spectra_in(self.samples) // most_rows(settings.fft_size))
-        keywords = settings.replace(
-            spectra_per_frame=min(frame, MAX_SPECTRA_PER_FRAME)
-        ).as_keywords()
-        engine = Analyzer if trigger is None else Trigger
-        self._main = engine(outputs=(statistic,), device=device, qs=qs, **keywords, **trigger or {})
-        if isinstance(self._main, Trigger) and self._main._capturer:
-            self._main._capturer.writer.patient = recording.samples is not None
+        settings = settings.replace(spectra_per_frame=min(frame, MAX_SPECTRA_PER_FRAME))
+        is_file = recording.samples is not None
+        self._trigger = TriggerWatcher(trigger, patient=is_file) if trigger else None
+        self._main = AnalyzerEngine(settings, placement, (statistic,), self._trigger)
         self.device = self._main.device
         self._fine = None
         if fine:
-            keywords.update(
+            fine_rows = settings.replace(
                 levels=min(1024, max(256, 2**22 // settings.fft_size)),
                 ref_level=min(FLOOR_DB + _FINE_RANGE_DB + round(settings.level_offset), 1000),
                 range_db=_FINE_RANGE_DB,
                 spectra_per_frame=MAX_SPECTRA_PER_FRAME,
             )
-            self._fine = Analyzer(device=self.device, **keywords)
+            self._fine = AnalyzerEngine(fine_rows, Placement(device=self.device))
         self._engines = [engine for engine in (self._main, self._fine) if engine]
         self._buffer = read_buffer(self._main, self.samples)
         self._health = Health()
 
     @property
     def captures_lost(self) -> int:
-        return self._main.captures_lost if isinstance(self._main, Trigger) else 0
+        return self._trigger.captures_lost if self._trigger else 0
 
     def tunings(self, progress: Callable[[int], object]) -> Iterator[Tuning]:
         """Those long enough for a spectrum, in the order in which they first occur."""
@@ -166,32 +144,24 @@ class Analysis:
         for engine in self._engines:
             engine.configure(center_freq=axis_center(recording, stretches[0][0]))
             engine.reset()
-        for capture, end in stretches:
-            if isinstance(main, Trigger):
-                main._seek(capture.start, capture.time)
-            shift = capture.start - main.samples
-            for block in recording.blocks(capture.start, end, self._buffer):
-                self._health.add(block)
-                for engine in self._engines:
-                    engine.feed(block)
-                self._gather(waterfall, events, shift, wait=False)
-                samples += len(block)
-                progress(len(block))
-            main.end_frame()
-            if isinstance(main, Trigger):
-                main.finish()
+        for chunk in RecordingSource(recording, stretches).chunks(self._buffer):
+            self._health.add(chunk.samples)
             for engine in self._engines:
-                engine.mark_gap()
-            self._gather(waterfall, events, shift, wait=True)
+                if chunk.begins:
+                    engine.seek(chunk.position, chunk.begins.time)
+                engine.feed(chunk.samples)
+            if chunk.ends:
+                main.end_frame()
+                if self._trigger:
+                    self._trigger.finish()
+            for frames in main.frames(wait=chunk.ends):
+                waterfall.add(frames[self._statistic], frames.start, frames.end, frames.spectra)
+            if self._trigger:
+                events += self._trigger.events(wait=chunk.ends)
+            samples += len(chunk.samples)
+            progress(len(chunk.samples))
         waterfall.settle()
         snapshot = main.snapshot()
         fine = self._fine.snapshot() if self._fine else snapshot
-        mask = main.mask_db if isinstance(main, Trigger) else None
+        mask = self._trigger.mask_db if self._trigger else None
         return Tuning(center, samples, snapshot, fine, waterfall, events, mask)
-
-    def _gather(self, waterfall: Waterfall, events: list[Event], shift: int, wait: bool) -> None:
-        for frames in self._main.frames(wait):
-            rows = frames[self._statistic]
-            waterfall.add(rows, frames.start + shift, frames.end + shift, frames.spectra)
-        if isinstance(self._main, Trigger):
-            events += self._main.events(wait)

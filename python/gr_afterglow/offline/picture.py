@@ -103,7 +103,9 @@ def _colour_bar(figure: Figure, top: int, height: int, table: Array, norm: Any, 
 
 def _subtitle(picture: Picture) -> str:
     snapshot, settings = picture.snapshot, picture.snapshot.settings
-    parts = [f"centre {engineering(settings.center_freq, 'Hz', 10)}"] * picture.center_known
+    parts = []
+    if picture.center_known:
+        parts.append(f"centre {engineering(settings.center_freq, 'Hz', 10)}")
     if picture.rate_known:
         parts.append(engineering(settings.samp_rate, "S/s", 6))
         parts.append(f"RBW {engineering(settings.rbw_hz, 'Hz', 3)}")
@@ -112,7 +114,8 @@ def _subtitle(picture: Picture) -> str:
     window = settings.window if isinstance(settings.window, str) else "own window"
     parts.append(f"FFT {settings.fft_size}, {window}, {settings.overlap:.0%} overlap")
     parts.append(f"{snapshot.spectra:,} spectra")
-    parts += [f"{snapshot.bad_spectra:,} bad"] * bool(snapshot.bad_spectra)
+    if snapshot.bad_spectra:
+        parts.append(f"{snapshot.bad_spectra:,} bad")
     return "   \u00b7   ".join(parts)
 
 
@@ -122,9 +125,7 @@ def _frequency_scale(low: float, high: float) -> tuple[float, str]:
 
 
 def save_picture(picture: Picture, path: PathLike) -> None:
-    settings = picture.snapshot.settings
-    half_bin = settings.samp_rate / settings.fft_size / 2
-    low, high = settings.freq_hz[0] - half_bin, settings.freq_hz[-1] + half_bin
+    low, high = picture.snapshot.settings.axis.edges_hz
     scale, label = 1.0, "Frequency (cycles per sample)"
     if picture.rate_known:
         scale, prefix = _frequency_scale(low, high)

@@ -16,6 +16,7 @@ from gr_afterglow.core.errors import AfterglowWarning, DeviceError, SettingsErro
 
 from . import cache as disk_cache
 from .api import cl as cl
+from .handles import Program, Queue
 from .kernel_source import kernel_folder, program_source
 
 NO_OPENCL = (
@@ -24,9 +25,9 @@ NO_OPENCL = (
 )
 _VENDORS = {"nvidia": "nvidia", "advanced micro": "amd", "amd": "amd", "intel": "intel"}
 # Environment variables with which a user changes what a driver's compiler makes.
-_COMPILER_SWITCHES = (
-    *("PYOPENCL_BUILD", "POCL_EXTRA", "POCL_WORK", "POCL_LLVM", "POCL_KERNELLIB"),
-    *("RUSTICL_", "GALLIVM_", "NIR_", "ACO_", "AMD_OCL", "AMD_DEBUG", "IGC_", "CL_CONFIG_"),
+_COMPILER_SWITCHES = re.compile(
+    "PYOPENCL_BUILD|POCL_(EXTRA|WORK|LLVM|KERNELLIB)|RUSTICL_|GALLIVM_|NIR_|ACO_|AMD_(OCL|DEBUG)"
+    "|IGC_|CL_CONFIG_"
 )
 
 _T = TypeVar("_T")
@@ -50,7 +51,10 @@ def build_options(defines: Mapping[str, object], flags: str = "", exact: bool = 
         f"-D{name}={int(value) if isinstance(value, bool) else value}"
         for name, value in sorted(defines.items())
     ]
-    return [*options, "-w", *([] if exact else ["-cl-denorms-are-zero"]), *flags.split()]
+    options.append("-w")
+    if not exact:
+        options.append("-cl-denorms-are-zero")
+    return options + flags.split()
 
 
 class Device:
@@ -84,7 +88,7 @@ class Device:
         self.c_version = (int(version[1]), int(version[2])) if version else (1, 0)
         self._handle = handle
         self._context: list[Any] = []  # A list, so that the copies from `limited` share it.
-        self._programs: dict[tuple[Path, str], Any] = {}
+        self._programs: dict[tuple[Path, str], Program] = {}
         self._lock = threading.Lock()
 
     def __repr__(self) -> str:
@@ -122,9 +126,7 @@ class Device:
     def compiler(self) -> tuple[object, ...]:
         """All that is known of what turns source into this device's code."""
         versions = self._handle.platform.version, self._handle.version, self.driver
-        switches = sorted(
-            item for item in os.environ.items() if item[0].startswith(_COMPILER_SWITCHES)
-        )
+        switches = sorted(item for item in os.environ.items() if _COMPILER_SWITCHES.match(item[0]))
         return self.platform, self.name, *versions, switches
 
     @property
@@ -136,10 +138,11 @@ class Device:
                 self._context.append(cl.Context([self._handle]))
             return self._context[0]
 
-    def queue(self, timed: bool = False) -> Any:
+    def queue(self, timed: bool = False) -> Queue:
         """The events of a `timed` queue say when their commands ran."""
         properties = cl.command_queue_properties.PROFILING_ENABLE if timed else 0
-        return cl.CommandQueue(self.context, properties=properties)
+        queue: Queue = cl.CommandQueue(self.context, properties=properties)
+        return queue
 
     def limited(self, *, compute_units: int = 2**31, max_work_group: int = 2**31) -> "Device":
         """The same device, for which work is divided as if it were no larger than this."""
@@ -158,7 +161,7 @@ class Device:
 
     def program(
         self, file: str | Path, defines: Mapping[str, object], flags: str = "", exact: bool = False
-    ) -> Any:
+    ) -> Program:
         """Builds a .cl file, once. `flags` and `exact` are those of `build_options`."""
         path, options = kernel_folder() / file, build_options(defines, flags, exact)
         key = path, " ".join(options)
@@ -171,13 +174,14 @@ class Device:
                 self._programs[key] = self._build(program_source(path), options)
         return self._programs[key]
 
-    def _build(self, source: str, options: list[str]) -> Any:
+    def _build(self, source: str, options: list[str]) -> Program:
         key = repr(("program", self.compiler, options, source))
         if self.trusts_cache and (binary := disk_cache.load(key)):
             with suppress(cl.Error):  # Then the source is built, as if there were no binary.
-                return cl.Program(self.context, [self._handle], [binary]).build(options)
+                loaded: Program = cl.Program(self.context, [self._handle], [binary]).build(options)
+                return loaded
         # Not pyopencl's cache: a process that is killed leaves it locked, and blocks the next.
-        program = cl.Program(self.context, source).build(options, cache_dir=False)
+        program: Program = cl.Program(self.context, source).build(options, cache_dir=False)
         if self.vendor != "nvidia":  # Its binary is still source, and it has a cache of its own.
             with suppress(cl.Error):
                 disk_cache.store(key, program.binaries[0])

@@ -6,10 +6,6 @@ from typing import Generic, TypeVar
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import DisplaySettings
 
-TRACE_OUTPUTS = ("max", "min", "mean", "live", "hold")
-IMAGE_OUTPUTS = ("density", "persistence")
-FRAME_OUTPUTS = TRACE_OUTPUTS + IMAGE_OUTPUTS
-
 _S = TypeVar("_S", bound=DisplaySettings)
 
 

@@ -12,7 +12,9 @@ from gr_afterglow.core import checks
 from gr_afterglow.core.errors import InputError, SettingsError
 from gr_afterglow.core.files import PathLike, whole_file
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings.analysis import TIME_CONSTANTS, Settings
+from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.declaring import declarations
+from gr_afterglow.core.settings.effects import IN_PLACE
 
 from . import measurements
 from .frames import Totals
@@ -20,6 +22,10 @@ from .frames import Totals
 FORMAT_VERSION = 1
 _IMAGES = ("counts", "persistence")
 _TRACES = ("max_db", "min_db", "mean_db", "live_db", "hold_db")
+# No total that can merge depends on these.
+_MAY_DIFFER = {"spectra_per_frame"} | {
+    name for name, declared in declarations(Settings).items() if declared.change == IN_PLACE
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +44,7 @@ class Snapshot(Totals):
 
     def channel_power(self, low_hz: float | None = None, high_hz: float | None = None) -> float:
         """The mean power in a band, or the whole span, in dBFS plus `offset_db`."""
-        rbw = 1 if self.settings.unit == "dBFS/Hz" else self.rbw_hz
+        rbw = self.settings.level_bandwidth_hz
         return measurements.channel_power(self.freq_hz, self.mean_db, rbw, low_hz, high_hz)
 
     def occupied_bandwidth(
@@ -72,7 +78,7 @@ class Snapshot(Totals):
     def merge(self, other: "Snapshot") -> "Snapshot":
         """The totals of both. `live_db` and `persistence` cannot merge, and are `other`'s."""
         ours, theirs = self.settings, other.settings
-        unlike = ours.differences(theirs) - TIME_CONSTANTS - {"spectra_per_frame"}
+        unlike = ours.differences(theirs) - _MAY_DIFFER
         if ours.length == theirs.length:
             unlike.discard("window_length")
         if unlike:
@@ -131,7 +137,8 @@ class Snapshot(Totals):
         settings = Settings.from_keywords(**{**keywords, "decay": keywords["decay"] or math.inf})
         arrays = {name: stored[name] for name in _TRACES + _IMAGES}
         for name, values in arrays.items():
-            if values.shape != (settings.levels,) * (name in _IMAGES) + (settings.bins,):
+            shape = (settings.levels, settings.bins) if name in _IMAGES else (settings.bins,)
+            if values.shape != shape:
                 raise ValueError(f"{name} has the shape {values.shape}")
         counts = {name: int(stored[name]) for name in ("spectra", "bad_spectra")}
         return cls(**arrays, **counts, settings=settings)  # type: ignore[arg-type]

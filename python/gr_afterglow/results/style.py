@@ -15,7 +15,6 @@ FAINT = "#8f97ab"
 ACCENT = "#ffc861"
 ALARM = "#ff5f6d"
 TRACES = {"hold": "#ffd479", "mean": "#f4f7ff", "live": "#5ff2c6", "min": "#6f9bff"}
-COLOUR_MAPS = ("magma", "inferno", "viridis", "plasma", "cividis", "gray")
 # Even the rarest hit starts this far up the colour map, clear of the background.
 _FIRST_HIT = 0.17
 
@@ -39,7 +38,7 @@ def density_table(name: str) -> Array:
 
 
 def density_bytes(density: Array, rarest: float) -> Array:
-    """A log scale: 1 at `rarest`, 255 at 1, and 0 below `rarest`."""
+    """Maps a share to a byte on a log scale: `rarest` becomes 1, all 255, and anything rarer 0."""
     steps = np.float32(254 / -math.log(rarest))
     scaled = np.log(np.maximum(density, np.float32(rarest / 100))) * steps + np.float32(255.01)
     return np.asarray(np.clip(scaled, 0, 255).astype(np.uint8))

@@ -67,7 +67,7 @@ def borrowed(group: "type[Group]", name: str, **differences: Any) -> Any:
 
 
 @cache
-def declarations(group: "type[Group]") -> Mapping[str, Setting]:
+def declarations(group: type) -> Mapping[str, Setting]:
     return {field.name: field.metadata["setting"] for field in dataclasses.fields(group)}
 
 

@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 
 from gr_afterglow.core.errors import InputError
 from gr_afterglow.core.samples import Array
-from gr_afterglow.engine.stream_engine import Engine
+from gr_afterglow.engine.guard import Guard
 from gr_afterglow.opencl.device import Device, DeviceSpec, cl, on_best_device
+from gr_afterglow.opencl.handles import Buffer
 from gr_afterglow.opencl.known_answers.policy import first_sound, require
 from gr_afterglow.opencl.ops.inlet import make_inlet
 from gr_afterglow.opencl.ops.launch import Scratch, address_of
@@ -43,14 +44,17 @@ def as_items(values: ArrayLike, item: Item) -> tuple[Array, tuple[int, ...]]:
         return np.ascontiguousarray(given, dtype).reshape(-1, *shape), given.shape[:-axes]
 
 
-class ItemStage(Engine):
+class ItemStage:
     """Subclasses make their op in `_build` and launch it in `_launch`.
 
     `_fault` runs the op on known values, and says what is wrong with the result, or returns ''.
     """
 
+    device: Device
+    """The OpenCL device in use."""
+
     def __init__(self, device: DeviceSpec, item: Item, outputs: Sequence[Item]) -> None:
-        super().__init__()
+        self._guard = Guard()
         self._item, self._outputs = item, outputs
         largest = max(item_size(each) for each in (item, *outputs))
         most = _MOST_VECTORS if largest > 8 else _BATCH_BYTES
@@ -77,12 +81,12 @@ class ItemStage(Engine):
     def _fault(self) -> str:
         raise NotImplementedError
 
-    def _launch(self, items: Any, count: int, *outputs: Any) -> None:
+    def _launch(self, items: Buffer, count: int, *outputs: Buffer) -> None:
         raise NotImplementedError
 
     def _map(self, values: ArrayLike) -> list[Array]:
         items, outer = as_items(values, self._item)
-        with self._working():
+        with self._guard.working(self.device):
             results = self._run_batches(items)
         return [result.reshape((*outer, *result.shape[1:])) for result in results]
 

@@ -7,9 +7,10 @@ from numpy.typing import ArrayLike
 
 from gr_afterglow.core import checks
 from gr_afterglow.core.errors import SettingsError
-from gr_afterglow.core.samples import SAMPLE_TYPES, Array
+from gr_afterglow.core.samples import SAMPLE_TYPES, Array, DType
 from gr_afterglow.opencl.autotune.plan import choose_pad
 from gr_afterglow.opencl.device import DeviceSpec
+from gr_afterglow.opencl.handles import Buffer
 from gr_afterglow.opencl.known_answers import items as known
 from gr_afterglow.opencl.ops.convert import PadOp, QuantizeOp, UnpackOp
 
@@ -42,7 +43,7 @@ class Unpack(ItemStage):
     def _fault(self) -> str:
         return known.fault_in_unpack(self._run_batches, self.input_type, self.output_type)
 
-    def _launch(self, items: Any, count: int, *outputs: Any) -> None:
+    def _launch(self, items: Buffer, count: int, *outputs: Buffer) -> None:
         self._op.run(items, count, *outputs)
 
     def __call__(self, samples: ArrayLike) -> Array:
@@ -57,7 +58,7 @@ class Pad(ItemStage):
         self,
         shape_in: tuple[int, int],
         shape_out: tuple[int, int],
-        dtype: Any = "complex64",
+        dtype: DType = "complex64",
         *,
         device: DeviceSpec = None,
     ) -> None:
@@ -76,7 +77,7 @@ class Pad(ItemStage):
     def _fault(self) -> str:
         return known.fault_in_pad(self._run_batches, self.shape_in, self.shape_out, self.dtype)
 
-    def _launch(self, items: Any, count: int, *outputs: Any) -> None:
+    def _launch(self, items: Buffer, count: int, *outputs: Buffer) -> None:
         self._op.run(items, count, *outputs)
 
     def __call__(self, matrices: ArrayLike) -> Array:
@@ -121,7 +122,7 @@ class Quantize(ItemStage):
     def _fault(self) -> str:
         return known.fault_in_quantize(self.device, self._queue, self._op, self.scale == "log")
 
-    def _launch(self, items: Any, count: int, *outputs: Any) -> None:
+    def _launch(self, items: Buffer, count: int, *outputs: Buffer) -> None:
         self._op.run(items, count, *self.range, *outputs)
 
     def __call__(self, values: ArrayLike) -> Array:

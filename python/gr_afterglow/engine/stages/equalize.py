@@ -1,7 +1,6 @@
 """Equalize."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +8,7 @@ from numpy.typing import ArrayLike
 from gr_afterglow.core import checks
 from gr_afterglow.core.samples import Array
 from gr_afterglow.opencl.device import DeviceSpec
+from gr_afterglow.opencl.handles import Buffer
 from gr_afterglow.opencl.known_answers import items as known
 from gr_afterglow.opencl.ops.equalize import EqualizeOp
 
@@ -42,7 +42,7 @@ class Equalize(ItemStage):
     def _fault(self) -> str:
         return known.fault_in_equalize(self._run_batches, self.vlen, self.rounding == "truncate")
 
-    def _launch(self, items: Any, count: int, *outputs: Any) -> None:
+    def _launch(self, items: Buffer, count: int, *outputs: Buffer) -> None:
         self._op.run(items, count, *outputs)
 
     def __call__(self, vectors: ArrayLike) -> Equalized:

@@ -1,15 +1,15 @@
 """MinMax."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gr_afterglow.core import checks
 from gr_afterglow.core.errors import SettingsError
-from gr_afterglow.core.samples import Array
+from gr_afterglow.core.samples import Array, DType
 from gr_afterglow.opencl.device import DeviceSpec
+from gr_afterglow.opencl.handles import Buffer
 from gr_afterglow.opencl.known_answers import items as known
 from gr_afterglow.opencl.ops.minmax import ELEMENTS, MinMaxOp, result_dtype
 
@@ -34,7 +34,7 @@ class MinMax(ItemStage):
     def __init__(
         self,
         vlen: int,
-        dtype: Any = "float32",
+        dtype: DType = "float32",
         cols: int | None = None,
         roi: tuple[int, int, int, int] | None = None,
         *,
@@ -63,7 +63,7 @@ class MinMax(ItemStage):
     def _fault(self) -> str:
         return known.fault_in_minmax(self._run_batches, self.vlen, self.dtype, self._region)
 
-    def _launch(self, items: Any, count: int, *outputs: Any) -> None:
+    def _launch(self, items: Buffer, count: int, *outputs: Buffer) -> None:
         self._op.run(items, count, *outputs)
 
     def __call__(self, vectors: ArrayLike) -> Extremes:

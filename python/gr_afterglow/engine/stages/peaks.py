@@ -1,24 +1,24 @@
 """Peaks."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gr_afterglow.core import checks
+from gr_afterglow.core.axis import Axis
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings.analysis import FLOOR_DB
-from gr_afterglow.core.tapers import MainLobe, check_window, window_taps
+from gr_afterglow.core.settings.declaring import effect_of_change
+from gr_afterglow.core.settings.peaks import PeakSettings
+from gr_afterglow.core.settings.placement import Placement
+from gr_afterglow.core.settings.signatures import takes
+from gr_afterglow.core.tapers import MainLobe, window_taps
 from gr_afterglow.opencl.device import DeviceSpec
+from gr_afterglow.opencl.handles import Buffer
 from gr_afterglow.opencl.known_answers import items as known
 from gr_afterglow.opencl.ops.minmax import PeaksOp
 
 from .base import ItemStage
-
-MAX_PEAKS = 1024
-_MAX_VLEN = 2**22
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,59 +36,24 @@ class PeakList:
 class Peaks(ItemStage):
     """Finds the strongest local maxima in vectors of dB levels.
 
-    Args:
-        vlen: Bins a vector, ascending in frequency.
-        max_peaks: The most to report.
-        within_db: How far under the vector's max a peak may be.
-        floor_db: The least level of a peak.
-        spacing: The least distance in bins; of two peaks closer than this, the stronger stays.
-        samp_rate, center_freq: Give the bins their frequencies.
-        window, window_length: Those that made the spectra, for placing a tone between bins.
+    `samp_rate` and `center_freq` give the bins their frequencies. The window places a tone between
+    bins.
     """
 
-    def __init__(
-        self,
-        vlen: int,
-        *,
-        max_peaks: int = 10,
-        within_db: float = 60.0,
-        floor_db: float = FLOOR_DB,
-        spacing: int = 1,
-        samp_rate: float = 1.0,
-        center_freq: float = 0.0,
-        window: Any = "blackman-harris",
-        window_length: int | None = None,
-        device: DeviceSpec = None,
-    ) -> None:
-        self.vlen = checks.whole("vlen", vlen, 1, _MAX_VLEN)
-        self._most = checks.whole("max_peaks", max_peaks, 1, MAX_PEAKS)
-        self._values: dict[str, Any] = {}
-        self.configure(
-            within_db=within_db,
-            floor_db=floor_db,
-            spacing=spacing,
-            samp_rate=samp_rate,
-            center_freq=center_freq,
-        )
-        length = self.vlen if window_length is None else window_length
-        taps = window_taps(
-            check_window(window), checks.whole("window_length", length, 1, self.vlen)
-        )
-        self._lobe = MainLobe(taps, self.vlen)
+    @takes(PeakSettings, Placement, without=("qs", "shape"))
+    def __init__(self, vlen: int, *, device: DeviceSpec = None, **settings: Any) -> None:
+        self._settings = own = PeakSettings.from_keywords(vlen=vlen, **settings)
+        self.vlen, self._most = own.vlen, own.max_peaks
+        self._lobe = MainLobe(window_taps(own.window, own.window_length or own.vlen), own.vlen)
         floats = np.dtype(np.float32)
         super().__init__(device, (floats, (self.vlen,)), [(floats, (self._most, 4))])
 
     def configure(self, **changes: Any) -> None:
-        """Changes within_db, floor_db, spacing, samp_rate or center_freq."""
-        rules: dict[str, Callable[[Any], float]] = {
-            "within_db": lambda v: checks.number("within_db", v, 0, 1e6),
-            "floor_db": lambda v: checks.number("floor_db", v, -1e6, 1e6),
-            "spacing": lambda v: checks.whole("spacing", v, 1, _MAX_VLEN),
-            "samp_rate": lambda v: checks.positive("samp_rate", v, 1e-6, 1e15),
-            "center_freq": lambda v: checks.number("center_freq", v, -1e18, 1e18),
-        }
-        checked = {k: rules[checks.choice("a setting", k, rules)](v) for k, v in changes.items()}
-        self._values = {**self._values, **checked}
+        """Changes within_db, floor_db, spacing, samp_rate or center_freq: all of them, or none."""
+        with self._guard.lock:
+            settings = self._settings.replace(**changes)
+            effect_of_change(self._settings, settings)
+            self._settings = settings
 
     def _build(self) -> object:
         self._op = PeaksOp(self.device, self._queue, self.vlen, self._most)
@@ -97,17 +62,17 @@ class Peaks(ItemStage):
     def _fault(self) -> str:
         return known.fault_in_peaks(self.device, self._queue, self._op, self.vlen, self._most)
 
-    def _launch(self, items: Any, count: int, *outputs: Any) -> None:
-        now = self._values
-        self._op.run(items, count, now["within_db"], now["floor_db"], now["spacing"], *outputs)
+    def _launch(self, items: Buffer, count: int, *outputs: Buffer) -> None:
+        now = self._settings
+        self._op.run(items, count, now.within_db, now.floor_db, now.spacing, *outputs)
 
     def __call__(self, vectors: ArrayLike) -> list[PeakList]:
         """One list for each vector, also when there is only one."""
         found = self._map(vectors)[0].reshape(-1, self._most, 4).astype(np.float64)
         index, before, level, after = np.moveaxis(found, 2, 0)
         shift, db = self._lobe.place(before, level, after)
-        bins = index + shift - self.vlen // 2
-        freq_hz = self._values["center_freq"] + bins * (self._values["samp_rate"] / self.vlen)
+        axis = Axis(self._settings.center_freq, self._settings.samp_rate, self.vlen)
+        bins, freq_hz = index + shift - axis.center_bin, axis.hz_at(index + shift)
         # Interpolation can lift a tone between bins above one that read higher.
         order = np.argsort(np.where(index >= 0, -db, np.inf), axis=1, kind="stable")
         columns = [np.take_along_axis(values, order, axis=1) for values in (bins, freq_hz, db)]

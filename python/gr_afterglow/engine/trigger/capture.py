@@ -7,14 +7,13 @@ from datetime import datetime, timezone
 from typing import Any
 
 from gr_afterglow import __version__
-from gr_afterglow.core import checks
-from gr_afterglow.core.errors import SettingsError
-from gr_afterglow.core.files import PathLike
+from gr_afterglow.core.errors import SettingsConflict
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.trigger import Capturing
 from gr_afterglow.core.timeline import Timeline
+from gr_afterglow.results.events import Event
 
-from .excursions import Event
 from .writer import CaptureWriter
 
 MAX_CAPTURE_BYTES = 2**32
@@ -35,19 +34,21 @@ class Capturer:
 
     def __init__(
         self,
-        folder: PathLike,
-        pre: float,
-        post: float,
-        disk_budget: float,
+        wanted: Capturing,
+        settings: Settings,
         timeline: Timeline,
         report: Callable[[str], None],
+        patient: bool,
     ) -> None:
-        self._pre, self._post, self._timeline = pre, post, timeline
-        self.writer = CaptureWriter(folder, checks.positive("disk_budget", disk_budget, 1), report)
+        assert wanted.capture_dir
+        self._pre, self._post, self._timeline = wanted.pre, wanted.post, timeline
+        self._samp_rate = settings.samp_rate
+        self.writer = CaptureWriter(wanted.capture_dir, wanted.disk_budget, report, patient)
         self._chunks: deque[tuple[int, Array]] = deque()
         self._lent = False
         self._end = 0
-        self._breaks: deque[tuple[int, float]] = deque()
+        self._breaks = deque([(0, settings.center_freq)])
+        """Where each unbroken run of the samples held begins, and its centre frequency."""
         self._wanted: deque[_Wanted] = deque()
 
     def lend(self, samples: Array) -> None:
@@ -56,27 +57,25 @@ class Capturer:
         self._end += len(samples)
         self._lent = True
 
-    def mark(self, center_freq: float, fresh_start: bool) -> None:
-        """Notes a gap or a retune here. No capture spans a fresh start."""
-        if fresh_start:
+    def note_break(self, position: int, settings: Settings, skips: bool) -> None:
+        """A gap or a retune before the sample `position`. No capture spans a skip or a new rate."""
+        if skips or settings.samp_rate != self._samp_rate:
             self.flush()
             self._chunks.clear()
-        if self._breaks and self._breaks[-1][0] == self._end:
+            self._breaks.clear()
+        elif self._breaks[-1][0] == position:
             self._breaks.pop()
-        self._breaks.append((self._end, center_freq))
-
-    def seek(self, sample: int, center_freq: float) -> None:
-        self.mark(center_freq, fresh_start=True)
-        self._end, self._breaks = sample, deque([(sample, center_freq)])
+        self._breaks.append((position, settings.center_freq))
+        self._end, self._samp_rate = position, settings.samp_rate
 
     def want(self, event: Event, span: int, settings: Settings) -> None:
         pre, post = (round(seconds * settings.samp_rate) for seconds in (self._pre, self._post))
         end = event.offset + span + post
         self._wanted.append(_Wanted(event, span, event.offset - pre, end, settings))
 
-    def settle(self, undecided_from: int, samp_rate: float) -> None:
+    def settle(self, undecided_from: int) -> None:
         """Saves the captures that are complete, and copies what later ones may need."""
-        begins = [undecided_from - round(self._pre * samp_rate)]
+        begins = [undecided_from - round(self._pre * self._samp_rate)]
         while self._wanted and self._wanted[0].end <= self._end:
             self._save(self._wanted.popleft())
         keep_from = min(begins + [wanted.begin for wanted in self._wanted])
@@ -146,7 +145,7 @@ def _utc(seconds: float) -> datetime:
 def check_capture_size(seconds: float, settings: Settings) -> None:
     size = seconds * settings.samp_rate * settings.sample_type.size
     if size > MAX_CAPTURE_BYTES:
-        raise SettingsError(
+        raise SettingsConflict(
             f"pre + max_duration + post is {seconds:g} s, which needs {size / 2**30:.1f} GiB of "
             f"memory at this rate; the limit is {MAX_CAPTURE_BYTES >> 30} GiB"
         )

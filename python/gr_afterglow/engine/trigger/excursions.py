@@ -1,83 +1,13 @@
-"""From the spectra that touched a mask or a box, to events."""
+"""From the spectra that touched a mask or a box, to excursions."""
 
-import csv
-import io
 from collections.abc import Iterable
-from dataclasses import astuple, dataclass, fields
+from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
-from gr_afterglow.core import checks
-from gr_afterglow.core.errors import SettingsError
-from gr_afterglow.core.files import PathLike, whole_file
-from gr_afterglow.core.settings.analysis import Checked
+from gr_afterglow.core.samples import Array
 from gr_afterglow.opencl.ops.watch import Sightings
-
-_LONGEST = 1e6
-
-
-@dataclass(frozen=True)
-class Event:
-    """What a trigger saw. docs/triggers.md defines each field."""
-
-    offset: int
-    time: float
-    duration: float
-    freq_low: float
-    freq_high: float
-    peak_freq: float
-    peak_db: float
-    ongoing: bool
-
-
-def save_events(path: PathLike, events: Iterable[Event]) -> None:
-    text = io.StringIO()
-    table = csv.writer(text, lineterminator="\n")
-    table.writerow(field.name for field in fields(Event))
-    table.writerows((*astuple(event)[:-1], int(event.ongoing)) for event in events)
-    with whole_file(path) as file:
-        file.write(text.getvalue().encode())
-
-
-@dataclass(frozen=True, kw_only=True)
-class Rules(Checked):
-    """When a trigger fires. Times are seconds of signal."""
-
-    fire_on: str = "enter"
-    min_duration: float = 0.0
-    max_duration: float = 1.0
-    hysteresis_db: float = 1.0
-    holdoff: float = 0.0
-    repeat: bool = True
-    margin_db: float = 6.0
-    box: tuple[float, ...] | None = None
-    threshold: float = 0.1
-
-    def __post_init__(self) -> None:
-        self._set(
-            fire_on=checks.choice("fire_on", self.fire_on, ("enter", "leave")),
-            min_duration=checks.number("min_duration", self.min_duration, 0, _LONGEST),
-            max_duration=checks.positive("max_duration", self.max_duration, 1e-12, _LONGEST),
-            hysteresis_db=checks.number("hysteresis_db", self.hysteresis_db, 0, 100),
-            holdoff=checks.number("holdoff", self.holdoff, 0, _LONGEST),
-            repeat=bool(self.repeat),
-            margin_db=checks.number("margin_db", self.margin_db, -100, 200),
-            box=None if self.box is None else _box(self.box),
-            threshold=checks.number("threshold", self.threshold, 0, 1),
-        )
-
-
-def _box(box: Any) -> tuple[float, ...]:
-    names = ("freq_low", "freq_high", "level_low", "level_high")
-    given = tuple(box) if isinstance(box, Iterable) else ()
-    if len(given) != 4:
-        raise SettingsError(f"box must be ({', '.join(names)}), not {box!r}")
-    edges = tuple(checks.number(f"box's {n}", v) for n, v in zip(names, given, strict=True))
-    if edges[0] > edges[1] or edges[2] >= edges[3]:
-        raise SettingsError(f"box must have each low edge before its high one, not {box!r}")
-    return edges
 
 
 @dataclass(frozen=True)
@@ -92,23 +22,25 @@ class Excursion:
     peak_bin: int
 
     def joined(self, later: "Excursion") -> "Excursion":
-        return Excursion(
-            *(self.first, later.end),
-            *(min(self.low_bin, later.low_bin), max(self.high_bin, later.high_bin)),
-            *max((self.peak_dbfs, self.peak_bin), (later.peak_dbfs, later.peak_bin)),
+        peak_dbfs, peak_bin = max(
+            (self.peak_dbfs, self.peak_bin), (later.peak_dbfs, later.peak_bin)
         )
+        low_bin, high_bin = min(self.low_bin, later.low_bin), max(self.high_bin, later.high_bin)
+        return Excursion(self.first, later.end, low_bin, high_bin, peak_dbfs, peak_bin)
 
 
 def _summary(seen: Sightings, begin: int, stop: int, first: int, end: int) -> Excursion:
+    """Of the sightings [begin, stop), which lie in the spectra [first, end)."""
     over = np.flatnonzero(seen.over[begin:stop]) + begin
     if not len(over):
         return Excursion(first, end, 2**16, -1, -np.inf, 0)
+    # The strongest, and of equal ones the highest bin, as `Excursion.joined` chooses.
     top = over[np.argmax(seen.peak_dbfs[over] * 2**23 + seen.peak_bin[over])]
     edges = int(seen.low_bin[over].min()), int(seen.high_bin[over].max())
     return Excursion(first, end, *edges, float(seen.peak_dbfs[top]), int(seen.peak_bin[top]))
 
 
-class Detector:
+class ExcursionFinder:
     """Finds excursions in an unbroken run of spectra, however that comes cut into batches.
 
     One that reaches `longest` spectra is given out then, as ongoing, and not again. With
@@ -161,7 +93,7 @@ class Detector:
         if self._longest and self._open.end - self._open.first >= self._longest:
             self._found += self.cut_short()
 
-    def _add_spectra(self, seen: Sightings, index: Any) -> None:
+    def _add_spectra(self, seen: Sightings, index: Array) -> None:
         for begin, stop in _runs(np.diff(index) != 1, len(index)):
             self._close_before(int(index[begin]))
             if not self._open:
@@ -175,7 +107,7 @@ class Detector:
                 if low < high:
                     self._extend(_summary(seen, low, high, first, int(index[high - 1]) + 1))
 
-    def _add_frames(self, seen: Sightings, index: Any) -> None:
+    def _add_frames(self, seen: Sightings, index: Array) -> None:
         frames = index // self._frame
         for begin, stop in _runs(np.diff(frames) != 0, len(index)):
             first = int(frames[begin]) * self._frame
@@ -194,6 +126,6 @@ class Detector:
                 self._extend(part)
 
 
-def _runs(breaks: Any, count: int) -> Iterable[tuple[int, int]]:
+def _runs(breaks: Array, count: int) -> Iterable[tuple[int, int]]:
     edges = [0, *(np.flatnonzero(breaks) + 1).tolist(), count] if count else [0]
     return pairwise(edges)

@@ -10,7 +10,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from gr_afterglow.core.errors import SettingsError
+from gr_afterglow.core.errors import SettingsError, describe
 from gr_afterglow.core.files import PathLike, check_writable, partial_file
 from gr_afterglow.core.samples import Array
 
@@ -20,7 +20,7 @@ _SUFFIXES = (".sigmf-data", ".sigmf-meta")
 _QUEUE_BYTES = 2**28
 
 
-def _write(path: Path, parts: list[Any]) -> None:
+def _write(path: Path, parts: list[bytes] | list[memoryview]) -> None:
     with path.open("xb") as file:
         for part in parts:
             file.write(part)
@@ -41,7 +41,9 @@ def _publish(partial: Path, final: Path) -> None:
 
 
 class CaptureWriter:
-    def __init__(self, folder: PathLike, budget: float, report: Callable[[str], None]) -> None:
+    def __init__(
+        self, folder: PathLike, budget: float, report: Callable[[str], None], patient: bool
+    ) -> None:
         self._folder, self._budget, self._report = Path(folder), budget, report
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
@@ -53,8 +55,7 @@ class CaptureWriter:
         self._lock = threading.Lock()
         self._waiting = 0
         self._used = self._measure()
-        self.patient = False
-        """Waits for the disk, where nothing is lost by holding up the stream."""
+        self._patient = patient
         self.saved: list[Path] = []
         self.lost = 0
         self._reported: set[str] = set()
@@ -66,7 +67,7 @@ class CaptureWriter:
     def submit(self, name: str, parts: list[Array], metadata: dict[str, Any]) -> None:
         size = sum(part.nbytes for part in parts)
         if self._waiting > _QUEUE_BYTES:
-            if not self.patient:
+            if not self._patient:
                 self.lose("the disk is too slow")
                 return
             self.wait()
@@ -87,8 +88,8 @@ class CaptureWriter:
             self._report(f"losing captures: {cause}")
 
     def _save(self, name: str, parts: list[Array], metadata: dict[str, Any], size: int) -> None:
-        text = json.dumps(metadata, indent=2).encode()
         try:
+            text = json.dumps(metadata, indent=2).encode()
             if self._used + size + len(text) > self._budget:
                 self._used = self._measure()  # The user may have made room since.
             if self._used + size + len(text) > self._budget:
@@ -104,6 +105,8 @@ class CaptureWriter:
             self._used += size + len(text)
         except OSError as error:
             self.lose(f"cannot write to {self._folder}: {error.strerror}")
+        except Exception as error:  # Nobody reads this thread's futures, except the last.
+            self.lose(describe(error))
         finally:
             with self._lock:
                 self._waiting -= size

@@ -11,11 +11,15 @@ from tqdm import tqdm
 
 from gr_afterglow.core.errors import InputError, SettingsError
 from gr_afterglow.core.files import check_writable
+from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.trigger import Capturing, Rules, TriggerSettings
+from gr_afterglow.core.settings.viewing import WaterfallRows
 from gr_afterglow.core.units import engineering, printable
-from gr_afterglow.engine.trigger.excursions import Event, save_events
-from gr_afterglow.offline.analysis import Analysis, Tuning, settings_for, strongest_signals
+from gr_afterglow.offline.analysis import Analysis, Tuning, strongest_signals
 from gr_afterglow.opencl.device import Device
+from gr_afterglow.results.events import Event, save_events
 from gr_afterglow.sources.recordings.recording import Recording
+from gr_afterglow.sources.source import settings_for
 
 from . import options as shared
 from . import say
@@ -27,26 +31,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     source.add_argument("--demo", action="store_true", help="the demo scene instead of a file")
     shared.add_recording(parser)
     shared.add_settings(parser)
-    add = parser.add_argument_group("results").add_argument
+    results = parser.add_argument_group("results")
+    add = results.add_argument
     add("--json", action="store_true", help="print one JSON object instead of text")
     add("--npz", metavar="OUT", help="save the arrays")
     add("--png", metavar="OUT", help="draw persistence, traces and waterfall")
-    add("--waterfall", choices=("max", "mean"), default="max", help="what a row holds")
+    shared.add_flags(results, WaterfallRows)
     add("--equalize", action="store_true", help="equalise the waterfall's contrast")
     add("--peaks", type=int, default=5, metavar="N", help="most signals to list (default 5)")
-    add = parser.add_argument_group("the mask trigger").add_argument
+    trigger = parser.add_argument_group("the mask trigger")
+    add = trigger.add_argument
     add("--mask", metavar="DB|CSV", help="one level, or a file of frequency and level")
     add("--events", metavar="OUT", help="save the events as CSV")
-    add("--capture-dir", metavar="DIR", help="save each event's samples as SigMF")
-    add("--pre", type=shared.seconds, metavar="S", help="seconds saved before (default 0.01)")
-    add("--post", type=shared.seconds, metavar="S", help="and after (default 0.01)")
-    add("--holdoff", type=shared.seconds, metavar="S", help="least time from one event to the next")
-    add("--min-duration", type=shared.seconds, metavar="S", help="ignore shorter events")
+    shared.add_flags(trigger, Capturing)
+    shared.add_flags(trigger, Rules)
 
 
-def _trigger_keywords(options: argparse.Namespace, recording: Recording) -> dict[str, Any] | None:
-    names = ("capture_dir", "pre", "post", "holdoff", "min_duration")
-    keywords = {name: value for name in names if (value := getattr(options, name)) is not None}
+def _trigger(options: argparse.Namespace, recording: Recording) -> TriggerSettings | None:
+    keywords = shared.given(options, Capturing, Rules)
     if options.mask is None:
         if keywords or options.events:
             flag = next(iter(keywords), "events").replace("_", "-")
@@ -56,7 +58,7 @@ def _trigger_keywords(options: argparse.Namespace, recording: Recording) -> dict
         if options.capture_dir:
             raise SettingsError("--capture-dir needs the sample rate; give --rate")
         keywords["max_duration"] = 1e6  # Time is in samples.
-    return {**keywords, "mask_db": shared.mask_from(options.mask)}
+    return TriggerSettings.pop_from({**keywords, "mask_db": shared.mask_from(options.mask)})
 
 
 def _check_outputs(options: argparse.Namespace) -> None:
@@ -75,13 +77,12 @@ def run(options: argparse.Namespace) -> int:
     with shared.open_and_describe(options) as recording:
         analysis = Analysis(
             recording,
-            recording.stretches(*recording.span(options.start, options.duration)),
-            settings_for(recording, **shared.settings_keywords(options)),
-            options.device,
-            options.qs,
-            statistic=options.waterfall,
+            recording.stretches(*shared.span_of(recording, options)),
+            settings_for(recording, **shared.given(options, Settings)),
+            shared.placement(options),
+            statistic=WaterfallRows(**shared.given(options, WaterfallRows)).waterfall,
             fine=bool(options.png) and None in (options.ref_level, options.range_db),
-            trigger=_trigger_keywords(options, recording),
+            trigger=_trigger(options, recording),
         )
         reports, events = [], list[Event]()
         with tqdm(
@@ -126,7 +127,7 @@ def _report(
 ) -> dict[str, Any]:
     snapshot, at = tuning.snapshot, int(np.argmax(tuning.snapshot.max_db))
     peak: dict[str, Any] = {
-        "bin": at - len(snapshot.max_db) // 2,
+        "bin": at - snapshot.settings.axis.center_bin,
         "freq_hz": float(snapshot.freq_hz[at]),
         "db": float(snapshot.max_db[at]),
     }

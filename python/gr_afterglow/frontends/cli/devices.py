@@ -68,7 +68,7 @@ def run(options: argparse.Namespace) -> int:
         return 0 if working else 1
     for facts in listed:
         print(
-            f"{facts['index']}: {facts['name']}{' (default)' * facts['default']}\n"
+            f"{facts['index']}: {facts['name']}{' (default)' if facts['default'] else ''}\n"
             f"   {facts['type']}, {facts['compute_units']} compute units, "
             f"{facts['global_memory'] / 2**30:.1f} GiB; score {facts['score']}; "
             f"qs {', '.join(map(str, facts['qs']))}\n"

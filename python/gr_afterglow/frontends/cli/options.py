@@ -1,22 +1,21 @@
-"""Flags that several commands share."""
+"""Flags that several commands share, and the flags of declared settings."""
 
 import argparse
+from collections.abc import Callable
 from typing import Any
 
-from gr_afterglow.core.mask import load_mask
-from gr_afterglow.core.settings.analysis import UNITS
-from gr_afterglow.core.tapers import WINDOWS
+from gr_afterglow.core.mask_file import load_mask
+from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.declaring import Group, declarations
+from gr_afterglow.core.settings.limits import SWITCH
+from gr_afterglow.core.settings.placement import Placement
+from gr_afterglow.core.settings.reading import Overrides, Span
 from gr_afterglow.core.units import parse_number
 from gr_afterglow.sources.recordings.opening import open_recording
 from gr_afterglow.sources.recordings.recording import Recording
 from gr_afterglow.sources.scene import open_scene
 
 from . import say
-
-_SETTINGS = (
-    *("fft_size", "overlap", "window", "window_length", "unit", "offset_db"),
-    *("ref_level", "range_db", "levels"),
-)
 
 
 def number(text: str, seconds: bool = False) -> float:
@@ -33,42 +32,63 @@ def seconds(text: str) -> float:
     return value
 
 
+def add_flags(parser: Any, group: type[Group], *only: str, **other_defaults: object) -> None:
+    """For each setting of the group that has a flag. One that is not given is None."""
+    for name, declared in declarations(group).items():
+        if not declared.flag or (only and name not in only):
+            continue
+        words = declared.flag.split()
+        flag = words.pop(0) if words[0].startswith("--") else f"--{name.replace('_', '-')}"
+        if declared.limits is SWITCH:
+            parser.add_argument(flag, dest=name, action="store_true", help=declared.help)
+            continue
+        text = (
+            f"{declared.help}: {declared.limits.words}" if declared.limits.words else declared.help
+        )
+        if default := other_defaults.get(name, declared.default_words):
+            text += f" (default: {default})"
+        reader = _READERS.get(words[0]) or _READERS.get(declared.limits.annotation)
+        parser.add_argument(flag, dest=name, type=reader, metavar=words[0], help=text)
+
+
+# By the name of a flag's value, or else by its type.
+_READERS: dict[str, Callable[[str], object]] = {
+    "HZ": number,
+    "S": seconds,
+    "int": int,
+    "float": float,
+}
+
+
+def given(options: argparse.Namespace, *groups: type[Group]) -> dict[str, Any]:
+    """The settings of these groups that were given as flags."""
+    names = [name for group in groups for name, each in declarations(group).items() if each.flag]
+    return {name: value for name in names if (value := getattr(options, name, None)) is not None}
+
+
 def add_device(parser: Any) -> None:
-    parser.add_argument("--device", metavar="SPEC", help="part of a name, gpu, cpu or an index")
+    add_flags(parser, Placement, "device")
 
 
 def add_recording(parser: argparse.ArgumentParser, span: bool = True) -> None:
-    add = parser.add_argument_group(
-        "the recording (these override its header and name)"
-    ).add_argument
-    add("--format", metavar="TYPE", help="cf32, sc16, sc8, cu8, f32, or a SigMF datatype")
-    add("--rate", type=number, metavar="HZ", help="samples per second, such as 2.4M")
-    add("--center", type=number, metavar="HZ", help="centre frequency")
-    add("--channel", type=int, default=0, metavar="N", help="of several, counted from 0")
-    add("--swap-iq", action="store_true", help="for a mirrored spectrum")
+    group = parser.add_argument_group("the recording (these override its header and name)")
+    add_flags(group, Overrides)
     if span:
-        add("--start", type=seconds, default=0.0, metavar="S", help="seconds to skip")
-        add("--duration", type=seconds, metavar="S", help="seconds to read")
+        add_flags(group, Span)
 
 
-def add_settings(parser: argparse.ArgumentParser) -> None:
+def add_settings(parser: argparse.ArgumentParser, **other_defaults: object) -> None:
     group = parser.add_argument_group("the analysis")
-    add = group.add_argument
-    add("--fft-size", type=int, metavar="N", help="a power of two, 64 to 65536 (default 1024)")
-    add("--overlap", type=float, metavar="F", help="from 0 to below 1 (default 0.5)")
-    add("--window", metavar="NAME", help=", ".join(WINDOWS))
-    add("--window-length", type=int, metavar="L", help="samples a window; the rest is zero-padded")
-    add("--unit", metavar="U", help=" or ".join(UNITS))
-    add("--offset-db", type=float, metavar="DB", help="a calibration, added to every level")
-    add("--ref-level", type=float, metavar="DB", help="the top of the histogram (default 0)")
-    add("--range-db", type=float, metavar="DB", help="its height (default 120)")
-    add("--levels", type=int, metavar="N", help="its rows (default 128)")
-    add("--qs", type=int, default=0, help="count in QS x QS work-groups (default: as tuned)")
-    add_device(group)
+    add_flags(group, Settings, **other_defaults)
+    add_flags(group, Placement)
 
 
-def settings_keywords(options: argparse.Namespace) -> dict[str, Any]:
-    return {name: value for name in _SETTINGS if (value := getattr(options, name)) is not None}
+def placement(options: argparse.Namespace) -> Placement:
+    return Placement(**given(options, Placement))
+
+
+def span_of(recording: Recording, options: argparse.Namespace) -> tuple[int, int | None]:
+    return recording.span(**given(options, Span))
 
 
 def mask_from(text: str | None) -> Any:
@@ -80,13 +100,7 @@ def mask_from(text: str | None) -> Any:
 
 
 def recording_keywords(options: argparse.Namespace) -> dict[str, Any]:
-    return {
-        "format": options.format,
-        "samp_rate": options.rate,
-        "center_freq": options.center,
-        "channel": options.channel,
-        "swap_iq": options.swap_iq,
-    }
+    return Overrides(**given(options, Overrides)).as_keywords()
 
 
 def open_and_describe(options: argparse.Namespace) -> Recording:

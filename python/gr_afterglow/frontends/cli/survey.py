@@ -38,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _prepare(options: argparse.Namespace) -> tuple[Plan, Job]:
-    keywords = shared.settings_keywords(options)
+    keywords = shared.given(options, Settings)
     settings = Settings.from_keywords(samp_rate=1, **keywords)
     if options.threshold is not None:
         checks.number("--threshold", options.threshold, settings.bottom_level, settings.ref_level)
@@ -58,7 +58,7 @@ def _prepare(options: argparse.Namespace) -> tuple[Plan, Job]:
         raise InputError(
             "no recordings were found; for files that are not named by type, give --format"
         )
-    return plan, Job(checkpoints, options.device, options.qs)
+    return plan, Job(checkpoints, options.device, shared.placement(options).qs)
 
 
 def run(options: argparse.Namespace) -> int:
@@ -70,11 +70,8 @@ def run(options: argparse.Namespace) -> int:
     pieces = [piece for group in plan.groups for piece in group.pieces]
     # --device is about the workers, and a cluster's devices need not be here.
     here = Analyzer(1, device=None if options.scheduler else options.device).device
-    report, failures, reused = (
-        Report(options.out, plan, here, options.threshold),
-        dict(plan.unreadable),
-        0,
-    )
+    report = Report(options.out, plan, here, options.threshold)
+    failures, reused = dict(plan.unreadable), 0
     with ExitStack() as stack:
         total = sum(piece.stop - piece.start for piece in pieces)
         bar = stack.enter_context(

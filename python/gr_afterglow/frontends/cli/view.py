@@ -2,18 +2,23 @@
 
 import argparse
 import signal
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from gr_afterglow.core.errors import SettingsError
 from gr_afterglow.core.files import check_writable
 from gr_afterglow.core.settings.analysis import Settings
-from gr_afterglow.engine.trigger.trigger import Trigger
-from gr_afterglow.live.hub import WINDOW_LEVELS, LiveFeed
+from gr_afterglow.core.settings.placement import Placement
+from gr_afterglow.core.settings.trigger import Capturing, TriggerSettings
+from gr_afterglow.core.settings.viewing import WINDOW_LEVELS, Looks, WaterfallRows
+from gr_afterglow.engine.analyzer_engine import AnalyzerEngine
+from gr_afterglow.engine.trigger.watcher import TriggerWatcher
+from gr_afterglow.live.engine_hub import EngineHub
 from gr_afterglow.live.player import Player
-from gr_afterglow.offline.analysis import settings_for, too_short
 from gr_afterglow.results import style
 from gr_afterglow.sources.recordings.recording import Recording
+from gr_afterglow.sources.source import settings_for, too_short
 
 from . import options as shared
 
@@ -26,19 +31,20 @@ _ROWS_IN_SPAN = 300
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", nargs="?", metavar="FILE", help="- for stdin; none for the demo")
     shared.add_recording(parser)
-    shared.add_settings(parser)
-    add = parser.add_argument_group("the window").add_argument
+    shared.add_settings(parser, levels=WINDOW_LEVELS)
+    window = parser.add_argument_group("the window")
+    add = window.add_argument
     add("--speed", type=float, metavar="X", help="times true speed (default 1); 0 for the fastest")
     add("--loop", action="store_true", help="start again at the end")
     add("--screenshot", metavar="OUT", help="play to the end, save the window as PNG, and exit")
-    add("--colormap", choices=style.COLOUR_MAPS, default="magma")
-    add("--waterfall", choices=("max", "mean"), default="max", help="what a row holds")
+    shared.add_flags(window, Looks)
+    shared.add_flags(window, WaterfallRows)
     add("--mask", metavar="DB|CSV", help="arm a trigger: one level, or a file of points")
-    add("--capture-dir", metavar="DIR", help="save each event's samples as SigMF")
+    shared.add_flags(window, Capturing, "capture_dir")
 
 
 def _settings(options: argparse.Namespace, recording: Recording, seconds: float) -> Settings:
-    keywords = {"levels": WINDOW_LEVELS, **shared.settings_keywords(options)}
+    keywords = {"levels": WINDOW_LEVELS, **shared.given(options, Settings)}
     settings = settings_for(recording, **keywords).replace(
         samp_rate=recording.samp_rate or _STAND_IN_RATE
     )
@@ -65,7 +71,7 @@ def _show(options: argparse.Namespace, recording: Recording) -> int:
     from gr_afterglow.frontends.qt.viewer import Transport
     from gr_afterglow.frontends.qt.widget import SpectrumWidget
 
-    first, stop = span = recording.span(options.start, options.duration)
+    first, stop = span = shared.span_of(recording, options)
     rate, seekable = recording.samp_rate or _STAND_IN_RATE, recording.samples is not None
     length = min((n for n in (stop, recording.samples) if n is not None), default=2**62) - first
     settings = _settings(options, recording, length / rate)
@@ -73,38 +79,33 @@ def _show(options: argparse.Namespace, recording: Recording) -> int:
         raise too_short(recording, length, settings)
     if options.capture_dir and recording.samp_rate is None:
         raise SettingsError("--capture-dir needs the sample rate; give --rate")
+    looks = Looks(**shared.given(options, Looks))
+    rows = WaterfallRows(**shared.given(options, WaterfallRows))
     app = application(offscreen_will_do=bool(options.screenshot))
-    engine = Trigger(
-        outputs=(options.waterfall,),
-        device=options.device,
-        qs=options.qs,
-        mask_db=shared.mask_from(options.mask),
-        capture_dir=options.capture_dir,
-        **settings.as_keywords(),
-    )
+    wanted = {**shared.given(options, Capturing), "mask_db": shared.mask_from(options.mask)}
+    trigger = TriggerWatcher(TriggerSettings.pop_from(wanted))
+    engine = AnalyzerEngine(settings, shared.placement(options), (rows.waterfall,), trigger)
     fits_range = options.ref_level is None and options.range_db is None
     if fits_range and seekable:
         _fit_range(engine, recording, first, length)
-    feed, units = LiveFeed(engine, options.waterfall), Units(None if recording.samp_rate else rate)
-    widget = SpectrumWidget(
-        feed,
+    hub, units = EngineHub(engine, trigger), Units(None if recording.samp_rate else rate)
+    looks = looks.replace(
         title=Path(recording.name).name,
-        colormap=options.colormap,
         waterfall_span=min(max(length / rate, 1e-5), _SPAN),
         auto_range=fits_range and not seekable,
-        units=units,
     )
+    widget = SpectrumWidget(hub, looks, units)
     # A pipe sets its own pace.
     speed = float(seekable and not options.screenshot) if options.speed is None else options.speed
     loop = (options.loop or options.file is None) and not options.screenshot
-    player = Player(recording, feed, span, speed, loop)
+    player = Player(recording, hub, span, speed, loop)
     if seekable:
         Transport(widget, player, rate, units)
     widget.resize(1280, 720)
     widget.show()
     player.start()
     try:
-        _run_window(app, widget, lambda: bool(options.screenshot) and player.ended and feed.settled)
+        _run_window(app, widget, lambda: bool(options.screenshot) and player.ended and hub.settled)
         if player.failure:
             raise player.failure
         if options.screenshot and widget.isVisible():
@@ -117,11 +118,11 @@ def _show(options: argparse.Namespace, recording: Recording) -> int:
     return 0
 
 
-def _fit_range(engine: Trigger, recording: Recording, first: int, length: int) -> None:
+def _fit_range(
+    engine: AnalyzerEngine[Settings], recording: Recording, first: int, length: int
+) -> None:
     """From glimpses along the recording, before it plays."""
-    from gr_afterglow.engine.analyzer import Analyzer
-
-    scout = Analyzer(device=engine.device, **engine.settings.as_keywords())
+    scout = AnalyzerEngine(engine.settings, Placement(device=engine.device))
     glimpse = max(2**16, engine.settings.length)
     for start in range(first, first + length, max(glimpse, length // 32)):
         scout.feed(recording.read(start, min(glimpse, first + length - start)))
@@ -131,7 +132,7 @@ def _fit_range(engine: Trigger, recording: Recording, first: int, length: int) -
     engine.configure(ref_level=high, range_db=high - low)
 
 
-def _run_window(app: Any, widget: Any, finished: Any) -> None:
+def _run_window(app: Any, widget: Any, finished: Callable[[], bool]) -> None:
     """Until the window closes, `finished()` holds for a while, or Ctrl-C."""
     from PyQt5 import QtCore
 

@@ -8,7 +8,7 @@ import pyqtgraph as pg
 from PyQt5 import QtCore, QtGui
 
 from gr_afterglow.core.samples import Array
-from gr_afterglow.live.history import NOTHING, History, bin_range
+from gr_afterglow.live.history import NOTHING, History
 from gr_afterglow.results import style
 from gr_afterglow.results.glance import Glance
 from gr_afterglow.results.pixels import fit
@@ -137,7 +137,7 @@ class Pane:
 
     def draw_spectrum(self, glance: Glance, table: Array) -> None:
         settings, (height, width) = glance.settings, self.spectrum.pixels
-        low, high = bin_range(settings, *self.freq_range)
+        low, high = settings.axis.cells(*self.freq_range)
         rows_per_db = settings.levels / settings.range_db
         bottom, top = (
             (db - settings.bottom_level) * rows_per_db for db in self.spectrum.viewRange()[1]

@@ -11,6 +11,7 @@ from PyQt5 import QtCore
 
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.viewing import Looks
 from gr_afterglow.live.history import History, Rows
 from gr_afterglow.results import style
 from gr_afterglow.results.glance import Glance
@@ -27,17 +28,17 @@ class Plots(pg.GraphicsLayoutWidget):
     pointed_at = QtCore.pyqtSignal(str)
     scrolled_back = QtCore.pyqtSignal()
 
-    def __init__(self, units: Units, waterfall_rows: int, waterfall_span: float) -> None:
+    def __init__(self, units: Units, looks: Looks) -> None:
         super().__init__()
         self.setBackground(style.BACKGROUND)
         self.setFocusPolicy(QtCore.Qt.NoFocus)
         self._units = units
-        self.colour_map, self.equalized = style.COLOUR_MAPS[0], False
+        self.colour_map, self.equalized = looks.colormap, False
         self.glance: Glance | None = None
         self.stale = True
-        self._history = History(waterfall_rows)
+        self._history = History(looks.waterfall_rows)
         self._frozen: History | None = None
-        self._span, self._back = waterfall_span, 0.0
+        self._span, self._back = looks.waterfall_span, 0.0
         self._pace: deque[float] = deque([0.0], maxlen=30)
         self._drawn_until = 0.0
         self._events: deque[tuple[float, float]] = deque(maxlen=500)
@@ -111,17 +112,16 @@ class Plots(pg.GraphicsLayoutWidget):
 
     def follow(self, settings: Settings, tuning: Settings) -> None:
         """Shows the levels of `settings`. A new `tuning` keeps the zoom, relative to its span."""
-        half = tuning.samp_rate / tuning.fft_size / 2
-        low = tuning.center_freq - tuning.samp_rate / 2 - half
-        band, old = (low, low + tuning.samp_rate), self._band
+        axis = tuning.axis
+        band, old = axis.edges_hz, self._band
         ranges = [pane.freq_range for pane in (self.main, self.zoom)]
         for pane, shown in zip((self.main, self.zoom), ranges, strict=True):
             if band != old:
                 shares = [(hz - old[0]) / (old[1] - old[0]) for hz in shown] if old else [0, 1]
                 for view in self._views(pane):
-                    view.setLimits(xMin=band[0], xMax=band[1], minXRange=2 * half * _LEAST_BINS)
+                    view.setLimits(xMin=band[0], xMax=band[1], minXRange=axis.bin_hz * _LEAST_BINS)
                 pane.spectrum.setXRange(
-                    *(low + share * tuning.samp_rate for share in shares), padding=0
+                    *(band[0] + share * axis.span_hz for share in shares), padding=0
                 )
             if pane.spectrum.viewRange()[1] != [settings.bottom_level, settings.ref_level]:
                 pane.spectrum.setYRange(settings.bottom_level, settings.ref_level, padding=0)

@@ -75,7 +75,9 @@ class Markers:
     def place(self, glance: Glance, freq_hz: float, delta: bool) -> None:
         """On the strongest bin near the pointer."""
         freqs, (low, high) = glance.settings.freq_hz, self._pane.freq_range
-        reach = max((high - low) * _SNAP_PIXELS / self._pane.spectrum.width(), freqs[1] - freqs[0])
+        reach = max(
+            (high - low) * _SNAP_PIXELS / self._pane.spectrum.width(), glance.settings.axis.bin_hz
+        )
         near = np.flatnonzero(abs(freqs - freq_hz) <= reach)
         if len(near):
             name = "delta" if delta and "main" in self._at else "main"
@@ -86,7 +88,10 @@ class Markers:
         reach = max(
             1,
             round(
-                (high - low) / (freqs[1] - freqs[0]) * _SNAP_PIXELS / self._pane.spectrum.width()
+                (high - low)
+                / glance.settings.axis.bin_hz
+                * _SNAP_PIXELS
+                / self._pane.spectrum.width()
             ),
         )
         around = np.lib.stride_tricks.sliding_window_view(np.pad(db, reach, "edge"), 2 * reach + 1)
@@ -98,8 +103,7 @@ class Markers:
 
     def _read(self, glance: Glance, freq_hz: float) -> tuple[float, float] | None:
         settings, db = glance.settings, self._trace(glance).astype(np.float64)
-        width = settings.samp_rate / settings.fft_size
-        at = round((freq_hz - settings.center_freq) / width) + settings.fft_size // 2
+        at = round(settings.axis.position_of(freq_hz))
         if not 0 <= at < len(db) or not glance.traces.spectra:
             return None
         if not 0 < at < len(db) - 1 or db[at] < max(db[at - 1], db[at + 1]):
@@ -108,14 +112,14 @@ class Markers:
         if self._lobe is None or self._lobe[0] != key:
             self._lobe = key, MainLobe(settings.taps, settings.fft_size)
         shift, level = self._lobe[1].place(*db[at - 1 : at + 2, None])
-        return settings.freq_hz[at] + shift[0] * width, level[0]
+        return settings.axis.hz_at(at + shift[0]), level[0]
 
     def draw(self, glance: Glance) -> None:
         if not self._at:
             return
         read = {name: self._read(glance, freq_hz) for name, freq_hz in self._at.items()}
         self.readings = {name: reading for name, reading in read.items() if reading}
-        step = glance.settings.samp_rate / glance.settings.fft_size / 10
+        step = glance.settings.axis.bin_hz / 10
         (low, high), (bottom, top) = self._pane.spectrum.viewRange()
         for name, note in self._notes.items():
             note.setVisible(name in self.readings)
@@ -160,7 +164,7 @@ class MeasuredBand:
         if not self.region.isVisible():
             return
         settings, db, (low, high) = glance.settings, glance.traces.live_db, self.region.getRegion()
-        rbw = 1 if settings.unit == "dBFS/Hz" else settings.rbw_hz
+        rbw = settings.level_bandwidth_hz
         try:
             self.power_db = measurements.channel_power(settings.freq_hz, db, rbw, low, high)
             occupied = measurements.occupied_bandwidth(settings.freq_hz, db, 0.99, low, high)

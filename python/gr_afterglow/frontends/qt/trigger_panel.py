@@ -1,5 +1,6 @@
 """The mask, its arming, and the list of events."""
 
+from concurrent.futures import Future
 from typing import Any
 
 import numpy as np
@@ -7,11 +8,13 @@ import pyqtgraph as pg
 from PyQt5 import QtCore, QtWidgets
 
 from gr_afterglow.core.errors import AfterglowError
-from gr_afterglow.core.mask import load_mask, save_mask
+from gr_afterglow.core.mask import save_mask
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
-from gr_afterglow.engine.trigger.excursions import Event
-from gr_afterglow.live.hub import LiveFeed
+from gr_afterglow.live.commands import Arm, Configure, Learn, SetMask
+from gr_afterglow.live.hub import Hub
+from gr_afterglow.live.status import TriggerStatus
+from gr_afterglow.live.subscription import TimedEvent
 from gr_afterglow.results import style
 
 from .look import Units, button, label, row
@@ -23,16 +26,17 @@ _LISTED = 500
 
 
 class TriggerPanel(QtWidgets.QWidget):
-    def __init__(self, feed: LiveFeed, plots: Plots, units: Units) -> None:
+    def __init__(self, hub: Hub, status: TriggerStatus, plots: Plots, units: Units) -> None:
         super().__init__()
-        self._feed, self._plots, self._units = feed, plots, units
+        self._hub, self._plots, self._units = hub, plots, units
         self._view = plots.main.spectrum
         self._view.on_drag = lambda event: plots.drag_band(event) or self._drag(event)
         self._curve = self._view.put(pg.PlotCurveItem(pen=pg.mkPen(style.ALARM), antialias=True), 9)
         self._shown: object = None
         self._editing: Array | None = None
         self._count = 0
-        self._arming: Any = None
+        self._arming: Future[str] | None = None
+        self._mask, self._settings = status.mask, hub.status.settings
 
         self.draw_button = button(
             "Draw", "Drag over the spectrum to draw the mask", lambda _: None, True
@@ -43,9 +47,12 @@ class TriggerPanel(QtWidgets.QWidget):
         self.arm_button = button("Armed", "Whether events fire", lambda _: None, True)
         self.arm_button.clicked.connect(self._arm)
         self.single_button = button(
-            "Single", "Disarm after each event", lambda on: feed.configure(repeat=not on), True
+            "Single",
+            "Disarm after each event",
+            lambda on: hub.send(Configure({"repeat": not on})),
+            True,
         )
-        self.single_button.setChecked(not feed.engine._rules.repeat)
+        self.single_button.setChecked(not status.repeat)
         clear = button("Clear", "Remove the mask", lambda: self._set(None))
         files = (
             button("Load", "Load a mask", self._ask_load),
@@ -64,52 +71,51 @@ class TriggerPanel(QtWidgets.QWidget):
         self.setFixedWidth(262)
 
     def _set(self, mask: Any) -> None:
-        self._feed.change(lambda engine: engine.set_mask(mask))
+        self._hub.send(SetMask(mask))
 
     def _learn(self) -> None:
-        self._feed.change(lambda engine: engine.learn(_LEARN_SECONDS))
+        self._hub.send(Learn(_LEARN_SECONDS))
 
     def _arm(self, armed: bool) -> None:
-        self._arming = self._feed.change(lambda engine: engine.arm(armed))
+        self._arming = self._hub.send(Arm(armed))
 
     def _ask_load(self) -> None:
         if path := QtWidgets.QFileDialog.getOpenFileName(
             self, "Load a mask", "", "CSV (*.csv);;All (*)"
         )[0]:
-            self._feed.change(lambda engine: engine.set_mask(load_mask(path)))
+            self._set(path)
 
     def _ask_save(self) -> None:
-        points = self._feed.engine.mask_points
+        points = self._mask.points(self._settings.axis) if self._mask else None
         if points is None:
-            self._feed.notice = "there is no mask to save"
+            self._hub.notice = "there is no mask to save"
         elif path := QtWidgets.QFileDialog.getSaveFileName(self, "Save the mask", "mask.csv")[0]:
             try:
                 save_mask(path, points)
             except (AfterglowError, OSError) as error:
-                self._feed.notice = f"cannot write {path}: {error}"
+                self._hub.notice = f"cannot write {path}: {error}"
 
     def _drag(self, event: Any) -> bool:
         """Draws, or moves the whole mask up or down if the drag began on it."""
-        settings, view = self._feed.engine.settings, self._view
+        settings, view = self._settings, self._view
         drawing, freqs = self.draw_button.isChecked(), settings.freq_hz
         last = event.buttonDownPos() if event.isStart() else event.lastPos()
         before, now = view.mapToView(last), view.mapToView(event.pos())
         if event.isStart():
-            mask = self._feed.engine.mask_db
+            mask = self._mask.levels(settings.axis) if self._mask else None
             self._editing = None
             if drawing:
                 self._editing = np.full(len(freqs), settings.ref_level) if mask is None else mask
             elif mask is not None:
                 width, height = (_GRAB_PIXELS * size for size in view.viewPixelSize())
-                near = mask[abs(freqs - before.x()) <= max(width, freqs[1] - freqs[0])]
+                near = mask[abs(freqs - before.x()) <= max(width, settings.axis.bin_hz)]
                 if len(near) and near.min() - height <= before.y() <= near.max() + height:
                     self._editing = mask
         if self._editing is None or len(self._editing) != len(freqs):
             return False
         if drawing:
             (x0, y0), (x1, y1) = sorted((point.x(), point.y()) for point in (before, now))
-            half = (freqs[1] - freqs[0]) / 2
-            passed = (freqs >= x0 - half) & (freqs <= x1 + half)
+            passed = settings.axis.touching(x0, x1)
             self._editing[passed] = np.interp(freqs[passed], (x0, x1), (y0, y1))
         else:
             self._editing += now.y() - before.y()
@@ -128,9 +134,9 @@ class TriggerPanel(QtWidgets.QWidget):
         step = max(1, len(mask) // 4096)
         self._curve.setData(settings.freq_hz[::step], shown.reshape(-1, step).min(axis=1))
 
-    def add(self, events: list[tuple[Event, float]]) -> None:
+    def add(self, events: list[TimedEvent]) -> None:
         self._count += len(events)
-        step = self._feed.engine.settings.rbw_hz / 2
+        step = self._settings.rbw_hz / 2
         for event, clock in events[-50:]:
             item = QtWidgets.QListWidgetItem(
                 f"{self._units.moment(event.time)}   {self._units.duration(event.duration)}\n"
@@ -142,20 +148,21 @@ class TriggerPanel(QtWidgets.QWidget):
             self.events.takeItem(_LISTED)
 
     def refresh(self) -> None:
-        engine = self._feed.engine
-        mask, settings = engine._mask, engine.settings
+        # Asked first, so that the status is not from before the command.
+        arming_is_over = self._arming is None or self._arming.done()
+        whole = self._hub.status
+        status, settings = whole.trigger, whole.settings
+        assert status
+        mask = self._mask = status.mask
+        self._settings = settings
         if self._editing is None and self._shown != (mask, settings):
             self._shown = mask, settings
-            self._show_mask(settings, mask.levels(settings) if mask else None)
-        if self._arming is None or self._arming.done():
-            self.arm_button.setChecked(engine.armed)
-        state = (
-            "learning"
-            if engine.learning
-            else f"{self._count} events"
-            if mask or self._count
-            else "no mask"
-        )
-        if engine._capturer:
-            state += f", {len(engine._capturer.writer.saved)} saved, {engine.captures_lost} lost"
+            self._show_mask(settings, mask.levels(settings.axis) if mask else None)
+        if arming_is_over:
+            self.arm_button.setChecked(status.armed)
+        state = f"{self._count} events" if mask or self._count else "no mask"
+        if status.learning:
+            state = "learning"
+        if status.captures_saved is not None:
+            state += f", {status.captures_saved} saved, {status.captures_lost} lost"
         self._state.setText(state)

@@ -40,8 +40,6 @@ class Transport(QtWidgets.QWidget):
 
     def _set_loop(self, loop: bool) -> None:
         self._player.loop = loop
-        if loop and self._player.ended:
-            self._seek(0)
 
     def _refresh(self) -> None:
         player = self._player

@@ -3,19 +3,21 @@
 import io
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
 from typing import Any
 
 import numpy as np
 from PyQt5 import QtCore, QtWidgets
 from PyQt5.QtCore import Qt
 
-from gr_afterglow.core import checks
-from gr_afterglow.core.errors import AfterglowError, InputError
+from gr_afterglow.core.errors import InputError, describe
 from gr_afterglow.core.files import PathLike, whole_file
 from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.viewing import COLOUR_MAPS, Looks
 from gr_afterglow.core.units import engineering, printable
-from gr_afterglow.live.history import MAX_ROWS
-from gr_afterglow.live.hub import Feed, LiveFeed
+from gr_afterglow.live.commands import Command, Configure, Reset, StepRange, StepReference
+from gr_afterglow.live.hub import Hub
+from gr_afterglow.live.status import Status
 from gr_afterglow.results import style
 
 from .controls import SettingsRow
@@ -24,7 +26,6 @@ from .plots import Plots
 from .trigger_panel import TriggerPanel
 
 _TICK_MS = 30
-_RANGES = (10, 20, 50, 100, 120, 150, 200)
 _HELP = """\
 wheel, drag       zoom and pan; Home shows all
 click             marker on the nearest peak; Shift: delta marker
@@ -50,36 +51,22 @@ _every_widget: list["SpectrumWidget"] = []
 
 
 class SpectrumWidget(QtWidgets.QWidget):
-    """Draws what a `Feed` gathers, on Qt's thread and at its own pace."""
+    """Draws what a `Hub` gathers, on Qt's thread and at its own pace."""
 
-    def __init__(
-        self,
-        feed: Feed,
-        *,
-        title: str = "",
-        colormap: str = "magma",
-        waterfall_span: float = 10.0,
-        waterfall_rows: int = 8192,
-        auto_range: bool = False,
-        units: Units | None = None,
-    ) -> None:
-        checks.choice("colormap", colormap, style.COLOUR_MAPS)
-        span = checks.positive("waterfall_span", waterfall_span, 1e-5, 1e6)
-        rows = checks.whole("waterfall_rows", waterfall_rows, 1, MAX_ROWS)
+    def __init__(self, hub: Hub, looks: Looks, units: Units | None = None) -> None:
         super().__init__()
         _every_widget.append(self)
-        self._feed, self._units = feed, units or Units()
-        self._range_wanted = auto_range
+        self._hub, self._subscription, self._units = hub, hub.subscribe(), units or Units()
+        self._range_wanted, title, trigger = looks.auto_range, looks.title, hub.status.trigger
         self._settings: Settings | None = None
-        self._asked: Any = None
+        self._asked: Future[str] | None = None
         self._rate_mark, self._rate = (time.monotonic(), 0), 0.0
         self.drawings = 0
 
-        self.plots = Plots(self._units, rows, span)
-        self.plots.colour_map = colormap
+        self.plots = Plots(self._units, looks)
         self.controls = SettingsRow(self._configure)
         self.trigger_panel = (
-            TriggerPanel(feed, self.plots, self._units) if isinstance(feed, LiveFeed) else None
+            TriggerPanel(hub, trigger, self.plots, self._units) if trigger else None
         )
         self.pause_button = button("Pause", "Space", self.plots.set_paused, True)
         self._contrast = button("Contrast", "Equalise the waterfall (h)", self._set_equalized, True)
@@ -105,8 +92,8 @@ class SpectrumWidget(QtWidgets.QWidget):
         self.plots.scrolled_back.connect(lambda: self.pause_button.setChecked(True))
         self._traces["min"].setChecked(False)
         self._show_trigger(False)
-        if isinstance(feed, LiveFeed):
-            self._trigger.setChecked(feed.engine.mask_db is not None or feed.engine.learning)
+        if trigger:
+            self._trigger.setChecked(trigger.mask is not None or trigger.learning)
         else:
             self.controls.setEnabled(False)
             self._trigger.hide()
@@ -135,7 +122,7 @@ class SpectrumWidget(QtWidgets.QWidget):
         menu.addAction("Save PNG\tCtrl+S", self._ask_png)
         menu.addAction("Export traces as CSV\tCtrl+E", self._ask_csv)
         colours = menu.addMenu("Colours")
-        for name in style.COLOUR_MAPS:
+        for name in COLOUR_MAPS:
             colours.addAction(name, lambda name=name: self._set_colours(name))
         more = button("\u2630", "More", lambda: None)
         more.setMenu(menu)
@@ -166,7 +153,8 @@ class SpectrumWidget(QtWidgets.QWidget):
         layout.setSpacing(2)
         layout.addWidget(bar)
         layout.addLayout(top)
-        layout.addLayout(row(self.plots, *[self.trigger_panel] * bool(self.trigger_panel)), 1)
+        middle = row(self.plots, self.trigger_panel) if self.trigger_panel else row(self.plots)
+        layout.addLayout(middle, 1)
         layout.addWidget(self.alarm)
         layout.addLayout(bottom)
         self.alarm.hide()
@@ -182,27 +170,24 @@ class SpectrumWidget(QtWidgets.QWidget):
         try:
             action()
         except Exception as error:
-            plain = isinstance(error, AfterglowError | OSError)
-            self._feed.notice = str(error) if plain else f"{type(error).__name__}: {error}"
+            self._hub.notice = describe(error)
 
     def _tick(self) -> None:
-        plots, (rows, events) = self.plots, self._feed.take()
+        if self._asked and self._asked.done():
+            self._asked = self._settings = None
+        plots, status, (rows, events) = self.plots, self._hub.status, self._subscription.take()
         plots.add(rows, [(event.peak_freq, clock) for event, clock in events])
         if self.trigger_panel:
             self.trigger_panel.add(events)
-        if self._feed.abandoned and not self.isVisible():
+        if status.abandoned and not self.isVisible():
             self._retire()
         if not self.isVisible() or self.window().isMinimized():
             plots.skip_to_now()
             return
-        settings = self._feed.settings
-        self._show_status(settings)
-        if not self.pause_button.isChecked() and (glance := self._feed.glance()):
-            plots.glance, plots.stale = glance, True
-            if self._range_wanted and glance.traces.spectra:
-                self.auto_range()
-        if self._asked and self._asked.done():
-            self._asked = self._settings = None
+        settings = status.settings
+        self._show_status(status)
+        if not self.pause_button.isChecked():
+            self._look()
         if settings is not self._settings:
             self._settings, plots.stale = settings, True
             if not self._asked:
@@ -214,47 +199,44 @@ class SpectrumWidget(QtWidgets.QWidget):
             plots.draw()
             self.drawings += 1
 
+    def _look(self) -> None:
+        self._hub.ask_for_glance()
+        if glance := self._subscription.take_glance():
+            self.plots.glance, self.plots.stale = glance, True
+            if self._range_wanted and glance.traces.spectra:
+                self.auto_range()
+
     def _retire(self) -> None:
         self._timer.stop()
         self.setEnabled(False)
         self.plots.forget()
-        self._feed.close()
+        self._hub.unsubscribe(self._subscription)
+        self._subscription.take_glance()
 
-    def _show_status(self, settings: Settings) -> None:
-        feed, now = self._feed, time.monotonic()
+    def _show_status(self, status: Status) -> None:
+        settings, now = status.settings, time.monotonic()
         if now - self._rate_mark[0] >= 1:
-            self._rate = (feed.processed - self._rate_mark[1]) / (now - self._rate_mark[0])
-            self._rate_mark = now, feed.processed
+            self._rate = (status.processed - self._rate_mark[1]) / (now - self._rate_mark[0])
+            self._rate_mark = now, status.processed
         parts = (
-            feed.source,
+            status.source,
             engineering(self._rate, "S/s", 3),
             f"RBW {self._units.width(settings.rbw_hz)}",
             f"full level from {self._units.duration(settings.shortest_event)}",
-            f"{feed.bad_spectra:,} bad",
-            f"{feed.dropped:,} dropped",
+            f"{status.bad_spectra:,} bad",
+            f"{status.dropped:,} dropped",
             settings.unit,
         )
         self.status.setText("   \u00b7   ".join(parts))
-        alarm = f"Stopped: {feed.error}" if feed.error else feed.notice
+        alarm = f"Stopped: {status.error}" if status.error else status.notice
         self.alarm.setText(printable(alarm))
         self.alarm.setVisible(bool(alarm))
 
     def _configure(self, **changes: Any) -> None:
-        self._asked = self._feed.configure(**changes)
+        self._send(Configure(changes))
 
-    def _adjust(self, change: Callable[[Settings], dict[str, float]]) -> None:
-        """Works from the settings as they are when its turn comes, so quick key presses add up."""
-        self._asked = self._feed.change(lambda engine: engine.configure(**change(engine.settings)))
-
-    def _step_ref(self, divisions: int) -> None:
-        self._adjust(lambda now: {"ref_level": now.ref_level + divisions * now.range_db / 10})
-
-    def _step_range(self, wider: bool) -> None:
-        def stepped(now: Settings) -> dict[str, float]:
-            beyond = [r for r in _RANGES if (r > now.range_db if wider else r < now.range_db)]
-            return {"range_db": (min if wider else max)(beyond, default=now.range_db)}
-
-        self._adjust(stepped)
+    def _send(self, command: Command) -> None:
+        self._asked = self._hub.send(command)
 
     def auto_range(self) -> None:
         glance = self.plots.glance
@@ -264,7 +246,7 @@ class SpectrumWidget(QtWidgets.QWidget):
             self._configure(ref_level=high, range_db=high - low)
 
     def reset(self) -> None:
-        self._feed.change(lambda engine: engine.reset())
+        self._hub.send(Reset())
 
     def _show_trigger(self, shown: bool) -> None:
         if self.trigger_panel:
@@ -306,7 +288,7 @@ class SpectrumWidget(QtWidgets.QWidget):
         np.savetxt(
             text,
             np.column_stack(columns),
-            ["%.15g"] + ["%.3f"] * 4,
+            ["%.15g"] + ["%.3f"] * len(names),
             ",",
             header=header,
             comments="",
@@ -329,10 +311,10 @@ class SpectrumWidget(QtWidgets.QWidget):
         keys: dict[int, Callable[[], object]] = {
             Qt.Key_Space: self.pause_button.toggle,
             # As in gr-fosphor, the trace moves the way of the arrow.
-            Qt.Key_Up: lambda: self._step_ref(-1),
-            Qt.Key_Down: lambda: self._step_ref(1),
-            Qt.Key_Left: lambda: self._step_range(wider=False),
-            Qt.Key_Right: lambda: self._step_range(wider=True),
+            Qt.Key_Up: lambda: self._send(StepReference(-1)),
+            Qt.Key_Down: lambda: self._send(StepReference(1)),
+            Qt.Key_Left: lambda: self._send(StepRange(wider=False)),
+            Qt.Key_Right: lambda: self._send(StepRange(wider=True)),
             Qt.Key_Z: plots.toggle_zoom,
             Qt.Key_A: lambda: plots.steer_zoom(-0.125, 1),
             Qt.Key_D: lambda: plots.steer_zoom(0.125, 1),

@@ -11,10 +11,10 @@ from typing import Any
 
 from gr_afterglow.core.errors import InputError
 from gr_afterglow.core.settings.analysis import Settings
-from gr_afterglow.offline.analysis import axis_center, settings_for, too_short
 from gr_afterglow.sources.recordings import sigmf
 from gr_afterglow.sources.recordings.names import hints_in
 from gr_afterglow.sources.recordings.opening import open_recording
+from gr_afterglow.sources.source import axis_center, settings_for, too_short
 
 PIECE_SAMPLES = 2**28
 # Changes when a checkpoint would no longer be what a fresh run gives.

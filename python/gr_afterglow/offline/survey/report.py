@@ -2,7 +2,6 @@
 
 import base64
 import csv
-import html
 import io
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -18,7 +17,6 @@ from gr_afterglow.offline.analysis import strongest_signals
 from gr_afterglow.offline.illustration import level_range, waterfall_rows
 from gr_afterglow.offline.picture import Picture, save_panorama, save_picture
 from gr_afterglow.opencl.device import Device
-from gr_afterglow.results import style
 from gr_afterglow.results.snapshot import Snapshot
 
 from .plan import Group, Plan
@@ -26,16 +24,7 @@ from .work import Statistics
 
 _OVER_NOISE_DB = 10
 _SIGNALS_A_TUNING = 20
-_PAGE_STYLE = f"""
-body {{ background: {style.BACKGROUND}; color: {style.TEXT}; font: 15px/1.5 system-ui, sans-serif;
-       max-width: 1200px; margin: 2em auto; padding: 0 1em }}
-img {{ width: 100% }} a {{ color: {style.ACCENT} }} h2 {{ margin-top: 2em }}
-table {{ border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums }}
-th {{ color: {style.FAINT}; font-weight: normal }}
-th, td {{ text-align: left; padding: .3em 1em .3em 0; border-bottom: 1px solid {style.GRID};
-         overflow-wrap: anywhere }}
-.alarm {{ color: {style.ALARM} }}
-"""
+_PAGE = Path(__file__).with_name("report.html.mako")
 
 
 @dataclass(frozen=True)
@@ -67,22 +56,6 @@ def _write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]])
         text.detach()
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    def line(tag: str, cells: Sequence[object]) -> str:
-        return (
-            "<tr>"
-            + "".join(f"<{tag}>{html.escape(printable(c))}</{tag}>" for c in cells)
-            + "</tr>\n"
-        )
-
-    return f"<table>\n{line('th', header)}{''.join(line('td', row) for row in rows)}</table>\n"
-
-
-def _image(path: Path, description: str) -> str:
-    data = base64.b64encode(path.read_bytes()).decode()
-    return f'<img alt="{html.escape(description)}" src="data:image/png;base64,{data}">\n'
-
-
 class Report:
     def __init__(self, out: Path, plan: Plan, device: Device, threshold_db: float | None) -> None:
         self._out, self._plan, self._device, self._threshold_db = out, plan, device, threshold_db
@@ -103,7 +76,7 @@ class Report:
         occupancy = snapshot.occupancy(threshold)
         signals: list[dict[str, Any]] = strongest_signals(snapshot, self._device, _SIGNALS_A_TUNING)
         for signal in signals:
-            at = min(max(round(signal["bin"]) + settings.bins // 2, 0), settings.bins - 1)
+            at = min(max(round(signal["bin"]) + settings.axis.center_bin, 0), settings.bins - 1)
             signal.update(
                 occupancy=occupancy[at], file=self._plan.files[statistics.loudest_file[at]]
             )
@@ -118,7 +91,11 @@ class Report:
         low, high = level_range(snapshot, self._device, None, None)
         limits = min(max(low, settings.bottom_level), high - 20), high
         picture = Picture(
-            *(title, snapshot, limits, group.samp_rate is not None, group.center_freq is not None),
+            title,
+            snapshot,
+            limits,
+            rate_known=group.samp_rate is not None,
+            center_known=group.center_freq is not None,
             rows=waterfall_rows(rows, edges[:-1], edges[1:], limits, None),
             peaks=[(signal["freq_hz"], signal["db"]) for signal in signals],
         )
@@ -136,9 +113,7 @@ class Report:
         shown = placed or [t for t in self._tunings if t.group.samp_rate] or self._tunings
         if shown:
             save_panorama("Panorama", [each.snapshot for each in shown], self._out / "panorama.png")
-        with whole_file(self._out / "report.html") as file:
-            for part in self._page(failures):
-                file.write(part.encode())
+        self._write_page(failures)
 
     def _write_tables(self, failures: dict[int, str]) -> None:
         _write_csv(
@@ -190,65 +165,27 @@ class Report:
             (path, "passed over", "not named like a recording") for path in self._plan.passed_over
         ]
 
-    def _page(self, failures: dict[int, str]) -> Iterable[str]:
-        yield (
-            '<!doctype html>\n<html lang="en"><meta charset="utf-8">'
-            "<title>Spectrum survey</title>\n"
-            '<meta name="viewport" content="width=device-width">\n'
-            '<meta http-equiv="Content-Security-Policy" '
-            "content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">\n"
-            f"<style>{_PAGE_STYLE}</style>\n<h1>Spectrum survey</h1>\n"
-            f"<p>Recordings: {len(self._plan.files) - len(failures)}. "
-            f"Tunings: {len(self._tunings)}.\n"
-        )
-        if failures:
-            yield f'<a class="alarm" href="#files">Unreadable: {len(failures)}.</a>\n'
-        if self._tunings:
-            yield _image(self._out / "panorama.png", "Panorama")
-            header = (
-                "Tuning",
-                "Files",
-                "Signal time",
-                "Spectra",
-                "Noise",
-                "Occupied above",
-                "Mean occupancy",
-            )
-            yield _table(header, map(_overview, self._tunings))
-        for tuning in self._tunings:
-            yield f"<h2>{html.escape(tuning.title)}</h2>\n"
-            yield _image(self._out / f"{tuning.group.name}.png", tuning.title)
-            unit, rate = tuning.snapshot.settings.unit, tuning.group.samp_rate
-            rows = [
-                (
-                    engineering(round(s["freq_hz"]), "Hz", 10) if rate else f"{s['freq_hz']:.5f}",
-                    *(f"{s['db']:.1f} {unit}", f"{s['occupancy']:.2%}", s["file"]),
-                )
-                for s in tuning.signals[:10]
-            ]
-            header_of_signals = ("Frequency", "Peak", "Occupancy", "Strongest in")
-            yield (
-                _table(header_of_signals, rows)
-                if rows
-                else "<p>No signal stands clear of the noise.\n"
-            )
-        yield '<h2 id="files">Files</h2>\n'
-        yield _table(
-            ("File", "Status", "Note"),
-            sorted(self._files(failures), key=lambda r: r[1] != "unreadable"),
-        )
+    def _write_page(self, failures: dict[int, str]) -> None:
+        from mako.runtime import Context
+        from mako.template import Template
 
+        def picture(name: str) -> str:
+            return base64.b64encode((self._out / f"{name}.png").read_bytes()).decode()
 
-def _overview(tuning: _Tuning) -> tuple[object, ...]:
-    snapshot, group, unit = tuning.snapshot, tuning.group, tuning.snapshot.settings.unit
-    return (
-        tuning.title,
-        len({piece.file for piece in group.pieces}),
-        f"{group.spectra / snapshot.settings.spectrum_rate:,.2f} s"
-        if group.samp_rate
-        else "unknown",
-        f"{snapshot.spectra:,}",
-        f"{snapshot.noise_floor():.1f} {unit}",
-        f"{tuning.threshold_db:.1f} {unit}",
-        f"{tuning.occupancy.mean():.2%}",
-    )
+        # Every value is escaped, unless the template says otherwise.
+        template = Template(
+            _PAGE.read_text("utf-8"), default_filters=["str", "h"], strict_undefined=True
+        )
+        with whole_file(self._out / "report.html") as file:
+            # Straight into the file: with thousands of tunings, the pictures fill gigabytes.
+            text = io.TextIOWrapper(file, "utf-8", newline="")
+            page = Context(
+                text,
+                recordings=len(self._plan.files) - len(failures),
+                unreadable=len(failures),
+                tunings=self._tunings,
+                files=sorted(self._files(failures), key=lambda row: row[1] != "unreadable"),
+                picture=picture,
+            )
+            template.render_context(page)
+            text.detach()

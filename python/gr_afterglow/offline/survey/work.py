@@ -11,7 +11,8 @@ import numpy as np
 from gr_afterglow.core.errors import AfterglowWarning, InputError
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import MAX_SPECTRA_PER_FRAME, Settings
-from gr_afterglow.engine.analyzer import Analyzer
+from gr_afterglow.core.settings.placement import Placement
+from gr_afterglow.engine.analyzer_engine import AnalyzerEngine
 from gr_afterglow.offline.analysis import read_buffer
 from gr_afterglow.opencl.device import DeviceSpec
 from gr_afterglow.results.pixels import fit_rows
@@ -52,12 +53,12 @@ def waterfall_rows(spectra: int, bins: int) -> int:
     return min(spectra, 400, 2**21 // bins)
 
 
-def _analyzer(settings: Settings, job: Job) -> tuple[Analyzer, Array | None]:
+def _analyzer(settings: Settings, job: Job) -> tuple[AnalyzerEngine[Settings], Array | None]:
     """One for each thread and sample type, since making one costs as much as a small file."""
-    kept: dict[str, tuple[Analyzer, Array | None]] = vars(_this_thread)
+    kept: dict[str, tuple[AnalyzerEngine[Settings], Array | None]] = vars(_this_thread)
     key = f"{settings.input_type} {job.device} {job.qs}"
-    if key not in kept or kept[key][0]._failure:
-        made = Analyzer(outputs=("max",), device=job.device, qs=job.qs, **settings.as_keywords())
+    if key not in kept or kept[key][0].guard.failure:
+        made = AnalyzerEngine(settings, Placement(device=job.device, qs=job.qs), ("max",))
         kept[key] = made, read_buffer(made)
     analyzer = kept[key][0]
     analyzer.configure(**settings.as_keywords())
@@ -75,9 +76,8 @@ def _compute(piece: Piece, job: Job) -> tuple[Snapshot, Array]:
         warnings.simplefilter("ignore", AfterglowWarning)  # Said once already, when planning.
         recording = open_recording(piece.path, **piece.opening)
     with recording:
-        if (
-            recording.samples or 0
-        ) < piece.stop or recording.input_type != piece.settings.input_type:
+        is_shorter = (recording.samples or 0) < piece.stop
+        if is_shorter or recording.input_type != piece.settings.input_type:
             raise InputError(f"{recording.name}: it changed during the survey")
         for block in recording.blocks(piece.start, piece.stop, buffer):
             analyzer.feed(block)
@@ -102,9 +102,8 @@ def measure(piece: Piece, tuning_spectra: int, job: Job) -> Tally:
     except InputError as error:
         return Tally(failures={piece.file: str(error)})
     if not stored:
-        with contextlib.suppress(
-            OSError
-        ):  # A worker that cannot see the folder only loses resuming.
+        # A worker that cannot see the folder only loses resuming.
+        with contextlib.suppress(OSError):
             snapshot.save(path, waterfall_db=rows)
     settings, spectra = snapshot.settings, snapshot.spectra + snapshot.bad_spectra
     edges = piece.before + np.minimum(np.arange(len(rows) + 1) * settings.frame_spectra, spectra)

@@ -2,29 +2,28 @@
 
 from collections.abc import Iterator
 
-from gr_afterglow.core import checks
 from gr_afterglow.core.errors import SettingsError
 from gr_afterglow.opencl.device import Device
 from gr_afterglow.opencl.ops.parameters import (
+    CPU_TRACE_LANES,
     CpuFft,
     GpuFft,
     HistogramTile,
     PadShape,
     Plan,
+    VectorPlan,
     runnable_qs,
 )
 
 from . import defaults
 from .table import ranked
 
-SHAPES = ("gpu", "cpu")
-
 
 def choose_shape(device: Device, shape: str | None) -> str:
     if shape is None:
         # Mesa's llvmpipe offers no vectors: it runs work-items side by side, as a GPU does.
         return "cpu" if device.type == "cpu" and device.cpu_lanes > 1 else "gpu"
-    return checks.choice("shape", shape, SHAPES)
+    return shape
 
 
 def choose_fft(device: Device, size: int, shape: str | None) -> GpuFft | CpuFft:
@@ -71,12 +70,11 @@ def plans(device: Device, size: int, shape: str | None, qs: int) -> Iterator[Pla
     yield Plan(safe, defaults.histogram_tile(device, defaults.SAFE_QS))
 
 
-def vector_plans(
-    device: Device, vlen: int, shape: str | None, qs: int
-) -> Iterator[tuple[HistogramTile | None, int]]:
-    """The same for the display stage alone: its tile, and the lanes of its traces' kernel."""
-    yield choose_tile(device, vlen, shape, qs), 8 if choose_shape(device, shape) == "cpu" else 1
-    yield defaults.histogram_tile(device, defaults.SAFE_QS), 1
+def vector_plans(device: Device, vlen: int, shape: str | None, qs: int) -> Iterator[VectorPlan]:
+    """The same for spectra that are given."""
+    lanes = CPU_TRACE_LANES if choose_shape(device, shape) == "cpu" else 1
+    yield VectorPlan(lanes, choose_tile(device, vlen, shape, qs))
+    yield VectorPlan(1, defaults.histogram_tile(device, defaults.SAFE_QS))
 
 
 def choose_pad(device: Device, element_size: int, precision: str) -> PadShape:

@@ -5,10 +5,10 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
+from gr_afterglow.core.settings.placement import QS_CHOICES
 from gr_afterglow.opencl.device import Device
 from gr_afterglow.opencl.ops.parameters import (
     MOST_CPU_PASSES,
-    QS_CHOICES,
     CpuFft,
     GpuFft,
     HistogramTile,

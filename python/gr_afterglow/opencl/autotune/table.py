@@ -122,17 +122,15 @@ def load(path: Path) -> list[Entry]:
 
 
 def save(path: Path, entries: Iterable[Entry]) -> None:
-    """Writes one line a result, so that a contributed table makes a readable diff."""
-    texts = []
+    stored = []
     for entry in sorted(entries, key=lambda entry: (entry.key[3], entry.key)):
         head = {**vars(entry), "device": asdict(entry.device)}
         ranked = sorted(head.pop("rates").items(), key=lambda pair: -pair[1])
         results = [{"parameters": asdict(p), "rate": float(f"{rate:.4g}")} for p, rate in ranked]
-        lines = ",\n".join(f"    {json.dumps(result)}" for result in results)
-        texts.append(f'  {json.dumps(head)[:-1]}, "results": [\n{lines}]}}')
-    body = ",\n".join(texts)
+        stored.append({**head, "results": results})
+    text = json.dumps({"format_version": FORMAT_VERSION, "entries": stored}, indent=1)
     with whole_file(path) as file:
-        file.write(f'{{"format_version": {FORMAT_VERSION}, "entries": [\n{body}\n]}}\n'.encode())
+        file.write(f"{text}\n".encode())
 
 
 def merged(old: Iterable[Entry], new: Iterable[Entry]) -> list[Entry]:

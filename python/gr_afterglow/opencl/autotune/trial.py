@@ -8,7 +8,7 @@ from gr_afterglow.core.errors import DeviceError
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.opencl.device import Device, cl
-from gr_afterglow.opencl.ops.batch import Source
+from gr_afterglow.opencl.ops.batch import DeviceSamples
 from gr_afterglow.opencl.ops.launch import allocate
 from gr_afterglow.opencl.ops.parameters import Plan
 from gr_afterglow.opencl.ops.pipeline import Pipeline
@@ -69,10 +69,10 @@ class ResidentTrial:
             samp_rate=NOMINAL_RATE, fft_size=size, overlap=0, input_type=self._input_type
         )
 
-    def build(self, size: int, plan: Plan) -> Pipeline:
+    def build(self, size: int, plan: Plan) -> Pipeline[Settings]:
         return Pipeline(self._device, self.settings(size), plan)
 
-    def rate(self, size: int, pipeline: Pipeline, seconds: float) -> float:
+    def rate(self, size: int, pipeline: Pipeline[Settings], seconds: float) -> float:
         """Input samples a second. Raises DeviceError if the result is wrong."""
         spectra, rounds = self.samples // size, 1 if self._device.type == "cpu" else 4
         fed = 0
@@ -82,9 +82,9 @@ class ResidentTrial:
             for _ in range(rounds):
                 done = 0
                 while done < spectra:
-                    cut = pipeline.next_cut(spectra - done)
-                    pipeline.add(Source(self.buffer, 0, self.buffer, done * size), cut, 0)
-                    done += cut.spectra
+                    count = pipeline.batch_size(spectra - done)
+                    pipeline.launch(DeviceSamples.whole(self.buffer, done * size), count, 0)
+                    done += count
                 fed += self.samples
             pipeline.queue.finish()
             return rounds * self.samples
@@ -93,5 +93,5 @@ class ResidentTrial:
         settings = self.settings(size)
         if self._expected is None or self._expected[0] != size:
             self._expected = size, reference.spectra_db(self._period, settings)
-        require_right(pipeline.display.totals(), self._expected[1], settings, fed // PERIOD)
+        require_right(pipeline.accumulator.totals(), self._expected[1], settings, fed // PERIOD)
         return rate

@@ -1,4 +1,4 @@
-"""Compares a display stage's statistics and frames with the float64 reference."""
+"""Compares an accumulator's statistics and frames with the float64 reference."""
 
 import math
 from typing import Any
@@ -7,8 +7,10 @@ import numpy as np
 
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import FLOOR_DB, DisplaySettings, VectorSettings
-from gr_afterglow.opencl.ops.accumulator import Display
+from gr_afterglow.core.settings.declaring import declarations
+from gr_afterglow.opencl.ops.accumulator import Accumulator
 from gr_afterglow.results import reference
+from gr_afterglow.results.statistics import IMAGE_OUTPUTS
 
 # More spectra than a byte counts, and than a 32 x 32 work-group takes in one round.
 STEADY_SPECTRA = 260
@@ -34,15 +36,16 @@ def scale_for(levels: int, frame_length: int) -> dict[str, Any]:
     }
 
 
-def fault_in_statistics(display: Display[Any], db: Array, settings: DisplaySettings) -> str:
-    """`db` has the spectra that the display was given, which fill two frames and begin a third."""
-    totals = display.totals()
+def fault_in_statistics(accumulator: Accumulator[Any], db: Array, settings: DisplaySettings) -> str:
+    """`db` has the spectra that were given, which fill two frames and begin a third."""
+    totals = accumulator.totals()
     if fault := reference.wrong_traces(totals, db):
         return fault
 
     # Cells are compared in some of the columns where rounding cannot move a level to another row.
     low, high = reference.level_bounds(reference.good_spectra(db))
     clear = np.flatnonzero((settings.row_of(low) == settings.row_of(high)).all(axis=0))
+    # An odd step, so that the columns do not all fall in one lane.
     clear = clear[:: len(clear) // _MOST_COLUMNS | 1]
     few = _with_bins(settings, len(clear))
     wanted = reference.frames(db[:, clear], few)
@@ -59,12 +62,12 @@ def fault_in_statistics(display: Display[Any], db: Array, settings: DisplaySetti
         "live": (totals.live_db[clear], wanted["live"][-1]),
         "persistence": (totals.persistence[:, clear], wanted["persistence"][-1]),
     }
-    frames = display.readback.take(wait=True)
+    frames = accumulator.readback.take(wait=True)
     for name in frames[0].outputs if frames else ():
         values = np.concatenate([batch[name][..., clear] for batch in frames])
         found[f"each frame's {name}"] = values, wanted[name]
     for name, (values, right) in found.items():
-        is_image = name.endswith(("density", "persistence"))
+        is_image = name.endswith(IMAGE_OUTPUTS)
         # The least of some noise can be a null, deeper than float32 resolves.
         tolerance = 1e-4 if is_image else 0.5 if name.endswith("min") else reference.TOLERANCE_DB
         if values.shape != right.shape or not np.allclose(values, right, rtol=0, atol=tolerance):
@@ -72,9 +75,9 @@ def fault_in_statistics(display: Display[Any], db: Array, settings: DisplaySetti
     return ""
 
 
-def fault_in_long_frame(display: Display[Any], settings: DisplaySettings) -> str:
-    """The display was given one whole frame, of equal spectra: one cell hit in each column."""
-    totals, spectra = display.totals(), settings.frame_spectra
+def fault_in_long_frame(accumulator: Accumulator[Any], settings: DisplaySettings) -> str:
+    """The accumulator was given one whole frame, of equal spectra: one cell hit in each column."""
+    totals, spectra = accumulator.totals(), settings.frame_spectra
     if totals.spectra != spectra or (totals.counts.max(axis=0) != spectra).any():
         return "a long frame loses counts"
     if not np.allclose(totals.persistence.sum(axis=0), _after_long_frame(settings), atol=1e-4):
@@ -83,14 +86,14 @@ def fault_in_long_frame(display: Display[Any], settings: DisplaySettings) -> str
 
 
 def fault_after_silence(
-    display: Display[Any], settings: DisplaySettings, spectra: int, is_exact: bool
+    accumulator: Accumulator[Any], settings: DisplaySettings, spectra: int, is_exact: bool
 ) -> str:
     """After the long frame came these spectra of silence, in a frame that is now ended early.
 
     Unless the silence `is_exact`, it is only far weaker than the long frame's strongest bin.
     """
-    display.close_frame()
-    traces, shades = display.glance(_FAINTEST)
+    accumulator.close_frame()
+    traces, shades = accumulator.glance(_FAINTEST)
     at = traces.max_db.argmax()
     seconds, strongest = spectra / settings.spectrum_rate, traces.max_db[at]
     for name, found, fall in (
@@ -116,5 +119,5 @@ def _after_long_frame(settings: DisplaySettings) -> float:
 
 
 def _with_bins(settings: DisplaySettings, bins: int) -> VectorSettings:
-    shared = {name: getattr(settings, name) for name in DisplaySettings.__dataclass_fields__}
+    shared = {name: getattr(settings, name) for name in declarations(DisplaySettings)}
     return VectorSettings(vlen=bins, vector_rate=settings.spectrum_rate, **shared)

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
-from gr_afterglow.core.samples import SAMPLE_TYPES, Array
+from gr_afterglow.core.samples import SAMPLE_TYPES, Array, DType
 from gr_afterglow.opencl.device import Device
+from gr_afterglow.opencl.handles import Queue
 from gr_afterglow.opencl.ops.convert import QuantizeOp
 from gr_afterglow.opencl.ops.launch import allocate, download, upload
 from gr_afterglow.opencl.ops.minmax import PEAK_SIZE, PeaksOp
@@ -22,7 +22,7 @@ def _count_of(values_each: int) -> int:
     return max(1, min(5, 2**20 // values_each))
 
 
-def _random(dtype: Any, *shape: int) -> Array:
+def _random(dtype: DType, *shape: int) -> Array:
     whole = np.random.default_rng(0).integers(1, 250, shape, np.uint8)
     return np.asarray(whole.astype(dtype))
 
@@ -45,7 +45,7 @@ def fault_in_unpack(run: Run, input_type: str, output_type: str) -> str:
 
 
 def fault_in_pad(
-    run: Run, shape_in: tuple[int, ...], shape_out: tuple[int, ...], dtype: Any
+    run: Run, shape_in: tuple[int, ...], shape_out: tuple[int, ...], dtype: DType
 ) -> str:
     matrices = _random(dtype, _count_of(math.prod(shape_out)), *shape_in)
     if matrices.dtype.kind == "c":
@@ -57,7 +57,7 @@ def fault_in_pad(
     return _compared("a padded element", run(matrices)[0], np.pad(matrices, margins))
 
 
-def fault_in_quantize(device: Device, queue: Any, op: QuantizeOp, logarithmic: bool) -> str:
+def fault_in_quantize(device: Device, queue: Queue, op: QuantizeOp, logarithmic: bool) -> str:
     steps = np.random.default_rng(0).integers(-20, 280, _VALUES)
     low, high = 2.0, 50.0
     share = steps / 255
@@ -87,7 +87,7 @@ def fault_in_equalize(run: Run, vlen: int, truncate: bool) -> str:
     return ""
 
 
-def fault_in_minmax(run: Run, vlen: int, dtype: Any, region: tuple[int, int, int, int]) -> str:
+def fault_in_minmax(run: Run, vlen: int, dtype: DType, region: tuple[int, int, int, int]) -> str:
     offset, step, rows, columns = region
     top, left = divmod(offset, step)
     vectors = _random(dtype, _count_of(vlen), vlen)
@@ -103,7 +103,7 @@ def fault_in_minmax(run: Run, vlen: int, dtype: Any, region: tuple[int, int, int
     return ""
 
 
-def fault_in_peaks(device: Device, queue: Any, op: PeaksOp, vlen: int, most: int) -> str:
+def fault_in_peaks(device: Device, queue: Queue, op: PeaksOp, vlen: int, most: int) -> str:
     """Up to a hundred peaks of different heights, on a floor that is too low to count."""
     levels = np.full(vlen, -150, np.float32)
     places = np.arange(vlen // 2 % 3, vlen, max(3, vlen // 100))

@@ -4,21 +4,16 @@ Each check builds the programs that the user's settings build, and feeds them as
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings.analysis import FLOOR_DB, Settings, VectorSettings
+from gr_afterglow.core.settings.analysis import FLOOR_DB, DisplaySettings, Settings, VectorSettings
 from gr_afterglow.opencl.device import Device
-from gr_afterglow.opencl.ops.batch import Source
-from gr_afterglow.opencl.ops.inlet import make_inlet
-from gr_afterglow.opencl.ops.launch import allocate, download
-from gr_afterglow.opencl.ops.parameters import CpuFft, GpuFft, HistogramTile, Plan
-from gr_afterglow.opencl.ops.pipeline import Pipeline
-from gr_afterglow.opencl.ops.spectrum import make_spectrum
-from gr_afterglow.opencl.ops.stream import SampleStream
-from gr_afterglow.opencl.ops.vectors import VectorPipeline, vectors_per_batch
+from gr_afterglow.opencl.ops.parameters import CpuFft, GpuFft, Plan, VectorPlan
+from gr_afterglow.opencl.ops.pipeline import Pipeline, SpectraPipeline
+from gr_afterglow.opencl.ops.stream import Launcher, SampleStream
+from gr_afterglow.opencl.ops.vectors import vectors_per_batch
 from gr_afterglow.opencl.ops.watch import Sightings
 from gr_afterglow.results import reference
 
@@ -38,6 +33,12 @@ _OFFSET_DB = 3.0
 _HYSTERESIS_DB = 2.0
 
 
+def _feed(device: Device, pipeline: Launcher, settings: DisplaySettings, *calls: Array) -> None:
+    stream = SampleStream(device, settings)
+    for call in calls:
+        stream.process(call, settings, pipeline)
+
+
 def fault_in_pipeline(
     device: Device, like: Settings, plan: Plan, outputs: tuple[str, ...], watches: bool
 ) -> str:
@@ -47,16 +48,11 @@ def fault_in_pipeline(
     # A large GPU would spread so few spectra one to a work-group, and run no loop twice.
     pipeline = Pipeline(device.limited(compute_units=1), settings, plan, outputs, watches)
 
-    def feed(calls: list[Array], settings: Settings) -> None:
-        stream = SampleStream(settings, make_inlet(device))
-        for call in calls:
-            stream.process(call, settings, pipeline.queue, pipeline.batch_size, pipeline.launch)
-
     mask = _mask_for(db)
     if pipeline.watch:
         pipeline.watch.set_mask(mask - _OFFSET_DB, _HYSTERESIS_DB)
-    feed(_in_two(samples), settings)
-    if fault := fault_in_statistics(pipeline.display, db, settings):
+    _feed(device, pipeline, settings, *_in_two(samples))
+    if fault := fault_in_statistics(pipeline.accumulator, db, settings):
         return fault
     if pipeline.watch:
         if not _sightings_are_right(pipeline.watch.readback.take(wait=True), db, mask):
@@ -65,32 +61,25 @@ def fault_in_pipeline(
 
     steady = settings.replace(overlap=1 - 1e-9, samp_rate=1, spectra_per_frame=STEADY_SPECTRA)
     pipeline.adopt(steady)
-    pipeline.display.reset()
-    feed([np.repeat(samples[:1], steady.samples_for(STEADY_SPECTRA), axis=0)], steady)
-    if fault := fault_in_long_frame(pipeline.display, steady):
+    pipeline.accumulator.reset()
+    constant = np.repeat(samples[:1], steady.samples_for(STEADY_SPECTRA), axis=0)
+    _feed(device, pipeline, steady, constant)
+    if fault := fault_in_long_frame(pipeline.accumulator, steady):
         return fault
     kind = settings.sample_type
     silence = kind.empty(steady.samples_for(SILENT_SPECTRA))
     silence[...] = math.ceil(kind.zero)
-    feed([silence], steady)
-    return fault_after_silence(pipeline.display, steady, SILENT_SPECTRA, is_exact=not kind.zero)
+    _feed(device, pipeline, steady, silence)
+    return fault_after_silence(pipeline.accumulator, steady, SILENT_SPECTRA, is_exact=not kind.zero)
 
 
 def fault_in_spectra(device: Device, like: Settings, fft: GpuFft | CpuFft) -> str:
-    settings, queue, batches = _settings_like(like), device.queue(), []
+    settings = _settings_like(like)
     samples = _signal(settings, _SPECTRA)
-    spectrum = make_spectrum(device.limited(compute_units=1), queue, settings, fft, write_db=True)
-
-    def launch(source: Source, spectra: int, start: int) -> Any:
-        written = allocate(device, 4 * spectra * settings.bins)
-        samples_read = spectrum.write_db(source, spectra, written)
-        batches.append(download(queue, written, (spectra, settings.bins), np.float32))
-        return samples_read
-
-    stream = SampleStream(settings, make_inlet(device))
-    for call in _in_two(samples):
-        stream.process(call, settings, queue, lambda n: min(n, spectrum.max_spectra), launch)
-    found, db = np.concatenate(batches), reference.spectra_db(samples, settings)
+    pipeline = SpectraPipeline(device.limited(compute_units=1), settings, fft)
+    _feed(device, pipeline, settings, *_in_two(samples))
+    found = np.concatenate([batch for batch, _ in pipeline.readback.take(wait=True)])
+    db = reference.spectra_db(samples, settings)
     if not np.array_equal(np.isnan(found), np.isnan(db)):
         return "the wrong spectra are marked as bad"
     levels, good = found[~np.isnan(db[:, 0])], reference.good_spectra(db)
@@ -102,11 +91,7 @@ def fault_in_spectra(device: Device, like: Settings, fft: GpuFft | CpuFft) -> st
 
 
 def fault_in_vectors(
-    device: Device,
-    like: VectorSettings,
-    tile: HistogramTile | None,
-    lanes: int,
-    outputs: tuple[str, ...],
+    device: Device, like: VectorSettings, plan: VectorPlan, outputs: tuple[str, ...]
 ) -> str:
     batch = vectors_per_batch(like.vlen)
     frame = min(_FRAME, batch // 2)
@@ -115,22 +100,22 @@ def fault_in_vectors(
     db = np.random.default_rng(0).uniform(-50, -5, shape).astype(np.float32)
     db[:, 0] = settings.ref_level + 1  # One column, at least, is clear of the rows' edges.
     db[1, -1] = np.nan
-    pipeline = VectorPipeline(device.limited(compute_units=1), settings, tile, lanes, outputs)
-    pipeline.add(db)
+    pipeline = Pipeline(device.limited(compute_units=1), settings, plan, outputs)
+    _feed(device, pipeline, settings, db)
     db[1] = np.nan  # One bad level spoils its whole vector.
-    if fault := fault_in_statistics(pipeline.display, db.astype(np.float64), settings):
+    if fault := fault_in_statistics(pipeline.accumulator, db.astype(np.float64), settings):
         return fault
 
     spectra = min(STEADY_SPECTRA, batch)
     steady = settings.replace(spectra_per_frame=spectra)
     pipeline.adopt(steady)
-    pipeline.display.reset()
-    pipeline.add(np.repeat(db[:1], spectra, axis=0))
-    if fault := fault_in_long_frame(pipeline.display, steady):
+    pipeline.accumulator.reset()
+    _feed(device, pipeline, steady, np.repeat(db[:1], spectra, axis=0))
+    if fault := fault_in_long_frame(pipeline.accumulator, steady):
         return fault
     silent = min(SILENT_SPECTRA, spectra - 1)
-    pipeline.add(np.full((silent, like.vlen), FLOOR_DB, np.float32))
-    return fault_after_silence(pipeline.display, steady, silent, is_exact=True)
+    _feed(device, pipeline, steady, np.full((silent, like.vlen), FLOOR_DB, np.float32))
+    return fault_after_silence(pipeline.accumulator, steady, silent, is_exact=True)
 
 
 def _settings_like(like: Settings) -> Settings:

@@ -1,56 +1,77 @@
-"""The display stage: pieces in, frames and totals out."""
+"""The accumulator: pieces in, and, frames and totals out."""
 
 import math
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import DisplaySettings
 from gr_afterglow.opencl.device import Device, cl
-from gr_afterglow.results.frames import FRAME_OUTPUTS, IMAGE_OUTPUTS, Frames, Totals, Traces
+from gr_afterglow.opencl.handles import Defines, Event, Queue
+from gr_afterglow.results.frames import Frames, Totals, Traces
 
-from .batch import PLANES, Cut, Pieces
-from .columns import ColumnOrder
-from .histogram import STRIP, CpuHistogram, TileHistogram
-from .launch import Kernel, Scratch, allocate, download, floats, round_up, uints, upload, zero
+from .batch import Cut, Pieces
+from .front_end import FrontEnd
+from .histogram import Cells, CpuHistogram, TileHistogram, pitch_for
+from .launch import Kernel, Scratch, allocate, download, floats, uints, upload, zero
+from .layout import (
+    PLANE_DEFINES,
+    PLANES,
+    STATE,
+    STATE_DEFINES,
+    RecordLayout,
+    empty_piece,
+    fresh_state,
+    read_state,
+)
 from .pacing import Pacer
-from .parameters import HistogramTile
+from .parameters import Plan, VectorPlan
 from .readback import LargeDownload, Readback
-from .state import HOLD_ROWS, STATE, fresh_state, read_state
-
-_RECORD_HEADER = 32
 
 _S = TypeVar("_S", bound=DisplaySettings)
 
 
-class Display(Generic[_S]):
+def trace_defines(cells: Cells, lanes: int, extremes_in_db: bool) -> Defines:
+    """How kernels/traces.cl is built."""
+    return {
+        "LEVELS": 1,  # It has no use for them, and so one program serves any number.
+        "PITCH": cells.pitch,
+        "LANES": lanes,
+        "INPUT_DB": extremes_in_db,
+        **cells.order.defines,
+        **cells.record.defines(images=False),
+        **PLANE_DEFINES,
+        **STATE_DEFINES,
+    }
+
+
+class Accumulator(Generic[_S]):
     """Holds the statistics on the device, and cuts the stream of spectra into frames."""
 
     def __init__(
         self,
         device: Device,
-        queue: Any,
+        queue: Queue,
         settings: _S,
         outputs: tuple[str, ...],
-        tile: HistogramTile | None,
-        *,
-        lanes: int,
-        order: ColumnOrder,
-        input_db: bool = False,
+        plan: Plan | VectorPlan,
+        front_end: FrontEnd,
     ) -> None:
         self._device, self._queue, self._outputs = device, queue, outputs
-        self.pitch = round_up(settings.bins, STRIP)
+        lanes, order = plan.lanes, front_end.order
+        self.pitch = pitch_for(settings.bins)
         self._cells = settings.levels * self.pitch
         self._columns = self.pitch // lanes
+        self._record = RecordLayout(outputs, settings.levels, self.pitch)
+        cells = Cells(settings.levels, self.pitch, order, self._record)
         self._histogram = (
-            TileHistogram(device, queue, settings.levels, self.pitch, order, tile)
-            if tile
-            else CpuHistogram(device, queue, settings.levels, self.pitch, order)
+            TileHistogram(device, queue, cells, plan.tile)
+            if plan.tile
+            else CpuHistogram(device, queue, cells)
         )
-        defines = {"LANES": lanes, "PITCH": self.pitch, **order.defines, "INPUT_DB": input_db}
-        program = device.program("traces.cl", {**defines, "LEVELS": 1})
+        program = device.program("traces.cl", trace_defines(cells, lanes, front_end.extremes_in_db))
         self._merge = Kernel(queue, program, "merge_pieces")
         self._close_traces = Kernel(queue, program, "close_traces")
         self._merges = lanes == 1
@@ -63,13 +84,8 @@ class Display(Generic[_S]):
         self._show_totals = Kernel(queue, program, "show_totals")
         self._take_glow = Kernel(queue, program, "take_glow")
 
-        places, self._stride = [], _RECORD_HEADER
-        for name in FRAME_OUTPUTS:
-            places.append(self._stride if name in outputs else -1)
-            if name in outputs:
-                self._stride += self._cells if name in IMAGE_OUTPUTS else self.pitch
-        self._places = np.array([*places, self._stride], np.int32)
-        segment_bytes = 4 * (self._stride + PLANES * self.pitch) + self._histogram.bytes_per_segment
+        segment_bytes = 4 * (self._record.stride + len(PLANES) * self.pitch)
+        segment_bytes += self._histogram.bytes_per_segment
         budget = 2**24 if device.type == "cpu" else min(2**30, device.global_memory // 32)
         self._max_segments = max(1, budget // segment_bytes)
 
@@ -83,10 +99,10 @@ class Display(Generic[_S]):
         self._traces, self._good = Scratch(device), Scratch(device)
         self._merge_rounds = [(Scratch(device), Scratch(device)) for _ in range(2)]
         self._frame_good = Scratch(device)
-        # Not zero pieces: where the loop over them has no rounds, PoCL 7.1 closes the frame twice,
-        # and writes past the records.
+        # Closing a frame early takes one empty piece. Given no pieces at all, PoCL 7.1 closes the
+        # frame twice and writes past the records.
         none = upload(device, uints(0))
-        self._empty_piece = Pieces(none, upload(device, fresh_state(self.pitch)[:PLANES]), none, 1)
+        self._empty_piece = Pieces(none, upload(device, empty_piece(self.pitch)), none, 1)
         self.readback: Readback[Frames[_S]] = Readback(device, queue)
         self.adopt(settings)
         self.reset()
@@ -104,20 +120,17 @@ class Display(Generic[_S]):
         self._frame_length = settings.frame_spectra
 
     def reset(self, keep_hold: bool = False) -> None:
-        state = fresh_state(self.pitch)
         for buffer in (self._open_counts, self._closed_counts, self._persistence, self._crests):
             zero(self._queue, buffer)
-        cl.enqueue_copy(self._queue, self._state, state[:-HOLD_ROWS] if keep_hold else state)
+        cl.enqueue_copy(self._queue, self._state, fresh_state(self.pitch, rescale_only=keep_hold))
         self.open_spectra = 0
         self._all_spectra = self._closed_frames = 0
         self._frame_start = self._next_start = 0
 
-    def next_cut(self, available: int) -> Cut:
-        """The largest batch that the stage takes at once, of at most `available` spectra."""
+    def room(self) -> int:
+        """The most spectra that the next batch may have."""
         room = self._max_segments * self._frame_length - self.open_spectra
-        if self._pacer:
-            room = min(room, self._pacer.most_spectra(self._frame_length))
-        return self.cut(min(available, room))
+        return min(room, self._pacer.most_spectra(self._frame_length)) if self._pacer else room
 
     def cut(self, spectra: int) -> Cut:
         return Cut(spectra, self.open_spectra, self._frame_length)
@@ -127,12 +140,14 @@ class Display(Generic[_S]):
         count = cut.segments * per_segment
         return Pieces(
             self._rows.at_least(cut.spectra * self.pitch * row_size),
-            self._traces.at_least(count * PLANES * self.pitch * 4),
+            self._traces.at_least(count * len(PLANES) * self.pitch * 4),
             self._good.at_least(count * 4),
             per_segment,
         )
 
-    def add(self, cut: Cut, pieces: Pieces, start: int, step: int, began: Any = None) -> None:
+    def add(
+        self, cut: Cut, pieces: Pieces, start: int, step: int, began: Event | None = None
+    ) -> None:
         """Takes in a batch whose spectra begin at input items start, start + step, ...
 
         `began` is the event of the batch's first kernel, from a timed queue.
@@ -143,24 +158,38 @@ class Display(Generic[_S]):
             pieces = self._merged(cut.segments, pieces)
         frames = uints(cut.segments, cut.closing, cut.frame_length, self._closed_frames % 2**32)
         frame_good = self._frame_good.at_least(cut.segments * 4)
-        records = self._records.at_least(max(cut.closing, 1) * self._stride * 4)
+        records = self._records.at_least(max(cut.closing, 1) * self._record.stride * 4)
         self._close_traces(
             [self._columns],
             [self._group],
-            *(pieces.traces, pieces.good, np.uint32(pieces.per_segment), frames, self._rates),
-            *(np.float32(self._settings.level_offset), self._state, frame_good),
-            *(self._places, records),
+            traces=pieces.traces,
+            good=pieces.good,
+            per_segment=np.uint32(pieces.per_segment),
+            frames=frames,
+            rates=self._rates,
+            offset_db=np.float32(self._settings.level_offset),
+            state=self._state,
+            frame_good=frame_good,
+            records=records,
         )
         counted = self._histogram.count(
-            *(pieces.rows, cut, frames, self._rates, np.uint32(self._settings.floor_row)),
-            *(frame_good, self._open_counts, self._closed_counts, self._persistence, self._crests),
-            *(self._places, records),
+            pieces.rows,
+            cut,
+            frames=frames,
+            rates=self._rates,
+            floor_row=np.uint32(self._settings.floor_row),
+            frame_good=frame_good,
+            open_counts=self._open_counts,
+            totals=self._closed_counts,
+            persistence=self._persistence,
+            crests=self._crests,
+            records=records,
         )
         if self._outputs and cut.closing:
             edges = start + (np.arange(cut.closing + 1) * cut.frame_length - cut.already) * step
             edges[0] = self._frame_start
             convert = partial(self._frames, self._settings, edges, cut.frame_length)
-            self.readback.start(records, cut.closing * self._stride * 4, convert)
+            self.readback.start(records, cut.closing * self._record.stride * 4, convert)
         self._queue.flush()
         if self._pacer and began is not None:
             self._pacer.note(cut.spectra, cut.frame_length, began, counted)
@@ -190,25 +219,26 @@ class Display(Generic[_S]):
         self, each: int, segments: int, pieces: Pieces, room: tuple[Scratch, Scratch]
     ) -> Pieces:
         count = segments * each
-        traces = room[0].at_least(count * PLANES * self.pitch * 4)
+        traces = room[0].at_least(count * len(PLANES) * self.pitch * 4)
         good = room[1].at_least(count * 4)
         self._merge(
             [count * self._columns],
             [self._group],
-            *(pieces.traces, pieces.good, np.uint32(pieces.per_segment)),
-            *(np.uint32(each), traces, good),
+            traces=pieces.traces,
+            good=pieces.good,
+            per_segment=np.uint32(pieces.per_segment),
+            merged_per_segment=np.uint32(each),
+            merged_traces=traces,
+            merged_good=good,
         )
         return Pieces(pieces.rows, traces, good, each)
 
     def _frames(self, settings: _S, edges: Array, length: int, raw: Array) -> Frames[_S]:
-        records = raw.view(np.float32).reshape(-1, self._stride)
-        outputs = {}
-        for name in self._outputs:
-            at = int(self._places[FRAME_OUTPUTS.index(name)])
-            shape = (settings.levels, self.pitch) if name in IMAGE_OUTPUTS else (self.pitch,)
-            values = records[:, at : at + math.prod(shape)].reshape(-1, *shape)
-            outputs[name] = values[..., : settings.bins].copy()
-        good = records[:, 0].view(np.uint32).astype(np.int64)
+        outputs = {
+            name: self._record.output(raw, name)[..., : settings.bins].copy()
+            for name in self._outputs
+        }
+        good = self._record.good_spectra(raw)
         return Frames(settings, edges[:-1], edges[1:], good, length - good, outputs)
 
     def totals(self) -> Totals:
@@ -217,25 +247,44 @@ class Display(Generic[_S]):
         # Allocated for the occasion: at the largest sizes they take 200 MB.
         shown = allocate(self._device, self._cells * 8), allocate(self._device, self._cells * 4)
         self._show_totals.over(
-            self._cells, self._open_counts, self._closed_counts, self._persistence, *shown
+            self._cells,
+            open_counts=self._open_counts,
+            totals=self._closed_counts,
+            persistence=self._persistence,
+            shown_counts=shown[0],
+            shown_persistence=shown[1],
         )
         counts, persistence = (
             np.ascontiguousarray(self._images.read(buffer, (levels, self.pitch), kind)[:, :bins])
             for buffer, kind in zip(shown, (np.int64, np.float32), strict=True)
         )
+        # Bad spectra are counted in the floor's row, and taken out again as their frame closes.
         counts[self._settings.floor_row] -= open_bad
         return Totals(**vars(traces), counts=counts, persistence=persistence)
 
     def glance(self, faintest: float) -> tuple[Traces, Array]:
-        """The traces, and the most persistence since the last glance: `faintest` is 1, 1 is 255."""
+        """The traces, and the most persistence that each cell has had since the last glance.
+
+        Persistence comes as a byte on a log scale: `faintest` becomes 1, and full scale 255.
+        """
         levels, bins = self._settings.levels, self._settings.bins
         shades = self._shades.at_least(self._cells)
         scale = floats(254 / -math.log2(faintest), 255.01)
-        self._take_glow.over(self._cells, self._persistence, self._crests, scale, shades)
+        self._take_glow.over(
+            self._cells,
+            persistence=self._persistence,
+            crests=self._crests,
+            scale=scale,
+            shades=shades,
+        )
         image = download(self._queue, shades, (levels, self.pitch), np.uint8)
-        return self._read_traces()[0], image[:, :bins]
+        return self.traces(), image[:, :bins]
+
+    def traces(self) -> Traces:
+        return self._read_traces()[0]
 
     def _read_traces(self) -> tuple[Traces, int]:
+        """Also gives the number of bad spectra in the open frame."""
         rows = download(self._queue, self._state, (len(STATE), self.pitch), np.float32)
         traces, open_good = read_state(
             rows[:, self._column_of_bin], self._settings, self._all_spectra

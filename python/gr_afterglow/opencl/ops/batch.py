@@ -1,13 +1,12 @@
 """How a batch of spectra is divided. The kernels' side of this is kernels/batch.cl."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from gr_afterglow.core.samples import Array
+from gr_afterglow.opencl.handles import Arguments, Buffer
 
 from .launch import ceil_div, uints
 
-PLANES = 3
 # A piece sums power in plain float32; this many terms keep the mean within 0.0002 dB.
 LONGEST_PIECE = 1024
 
@@ -22,10 +21,12 @@ class Cut:
 
     @property
     def first(self) -> int:
+        """Spectra in the first segment."""
         return min(self.spectra, self.frame_length - self.already)
 
     @property
     def later(self) -> int:
+        """Spectra in the second, and at most in any after it."""
         return min(self.spectra - self.first, self.frame_length)
 
     @property
@@ -49,19 +50,31 @@ class Cut:
 
 @dataclass(frozen=True)
 class Pieces:
-    """What a front end hands to the display stage, all on the device."""
+    """What a front end hands to the accumulator, all on the device."""
 
-    rows: Any
-    traces: Any
-    good: Any
+    rows: Buffer
+    """The histogram row of each bin of each spectrum."""
+    traces: Buffer
+    """Each piece's planes."""
+    good: Buffer
+    """Each piece's number of good spectra."""
     per_segment: int
+
+    @property
+    def outputs(self) -> Arguments:
+        return {"rows": self.rows, "piece_traces": self.traces, "piece_good": self.good}
 
 
 @dataclass(frozen=True)
-class Source:
-    """Samples on the device. Spectra come first from the seam, then from `samples`."""
+class DeviceSamples:
+    """A batch's samples. Spectra come first from the seam, then from `samples` at `offset`."""
 
-    seam: Any
+    seam: Buffer
     seam_spectra: int
-    samples: Any
+    samples: Buffer
     offset: int = 0
+
+    @classmethod
+    def whole(cls, samples: Buffer, offset: int = 0) -> "DeviceSamples":
+        """With no seam."""
+        return cls(samples, 0, samples, offset)

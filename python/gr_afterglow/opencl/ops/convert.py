@@ -1,11 +1,11 @@
 """Ops that only move or convert elements: unpack, pad and quantize."""
 
 import math
-from typing import Any
 
 import numpy as np
 
 from gr_afterglow.opencl.device import Device
+from gr_afterglow.opencl.handles import Buffer, Queue
 
 from .launch import Kernel, ceil_div, round_up, uints
 from .parameters import PadShape
@@ -15,15 +15,15 @@ _BITS = {4: "uint", 8: "uint2", 16: "uint4"}
 
 
 class UnpackOp:
-    def __init__(self, device: Device, queue: Any, input_type: str, widen: bool) -> None:
+    def __init__(self, device: Device, queue: Queue, input_type: str, widen: bool) -> None:
         defines = {"SAMPLE_TYPE": input_type.upper(), "WIDEN": widen, "STEPS": _UNPACK_STEPS}
         self._kernel = Kernel(queue, device.program("unpack.cl", defines), "unpack")
         self._group = self._kernel.width(256)
         self._per_item = _UNPACK_STEPS * (4 if widen else 2)
 
-    def run(self, samples: Any, count: int, out: Any) -> None:
+    def run(self, samples: Buffer, count: int, out: Buffer) -> None:
         items = round_up(ceil_div(count, self._per_item), self._group)
-        self._kernel([items], [self._group], samples, np.uint32(count), out)
+        self._kernel([items], [self._group], samples=samples, count=np.uint32(count), out=out)
 
 
 class PadOp:
@@ -32,7 +32,7 @@ class PadOp:
     def __init__(
         self,
         device: Device,
-        queue: Any,
+        queue: Queue,
         shapes: tuple[int, ...],
         element_size: int,
         shape: PadShape,
@@ -42,26 +42,35 @@ class PadOp:
         program = device.program("pad.cl", {**defines, "BITS": _BITS[element_size]})
         self._kernel = Kernel(queue, program, "pad")
 
-    def run(self, matrices: Any, count: int, padded: Any) -> None:
+    def run(self, matrices: Buffer, count: int, padded: Buffer) -> None:
         shape, (rows, columns) = self._shape, self._shapes[2:]
         across = ceil_div(columns, shape.group_x * shape.per_item_x)
         down = ceil_div(count * rows, shape.group_y * shape.per_item_y)
         self._kernel(
-            *([across * down * shape.group_x, shape.group_y], [shape.group_x, shape.group_y]),
-            *(matrices, uints(*self._shapes), np.uint32(count), padded),
+            [across * down * shape.group_x, shape.group_y],
+            [shape.group_x, shape.group_y],
+            matrices=matrices,
+            shapes=uints(*self._shapes),
+            count=np.uint32(count),
+            padded=padded,
         )
 
 
 class QuantizeOp:
-    def __init__(self, device: Device, queue: Any, logarithmic: bool) -> None:
+    def __init__(self, device: Device, queue: Queue, logarithmic: bool) -> None:
         program = device.program("quantize.cl", {"LOGARITHMIC": logarithmic})
         self._kernel = Kernel(queue, program, "quantize")
         self._group, self._logarithmic = self._kernel.width(256), logarithmic
 
-    def run(self, values: Any, count: int, low: float, high: float, out: Any) -> None:
+    def run(self, values: Buffer, count: int, low: float, high: float, out: Buffer) -> None:
         if self._logarithmic:
             low, high = math.log2(low), math.log2(high)
         self._kernel(
-            *([round_up(count, self._group)], [self._group], values, np.uint32(count)),
-            *(np.float32(low), np.float32(255 / (high - low)), out),
+            [round_up(count, self._group)],
+            [self._group],
+            values=values,
+            count=np.uint32(count),
+            low=np.float32(low),
+            steps_per_unit=np.float32(255 / (high - low)),
+            bytes=out,
         )

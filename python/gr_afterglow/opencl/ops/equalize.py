@@ -1,16 +1,15 @@
 """Histogram equalisation of byte vectors."""
 
-from typing import Any
-
 import numpy as np
 
 from gr_afterglow.opencl.device import Device
+from gr_afterglow.opencl.handles import Buffer, Queue
 
 from .launch import Kernel, Scratch, ceil_div, group_size, parts_per_vector, round_up
 
 
 class EqualizeOp:
-    def __init__(self, device: Device, queue: Any, vlen: int, truncate: bool) -> None:
+    def __init__(self, device: Device, queue: Queue, vlen: int, truncate: bool) -> None:
         self._device, self._vlen = device, vlen
         # A group of one needs no atomics, which OpenCL C 1.0 lacks.
         self._group = group_size(device, 256) if device.c_version >= (1, 1) else 1
@@ -22,11 +21,36 @@ class EqualizeOp:
         self._width = self._apply.width(128)
         self._part_counts = Scratch(device)
 
-    def run(self, vectors: Any, count: int, images: Any, luts: Any, histograms: Any) -> None:
+    def run(
+        self, vectors: Buffer, count: int, images: Buffer, luts: Buffer, histograms: Buffer
+    ) -> None:
         group, vlen = self._group, np.uint32(self._vlen)
         parts = parts_per_vector(self._device, count, ceil_div(self._vlen, 16))
         counts, each = self._part_counts.at_least(count * parts * 1024), np.uint32(parts)
-        self._count([count * parts * group], [group], vectors, vlen, each, counts)
-        self._make([count * group], [group], counts, each, np.int32(vlen), histograms, luts)
+        self._count(
+            [count * parts * group],
+            [group],
+            vectors=vectors,
+            vlen=vlen,
+            parts=each,
+            part_counts=counts,
+        )
+        self._make(
+            [count * group],
+            [group],
+            part_counts=counts,
+            parts=each,
+            total=np.int32(vlen),
+            histograms=histograms,
+            luts=luts,
+        )
         words = round_up(ceil_div(count * self._vlen, 16), self._width)
-        self._apply([words], [self._width], vectors, vlen, np.uint32(count), luts, images)
+        self._apply(
+            [words],
+            [self._width],
+            vectors=vectors,
+            vlen=vlen,
+            count=np.uint32(count),
+            luts=luts,
+            images=images,
+        )

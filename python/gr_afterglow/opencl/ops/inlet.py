@@ -5,13 +5,13 @@ import mmap
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
 
 import numpy as np
 
 from gr_afterglow.core import native
 from gr_afterglow.core.samples import Array
 from gr_afterglow.opencl.device import Device, cl
+from gr_afterglow.opencl.handles import Buffer, Event, Queue
 
 from .launch import Scratch, address_of, pinned_bytes, round_up
 from .pinning import pin_in_place, pins_in_place, reads_in_place, unpin
@@ -24,32 +24,34 @@ def _as_bytes(values: Array) -> Array:
     return values.reshape(-1).view(np.uint8)
 
 
-Placed = tuple[Any, Any, int]
+Placed = tuple[Buffer, Buffer, int]
 """The seam's buffer, that of the samples, and the index in it of the first sample."""
 
 
 class Inlet:
     """This one is for a CPU device, which reads the caller's memory where it lies."""
 
-    offered_upload: Any = None
+    offered_upload: Event | None = None
+    """The last upload from memory that was offered with `pin`."""
 
     def __init__(self, device: Device) -> None:
         self._device = device
         self.max_bytes = min(2**27, device.max_allocation // 2)
-        self._lent: list[tuple[Any, list[Any]]] = []
-        self._latest: list[Any] = []
+        self._lent: list[tuple[Event, list[object]]] = []
+        self._latest: list[object] = []
 
-    def place(self, queue: Any, parts: list[Array]) -> list[Any]:
+    def place(self, queue: Queue, parts: list[Array]) -> list[Buffer]:
         """Puts each array in a buffer that `queue`'s next kernel can read."""
         flags = cl.mem_flags.READ_ONLY | cl.mem_flags.USE_HOST_PTR
-        self._latest = [cl.Buffer(self._device.context, flags, hostbuf=part) for part in parts]
-        return list(self._latest)
+        buffers = [cl.Buffer(self._device.context, flags, hostbuf=part) for part in parts]
+        self._latest = list(buffers)
+        return buffers
 
-    def place_samples(self, queue: Any, seam: Array | None, samples: Array) -> Placed:
+    def place_samples(self, queue: Queue, seam: Array | None, samples: Array) -> Placed:
         buffers = self.place(queue, [samples] if seam is None else [seam, samples])
         return buffers[0], buffers[-1], 0
 
-    def read_until(self, event: Any) -> None:
+    def read_until(self, event: Event) -> None:
         """Names the last command that reads what was just placed."""
         self._lent.append((event, self._latest))
         self._latest = []
@@ -58,7 +60,7 @@ class Inlet:
             del self._lent[0]
 
     @contextmanager
-    def lending(self, queue: Any) -> Iterator[None]:
+    def lending(self, queue: Queue) -> Iterator[None]:
         """Once this ends, however it ends, the caller may change or free all that was placed."""
         try:
             yield
@@ -92,7 +94,7 @@ class Inlet:
 class SharedInlet(Inlet):
     """For an integrated GPU. Its driver reads in place only whole pages, and copies otherwise."""
 
-    def place_samples(self, queue: Any, seam: Array | None, samples: Array) -> Placed:
+    def place_samples(self, queue: Queue, seam: Array | None, samples: Array) -> Placed:
         size = samples.nbytes // len(samples)
         lead = address_of(samples) % mmap.PAGESIZE
         # A GPU cannot load a misaligned sample, and some drivers refuse read-only pages.
@@ -117,7 +119,7 @@ class _Slot:
         """A buffer for each part: pyopencl's keyword for an offset differs between versions."""
         self.staging: Array = np.empty(0, np.uint8)
         # Kept, because pyopencl waits for a copy, holding the GIL, when its event is dropped.
-        self.events: list[Any] = []
+        self.events: list[Event] = []
 
 
 class UploadInlet(Inlet):
@@ -130,16 +132,16 @@ class UploadInlet(Inlet):
         self._slots = [_Slot(device) for _ in range(_SLOTS)]
         self._own: list[Array] = []
         self._offered: list[Array] = []
-        self._direct: Any = None
+        self._direct: Event | None = None
 
-    def place(self, queue: Any, parts: list[Array]) -> list[Any]:
+    def place(self, queue: Queue, parts: list[Array]) -> list[Buffer]:
         slot = self._slots.pop(0)
         self._slots.append(slot)
         for event in slot.events:
             event.wait()
         slot.events.clear()
 
-        offsets = np.cumsum([0] + [-(-part.nbytes // 256) * 256 for part in parts]).tolist()
+        offsets = np.cumsum([0] + [round_up(part.nbytes, 256) for part in parts]).tolist()
         buffers = [slot.memory[index].at_least(part.nbytes) for index, part in enumerate(parts)]
         for part, buffer, offset in zip(parts, buffers, offsets, strict=False):
             source = _as_bytes(part)
@@ -163,7 +165,7 @@ class UploadInlet(Inlet):
         native.copy(slot.staging[offset:end], source)
         return slot.staging[offset:end]
 
-    def read_until(self, event: Any) -> None:
+    def read_until(self, event: Event) -> None:
         self._slots[-1].events.append(event)
 
     def _release(self) -> None:
@@ -191,8 +193,10 @@ class UploadInlet(Inlet):
             unpin(self._queue, memory)
 
 
-def make_inlet(device: Device) -> Inlet:
+def make_inlet(device: Device, allows_offset: bool = True) -> Inlet:
+    """Without `allows_offset`, the samples always begin at the start of their buffer."""
     if device.type == "cpu":
         return Inlet(device)
-    shares = device.unified_memory and reads_in_place(device)
-    return SharedInlet(device) if shares else UploadInlet(device)
+    if device.unified_memory and reads_in_place(device):
+        return SharedInlet(device) if allows_offset else Inlet(device)
+    return UploadInlet(device)

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from gr_afterglow.core.errors import DeviceError
-from gr_afterglow.core.samples import Array
+from gr_afterglow.core.samples import Array, DType
 from gr_afterglow.opencl.device import Device, cl
+from gr_afterglow.opencl.handles import Argument, Buffer, Event, Program, Queue
 
 
 def ceil_div(count: int, size: int) -> int:
@@ -44,23 +45,28 @@ class GroupTooLarge(DeviceError):
 
 
 class Kernel:
-    """A kernel bound to a queue. Scalars come as numpy scalars, vectors as small arrays."""
+    """A kernel bound to a queue.
 
-    def __init__(self, queue: Any, program: Any, name: str) -> None:
+    Arguments are given by the names that they have in the .cl file, and in its order.
+    """
+
+    def __init__(self, queue: Queue, program: Program, name: str) -> None:
         self._queue = queue
         self._kernel = cl.Kernel(program, name)
         self.name, self._typed = name, False
         self.most_items = _most_items(self._kernel, queue.device)
 
-    def over(self, items: int, *arguments: Any) -> Any:
+    def over(self, items: int, /, **arguments: Argument) -> Event:
         """Launches a kernel whose items do not co-operate."""
-        return self([items], [math.gcd(items, self.width(128))], *arguments)
+        return self([items], [math.gcd(items, self.width(128))], **arguments)
 
     def width(self, wanted: int) -> int:
         """The largest power of two, up to `wanted`, that can be this kernel's work-group."""
         return min(wanted, 1 << (self.most_items.bit_length() - 1))
 
-    def __call__(self, items: Sequence[int], group: Sequence[int], *arguments: Any) -> Any:
+    def __call__(
+        self, items: Sequence[int], group: Sequence[int], /, **arguments: Argument
+    ) -> Event:
         # The group is always given: PoCL compiles anew for each size that it picks by itself.
         if not self._typed:
             if math.prod(group) > self.most_items:
@@ -69,9 +75,12 @@ class Kernel:
                     f"most on {self._queue.device.name.strip()}, not {math.prod(group)}"
                 )
             # Told the types, pyopencl sets arguments ten times faster.
-            self._kernel.set_scalar_arg_dtypes([_scalar_type(value) for value in arguments])
+            self._kernel.set_scalar_arg_dtypes(
+                [_scalar_type(value) for value in arguments.values()]
+            )
             self._typed = True
-        return self._kernel(self._queue, tuple(items), tuple(group), *arguments)
+        event: Event = self._kernel(self._queue, tuple(items), tuple(group), *arguments.values())
+        return event
 
 
 def _most_items(kernel: Any, device: Any) -> int:
@@ -86,48 +95,50 @@ def _most_items(kernel: Any, device: Any) -> int:
     return most
 
 
-def _scalar_type(argument: Any) -> Any:
+def _scalar_type(argument: Argument) -> DType | None:
     if isinstance(argument, np.ndarray):
         return np.dtype([("bytes", np.uint8, argument.nbytes)])
     return argument.dtype if isinstance(argument, np.generic) else None
 
 
-def allocate(device: Device, size: int) -> Any:
+def allocate(device: Device, size: int) -> Buffer:
     if size > device.max_allocation:
         raise DeviceError(
             f"{size >> 20} MiB are needed in one piece, and {device.name} allows "
             f"{device.max_allocation >> 20}"
         )
-    return cl.Buffer(device.context, cl.mem_flags.READ_WRITE, max(size, 16))
+    buffer: Buffer = cl.Buffer(device.context, cl.mem_flags.READ_WRITE, max(size, 16))
+    return buffer
 
 
-def upload(device: Device, values: Array) -> Any:
+def upload(device: Device, values: Array) -> Buffer:
     flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
-    return cl.Buffer(device.context, flags, hostbuf=np.ascontiguousarray(values))
+    buffer: Buffer = cl.Buffer(device.context, flags, hostbuf=np.ascontiguousarray(values))
+    return buffer
 
 
-def download(queue: Any, buffer: Any, shape: int | tuple[int, ...], dtype: Any) -> Array:
+def download(queue: Queue, buffer: Buffer, shape: int | tuple[int, ...], dtype: DType) -> Array:
     values = np.empty(shape, dtype)
     if values.size:
         cl.enqueue_copy(queue, values, buffer)
     return values
 
 
-def zero(queue: Any, buffer: Any, size: int | None = None) -> None:
+def zero(queue: Queue, buffer: Buffer, size: int | None = None) -> None:
     cl.enqueue_fill_buffer(queue, buffer, np.uint32(0), 0, buffer.size if size is None else size)
 
 
 class Scratch:
     """Device memory that grows to the largest size asked for. Growing loses the contents."""
 
-    def __init__(self, device: Device, zeroed_on: Any = None) -> None:
+    def __init__(self, device: Device, zeroed_on: Queue | None = None) -> None:
         self._device = device
         self._zeroed_on = zeroed_on
-        self._buffer: Any = None
+        self._buffer: Buffer | None = None
         self._size = -1
 
-    def at_least(self, size: int) -> Any:
-        if size > self._size:
+    def at_least(self, size: int) -> Buffer:
+        if self._buffer is None or size > self._size:
             # Headroom spares a new allocation each time a batch is one spectrum longer.
             roomy = max(size, min(size + size // 8, self._device.max_allocation - 16))
             self._buffer = allocate(self._device, round_up(roomy, 16))
@@ -137,13 +148,13 @@ class Scratch:
         return self._buffer
 
 
-def pinned_bytes(device: Device, queue: Any, size: int) -> Array:
+def pinned_bytes(device: Device, queue: Queue, size: int) -> Array:
     """Host memory that the device reaches at the full rate of its link."""
     flags = cl.mem_flags.READ_WRITE | cl.mem_flags.ALLOC_HOST_PTR
     return mapped_bytes(queue, cl.Buffer(device.context, flags, size))
 
 
-def mapped_bytes(queue: Any, buffer: Any) -> Array:
+def mapped_bytes(queue: Queue, buffer: Buffer) -> Array:
     """The array keeps the buffer mapped for as long as it lives.
 
     Mapping this way copies nothing from the device, so it cannot overwrite host memory.
@@ -157,6 +168,6 @@ def address_of(values: Array) -> int:
     return int(values.__array_interface__["data"][0])
 
 
-def finished(event: Any) -> bool:
+def finished(event: Event) -> bool:
     """Whether waiting would return at once, with a result or an error."""
     return bool(event.command_execution_status <= cl.command_execution_status.COMPLETE)

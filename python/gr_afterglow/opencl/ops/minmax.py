@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from gr_afterglow.opencl.device import Device
+from gr_afterglow.opencl.handles import Argument, Buffer, Queue
 
 from .launch import Kernel, Scratch, ceil_div, group_size, parts_per_vector, round_up, uints
 
@@ -24,7 +25,7 @@ class MinMaxOp:
     def __init__(
         self,
         device: Device,
-        queue: Any,
+        queue: Queue,
         dtype: str,
         vlen: int,
         region: tuple[int, int, int, int],
@@ -41,17 +42,32 @@ class MinMaxOp:
         self._final = Kernel(queue, program, "minmax_final")
         self._found = Scratch(device)
 
-    def run(self, vectors: Any, count: int, results: Any, *for_peaks: Any) -> None:
+    def run(self, vectors: Buffer, count: int, results: Buffer, **for_peaks: Argument) -> None:
         group, parts = self._group, parts_per_vector(self._device, count, self._words)
         found, each = self._found.at_least(count * parts * RESULT_SIZE), np.uint32(parts)
         self._parts(
-            [count * parts * group], [group], vectors, self._vlen, self._region, each, found
+            [count * parts * group],
+            [group],
+            vectors=vectors,
+            vlen=self._vlen,
+            region=self._region,
+            parts=each,
+            found=found,
         )
-        self._final([count * group], [group], vectors, self._vlen, found, each, results, *for_peaks)
+        self._final(
+            [count * group],
+            [group],
+            vectors=vectors,
+            vlen=self._vlen,
+            found=found,
+            parts=each,
+            results=results,
+            **for_peaks,
+        )
 
 
 class PeaksOp:
-    def __init__(self, device: Device, queue: Any, vlen: int, most: int) -> None:
+    def __init__(self, device: Device, queue: Queue, vlen: int, most: int) -> None:
         self._vlen, self._most = vlen, most
         self._minmax = MinMaxOp(device, queue, "float32", vlen, (0, vlen, 1, vlen), for_peaks=True)
         self._group = group_size(device, 32)
@@ -62,20 +78,47 @@ class PeaksOp:
         self._scratch = [Scratch(device) for _ in range(4)]
 
     def run(
-        self, vectors: Any, count: int, within_db: float, floor_db: float, spacing: int, peaks: Any
+        self,
+        vectors: Buffer,
+        count: int,
+        within_db: float,
+        floor_db: float,
+        spacing: int,
+        peaks: Buffer,
     ) -> None:
         sizes = (RESULT_SIZE, 4, 4, 4 * (self._vlen // 2 + 1))
         extremes, thresholds, counts, candidates = (
             scratch.at_least(count * size)
             for scratch, size in zip(self._scratch, sizes, strict=True)
         )
-        limits = np.float32(within_db), np.float32(floor_db)
-        self._minmax.run(vectors, count, extremes, *limits, thresholds, counts)
+        self._minmax.run(
+            vectors,
+            count,
+            extremes,
+            within_db=np.float32(within_db),
+            floor_db=np.float32(floor_db),
+            thresholds=thresholds,
+            candidate_counts=counts,
+        )
         vlen, items = np.uint32(self._vlen), round_up(count * self._vlen, self._width)
         self._find(
-            [items], [self._width], vectors, vlen, np.uint32(count), thresholds, counts, candidates
+            [items],
+            [self._width],
+            vectors=vectors,
+            vlen=vlen,
+            count=np.uint32(count),
+            thresholds=thresholds,
+            candidate_counts=counts,
+            candidates=candidates,
         )
         self._rank(
-            *([count * self._group], [self._group], vectors, vlen, counts, candidates),
-            *(np.uint32(spacing), np.uint32(self._most), peaks),
+            [count * self._group],
+            [self._group],
+            vectors=vectors,
+            vlen=vlen,
+            candidate_counts=counts,
+            candidates=candidates,
+            spacing=np.uint32(spacing),
+            most=np.uint32(self._most),
+            peaks=peaks,
         )

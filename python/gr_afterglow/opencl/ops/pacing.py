@@ -5,7 +5,8 @@ much work that allows is measured, since GPUs differ a thousandfold.
 """
 
 from collections import deque
-from typing import Any
+
+from gr_afterglow.opencl.handles import Event
 
 from .launch import finished
 
@@ -24,7 +25,7 @@ class Pacer:
         # Every batch goes over all the cells once, so smaller ones would hardly be shorter.
         self._least = max(_LEAST_WORK, levels * bins)
         self._most = float(max(_FIRST_WORK, self._least))
-        self._queued: deque[tuple[float, Any, Any]] = deque(maxlen=8)
+        self._queued: deque[tuple[float, Event, Event]] = deque(maxlen=8)
 
     def most_spectra(self, frame_length: int) -> int:
         while self._queued and finished(self._queued[0][2]):
@@ -32,10 +33,11 @@ class Pacer:
             self._learn(work, (last.profile.end - first.profile.start) * 1e-9)
         return max(1, int(self._most / self._work_per_spectrum(frame_length)))
 
-    def note(self, spectra: int, frame_length: int, first: Any, last: Any) -> None:
+    def note(self, spectra: int, frame_length: int, first: Event, last: Event) -> None:
         """`first` and `last` are the events of a batch's first and last kernels."""
         if len(self._queued) == self._queued.maxlen:
-            self._queued[0][2].wait()  # Or all of a long call could be queued with nothing learnt.
+            # Waiting here keeps a long call from being queued whole before any batch is timed.
+            self._queued[0][2].wait()
             self.most_spectra(frame_length)
         self._queued.append((spectra * self._work_per_spectrum(frame_length), first, last))
 

@@ -3,12 +3,13 @@
 import math
 from dataclasses import dataclass
 
+from gr_afterglow.core.settings.placement import QS_CHOICES
 from gr_afterglow.opencl.device import Device
 
 from .columns import ReversedOrder, TeamOrder
 
-QS_CHOICES = (4, 8, 16, 32)
 MOST_CPU_PASSES = 6
+CPU_TRACE_LANES = 8
 _RADICES = (2, 4, 8, 16, 32)
 
 
@@ -118,4 +119,17 @@ class Plan:
     """Which kernels an analyzer runs. Without a tile, the histogram has the CPU's shape."""
 
     fft: GpuFft | CpuFft
+    tile: HistogramTile | None
+
+    @property
+    def lanes(self) -> int:
+        """How many bins a work-item of the traces' kernels takes."""
+        return CPU_TRACE_LANES if isinstance(self.fft, CpuFft) else 1
+
+
+@dataclass(frozen=True)
+class VectorPlan:
+    """The same for spectra that are given, and need no FFT."""
+
+    lanes: int
     tile: HistogramTile | None

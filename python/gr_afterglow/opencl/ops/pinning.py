@@ -7,6 +7,8 @@ at the full rate of the link. No driver promises this, so each is tried on memor
 import mmap
 import os
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -14,29 +16,46 @@ import numpy as np
 
 from gr_afterglow.core.samples import Array
 from gr_afterglow.opencl.device import Device, cl
+from gr_afterglow.opencl.handles import Buffer, Queue
 
 from .launch import address_of, allocate, download, mapped_bytes
 
 _TRIAL_BYTES = 2**24
 _WORTHWHILE_GAIN = 1.5
+_switched_off = False
 
 
-def pin_in_place(device: Device, queue: Any, memory: Array) -> Array:
+@contextmanager
+def switched_off() -> Iterator[None]:
+    """For the benchmark that shows what pinning is worth."""
+    global _switched_off
+    _switched_off = True
+    try:
+        yield
+    finally:
+        _switched_off = False
+
+
+def _is_allowed() -> bool:
+    return not _switched_off and os.environ.get("AFTERGLOW_PIN") != "0"
+
+
+def pin_in_place(device: Device, queue: Queue, memory: Array) -> Array:
     flags = cl.mem_flags.READ_ONLY | cl.mem_flags.USE_HOST_PTR
     return mapped_bytes(queue, cl.Buffer(device.context, flags, hostbuf=memory))
 
 
-def unpin(queue: Any, mapped: Any) -> None:
+def unpin(queue: Queue, mapped: Any) -> None:
     mapped.base.release(queue).wait()
 
 
 def pins_in_place(device: Device) -> bool:
-    return os.environ.get("AFTERGLOW_PIN") != "0" and _passes_trial(device)
+    return _is_allowed() and _passes_trial(device)
 
 
 def reads_in_place(device: Device) -> bool:
     """Whether an integrated GPU can be handed the pages that the samples are in."""
-    return os.environ.get("AFTERGLOW_PIN") != "0" and _reads_overlapping_pages(device)
+    return _is_allowed() and _reads_overlapping_pages(device)
 
 
 @cache
@@ -79,7 +98,7 @@ def _passes_trial(device: Device) -> bool:
     return right and np.array_equal(memory, after) and pinned * _WORTHWHILE_GAIN < unpinned
 
 
-def _upload_time(queue: Any, target: Any, memory: Array) -> float:
+def _upload_time(queue: Queue, target: Buffer, memory: Array) -> float:
     times = []
     for _ in range(3):
         began = time.perf_counter()

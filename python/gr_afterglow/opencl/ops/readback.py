@@ -2,13 +2,14 @@
 
 from collections import deque
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 
 from gr_afterglow.core import native
-from gr_afterglow.core.samples import Array
+from gr_afterglow.core.samples import Array, DType
 from gr_afterglow.opencl.device import Device, cl
+from gr_afterglow.opencl.handles import Buffer, Event, Queue
 
 from .launch import download, finished, pinned_bytes
 
@@ -20,14 +21,14 @@ _STAGING_BYTES = 2**24
 class Readback(Generic[_T]):
     """Reads land in pinned memory, which is reused: `convert` must copy what it keeps."""
 
-    def __init__(self, device: Device, queue: Any) -> None:
+    def __init__(self, device: Device, queue: Queue) -> None:
         self._device, self._queue = device, queue
         self._map_queue = device.queue()  # Mapping on the main queue would wait for its work.
         self._spare: list[Array] = []
-        self._flying: deque[tuple[Any, Array, int, Callable[[Array], _T]]] = deque()
+        self._flying: deque[tuple[Event, Array, int, Callable[[Array], _T]]] = deque()
         self._landed: list[_T] = []
 
-    def start(self, buffer: Any, size: int, convert: Callable[[Array], _T]) -> None:
+    def start(self, buffer: Buffer, size: int, convert: Callable[[Array], _T]) -> None:
         if len(self._flying) >= IN_FLIGHT:
             self._land()
         memory = self._spare.pop() if self._spare else np.empty(0, np.uint8)
@@ -56,11 +57,11 @@ class LargeDownload:
     A card's driver does that on one thread. Through pinned memory, `native.copy` does it on many.
     """
 
-    def __init__(self, device: Device, queue: Any) -> None:
+    def __init__(self, device: Device, queue: Queue) -> None:
         self._device, self._queue = device, queue
         self._staging: Array | None = None
 
-    def read(self, buffer: Any, shape: tuple[int, ...], dtype: Any) -> Array:
+    def read(self, buffer: Buffer, shape: tuple[int, ...], dtype: DType) -> Array:
         if self._device.unified_memory or buffer.size < 2 * _STAGING_BYTES:
             return download(self._queue, buffer, shape, dtype)
         if self._staging is None:

@@ -1,16 +1,18 @@
-"""Samples to spectra, in either shape."""
+"""The front end that takes an FFT of each window of samples, in either shape."""
 
 import math
-from typing import Any
 
 import numpy as np
 
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.analysis import DisplaySettings, Settings
 from gr_afterglow.opencl.device import Device
+from gr_afterglow.opencl.handles import Arguments, Buffer, Defines, Event, Program, Queue
 
-from .batch import LONGEST_PIECE, Cut, Pieces, Source
+from .batch import LONGEST_PIECE, Cut, DeviceSamples, Pieces
+from .columns import ColumnOrder
 from .launch import Kernel, Scratch, ceil_div, floats, uints, upload
+from .layout import PLANE_DEFINES
 from .parameters import MOST_CPU_PASSES, CpuFft, GpuFft
 from .twiddles import cpu_twiddles, gpu_twiddles, split_twiddles
 
@@ -18,13 +20,13 @@ _DB_PER_OCTAVE = 10 * math.log10(2)
 _SHORTEST_PIECE = 8
 
 
-def built_in(settings: Settings) -> dict[str, object]:
+def built_in(settings: DisplaySettings) -> Defines:
     """The settings that are compiled into the kernels. Any other can change without a build."""
     return {
-        "FFT_SIZE": settings.fft_size,
-        "PITCH": settings.fft_size,
-        "SAMPLE_TYPE": settings.input_type.upper(),
-        "ZERO_PADDED": settings.length < settings.fft_size,
+        "FFT_SIZE": settings.bins,
+        "PITCH": settings.bins,
+        "SAMPLE_TYPE": settings.sample_type.name.upper(),
+        "ZERO_PADDED": settings.length < settings.bins,
         "LEVELS": settings.levels,
     }
 
@@ -58,14 +60,15 @@ def row_scale(settings: Settings) -> Array:
 class Spectrum:
     """What the two shapes share. With `write_db` it gives every spectrum, and no pieces."""
 
+    extremes_in_db = False
     _wanted_pieces: int
 
     def __init__(self, device: Device, settings: Settings, fft: GpuFft | CpuFft) -> None:
         self._device, self._tuning = device, fft
-        self.order = fft.order(settings.fft_size)
+        self.order: ColumnOrder = fft.order(settings.fft_size)
         self._scratch = Scratch(device)
         self._settings = settings
-        self._window: Any = None
+        self._window = upload(device, kernel_window(settings, fft))
         # A split FFT holds eight bytes a point between its passes, where others hold one.
         is_split = isinstance(fft, GpuFft) and fft.split > 1
         points = min(fft.batch_points // (4 if is_split else 1), device.max_allocation // 16)
@@ -75,7 +78,7 @@ class Spectrum:
     def adopt(self, settings: Settings) -> None:
         """Takes settings that differ in nothing that is built in."""
         old, self._settings = self._settings, settings
-        if self._window is None or (old.window, old.length) != (settings.window, settings.length):
+        if (old.window, old.length) != (settings.window, settings.length):
             self._window = upload(self._device, kernel_window(settings, self._tuning))
         self._scale = row_scale(settings)
 
@@ -83,36 +86,40 @@ class Spectrum:
         shortest = min(_SHORTEST_PIECE, ceil_div(cut.spectra, self._device.compute_units))
         return cut.parts(self._wanted_pieces, shortest, LONGEST_PIECE)
 
-    def reduce(self, source: Source, cut: Cut, pieces: Pieces, *watching: Any) -> Any:
-        """Fills `pieces`. The event ends when the samples have been read."""
-        outputs = pieces.rows, pieces.traces, pieces.good, *watching
-        return self._run(source, cut, pieces.per_segment, *outputs)
+    def reduce(self, source: DeviceSamples, cut: Cut, pieces: Pieces, watching: Arguments) -> Event:
+        return self._run(source, cut, pieces.per_segment, pieces.outputs | watching)
 
-    def write_db(self, source: Source, spectra: int, spectra_db: Any) -> Any:
+    def write_db(self, source: DeviceSamples, spectra: int, spectra_db: Buffer) -> Event:
         cut = Cut(spectra, 0, spectra)
-        return self._run(source, cut, self.pieces_per_segment(cut), spectra_db)
+        return self._run(source, cut, self.pieces_per_segment(cut), {"spectra_db": spectra_db})
 
-    def _run(self, source: Source, cut: Cut, per_segment: int, *outputs: Any) -> Any:
-        layout = uints(
-            self._settings.hop, self._settings.length, source.seam_spectra, source.offset
-        )
-        inputs = (source.seam, source.samples, layout, self._window)
-        pieces = cut.segments * per_segment
-        rest = (cut.argument(per_segment), np.uint32(pieces), self._scale, *outputs)
-        return self._launch(inputs, cut.spectra, pieces, rest)
+    def _run(self, source: DeviceSamples, cut: Cut, per_segment: int, outputs: Arguments) -> Event:
+        settings, pieces = self._settings, cut.segments * per_segment
+        inputs: Arguments = {
+            "seam": source.seam,
+            "samples": source.samples,
+            "layout": uints(settings.hop, settings.length, source.seam_spectra, source.offset),
+            "window": self._window,
+        }
+        work: Arguments = {
+            "cut": cut.argument(per_segment),
+            "pieces": np.uint32(pieces),
+            "scale": self._scale,
+        }
+        return self._launch(cut.spectra, pieces, inputs, work | outputs)
 
-    def _launch(
-        self, inputs: tuple[Any, ...], spectra: int, pieces: int, rest: tuple[Any, ...]
-    ) -> Any:
+    def _launch(self, spectra: int, pieces: int, inputs: Arguments, rest: Arguments) -> Event:
+        """Each shape has arguments of its own, between `inputs` and `rest`."""
         raise NotImplementedError
 
 
 def gpu_defines(
     settings: Settings, fft: GpuFft, write_db: bool = False, watches: bool = False
-) -> dict[str, object]:
+) -> Defines:
     """How kernels/spectrum_gpu.cl is built."""
     return {
         **built_in(settings),
+        **PLANE_DEFINES,
         "WRITE_DB": write_db,
         "WATCH": watches,
         "POINTS": fft.points,
@@ -125,7 +132,7 @@ def gpu_defines(
 
 class GpuSpectrum(Spectrum):
     def __init__(
-        self, device: Device, queue: Any, settings: Settings, fft: GpuFft, program: Any
+        self, device: Device, queue: Queue, settings: Settings, fft: GpuFft, program: Program
     ) -> None:
         super().__init__(device, settings, fft)
         self._fft = fft
@@ -138,29 +145,35 @@ class GpuSpectrum(Spectrum):
             self._split_kernel = Kernel(queue, program, "split_spectrum")
             self._split_twiddles = upload(device, split_twiddles(size, fft.split))
 
-    def _launch(
-        self, inputs: tuple[Any, ...], spectra: int, pieces: int, rest: tuple[Any, ...]
-    ) -> Any:
+    def _launch(self, spectra: int, pieces: int, inputs: Arguments, rest: Arguments) -> Event:
         size, fft = self._settings.fft_size, self._fft
         group = fft.team(size) * fft.ffts_per_group
         parts = self._scratch.at_least(spectra * size * 8 if fft.split > 1 else 0)
         if fft.split > 1:
             width = min(self._part, self._split_kernel.width(128))
             samples_read = self._split_kernel(
-                [spectra * self._part], [width], *inputs, self._split_twiddles, parts
+                [spectra * self._part],
+                [width],
+                **inputs,
+                twiddles=self._split_twiddles,
+                parts=parts,
             )
         groups = ceil_div(pieces, fft.ffts_per_group) * fft.split
-        done = self._kernel([groups * group], [group], *inputs, self._twiddles, parts, *rest)
+        done = self._kernel(
+            [groups * group], [group], **inputs, twiddles=self._twiddles, parts=parts, **rest
+        )
         return samples_read if fft.split > 1 else done
 
 
 def cpu_defines(
     settings: Settings, fft: CpuFft, write_db: bool = False, watches: bool = False
-) -> dict[str, object]:
+) -> Defines:
     """How kernels/spectrum_cpu.cl is built."""
-    middle = [*fft.radices[:-1], *[1] * (MOST_CPU_PASSES - len(fft.radices))]
+    # A pass of radix 1 does nothing.
+    middle = list(fft.radices[:-1]) + [1] * (MOST_CPU_PASSES - len(fft.radices))
     return {
         **built_in(settings),
+        **PLANE_DEFINES,
         **fft.order(settings.fft_size).defines,
         **{f"RADIX_{number}": radix for number, radix in enumerate(middle)},
         "LAST_RADIX": fft.radices[-1],
@@ -172,25 +185,25 @@ def cpu_defines(
 
 class CpuSpectrum(Spectrum):
     def __init__(
-        self, device: Device, queue: Any, settings: Settings, fft: CpuFft, program: Any
+        self, device: Device, queue: Queue, settings: Settings, fft: CpuFft, program: Program
     ) -> None:
         super().__init__(device, settings, fft)
         self._wanted_pieces = device.compute_units * fft.groups_per_unit
         self._kernel = Kernel(queue, program, "spectrum")
         self._twiddles = upload(device, cpu_twiddles(fft.lanes(settings.fft_size), fft.radices))
 
-    def _launch(
-        self, inputs: tuple[Any, ...], spectra: int, pieces: int, rest: tuple[Any, ...]
-    ) -> Any:
-        # One for each piece lets the driver even out the load. Each has memory of its own, though.
+    def _launch(self, spectra: int, pieces: int, inputs: Arguments, rest: Arguments) -> Event:
+        # More workers let the driver even out the load, but each needs scratch memory.
         workers = min(pieces, 4 * self._wanted_pieces)
         scratch = self._scratch.at_least(workers * self._settings.fft_size * 8)
-        return self._kernel([workers], [1], *inputs, self._twiddles, scratch, *rest)
+        return self._kernel(
+            [workers], [1], **inputs, twiddles=self._twiddles, scratch=scratch, **rest
+        )
 
 
 def make_spectrum(
     device: Device,
-    queue: Any,
+    queue: Queue,
     settings: Settings,
     fft: GpuFft | CpuFft,
     write_db: bool = False,

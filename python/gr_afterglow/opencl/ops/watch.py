@@ -3,13 +3,13 @@
 from collections import deque
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import FLOOR_DB
 from gr_afterglow.opencl.device import Device
+from gr_afterglow.opencl.handles import Arguments, Buffer, Queue
 
 from .columns import ColumnOrder
 from .launch import Kernel, Scratch, download, floats, round_up, upload, zero
@@ -36,7 +36,7 @@ class Sightings:
 
 
 class Watch:
-    def __init__(self, device: Device, queue: Any, bins: int, order: ColumnOrder) -> None:
+    def __init__(self, device: Device, queue: Queue, bins: int, order: ColumnOrder) -> None:
         self._device, self._queue, self._bins, self._order = device, queue, bins, order
         self._kernel = Kernel(queue, device.program("sightings.cl", {}), "list_sightings")
         self._group = self._kernel.width(128)
@@ -55,9 +55,10 @@ class Watch:
         self._gains = upload(self._device, columns)
         self._limits = floats(10 ** (-hysteresis_db / 10), 10 ** (min(ceiling_dbfs, 300) / 10))
 
-    def arguments(self, spectra: int) -> tuple[Any, ...]:
+    def arguments(self, spectra: int) -> Arguments:
         """What the FFT kernel needs for the next batch."""
-        return self._gains, self._limits, self._sightings.at_least(spectra * _ENTRY)
+        sightings = self._sightings.at_least(spectra * _ENTRY)
+        return {"gains": self._gains, "limits": self._limits, "sightings": sightings}
 
     def collect(self, spectra: int) -> None:
         if not self._active:
@@ -67,11 +68,13 @@ class Watch:
         zero(self._queue, found, _ENTRY)
         sightings = self._sightings.at_least(spectra * _ENTRY)
         items = round_up(spectra, self._group)
-        self._kernel([items], [self._group], sightings, np.uint32(spectra), found)
+        self._kernel(
+            [items], [self._group], sightings=sightings, spectra=np.uint32(spectra), list=found
+        )
         size = (min(spectra, _USUAL_SIGHTINGS) + 1) * _ENTRY
         self.readback.start(found, size, partial(self._decode, found, spectra))
 
-    def _decode(self, found: Any, spectra: int, raw: Array) -> Sightings:
+    def _decode(self, found: Buffer, spectra: int, raw: Array) -> Sightings:
         entries = raw.view(np.uint32).reshape(-1, 4)
         count = int(entries[0, 0])
         if count >= len(entries):
@@ -79,6 +82,11 @@ class Watch:
         entries = entries[1 : count + 1]
         index, state, edges, peak = entries[np.argsort(entries[:, 0])].astype(np.int64).T
         return Sightings(
-            *(spectra, index, state == 2, edges >> 16, edges & 0xFFFF),
-            *(peak & 0xFFFF, (peak >> 16) / 128 + FLOOR_DB),
+            spectra=spectra,
+            index=index,
+            over=state == 2,
+            low_bin=edges >> 16,
+            high_bin=edges & 0xFFFF,
+            peak_bin=peak & 0xFFFF,
+            peak_dbfs=(peak >> 16) / 128 + FLOOR_DB,
         )

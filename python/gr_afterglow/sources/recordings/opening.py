@@ -1,6 +1,5 @@
 """Opens any recording: flags override its header, and its header overrides its name."""
 
-from gr_afterglow.core.settings.reading import Overrides
 import os
 import stat
 import sys
@@ -8,9 +7,9 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 
-from gr_afterglow.core import checks
 from gr_afterglow.core.errors import InputError
 from gr_afterglow.core.files import PathLike
+from gr_afterglow.core.settings.reading import Overrides
 from gr_afterglow.core.units import engineering, printable
 
 from . import sigmf, wav

@@ -169,13 +169,17 @@ class Recording:
         self._piped += len(raw) // frame
         return raw[:0] if skip else raw
 
+    def block_size(self, into: Array | None = None) -> int:
+        """How many samples are best read at once."""
+        if into is not None and self._encoding.is_native:
+            return len(into)
+        return max(1, BLOCK_BYTES // self._encoding.frame_size)
+
     def blocks(
         self, start: int = 0, stop: int | None = None, into: Array | None = None
     ) -> Iterator[Array]:
         """Samples [start, stop), in blocks. With `into`, each may overwrite the one before."""
-        size = max(1, BLOCK_BYTES // self._encoding.frame_size)
-        if into is not None and self._encoding.is_native:
-            size = len(into)
+        size = self.block_size(into)
         while all(limit is None or start < limit for limit in (stop, self.samples)):
             block = self.read(start, size if stop is None else min(size, stop - start), into)
             start += len(block)

@@ -3,17 +3,17 @@
 The metadata is read as plain JSON and leniently: recorders write much that the schema refuses.
 """
 
-from itertools import islice
-from collections.abc import Callable
-from functools import partial
 import json
 import math
 import re
 import tarfile
 import zipfile
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import timezone
+from functools import partial
+from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 

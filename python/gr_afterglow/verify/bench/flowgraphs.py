@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from gnuradio import afterglow, blocks, fft, gr
+from gnuradio.afterglow._iq import usual_buffer_items
 
 from gr_afterglow.core.errors import DeviceError
 from gr_afterglow.core.samples import Array
@@ -56,7 +57,7 @@ def _check(block: Any, period: Array, repeats: int) -> None:
 def free_source_rate(device: Device, samples: int, **settings: Any) -> float:
     graph, block = _analyzer(device, **settings)
     period = reference.random_samples(SHORT_PERIOD, block.settings.input_type)
-    ring = block._buffer_items
+    ring = usual_buffer_items(block.device, block.settings)
     repeats = max(samples, 8 * ring) // SHORT_PERIOD
     total = repeats * SHORT_PERIOD + block.settings.length - block.settings.hop
     source = FreeSource(period, total, ring)

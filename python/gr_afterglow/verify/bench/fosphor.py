@@ -4,6 +4,7 @@ import glob
 import os
 import warnings
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -47,7 +48,7 @@ class Fosphor:
                 warnings.simplefilter("ignore", cl.CompilerWarning)
                 return Kernel(self._queue, cl.Program(context, source).build(["-w"]), name)
 
-        def image(rows: int) -> object:
+        def image(rows: int) -> Any:
             texels = cl.ImageFormat(cl.channel_order.R, cl.channel_type.FLOAT)
             flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
             create = getattr(cl, "create_image", cl.Image)
@@ -85,12 +86,31 @@ class Fosphor:
         return rate
 
     def _launch(self) -> None:
-        self._fft([_SIZE // 8, _BATCH], [_SIZE // 8, 1], self._input, self._spectra, self._window)
+        # Only the order of the arguments is gr-fosphor's. The names are ours.
+        self._fft(
+            [_SIZE // 8, _BATCH],
+            [_SIZE // 8, 1],
+            samples=self._input,
+            spectra=self._spectra,
+            window=self._window,
+        )
         rise, decay, rows_per_decade, offset, live = np.array(
             [16, 1024, 25.6, 2, 0.002], np.float32
         )
         self._display(
-            *([_SIZE, 16], [16, 16], self._spectra, np.uint32(10), np.uint32(_BATCH)),
-            *(self._waterfall, np.uint32(0), self._histogram, self._histogram),
-            *(rise, decay, rows_per_decade, offset, self._traces, live),
+            [_SIZE, 16],
+            [16, 16],
+            spectra=self._spectra,
+            log2_size=np.uint32(10),
+            batch=np.uint32(_BATCH),
+            waterfall=self._waterfall,
+            waterfall_row=np.uint32(0),
+            histogram_in=self._histogram,
+            histogram_out=self._histogram,
+            rise=rise,
+            decay=decay,
+            scale=rows_per_decade,
+            offset=offset,
+            traces=self._traces,
+            live=live,
         )

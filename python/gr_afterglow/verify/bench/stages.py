@@ -8,18 +8,22 @@ import numpy as np
 
 from gr_afterglow.core.errors import DeviceError
 from gr_afterglow.core.samples import Array
-from gr_afterglow.engine.stages.base import ItemStage, item_size
 from gr_afterglow.engine.stages.convert import Pad, Unpack
 from gr_afterglow.engine.stages.equalize import Equalize
 from gr_afterglow.engine.stages.minmax import MinMax
+from gr_afterglow.opencl.autotune.plan import choose_pad
 from gr_afterglow.opencl.autotune.trial import median_rate
 from gr_afterglow.opencl.device import Device, cl
-from gr_afterglow.opencl.ops.launch import allocate, download, upload
+from gr_afterglow.opencl.handles import Queue
+from gr_afterglow.opencl.ops.convert import PadOp, UnpackOp
+from gr_afterglow.opencl.ops.equalize import EqualizeOp
+from gr_afterglow.opencl.ops.launch import allocate, upload
+from gr_afterglow.opencl.ops.minmax import MinMaxOp, result_dtype
 
 from .figures import Figure
 
 
-def _repeated(queue: Any, launch: Callable[[], object], amount: int, seconds: float) -> float:
+def _repeated(queue: Queue, launch: Callable[[], object], amount: int, seconds: float) -> float:
     def run() -> float:
         for _ in range(4):
             launch()
@@ -37,15 +41,15 @@ def copy_bandwidth(device: Device, seconds: float) -> float:
     return _repeated(queue, lambda: cl.enqueue_copy(queue, target, source), 2 * size, seconds)
 
 
-def _on_device(stage: ItemStage, items: Array, seconds: float) -> tuple[float, Array]:
-    """Input bytes a second, and the first output."""
-    source = upload(stage.device, items)
-    targets = [allocate(stage.device, len(items) * item_size(item)) for item in stage._outputs]
-    rate = _repeated(
-        stage._queue, lambda: stage._launch(source, len(items), *targets), items.nbytes, seconds
-    )
-    dtype, shape = stage._outputs[0]
-    return rate, download(stage._queue, targets[0], (len(items), *shape), dtype)
+def _on_device(
+    device: Device, queue: Queue, op: Any, items: Array, results: list[Array], seconds: float
+) -> float:
+    """Input bytes a second. `results` has room for each of the op's outputs; the first is read."""
+    source = upload(device, items)
+    targets = [allocate(device, result.nbytes) for result in results]
+    rate = _repeated(queue, lambda: op.run(source, len(items), *targets), items.nbytes, seconds)
+    cl.enqueue_copy(queue, results[0].reshape(-1).view(np.uint8), targets[0])
+    return rate
 
 
 def _host_rate(work: Callable[[Array], object], items: Array, seconds: float) -> float:
@@ -62,31 +66,18 @@ def stage_figures(device: Device, seconds: float) -> Iterator[Figure]:
     matrices = (
         vectors.view(np.complex64).ravel()[: size // 8 // 250_000 * 250_000].reshape(-1, 500, 500)
     )
-    cases: list[tuple[str, Any, Array, float, Callable[[Array], Array]]] = [
-        (
-            "minmax",
-            MinMax(2**20, device=device),
-            vectors,
-            1,
-            lambda x: np.stack([x.argmin(1), x.argmax(1)]),
-        ),
-        (
-            "unpack",
-            Unpack("sc16", device=device),
-            raw.view(np.int16).reshape(-1, 2),
-            3,
-            lambda x: (x * np.float32(2**-15)).view(np.complex64)[:, 0],
-        ),
-        (
-            "pad",
-            Pad((500, 500), (512, 512), device=device),
-            matrices,
-            1 + (512 / 500) ** 2,
-            lambda x: np.pad(x, ((0, 0), (0, 12), (0, 12))),
-        ),
-    ]
-    for name, stage, items, traffic, with_numpy in cases:
-        rate, found = _on_device(stage, items, seconds)
+    packed, queue = raw.view(np.int16).reshape(-1, 2), device.queue()
+
+    def figures(
+        name: str,
+        op: Any,
+        stage: Callable[[Array], object],
+        items: Array,
+        found: Array,
+        with_numpy: Callable[[Array], Array],
+    ) -> Iterator[Figure]:
+        rate = _on_device(device, queue, op, items, [found], seconds)
+        traffic = 1 + found.nbytes / items.nbytes
         found = np.stack([found["argmin"], found["argmax"]]) if name == "minmax" else found
         if not np.array_equal(found, with_numpy(items)):
             raise DeviceError(f"{name} gave a wrong result")
@@ -94,6 +85,31 @@ def stage_figures(device: Device, seconds: float) -> Iterator[Figure]:
         few = items[: max(1, len(items) * 2**26 // max(items.nbytes, 2**26))]
         peer = {"numpy": _host_rate(with_numpy, few, seconds)}
         yield Figure(f"{name} from the host, input", _host_rate(stage, few, seconds), "B/s", peer)
+
+    yield from figures(
+        "minmax",
+        MinMaxOp(device, queue, "float32", 2**20, (0, 2**20, 1, 2**20)),
+        MinMax(2**20, device=device),
+        vectors,
+        np.empty(len(vectors), result_dtype("float32")),
+        lambda x: np.stack([x.argmin(1), x.argmax(1)]),
+    )
+    yield from figures(
+        "unpack",
+        UnpackOp(device, queue, "sc16", widen=False),
+        Unpack("sc16", device=device),
+        packed,
+        np.empty(len(packed), np.complex64),
+        lambda x: (x * np.float32(2**-15)).view(np.complex64)[:, 0],
+    )
+    yield from figures(
+        "pad",
+        PadOp(device, queue, (500, 500, 512, 512), 8, choose_pad(device, 8, "single")),
+        Pad((500, 500), (512, 512), device=device),
+        matrices,
+        np.empty((len(matrices), 512, 512), np.complex64),
+        lambda x: np.pad(x, ((0, 0), (0, 12), (0, 12))),
+    )
     yield from _equalize(device, (raw // 3).reshape(-1, 2048, 2048), seconds)
 
 
@@ -104,8 +120,15 @@ def _equalize(device: Device, images: Array, seconds: float) -> Iterator[Figure]
         yield Figure("equalize", None, "B/s", note="OpenCV, its peer and check, is not installed")
         return
     stage, few = Equalize(2048 * 2048, device=device), images[:16]
-    rate, found = _on_device(stage, images.reshape(len(images), -1), seconds)
-    if any((cv2.equalizeHist(a).ravel() != b).any() for a, b in zip(images, found, strict=True)):
+    found, queue = np.empty_like(images), device.queue()
+    results = [
+        found,
+        np.empty((len(images), 256), np.uint8),
+        np.empty((len(images), 256), np.int32),
+    ]
+    op = EqualizeOp(device, queue, stage.vlen, truncate=False)
+    rate = _on_device(device, queue, op, images, results, seconds)
+    if any((cv2.equalizeHist(a) != b).any() for a, b in zip(images, found, strict=True)):
         raise DeviceError("equalize gave a wrong result")
     into = np.empty_like(images[0])
     peer = {"OpenCV": _host_rate(lambda x: [cv2.equalizeHist(i, into) for i in x], few, seconds)}

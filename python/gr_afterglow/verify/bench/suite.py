@@ -7,18 +7,19 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
+from types import ModuleType
 from typing import Any
-from unittest import mock
 
 import numpy as np
 
 from gr_afterglow.core import native
 from gr_afterglow.core.errors import AfterglowError, DeviceError
 from gr_afterglow.core.settings.analysis import FFT_SIZES
+from gr_afterglow.core.settings.placement import Placement
 from gr_afterglow.core.units import engineering
 from gr_afterglow.engine.analyzer import Analyzer
 from gr_afterglow.engine.trigger.trigger import Trigger
-from gr_afterglow.offline.analysis import Analysis, Tuning, settings_for
+from gr_afterglow.offline.analysis import Analysis, Tuning
 from gr_afterglow.opencl.autotune.plan import choose_plan
 from gr_afterglow.opencl.autotune.trial import (
     NOMINAL_RATE,
@@ -28,10 +29,12 @@ from gr_afterglow.opencl.autotune.trial import (
     require_right,
 )
 from gr_afterglow.opencl.device import Device, cl, device_errors
+from gr_afterglow.opencl.ops import pinning
 from gr_afterglow.opencl.ops.launch import allocate, pinned_bytes
 from gr_afterglow.opencl.ops.pipeline import Pipeline
 from gr_afterglow.results import reference
 from gr_afterglow.sources.recordings.opening import open_recording
+from gr_afterglow.sources.source import settings_for
 
 from .figures import Figure
 from .fosphor import Fosphor
@@ -129,7 +132,7 @@ class Suite:
                 measure = partial(self._feed_rate, analyzer, self._seconds / 3)
                 yield self._beside_stock(f"Analyzer.feed{name}", measure, path)
         if not self._on_cpu and native.available():
-            with mock.patch.object(native, "_extension", None):
+            with native.on_one_thread():
                 analyzer = Analyzer(NOMINAL_RATE, overlap=0, device=self._device)
                 rate = self._feed_rate(analyzer, self._seconds)
             yield Figure("Analyzer.feed without _native's threads", rate, "S/s")
@@ -162,7 +165,7 @@ class Suite:
             rate = graphs.free_source_rate(device, count, **keywords)
             yield Figure(f"flowgraph from a free source{name}", rate, "S/s", {} if name else peers)
         if not self._on_cpu:
-            with mock.patch.dict(os.environ, AFTERGLOW_PIN="0"):
+            with pinning.switched_off():
                 rate = graphs.free_source_rate(device, samples // 2, overlap=0)
             yield Figure("flowgraph from a free source, ring not pinned", rate, "S/s", peers)
 
@@ -177,8 +180,7 @@ class Suite:
                 file,
                 file.stretches(),
                 settings,
-                self._device,
-                0,
+                Placement(device=self._device),
                 statistic="max",
                 fine=False,
                 trigger=None,
@@ -218,5 +220,5 @@ class Suite:
         return stage_figures(self._device, self._seconds / 4)
 
 
-def _flowgraphs() -> Any:
+def _flowgraphs() -> ModuleType:
     return importlib.import_module(".flowgraphs", __package__)

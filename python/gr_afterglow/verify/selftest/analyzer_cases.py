@@ -1,4 +1,4 @@
-"""Cases for the FFT and display kernels. What they must give comes from the float64 reference."""
+"""Cases for the kernels of the FFT and the accumulator, with the float64 reference's answers."""
 
 from collections.abc import Iterator
 
@@ -6,24 +6,28 @@ import numpy as np
 
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings, VectorSettings
+from gr_afterglow.opencl.ops.accumulator import trace_defines
 from gr_afterglow.opencl.ops.columns import ASCENDING
-from gr_afterglow.opencl.ops.histogram import STRIP, tile_defines
+from gr_afterglow.opencl.ops.histogram import STRIP, Cells, tile_defines
 from gr_afterglow.opencl.ops.launch import floats, uints
+from gr_afterglow.opencl.ops.layout import PLANE_DEFINES, RECORD_HEADER, RecordLayout, fresh_state
 from gr_afterglow.opencl.ops.parameters import CpuFft, GpuFft, HistogramTile
 from gr_afterglow.opencl.ops.spectrum import cpu_defines, gpu_defines, kernel_window, row_scale
-from gr_afterglow.opencl.ops.state import fresh_state
 from gr_afterglow.opencl.ops.twiddles import cpu_twiddles, gpu_twiddles, split_twiddles
 from gr_afterglow.opencl.ops.vectors import row_edges
 from gr_afterglow.results import reference
 from gr_afterglow.results.reference import random_samples
 
-from .case import Buffer, Case, output
+from .case import Buffer, Case, Given, output
 
 u32, f32 = np.uint32, np.float32
 _BINS, _LEVELS, _FRAME = 64, 16, 37
 _DISPLAY = VectorSettings(vlen=_BINS, spectra_per_frame=_FRAME, levels=_LEVELS)
 _SHAPE: dict[str, object] = {"LEVELS": _LEVELS, "PITCH": _BINS, **ASCENDING.defines}
-_HEADER = 32
+
+
+def _cells(*outputs: str) -> Cells:
+    return Cells(_LEVELS, _BINS, ASCENDING, RecordLayout(outputs, _LEVELS, _BINS))
 
 
 def _pieces(db: Array) -> Array:
@@ -45,33 +49,47 @@ def _spectrum(fft: GpuFft | CpuFft, settings: Settings, write_db: bool) -> Case:
         defines = gpu_defines(settings, fft, write_db, watches=not write_db)
         twiddles = gpu_twiddles(size, fft.points)
     else:
-        shape, name, group = "cpu", "CPU shape" + " on 16 lanes" * (fft.lanes(size) == 16), 1
+        shape, name, group = (
+            "cpu",
+            "CPU shape on 16 lanes" if fft.lanes(size) == 16 else "CPU shape",
+            1,
+        )
         defines = cpu_defines(settings, fft, write_db, watches=not write_db)
         twiddles = cpu_twiddles(fft.lanes(size), fft.radices)
-    results: tuple[Buffer | Array, ...] = (output(db.astype(f32), 0.02),)
+    results: dict[str, Given] = {"spectra_db": output(db.astype(f32), 0.02)}
     if not write_db:
         # Only the tone is over a mask at -11 dBFS. Its level may round either way.
         tone, by_column = size // 2 + size // 8, db[:, fft.order(size).bins(size)]
         levels = np.rint((db[:, tone] + 200) * 128).astype(u32) << 16 | tone
         seen = np.array([uints(2, 65535 - tone, tone, level) for level in levels])
         traces = _pieces(by_column)
-        results = (
-            output(settings.row_of(by_column).astype(np.uint8), 1),
-            output(traces.astype(f32), traces * 0.004 + 1e-12),
-            output(uints(3)),
-            Buffer(np.full(size, 10**1.1, f32)),
-            floats(1, 1e30),
-            Buffer(0 * seen, seen, np.array([0, 0, 0, 65536])),
-        )
+        results = {
+            "rows": output(settings.row_of(by_column).astype(np.uint8), 1),
+            "piece_traces": output(traces.astype(f32), traces * 0.004 + 1e-12),
+            "piece_good": output(uints(3)),
+            "gains": Buffer(np.full(size, 10**1.1, f32)),
+            "limits": floats(1, 1e30),
+            "sightings": Buffer(0 * seen, seen, np.array([0, 0, 0, 65536])),
+        }
     return Case(
         f"FFT of {length} {settings.input_type} samples in {size} bins, {name}",
-        *(f"spectrum_{shape}.cl", "spectrum", (group,), (group,)),
-        (
-            *(Buffer(samples), Buffer(samples), uints(settings.hop, length, 1, settings.hop)),
-            *(Buffer(kernel_window(settings, fft)), Buffer(twiddles), Buffer(np.zeros(size, "c8"))),
-            *(uints(3, 3, 0, 1), u32(1), row_scale(settings), *results),
-        ),
-        defines,
+        f"spectrum_{shape}.cl",
+        "spectrum",
+        items=(group,),
+        group=(group,),
+        arguments={
+            "seam": Buffer(samples),
+            "samples": Buffer(samples),
+            "layout": uints(settings.hop, length, 1, settings.hop),
+            "window": Buffer(kernel_window(settings, fft)),
+            "twiddles": Buffer(twiddles),
+            "parts" if shape == "gpu" else "scratch": Buffer(np.zeros(size, "c8")),
+            "cut": uints(3, 3, 0, 1),
+            "pieces": u32(1),
+            "scale": row_scale(settings),
+            **results,
+        },
+        defines=defines,
         least_c_version=(1, 1),
     )
 
@@ -90,19 +108,35 @@ def _spectra() -> Iterator[Case]:
     twiddles = split_twiddles(512, 8)
     parts = (np.fft.fft((samples * window).reshape(8, 64), axis=0) * twiddles).astype(np.complex64)
     yield Case(
-        *("first pass of a split FFT", "spectrum_gpu.cl", "split_spectrum", (64,), (64,)),
-        (
-            *(Buffer(samples), Buffer(samples), uints(256, 512, 0, 0), Buffer(window)),
-            *(Buffer(twiddles), output(parts.view(f32), 1e-8)),
-        ),
-        gpu_defines(settings, fft, write_db=True),
+        "first pass of a split FFT",
+        "spectrum_gpu.cl",
+        "split_spectrum",
+        items=(64,),
+        group=(64,),
+        arguments={
+            "seam": Buffer(samples),
+            "samples": Buffer(samples),
+            "layout": uints(256, 512, 0, 0),
+            "window": Buffer(window),
+            "twiddles": Buffer(twiddles),
+            "parts": output(parts.view(f32), 1e-8),
+        },
+        defines=gpu_defines(settings, fft, write_db=True),
     )
     sightings = np.zeros((5, 4), u32)
     sightings[3] = (2, 65535 - 7, 9, 1234)
     listed = np.array([[1, 0, 0, 0], [3, 2, 7 << 16 | 9, 1234]], u32)
     yield Case(
-        *("listing the spectra over a mask", "sightings.cl", "list_sightings", (8,), (8,)),
-        (Buffer(sightings, 0 * sightings), u32(5), Buffer(0 * listed, listed)),
+        "listing the spectra over a mask",
+        "sightings.cl",
+        "list_sightings",
+        items=(8,),
+        group=(8,),
+        arguments={
+            "sightings": Buffer(sightings, 0 * sightings),
+            "spectra": u32(5),
+            "list": Buffer(0 * listed, listed),
+        },
         least_c_version=(1, 1),
     )
 
@@ -112,102 +146,158 @@ def _in_strips(image: Array, strip: int, dtype: type) -> Array:
 
 
 def _vectors(db: Array) -> Iterator[Case]:
-    defines = {**_SHAPE, "VLEN": _BINS, "RUN": 8}
+    defines = {**_SHAPE, **PLANE_DEFINES, "VLEN": _BINS, "RUN": 8}
     spoilt = db[:4].copy()
     spoilt[1, 63], spoilt[3, 0] = np.nan, -np.inf
     yield Case(
-        *("finding bad vectors", "vectors.cl", "find_bad", (32,), (32,)),
-        (Buffer(spoilt), u32(4), Buffer(uints(0, 0, 0, 0), uints(0, 1, 0, 1))),
-        defines,
+        "finding bad vectors",
+        "vectors.cl",
+        "find_bad",
+        items=(32,),
+        group=(32,),
+        arguments={
+            "vectors": Buffer(spoilt),
+            "count": u32(4),
+            "bad": Buffer(uints(0, 0, 0, 0), uints(0, 1, 0, 1)),
+        },
+        defines=defines,
     )
     traces = np.stack([db.max(axis=0), db.min(axis=0), _pieces(db.astype(np.float64))[2]])
     yield Case(
-        *("vectors to rows", "vectors.cl", "reduce_vectors", (_BINS,), (32,)),
-        (
-            *(Buffer(db), Buffer(np.zeros(_FRAME, u32)), Buffer(row_edges(_DISPLAY))),
-            *(uints(_FRAME, _FRAME, 0, 1), floats(_LEVELS / 120, -120, 0, 0)),
-            output(_DISPLAY.row_of(db).astype(np.uint8)),
-            *(output(traces.astype(f32), abs(traces) * 1e-4), output(uints(_FRAME))),
-        ),
-        defines,
+        "vectors to rows",
+        "vectors.cl",
+        "reduce_vectors",
+        items=(_BINS,),
+        group=(32,),
+        arguments={
+            "vectors": Buffer(db),
+            "bad": Buffer(np.zeros(_FRAME, u32)),
+            "edges": Buffer(row_edges(_DISPLAY)),
+            "cut": uints(_FRAME, _FRAME, 0, 1),
+            "scale": floats(_LEVELS / 120, -120, 0, 0),
+            "rows": output(_DISPLAY.row_of(db).astype(np.uint8)),
+            "piece_traces": output(traces.astype(f32), abs(traces) * 1e-4),
+            "piece_good": output(uints(_FRAME)),
+        },
+        defines=defines,
     )
 
 
 def _traces(db: Array, frame: dict[str, Array], rates: Array) -> Iterator[Case]:
     pieces = np.stack([_pieces(db[:20].astype(np.float64)), _pieces(db[20:].astype(np.float64))])
-    given = Buffer(pieces.astype(f32)), Buffer(uints(20, _FRAME - 20)), u32(2)
-    whole, defines = _pieces(db.astype(np.float64)), {**_SHAPE, "INPUT_DB": False}
+    whole, names = _pieces(db.astype(np.float64)), ("max", "min", "mean", "live", "hold")
+    cells = _cells(*names)
     yield Case(
-        *("merging traces", "traces.cl", "merge_pieces", (_BINS,), (32,)),
-        (*given, u32(1), output(whole.astype(f32), whole * 1e-5), output(uints(_FRAME))),
-        defines,
+        "merging traces",
+        "traces.cl",
+        "merge_pieces",
+        items=(_BINS,),
+        group=(32,),
+        arguments={
+            "traces": Buffer(pieces.astype(f32)),
+            "good": Buffer(uints(20, _FRAME - 20)),
+            "per_segment": u32(2),
+            "merged_per_segment": u32(1),
+            "merged_traces": output(whole.astype(f32), whole * 1e-5),
+            "merged_good": output(uints(_FRAME)),
+        },
+        defines=trace_defines(cells, lanes=1, extremes_in_db=False),
     )
-    traces = [frame[name][0] for name in ("max", "min", "mean", "live", "hold")]
-    record = np.concatenate([np.zeros(_HEADER), *traces]).astype(f32)
-    places = np.array([*(_HEADER + _BINS * np.arange(5)), -1, -1, len(record)], np.int32)
+    traces = [frame[name][0] for name in names]
+    record = np.concatenate([np.zeros(RECORD_HEADER), *traces]).astype(f32)
     # A second segment leaves a frame open. No record may be written for that one.
     records = np.concatenate([record, 0 * record])
     for lanes, each, good in ((1, whole[None], [_FRAME]), (8, pieces, [20, _FRAME - 20])):
-        twice = Buffer(np.tile(each, (2, 1, 1)).astype(f32)), Buffer(uints(*good, *good))
         yield Case(
             f"a frame's traces, {'GPU' if lanes == 1 else 'CPU'} shape",
-            *("traces.cl", "close_traces", (_BINS // lanes,), (8 // lanes,)),
-            (
-                *(*twice, u32(len(good)), uints(2, 1, _FRAME, 0), rates, f32(0)),
-                *(Buffer(fresh_state(_BINS)), Buffer(uints(0, 0), uints(_FRAME, 0))),
-                *(places, Buffer(0 * records, records, 0.001)),
-            ),
-            {**defines, "LANES": lanes},
+            "traces.cl",
+            "close_traces",
+            items=(_BINS // lanes,),
+            group=(8 // lanes,),
+            arguments={
+                "traces": Buffer(np.tile(each, (2, 1, 1)).astype(f32)),
+                "good": Buffer(uints(*good, *good)),
+                "per_segment": u32(len(good)),
+                "frames": uints(2, 1, _FRAME, 0),
+                "rates": rates,
+                "offset_db": f32(0),
+                "state": Buffer(fresh_state(_BINS)),
+                "frame_good": Buffer(uints(0, 0), uints(_FRAME, 0)),
+                "records": Buffer(0 * records, records, 0.001),
+            },
+            defines=trace_defines(cells, lanes, extremes_in_db=False),
         )
 
 
-def _closing(
-    counts: Array, frame: dict[str, Array], rates: Array, strip: int
-) -> tuple[Buffer | Array | np.generic, ...]:
+def _closing(counts: Array, frame: dict[str, Array], rates: Array, strip: int) -> dict[str, Given]:
     """CLOSING_ARGS of kernels/frames.cl, for one whole frame."""
     cells = _LEVELS * _BINS
     images = (frame[name].ravel() for name in ("density", "persistence"))
-    record = np.concatenate([np.zeros(_HEADER), *images]).astype(f32)
+    record = np.concatenate([np.zeros(RECORD_HEADER), *images]).astype(f32)
     totals, none = _in_strips(counts, strip, np.uint64), np.zeros(cells, u32)
     persistence = _in_strips(frame["persistence"], strip, f32)
-    return (
-        *(uints(1, 1, _FRAME, 0), rates, u32(0), Buffer(uints(_FRAME)), Buffer(none, none)),
-        Buffer(0 * totals, totals),
-        *[Buffer(0 * persistence, persistence, 1e-6)] * 2,
-        np.array([*[-1] * 5, _HEADER, _HEADER + cells, len(record)], np.int32),
-        Buffer(0 * record, record, 1e-6),
-    )
+    return {
+        "frames": uints(1, 1, _FRAME, 0),
+        "rates": rates,
+        "floor_row": u32(0),
+        "frame_good": Buffer(uints(_FRAME)),
+        "open_counts": Buffer(none, none),
+        "totals": Buffer(0 * totals, totals),
+        "persistence": Buffer(0 * persistence, persistence, 1e-6),
+        "crests": Buffer(0 * persistence, persistence, 1e-6),
+        "records": Buffer(0 * record, record, 1e-6),
+    }
 
 
 def _histograms(db: Array, frame: dict[str, Array], rates: Array) -> Iterator[Case]:
     rows, cut = Buffer(_DISPLAY.row_of(db).astype(np.uint8)), uints(_FRAME, _FRAME, 0, 1)
     counts = reference.counts(db, _DISPLAY)
+    cells = _cells("density", "persistence")
     low_and_high_bytes = np.stack([counts, 0 * counts]).astype(np.uint8)
 
     def tile(qs: int, atomics: str) -> dict[str, object]:
-        return tile_defines(_LEVELS, _BINS, ASCENDING, HistogramTile(qs, _LEVELS // 2, 1), atomics)
+        return tile_defines(cells, HistogramTile(qs, _LEVELS // 2, 1), atomics)
 
     for qs, atomics in (*((qs, "core") for qs in (4, 8, 16, 32)), (4, "extension"), (4, "none")):
         spelling = {"extension": "cl_khr_local_int32_base_atomics", "none": "no local atomics"}
         yield Case(
             f"histogram in {qs} x {qs} groups, {spelling.get(atomics, 'core local atomics')}",
-            *("histogram.cl", "count_rows", (max(_BINS // 4, qs), 2 * qs), (qs, qs)),
-            (rows, cut, u32(2), output(low_and_high_bytes)),
-            tile(qs, atomics),
+            "histogram.cl",
+            "count_rows",
+            items=(max(_BINS // 4, qs), 2 * qs),
+            group=(qs, qs),
+            arguments={
+                "rows": rows,
+                "cut": cut,
+                "planes": u32(2),
+                "slice_counts": output(low_and_high_bytes),
+            },
+            defines=tile(qs, atomics),
             least_c_version=(1, 1) if atomics == "core" else (1, 0),
             extension=spelling["extension"] if atomics == "extension" else "",
         )
     yield Case(
         "density and persistence, GPU shape",
-        *("histogram.cl", "close_cells", (_LEVELS * _BINS // 4,), (32,)),
-        (Buffer(low_and_high_bytes), u32(2), u32(1), *_closing(counts, frame, rates, _BINS)),
-        tile(4, "none"),
+        "histogram.cl",
+        "close_cells",
+        items=(_LEVELS * _BINS // 4,),
+        group=(32,),
+        arguments={
+            "slice_counts": Buffer(low_and_high_bytes),
+            "planes": u32(2),
+            "per_segment": u32(1),
+            **_closing(counts, frame, rates, _BINS),
+        },
+        defines=tile(4, "none"),
     )
     yield Case(
         "histogram and persistence, CPU shape",
-        *("histogram_cpu.cl", "count_and_close", (_BINS // STRIP,), (1,)),
-        (rows, cut, *_closing(counts, frame, rates, STRIP)),
-        {**_SHAPE, "STRIP": STRIP},
+        "histogram_cpu.cl",
+        "count_and_close",
+        items=(_BINS // STRIP,),
+        group=(1,),
+        arguments={"rows": rows, "cut": cut, **_closing(counts, frame, rates, STRIP)},
+        defines={**cells.defines, "STRIP": STRIP},
     )
 
 
@@ -216,24 +306,34 @@ def _images(db: Array, frame: dict[str, Array]) -> Iterator[Case]:
     counts = reference.counts(db, _DISPLAY)
     persistence = _in_strips(frame["persistence"], STRIP, f32)
     yield Case(
-        *("counts and persistence for a snapshot", "images.cl", "show_totals", (cells,), (32,)),
-        (
-            Buffer(_in_strips(counts, STRIP, u32)),
-            Buffer(_in_strips(counts << 32, STRIP, np.uint64)),
-            Buffer(persistence),
-            output((counts + (counts << 32)).astype(np.uint64)),
-            output(frame["persistence"].astype(f32)),
-        ),
-        defines,
+        "counts and persistence for a snapshot",
+        "images.cl",
+        "show_totals",
+        items=(cells,),
+        group=(32,),
+        arguments={
+            "open_counts": Buffer(_in_strips(counts, STRIP, u32)),
+            "totals": Buffer(_in_strips(counts << 32, STRIP, np.uint64)),
+            "persistence": Buffer(persistence),
+            "shown_counts": output((counts + (counts << 32)).astype(np.uint64)),
+            "shown_persistence": output(frame["persistence"].astype(f32)),
+        },
+        defines=defines,
     )
     shades = np.clip(np.log2(np.maximum(frame["persistence"], 1e-30)) * 16 + 255, 0, 255)
     yield Case(
-        *("persistence for the window", "images.cl", "take_glow", (cells,), (32,)),
-        (
-            *(Buffer(persistence / 2), Buffer(persistence, 0 * persistence)),
-            *(floats(16, 255), output(shades.astype(np.uint8), 1)),
-        ),
-        defines,
+        "persistence for the window",
+        "images.cl",
+        "take_glow",
+        items=(cells,),
+        group=(32,),
+        arguments={
+            "persistence": Buffer(persistence / 2),
+            "crests": Buffer(persistence, 0 * persistence),
+            "scale": floats(16, 255),
+            "shades": output(shades.astype(np.uint8), 1),
+        },
+        defines=defines,
     )
 
 

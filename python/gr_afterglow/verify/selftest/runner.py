@@ -1,23 +1,19 @@
 """Runs each case in a process of its own, so that a hang or a crash is a reported failure."""
 
-import json
 import math
-import os
-import pickle
-import subprocess
-import sys
 import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from gr_afterglow.core.child import run_module
-from gr_afterglow.core.errors import DeviceError
+from gr_afterglow.core.child import ChildFailed, call_in_child
 from gr_afterglow.core.native import usable_cores
 from gr_afterglow.opencl.device import Device, cl, device_errors, matching_devices
+from gr_afterglow.opencl.handles import Event
 from gr_afterglow.opencl.ops.launch import GroupTooLarge, Kernel, download, finished, upload
 
 from .case import Buffer, Case
@@ -49,7 +45,7 @@ def _obstacle(case: Case, device: Device) -> str:
     return ""
 
 
-def _ends_in_time(event: Any, device: Device, time_limit: float) -> bool:
+def _ends_in_time(event: Event, device: Device, time_limit: float) -> bool:
     """A CPU's driver compiles the kernel once more after the launch, and that is not timed."""
     began = time.monotonic()
     while not finished(event):
@@ -69,16 +65,20 @@ def _fault(case: Case, device: Device, time_limit: float = math.inf) -> str:
     queue = device.queue()
     flags = device.generic_pointer_flag if case.least_c_version >= (2, 0) else ""
     kernel = Kernel(queue, device.program(case.file, case.defines, flags), case.kernel)
-    given = [upload(device, a.initial) if isinstance(a, Buffer) else a for a in case.arguments]
-    event = kernel(case.items, case.group, *given)
+    given: dict[str, Any] = {
+        name: upload(device, each.initial) if isinstance(each, Buffer) else each
+        for name, each in case.arguments.items()
+    }
+    event = kernel(case.items, case.group, **given)
     queue.flush()
     if not _ends_in_time(event, device, time_limit):
-        _report("fail", f"timed out: no answer within {time_limit:g} s")
-        os._exit(0)  # Freeing the queue would wait for the kernel.
-    for place, (argument, buffer) in enumerate(zip(case.arguments, given, strict=True)):
+        # Raised, so that the child answers while this frame still holds the queue: freeing a
+        # queue waits for its kernel.
+        raise ChildFailed(f"timed out: no answer within {time_limit:g} s")
+    for name, argument in case.arguments.items():
         if isinstance(argument, Buffer) and argument.expected is not None:
             wanted = argument.expected
-            found = download(queue, buffer, wanted.shape, wanted.dtype)
+            found = download(queue, given[name], wanted.shape, wanted.dtype)
             with np.errstate(invalid="ignore"):
                 close = abs(found.astype(np.float64) - wanted) <= argument.tolerance
             wrong = np.flatnonzero(
@@ -87,46 +87,32 @@ def _fault(case: Case, device: Device, time_limit: float = math.inf) -> str:
             if len(wrong):
                 at = wrong[0]
                 return (
-                    f"argument {place}: {len(wrong)} of {wanted.size} elements are wrong; "
+                    f"argument {name}: {len(wrong)} of {wanted.size} elements are wrong; "
                     f"[{at}] is {found.flat[at]}, not {wanted.flat[at]}"
                 )
     return ""
 
 
-def _report(status: str, reason: str) -> None:
-    print("\n" + json.dumps([status, reason]), flush=True)
-
-
-def _in_child() -> None:
-    case, index, time_limit = pickle.load(sys.stdin.buffer)
+def _in_child(case: Case, index: int, time_limit: float) -> tuple[str, str]:
+    """The status and its reason."""
     device = matching_devices(index)[0]
     device.trusts_cache = False
     try:
         with device_errors("the launch failed"):
-            skip = _obstacle(case, device)
-            fault = "" if skip else _fault(case, device, time_limit)
+            if obstacle := _obstacle(case, device):
+                return "skip", obstacle
+            fault = _fault(case, device, time_limit)
     except GroupTooLarge as error:
-        skip, fault = str(error), ""
-    except DeviceError as error:
-        skip, fault = "", str(error)
-    _report("skip" if skip else "fail" if fault else "pass", skip or fault)
+        return "skip", str(error)
+    return "fail" if fault else "pass", fault
 
 
 def run_case(case: Case, device: Device, time_limit: float) -> Outcome:
-    began, patience = time.monotonic(), _COMPILE_SECONDS + time_limit
+    began, work = time.monotonic(), partial(_in_child, case, device.index, time_limit)
     try:
-        child = run_module(__name__, (case, device.index, time_limit), patience)
-        said = child.stderr.decode(errors="replace").strip().splitlines()
-        verdicts = [line for line in child.stdout.splitlines() if line.startswith(b'["')]
-        if child.returncode or not verdicts:
-            status, reason = (
-                "fail",
-                f"the process ended with {child.returncode}: {''.join(said[-1:])}",
-            )
-        else:
-            status, reason = json.loads(verdicts[-1])
-    except subprocess.TimeoutExpired:
-        status, reason = "fail", f"timed out: not built and run within {patience:g} s"
+        status, reason = call_in_child(work, _COMPILE_SECONDS + time_limit)
+    except ChildFailed as error:
+        status, reason = "fail", str(error)
     return Outcome(case.name, case.kernel, status, reason, round(time.monotonic() - began, 2))
 
 
@@ -136,7 +122,3 @@ def run_cases(cases: Iterable[Case], device: Device, time_limit: float) -> Itera
         yield from pool.map(lambda case: run_case(case, device, time_limit), cases)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
-
-
-if __name__ == "__main__":
-    _in_child()

@@ -25,10 +25,10 @@ def _halves() -> Iterator[Case]:
                 "put_low_everywhere",
                 items=(1,),
                 group=(1,),
-                arguments=(
-                    Buffer(uints(*[word] * 3), uints(*[result] * 3)),
-                    Buffer(np.array([value], dtype)),
-                ),
+                arguments={
+                    "words": Buffer(uints(*[word] * 3), uints(*[result] * 3)),
+                    "value": Buffer(np.array([value], dtype)),
+                },
                 defines={
                     "VALUE": value_type,
                     "PUT_LOW": f"put_low_{value_type}",
@@ -46,23 +46,45 @@ def _conversions(random: np.random.Generator) -> Iterator[Case]:
         wanted = widened if widen else ((packed - kind.zero) / kind.full_scale).astype(f32)
         yield Case(
             f"unpack {name} to {'sc16' if widen else 'cf32'}",
-            *("unpack.cl", "unpack", (48 if widen else 80,), (16,)),
-            (Buffer(packed), u32(601), output(wanted)),
-            {"SAMPLE_TYPE": name.upper(), "WIDEN": widen, "STEPS": 4},
+            "unpack.cl",
+            "unpack",
+            items=(48 if widen else 80,),
+            group=(16,),
+            arguments={"samples": Buffer(packed), "count": u32(601), "out": output(wanted)},
+            defines={"SAMPLE_TYPE": name.upper(), "WIDEN": widen, "STEPS": 4},
         )
     matrices = random.integers(1, 2**30, (3, 5, 11, 2)).astype(u32)
     padded = np.pad(matrices, ((0, 0), (0, 2), (0, 8), (0, 0)))
     yield Case(
-        *("pad", "pad.cl", "pad", (2 * 3 * 8, 4), (8, 4)),
-        (Buffer(matrices), uints(5, 11, 7, 19), u32(3), output(padded)),
-        {"BITS": "uint2", "GROUP_X": 8, "GROUP_Y": 4, "PER_ITEM_X": 2, "PER_ITEM_Y": 2},
+        "pad",
+        "pad.cl",
+        "pad",
+        items=(2 * 3 * 8, 4),
+        group=(8, 4),
+        arguments={
+            "matrices": Buffer(matrices),
+            "shapes": uints(5, 11, 7, 19),
+            "count": u32(3),
+            "padded": output(padded),
+        },
+        defines={"BITS": "uint2", "GROUP_X": 8, "GROUP_Y": 4, "PER_ITEM_X": 2, "PER_ITEM_Y": 2},
     )
     values = np.array([np.nan, -np.inf, -101, -100, -99.3, -50.2, 27.5, 99, np.inf], f32)
     shades = np.array([0, 0, 0, 0, 1, 100, 255, 255, 255], np.uint8)
     yield Case(
-        *("quantize", "quantize.cl", "quantize", (16,), (16,)),
-        (Buffer(values), u32(len(values)), f32(-100), f32(2), output(shades)),
-        {"LOGARITHMIC": False},
+        "quantize",
+        "quantize.cl",
+        "quantize",
+        items=(16,),
+        group=(16,),
+        arguments={
+            "values": Buffer(values),
+            "count": u32(len(values)),
+            "low": f32(-100),
+            "steps_per_unit": f32(2),
+            "bytes": output(shades),
+        },
+        defines={"LOGARITHMIC": False},
     )
 
 
@@ -73,9 +95,19 @@ def _extremes() -> Iterator[Case]:
     matrix[2, 38], matrix[5, 9], matrix[3, 3], matrix[4, 50] = 7, 7, -5, -5
     noted = np.array([-5, 7, 3 * 101 + 3, 2 * 101 + 38], np.int32)  # Both begin a word, or a row.
     yield Case(
-        *("minmax, first pass", "minmax.cl", "minmax_parts", (32,), (32,)),
-        (Buffer(matrix), u32(808), uints(104, 101, 6, 90), u32(1), output(noted)),
-        {"ELEMENT": "short", "IS_FLOAT": False, "GROUP": 32, "FOR_PEAKS": False},
+        "minmax, first pass",
+        "minmax.cl",
+        "minmax_parts",
+        items=(32,),
+        group=(32,),
+        arguments={
+            "vectors": Buffer(matrix),
+            "vlen": u32(808),
+            "region": uints(104, 101, 6, 90),
+            "parts": u32(1),
+            "found": output(noted),
+        },
+        defines={"ELEMENT": "short", "IS_FLOAT": False, "GROUP": 32, "FOR_PEAKS": False},
     )
     values = np.array([np.nan, 1, -3, 2, 0, 9, 9, -3], f32)
 
@@ -84,35 +116,63 @@ def _extremes() -> Iterator[Case]:
 
     parts = findings((-3, 9, 4, 4), (np.nan, np.nan, -1, -1), (-3, 2, 0, 0))
     yield Case(
-        *("minmax, final pass", "minmax.cl", "minmax_final", (32,), (32,)),
-        (
-            *(Buffer(values), u32(8), Buffer(parts), u32(3), output(findings((-3, 9, 2, 5)))),
-            *(f32(4), f32(-200), output(np.array([5], f32)), output(uints(0))),
-        ),
-        {"ELEMENT": "float", "IS_FLOAT": True, "GROUP": 32, "FOR_PEAKS": True},
+        "minmax, final pass",
+        "minmax.cl",
+        "minmax_final",
+        items=(32,),
+        group=(32,),
+        arguments={
+            "vectors": Buffer(values),
+            "vlen": u32(8),
+            "found": Buffer(parts),
+            "parts": u32(3),
+            "results": output(findings((-3, 9, 2, 5))),
+            "within_db": f32(4),
+            "floor_db": f32(-200),
+            "thresholds": output(np.array([5], f32)),
+            "candidate_counts": output(uints(0)),
+        },
+        defines={"ELEMENT": "float", "IS_FLOAT": True, "GROUP": 32, "FOR_PEAKS": True},
     )
 
 
 def _peaks() -> Iterator[Case]:
     shoulder_and_top = np.array([0, 3, 0, 6, 6, 8, 8, 8, 1, np.nan, 2], f32)
     yield Case(
-        *("peaks, finding", "peaks.cl", "find_peaks", (16,), (16,)),
-        (
-            *(Buffer(shoulder_and_top), u32(11), u32(1), Buffer(np.array([5], f32))),
-            *(Buffer(uints(0), uints(1)), Buffer(uints(*[99] * 6), uints(6, *[99] * 5))),
-        ),
-        {"GROUP": 8},
+        "peaks, finding",
+        "peaks.cl",
+        "find_peaks",
+        items=(16,),
+        group=(16,),
+        arguments={
+            "vectors": Buffer(shoulder_and_top),
+            "vlen": u32(11),
+            "count": u32(1),
+            "thresholds": Buffer(np.array([5], f32)),
+            "candidate_counts": Buffer(uints(0), uints(1)),
+            "candidates": Buffer(uints(*[99] * 6), uints(6, *[99] * 5)),
+        },
+        defines={"GROUP": 8},
         least_c_version=(1, 1),
     )
     levels = np.array([0, 5, 1, 9, 2, 8, 0, 0, 0, 5, 3], f32)
     ranked = np.array([[3, 1, 9, 2], [9, 0, 5, 3], [-1, *[np.nan] * 3]], f32)
     yield Case(
-        *("peaks, ranking", "peaks.cl", "rank_peaks", (8,), (8,)),
-        (
-            *(Buffer(levels), u32(11), Buffer(uints(4)), Buffer(uints(9, 5, 1, 3, 0, 0))),
-            *(u32(3), u32(3), output(ranked)),
-        ),
-        {"GROUP": 8},
+        "peaks, ranking",
+        "peaks.cl",
+        "rank_peaks",
+        items=(8,),
+        group=(8,),
+        arguments={
+            "vectors": Buffer(levels),
+            "vlen": u32(11),
+            "candidate_counts": Buffer(uints(4)),
+            "candidates": Buffer(uints(9, 5, 1, 3, 0, 0)),
+            "spacing": u32(3),
+            "most": u32(3),
+            "peaks": output(ranked),
+        },
+        defines={"GROUP": 8},
     )
 
 
@@ -121,9 +181,18 @@ def _equalize(random: np.random.Generator) -> Iterator[Case]:
     images = random.integers(40, 90, (3, 1003), np.uint8)
     counts = np.array([np.bincount(image, minlength=256) for image in images], np.int32)
     yield Case(
-        *("equalize, counting", "equalize.cl", "count_bytes", (3 * 64,), (64,)),
-        (Buffer(images), u32(1003), u32(1), output(counts)),
-        nearest,
+        "equalize, counting",
+        "equalize.cl",
+        "count_bytes",
+        items=(3 * 64,),
+        group=(64,),
+        arguments={
+            "vectors": Buffer(images),
+            "vlen": u32(1003),
+            "parts": u32(1),
+            "part_counts": output(counts),
+        },
+        defines=nearest,
         least_c_version=(1, 1),
     )
     firsts = counts[np.arange(3), images.min(axis=1)][:, None]
@@ -143,21 +212,35 @@ def _equalize(random: np.random.Generator) -> Iterator[Case]:
     ):
         group = 256 if histograms is ones else 64
         yield Case(
-            *(name, "equalize.cl", "make_lut", (len(histograms) * group,), (group,)),
-            (Buffer(histograms), u32(1), np.int32(total), output(histograms), output(wanted)),
-            dict(defines),
+            name,
+            "equalize.cl",
+            "make_lut",
+            items=(len(histograms) * group,),
+            group=(group,),
+            arguments={
+                "part_counts": Buffer(histograms),
+                "parts": u32(1),
+                "total": np.int32(total),
+                "histograms": output(histograms),
+                "luts": output(wanted),
+            },
+            defines=dict(defines),
             least_c_version=(1, 1),
         )
     yield Case(
-        *("equalize, applying", "equalize.cl", "apply_lut", (192,), (64,)),
-        (
-            Buffer(images),
-            u32(1003),
-            u32(3),
-            Buffer(luts),
-            output(np.take_along_axis(luts, images, 1)),
-        ),
-        nearest,
+        "equalize, applying",
+        "equalize.cl",
+        "apply_lut",
+        items=(192,),
+        group=(64,),
+        arguments={
+            "vectors": Buffer(images),
+            "vlen": u32(1003),
+            "count": u32(3),
+            "luts": Buffer(luts),
+            "images": output(np.take_along_axis(luts, images, 1)),
+        },
+        defines=nearest,
         least_c_version=(1, 1),
     )
 

@@ -1,0 +1,109 @@
+"""The engine that keeps statistics, of samples or of spectra that are given."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Any, TypeVar
+
+from gr_afterglow.core import checks
+from gr_afterglow.core.settings.analysis import DisplaySettings, Settings, VectorSettings
+from gr_afterglow.core.settings.effects import Effect
+from gr_afterglow.core.settings.placement import Placement
+from gr_afterglow.opencl.autotune.plan import plans, vector_plans
+from gr_afterglow.opencl.known_answers.policy import first_sound, require
+from gr_afterglow.opencl.known_answers.spectra import fault_in_pipeline, fault_in_vectors
+from gr_afterglow.opencl.ops.parameters import Plan, VectorPlan
+from gr_afterglow.opencl.ops.pipeline import Pipeline
+from gr_afterglow.opencl.ops.spectrum import built_in
+from gr_afterglow.results.frames import Frames, Totals, Traces
+from gr_afterglow.results.glance import Glance, faintest_shown
+from gr_afterglow.results.snapshot import Snapshot
+from gr_afterglow.results.statistics import FRAME_OUTPUTS
+
+from .stream_engine import StreamEngine
+from .watcher import Watcher
+
+_S = TypeVar("_S", bound=DisplaySettings)
+
+
+class AnalyzerEngine(StreamEngine[_S, Pipeline[_S]]):
+    """The kind of its settings decides its front end: an FFT, or none for `VectorSettings`."""
+
+    def __init__(
+        self,
+        settings: _S,
+        placement: Placement,
+        outputs: Iterable[str] = (),
+        watcher: Watcher | None = None,
+    ) -> None:
+        self.outputs, self.watches = checks.outputs(outputs, FRAME_OUTPUTS), watcher is not None
+        super().__init__(settings, placement, watcher)
+
+    def _build(self, settings: _S) -> Pipeline[_S]:
+        device, outputs, watches = self.device, self.outputs, self.watches
+
+        def build(plan: Plan | VectorPlan) -> Pipeline[_S]:
+            subject = "pipeline", built_in(settings), plan, outputs, watches
+            require(device, subject, partial(self._fault, settings, plan))
+            return Pipeline(device, settings, plan, outputs, watches)
+
+        plans_for = vector_plans if isinstance(settings, VectorSettings) else plans
+        candidates: Iterable[Plan | VectorPlan]
+        candidates = plans_for(device, settings.bins, self.placement.shape, self.placement.qs)
+        return first_sound(device, candidates, build)
+
+    def _fault(self, settings: Any, plan: Plan | VectorPlan) -> str:
+        if isinstance(plan, VectorPlan):
+            return fault_in_vectors(self.device, settings, plan, self.outputs)
+        return fault_in_pipeline(self.device, settings, plan, self.outputs, self.watches)
+
+    def _end_work(self, reason: Effect) -> None:
+        if Effect.EVENT in reason:
+            self.pass_on_sightings(wait=True)
+        super()._end_work(reason)
+        if Effect.FRAME in reason:
+            self.pipeline.accumulator.close_frame()
+        if Effect.STATISTICS in reason:
+            self.pipeline.accumulator.reset(keep_hold=Effect.HOLD not in reason)
+
+    def end_frame(self) -> None:
+        self.interrupt(Effect.FRAME)
+
+    def reset(self) -> None:
+        """Forgets the statistics and the unfinished frame. A watch goes on unbroken."""
+        forgets_held = Effect(0) if self.watches else Effect.GAP
+        self.interrupt(Effect.STATISTICS | Effect.HOLD | forgets_held)
+
+    def pass_on_sightings(self, wait: bool) -> None:
+        """Gives the watcher those of the spectra that have been launched."""
+        with self.working():
+            if self.pipeline.watch:
+                for sightings in self.pipeline.watch.readback.take(wait):
+                    self._watcher.on_sightings(sightings)
+
+    def frames(self, wait: bool = True) -> list[Frames[_S]]:
+        with self.working():
+            held = self.settings.spectra_in(self.stream.held)
+            if self.pipeline.accumulator.open_spectra + held >= self.settings.frame_spectra:
+                self.launch_held()
+            return self._results(wait)
+
+    def traces(self) -> Traces:
+        with self.working():
+            self.launch_held()
+            return self.pipeline.accumulator.traces()
+
+    def totals(self) -> Totals:
+        with self.working():
+            self.launch_held()
+            return self.pipeline.accumulator.totals()
+
+    def snapshot(self: "AnalyzerEngine[Settings]") -> Snapshot:
+        with self.working():
+            return Snapshot(**vars(self.totals()), settings=self.settings)
+
+    def glance(self: "AnalyzerEngine[Settings]") -> Glance:
+        with self.working():
+            self.launch_held()
+            faintest = faintest_shown(self.settings)
+            traces, shades = self.pipeline.accumulator.glance(faintest)
+            return Glance(self.settings, traces, shades, faintest)

@@ -1,0 +1,145 @@
+"""The hub of an engine in this process."""
+
+import logging
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from gr_afterglow.core.errors import AfterglowError, describe
+from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.engine.analyzer_engine import AnalyzerEngine
+from gr_afterglow.engine.trigger.watcher import TriggerWatcher
+from gr_afterglow.results.events import Event
+
+from .commands import Arm, Command, Configure, Learn, Reset, SetMask, StepRange, StepReference
+from .hub import Hub
+from .prebuild import prebuild
+from .status import TriggerStatus
+from .subscription import Subscription
+
+# A glance holds up the stream, and may take this share of its time.
+_GLANCE_SHARE = 0.2
+_LONGEST_BETWEEN_GLANCES = 0.5
+
+
+def _reported(error: Exception) -> str:
+    """An error that is not ours is a bug, and its traceback must not be lost."""
+    if not isinstance(error, AfterglowError):
+        logging.getLogger("gr_afterglow").error("unexpected error", exc_info=error)
+    return describe(error)
+
+
+class EngineHub(Hub):
+    """The engine's one output is what the waterfall's rows hold."""
+
+    def __init__(self, engine: AnalyzerEngine[Settings], trigger: TriggerWatcher) -> None:
+        super().__init__(engine.device.name)
+        self.engine, self.trigger = engine, trigger
+        self._time_is_absolute, self._has_news = False, True
+        # Two threads, so that the picture goes on while kernels for a new size are built.
+        self._commander = ThreadPoolExecutor(1, "afterglow-commands")
+        self._glancer = ThreadPoolExecutor(1, "afterglow-glance")
+        self._glancing, self._next_glance = False, 0.0
+
+    @property
+    def settings(self) -> Settings:
+        return self.engine.settings
+
+    @property
+    def settled(self) -> bool:
+        """Whether the viewers have taken all that there is."""
+        is_due = self._has_news and not self.error
+        return not (is_due or self._glancing) and all(s.is_empty for s in self._subscriptions)
+
+    def subscribe(self) -> Subscription:
+        subscription = super().subscribe()
+        self._has_news = True
+        return subscription
+
+    def gather(self, wait: bool = False) -> list[Event]:
+        """For the stream's thread: passes on the engine's frames and events. Returns the events."""
+        batches, events = self.engine.frames(wait), self.trigger.events(wait)
+        timeline, (statistic,) = self.engine.timeline, self.engine.outputs
+        if timeline.absolute != self._time_is_absolute:
+            self._time_is_absolute = timeline.absolute
+            self.splice()  # Setting the clock is no gap.
+        for frames in batches:
+            first, rate = int(frames.start[0]), frames.settings.samp_rate
+            begins, ends = (frames.start - first) / rate, (frames.end - first) / rate
+            self._publish_rows(
+                frames.settings, frames[statistic], timeline.time_at(first), begins, ends
+            )
+            self.bad_spectra += int(frames.bad_spectra.sum())
+            self._has_news = True
+        self._publish_events(events)
+        return events
+
+    def ask_for_glance(self) -> None:
+        is_due = self._has_news and time.monotonic() >= self._next_glance
+        if is_due and not (self._glancing or self.error):
+            self._glancing, self._has_news = True, False
+            self._glancer.submit(self._take_glance, self.engine)
+
+    def _take_glance(self, engine: AnalyzerEngine[Settings]) -> None:
+        try:
+            with engine.working():
+                engine.pipeline.queue.finish()  # The stream's own work is not the glance's time.
+                began = time.monotonic()
+                glance = engine.glance()
+            pause = min((time.monotonic() - began) / _GLANCE_SHARE, _LONGEST_BETWEEN_GLANCES)
+            self._next_glance = began + pause
+            self._publish_glance(glance)
+        except Exception as error:
+            cause = _reported(error)
+            self.error = self.error or cause
+        finally:
+            self._glancing = False
+
+    def send(self, command: Command) -> Future[str]:
+        return self._commander.submit(self._attempt, command, self.engine, self.trigger)
+
+    def _attempt(
+        self, command: Command, engine: AnalyzerEngine[Settings], trigger: TriggerWatcher
+    ) -> str:
+        refusal = ""
+        try:
+            _carry_out(command, engine, trigger)
+        except Exception as error:
+            refusal = _reported(error)
+        self.notice, self._has_news = refusal, True
+        return refusal
+
+    def _trigger_status(self) -> TriggerStatus:
+        trigger = self.trigger
+        return TriggerStatus(
+            mask=trigger.mask,
+            armed=trigger.armed,
+            learning=trigger.learning,
+            repeat=trigger.rules.repeat,
+            captures_saved=trigger.captures_saved,
+            captures_lost=trigger.captures_lost,
+        )
+
+    def _release(self) -> None:
+        for threads in (self._commander, self._glancer):
+            threads.shutdown(wait=False)
+        del self.engine, self.trigger
+
+
+def _carry_out(command: Command, engine: AnalyzerEngine[Settings], trigger: TriggerWatcher) -> None:
+    now = engine.settings
+    match command:
+        case Configure(changes):
+            prebuild(engine, engine.check(changes)[0])
+            engine.configure(**changes)
+        case StepReference():
+            engine.configure(ref_level=command.applied_to(now.ref_level, now.range_db))
+        case StepRange():
+            engine.configure(range_db=command.applied_to(now.range_db))
+        case Reset():
+            engine.reset()
+        case SetMask(mask_db):
+            trigger.set_mask(mask_db)
+        case Learn(seconds):
+            trigger.learn(seconds)
+        case Arm(armed):
+            trigger.arm(armed)

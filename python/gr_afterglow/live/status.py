@@ -1,0 +1,35 @@
+"""How a stream stands at one moment. A viewer reads this, and never the engine."""
+
+from dataclasses import dataclass
+
+from gr_afterglow.core.mask import Mask
+from gr_afterglow.core.settings.analysis import Settings
+
+
+@dataclass(frozen=True)
+class TriggerStatus:
+    mask: Mask | None
+    armed: bool
+    learning: bool
+    repeat: bool
+    captures_saved: int | None
+    """None if it saves none."""
+    captures_lost: int
+
+
+@dataclass(frozen=True)
+class Status:
+    settings: Settings
+    source: str
+    """What makes the frames."""
+    trigger: TriggerStatus | None
+    """None where the frames are made elsewhere. Then no command is taken."""
+    processed: int
+    dropped: int
+    bad_spectra: int
+    error: str
+    """What ended the stream."""
+    notice: str
+    """Why the last command was refused."""
+    abandoned: bool
+    """Nothing more can come: the block that fed the hub is gone."""

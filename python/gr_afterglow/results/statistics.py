@@ -1,0 +1,53 @@
+"""Every statistic, in one table.
+
+The names of the outputs, the layout of a frame's record, the state on the device and the constants
+that the kernels are built with all follow from it.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from gr_afterglow.core.settings.analysis import FLOOR_DB
+
+_LARGEST = float(np.finfo(np.float32).max)
+
+
+@dataclass(frozen=True)
+class Statistic:
+    name: str
+    is_image: bool = False
+    """An image has `levels` rows of bins, and a trace has one."""
+    planes: Mapping[str, float] = field(default_factory=dict)
+    """What a front end works out for it in each piece, with the value for no spectra."""
+    state: Mapping[str, float] = field(default_factory=dict)
+    """The rows that kernels/traces.cl keeps for it between batches, with their first values."""
+    survives_rescale: bool = False
+
+
+# A row named "lost" holds what rounding took from a running sum.
+STATISTICS = (
+    Statistic(
+        "max",
+        planes={"max": -_LARGEST},
+        state={"open_max": -_LARGEST, "open_max_db": -_LARGEST, "closed_max_db": -_LARGEST},
+    ),
+    Statistic(
+        "min",
+        planes={"min": _LARGEST},
+        state={"open_min": _LARGEST, "open_min_db": _LARGEST, "closed_min_db": _LARGEST},
+    ),
+    Statistic(
+        "mean",
+        planes={"sum": 0},
+        state={"open_sum": 0, "open_lost": 0, "closed_sum": 0, "closed_lost": 0},
+    ),
+    Statistic("live", state={"live": 0}),
+    Statistic("hold", state={"hold_db": FLOOR_DB, "hold_lost": 0}, survives_rescale=True),
+    Statistic("density", is_image=True),
+    Statistic("persistence", is_image=True),
+)
+
+FRAME_OUTPUTS = tuple(statistic.name for statistic in STATISTICS)
+IMAGE_OUTPUTS = tuple(statistic.name for statistic in STATISTICS if statistic.is_image)
