@@ -85,12 +85,14 @@ def assert_takes_the_same(function, then, label):
 
 
 def test_a_release_is_pinned():
-    assert observe.RELEASES
+    assert observe.RELEASES and gr_afterglow.__version__
 
 
 @each("names")
 def test_public_names(release, name, then):
-    assert set(then) <= set(importlib.import_module(name).__all__)
+    module = importlib.import_module(name)
+    assert set(then) <= set(module.__all__)
+    assert [each for each in then if not hasattr(module, each)] == []
 
 
 @each("bases")
@@ -113,7 +115,9 @@ def test_members_and_their_arguments(release, name, then, make):
     thing = results(release)[name] if name in results(release) else make()
     assert [m for m in then if not hasattr(thing, m) or callable(getattr(thing, m))] == []
     for method, call in methods(record(release), name).items():
-        assert_takes_the_same(getattr(thing, method), call, f"{name}.{method}")
+        # A generated setter may show no signature. The test of setters calls each.
+        if not (method.startswith("set_") and observe.arguments(getattr(thing, method))["open"]):
+            assert_takes_the_same(getattr(thing, method), call, f"{name}.{method}")
 
 
 @each("calls", lambda released, name: "through" in released["calls"][name])
@@ -131,17 +135,21 @@ def test_every_keyword_still_constructs(release, name, then, make):
 
 @each("attributes", lambda released, name: {"configure", "set_range"} & {*methods(released, name)})
 def test_setters_and_configure_take_their_keywords(release, name, then, make):
-    # A block says whether it took a value; the library raises if it does not.
-    thing, took = make(), None if name in gr_afterglow.__all__ else True
+    def took(answer):
+        # A block says whether it took a value; the library raises if it does not.
+        return answer is True or name in gr_afterglow.__all__
+
+    thing = make()
     calls, shown = methods(record(release), name), record(release)["settings"].get(name, ())
     for method, call in calls.items():
         if method.startswith("set_"):
             values = {key: SETTER_VALUES[key] for key in call["positional"]}
-            assert getattr(thing, method)(**values) is took, method
+            assert took(getattr(thing, method)(**values)), method
+            assert took(getattr(thing, method)(*values.values())), method
             for key in set(values) & set(shown):
                 assert getattr(thing.settings, key) == values[key], method
     for key, value in calls.get("configure", {}).get("changes", {}).items():
-        assert thing.configure(**{key: value}) is took, key
+        assert took(thing.configure(**{key: value})), key
         assert key not in shown or getattr(thing.settings, key) == value
 
 
@@ -176,4 +184,8 @@ def test_what_analyze_saves(release, tmp_path):
     then = record(release)["analyze's files"]
     now = observe.analyze_files(release / "capture.sigmf-meta", tmp_path)
     assert now["events.csv"][: len(then["events.csv"])] == then["events.csv"]
-    assert set(then["arrays.npz"]) <= set(now["arrays.npz"])
+    # No flag sets the length of a frame: the command picks it.
+    settings = {key: each for key, each in then["settings"].items() if key != "spectra_per_frame"}
+    assert settings.items() <= now["settings"].items()
+    for name in ("arrays.npz", "sigmf-meta"):
+        assert set(then[name]) <= set(now[name])

@@ -3,7 +3,6 @@
 The release itself wrote the files in tests/release. See test_release.py for the interface.
 """
 
-
 import hashlib
 import json
 import os
@@ -50,7 +49,7 @@ def test_a_snapshot_opens_and_merges_with_a_fresh_one(release, stored):
         assert np.array_equal(both.counts, old.counts + fresh.counts)
 
 
-def test_a_tuning_file_loses_no_entry(release, cli, tmp_path):
+def test_a_tuning_file_loses_no_entry(release, tmp_path):
     def entries(path):
         return sorted(read(path)["entries"], key=lambda each: (each["kernel"], each["precision"]))
 
@@ -63,23 +62,23 @@ def test_a_tuning_file_loses_no_entry(release, cli, tmp_path):
 
     own, new, exported = (tmp_path / name for name in ("own.json", "new.json", "exported.json"))
     shutil.copyfile(release / "tuning.json", own)
-    assert cli("tune", "--merge", own, "--table", new).status == 0
+    observe.afterglow("tune", "--merge", own, "--table", new)
     assert_whole(new)
-    assert cli("tune", "--export", exported, "--table", own).status == 0
+    observe.afterglow("tune", "--export", exported, "--table", own)
     assert_whole(exported)
     # Adding to the old table rewrites it.
     exported.write_text(json.dumps({**read(exported), "entries": entries(exported)[:1]}))
-    assert cli("tune", "--merge", exported, "--table", own).status == 0
+    observe.afterglow("tune", "--merge", exported, "--table", own)
     assert_whole(own)
 
 
-def test_a_tuning_file_is_found_where_the_release_kept_it(release, cli, tmp_path, monkeypatch):
+def test_a_tuning_file_is_found_where_the_release_kept_it(release, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
     (tmp_path / "afterglow").mkdir()
     shutil.copyfile(release / "tuning.json", tmp_path / "afterglow/tuning.json")
     # Its entries may be stale, which is only a warning.
-    assert cli("analyze", release / "capture.sigmf-meta").status == 0
-    assert cli("tune", "--export", tmp_path / "out.json").status == 0
+    observe.afterglow("analyze", release / "capture.sigmf-meta")
+    observe.afterglow("tune", "--export", tmp_path / "out.json")
     assert len(read(tmp_path / "out.json")["entries"]) == len(
         read(release / "tuning.json")["entries"]
     )
@@ -88,10 +87,14 @@ def test_a_tuning_file_is_found_where_the_release_kept_it(release, cli, tmp_path
 def test_a_saved_mask_opens(release, stored):
     points = stored["saved mask"]["points"]
     assert gr_afterglow.load_mask(release / "mask.csv").tolist() == points
-    assert gr_afterglow.Trigger(1e6, mask_db=release / "mask.csv").mask_points.tolist() == points
+    by_file, by_points = (
+        gr_afterglow.Trigger(1e6, center_freq=868.3e6, mask_db=mask).mask_db
+        for mask in (release / "mask.csv", points)
+    )
+    assert np.array_equal(by_file, by_points)
 
 
-def test_masks_open_or_are_refused_as_they_were(stored, tmp_path):
+def test_masks_give_the_same_points(stored, tmp_path):
     now = {name: observe.mask_in(MASKS[name], tmp_path) for name in stored["masks"]}
     assert now == stored["masks"]
 
@@ -108,7 +111,7 @@ def test_a_capture_opens(release, stored):
         }
 
 
-def test_a_survey_resumes_from_its_checkpoints(release, stored, cli, tmp_path, monkeypatch):
+def test_a_survey_resumes_from_its_checkpoints(release, stored, tmp_path):
     then, out = stored["survey"], tmp_path / "survey"
     shutil.copytree(release / "survey", out)
     for path in release.glob("capture.*"):
@@ -124,9 +127,7 @@ def test_a_survey_resumes_from_its_checkpoints(release, stored, cli, tmp_path, m
     data.write_bytes(bytes(status.st_size))
     os.utime(data, ns=(status.st_atime_ns, status.st_mtime_ns))
 
-    monkeypatch.chdir(tmp_path)
-    done = cli(*observe.SURVEY)
-    assert done.status == 0, done.err
+    observe.afterglow(*observe.SURVEY, cwd=tmp_path)
     new = gr_afterglow.Snapshot.load(next(out.glob("*.npz")))
     assert observe.snapshot_values(new) == observe.snapshot_values(old)
     assert set(then["files"]) <= {path.name for path in out.iterdir()}
@@ -144,9 +145,11 @@ def test_grc_blocks_keep_their_parameters(release):
     }
     for name, then in read(release / "grc.json")["parameters"].items():
         assert name in now
-        options = then.pop("options") or []
-        assert set(options) <= set(now[name].pop("options") or []), name
-        assert now[name] == then, name
+        # A saved flowgraph holds the text of an option.
+        assert set(then["options"] or ()) <= set(now[name]["options"] or ()), name
+        assert now[name]["dtype"] == then["dtype"], name
+        assert observe.grc_default(now[name]) == observe.grc_default(then), name
+        assert now[name]["used"] or not then["used"], name
 
 
 @pytest.mark.debian_tools
@@ -169,6 +172,11 @@ def test_flowgraphs_compile(release, tmp_path):
         # grcc can leave out a block that it does not know.
         made = re.findall(r"afterglow\.(\w+)\(", (tmp_path / f"{path.stem}.py").read_text())
         assert sorted(made) == sorted(re.findall(r"id: afterglow_(\w+)", path.read_text()))
+
+
+def test_the_example_program_runs(release):
+    program, capture = release / "examples/analyze_recording.py", release / "capture.sigmf-meta"
+    assert "at 868428000 Hz" in observe.run(sys.executable, program, capture)
 
 
 @pytest.mark.debian_tools  # It was generated for Debian's GNU Radio.

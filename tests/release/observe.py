@@ -3,6 +3,7 @@
 record.py stores what these functions give on a release, and the tests ask them again today.
 """
 
+import contextlib
 import csv
 import hashlib
 import importlib
@@ -171,11 +172,17 @@ def columns(folder):
 
 
 def analyze_files(capture, folder):
-    """The columns of the events' CSV, and the arrays in the npz."""
+    """What `analyze` saves. The settings in its npz show the defaults of its flags."""
     outputs = ("--mask", "-30", "--events", "events.csv", "--npz", "arrays.npz")
-    afterglow("analyze", capture, *outputs, cwd=folder)
+    afterglow("analyze", capture, *outputs, "--capture-dir", "captures", cwd=folder)
+    (meta,) = folder.glob("captures/*.sigmf-meta")
     with np.load(folder / "arrays.npz") as arrays:
-        return {"events.csv": columns(folder)["events.csv"], "arrays.npz": sorted(arrays)}
+        return {
+            "events.csv": columns(folder)["events.csv"],
+            "arrays.npz": sorted(arrays),
+            "settings": json.loads(str(arrays["settings"])),
+            "sigmf-meta": sorted(_keys(json.loads(meta.read_text()))),
+        }
 
 
 def message_keys(port):
@@ -196,14 +203,25 @@ def message_keys(port):
 
 
 def grc_blocks():
-    yaml = importlib.import_module("yaml")
-    loaded = [yaml.safe_load(path.read_text()) for path in sorted(CHECKOUT.glob("grc/*.yml"))]
+    import yaml
+
+    paths = sorted(CHECKOUT.glob("grc/*.block.yml"))
+    loaded = [yaml.safe_load(path.read_text()) for path in paths]
     return {each["id"]: each for each in loaded}
 
 
 def grc_parameter(block, parameter):
     used = parameter["id"] in re.findall(r"\$\{\s*(\w+)", block["templates"]["make"])
     return {key: parameter.get(key) for key in ("dtype", "default", "options")} | {"used": used}
+
+
+def grc_default(parameter):
+    """Its value where GRC evaluates it, so that `1` and `1.0` are the same default."""
+    text = str(parameter["default"])
+    if parameter["dtype"] in ("int", "real", "raw", "bool"):
+        with contextlib.suppress(NameError, SyntaxError):
+            return plain(eval(text, {}))
+    return text
 
 
 def grc_callbacks(block):
@@ -266,9 +284,9 @@ def snapshot_values(snapshot):
 
 
 def mask_in(raw, folder):
-    """The points in a file of these bytes, or None if it is refused."""
+    """The points in a file of these bytes, or why it is refused."""
     (folder / "mask.txt").write_bytes(raw)
     try:
         return library.load_mask(folder / "mask.txt").tolist()
-    except library.InputError:
-        return None
+    except library.InputError as error:
+        return str(error)

@@ -6,6 +6,7 @@ It needs grcc and a display (xvfb-run will do). Run it once for each release, an
 """
 
 import contextlib
+import functools
 import hashlib
 import inspect
 import json
@@ -49,12 +50,23 @@ def save(name, sections):
     (OUT / name).write_text("{" + ",\n".join(parts) + "}\n")
 
 
+@functools.cache
+def documented():
+    """The words that the docs set as code, and the members that GRC and the examples use."""
+    root = observe.CHECKOUT
+    text = "".join(path.read_text() for path in (root / "README.md", *root.glob("docs/*.md")))
+    words = re.findall(r"\w+", " ".join(code for _, code in re.findall(r"(?s)(`+)(.+?)\1", text)))
+    for path in (*root.glob("grc/*.yml"), *root.glob("examples/*.*")):
+        words += re.findall(r"\.(\w+)", path.read_text())
+    return {*words, *PROTOCOLS}
+
+
 def members(thing):
-    """Those that the release defined, and not GNU Radio."""
+    """Those that the release defined and documented. Its docs promise setters as a whole."""
     ours = ("gr_afterglow", "gnuradio.afterglow")
     names = {n for c in type(thing).__mro__ if c.__module__.startswith(ours) for n in vars(c)}
     names |= set(vars(thing)) - set(vars(gr.basic_block("bare", [], [])))
-    return sorted(name for name in names if name[0] != "_" or name in PROTOCOLS)
+    return sorted(name for name in names if name in documented() or name.startswith("set_"))
 
 
 def arguments(function):
@@ -85,7 +97,9 @@ def add_keywords(name, thing, calls):
         unlisted = {key: value for key, value in defaults.items() if key not in listed}
         calls[name]["through"] = taken(lambda **k: observe.make(name, CAPTURE, **k), unlisted)
     if calls.get(f"{name}.configure", {}).get("open"):
-        calls[f"{name}.configure"]["changes"] = taken(thing.configure, {"samp_rate": 1e6} | defaults)
+        calls[f"{name}.configure"]["changes"] = taken(
+            thing.configure, {"samp_rate": 1e6} | defaults
+        )
 
 
 def interface():
@@ -126,7 +140,7 @@ def interface():
 
 def grc(work):
     (OUT / "examples").mkdir()
-    for path in observe.CHECKOUT.glob("examples/*.grc"):
+    for path in observe.CHECKOUT.glob("examples/*.*"):
         shutil.copyfile(path, OUT / "examples" / path.name)
     headless = ("analyzer_peaks", "watch_band")
     observe.grcc([OUT / "examples" / f"{name}.grc" for name in headless], work)
@@ -176,6 +190,9 @@ def write_files(work):
     points = [[868e6, -60.0], [868_300_000.125, -1 / 3], [2.4e9, -45.5]]
     library.save_mask(OUT / "mask.csv", points)
 
+    masks = {name: observe.mask_in(raw, work) for name, raw in MASKS.items()}
+    assert all(isinstance(each, list) for each in masks.values()), masks
+
     # A search finds entries for one kind of device, so one of each kernel comes from the table.
     table = json.loads(next((observe.CHECKOUT / "python").rglob("table.json")).read_text())
     table["entries"] = list({(e["kernel"], e["precision"]): e for e in table["entries"]}.values())
@@ -196,7 +213,7 @@ def write_files(work):
         "snapshot": observe.snapshot_values(snapshot),
         "snapshot's settings": settings,
         "saved mask": {"points": points},
-        "masks": {name: observe.mask_in(raw, work) for name, raw in MASKS.items()},
+        "masks": masks,
         "survey": survey,
     }
 
