@@ -58,7 +58,7 @@ def documented():
     words = re.findall(r"\w+", " ".join(code for _, code in re.findall(r"(?s)(`+)(.+?)\1", text)))
     for path in (*root.glob("grc/*.yml"), *root.glob("examples/*.*")):
         words += re.findall(r"\.(\w+)", path.read_text())
-    return {*words, *PROTOCOLS}
+    return {word for word in words if word[0] != "_"} | set(PROTOCOLS)
 
 
 def members(thing):
