@@ -18,8 +18,8 @@ from gr_afterglow.results import reference
 def profile(trial: ResidentTrial, pipeline, size: int) -> str:
     launches, launch = [], Kernel.__call__
 
-    def noted(kernel, *arguments):
-        launches.append((kernel.name, launch(kernel, *arguments)))
+    def noted(kernel, *sizes, **arguments):
+        launches.append((kernel.name, launch(kernel, *sizes, **arguments)))
         return launches[-1][1]
 
     with mock.patch.object(Kernel, "__call__", noted):
@@ -27,7 +27,7 @@ def profile(trial: ResidentTrial, pipeline, size: int) -> str:
     nanoseconds = Counter()
     for name, event in launches[:-1]:  # The last is the snapshot's.
         nanoseconds[name] += event.profile.end - event.profile.start
-    samples = pipeline.display.totals().spectra * size
+    samples = pipeline.accumulator.totals().spectra * size
     times = ", ".join(f"{name} {1e3 * ns / samples:.3g}" for name, ns in nanoseconds.items())
     return f"FFT {size:>5}: {rate / 1e9:.3g} GS/s; {times}"
 

@@ -76,8 +76,8 @@ class qa_analyzer(gr_unittest.TestCase):
 
     def test_a_large_buffer_needs_no_set_up(self):
         block, calls = afterglow.analyzer(1e8, outputs=()), []
-        take = block._take
-        block._take = lambda items, tags: (calls.append(len(items)), take(items, tags))
+        take = block._worker.take
+        block._worker.take = lambda items, *rest: (calls.append(len(items)), take(items, *rest))
         Run(blocks.null_source(8), blocks.head(8, 30_000_000), block)
         self.assertEqual(sum(calls), 30_000_000)
         self.assertGreater(max(calls), 100_000)

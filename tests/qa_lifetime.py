@@ -14,8 +14,7 @@ from gnuradio import afterglow, blocks, gr, gr_unittest
 
 from flowgraph import Run, finish, main, source_of, until
 from gr_afterglow import DeviceError
-from gr_afterglow.engine import stream_engine as engine
-from gr_afterglow.opencl.ops import inlet, launch, pinning
+from gr_afterglow.opencl.ops import inlet, launch, pinning, stream
 from support import noise, plain_spectra
 
 
@@ -127,22 +126,22 @@ class qa_lifetime(gr_unittest.TestCase):
     def test_uploads_from_the_pinned_ring(self):
         """A CPU device is made to take the way that a GPU takes."""
         samples = noise(600_000)
-        with mock.patch.object(engine, "make_inlet", inlet.UploadInlet):
+        with mock.patch.object(stream, "make_inlet", lambda device, **_: inlet.UploadInlet(device)):
             block = afterglow.analyzer(
                 1e6, spectra_per_frame=1, outputs=("max",), buffer_items=2**18
             )
         if block.device.type != "cpu" and not pinning.pins_in_place(block.device):
             self.skipTest("this driver does not pin memory in place")
-        block._may_pin, uploads, still_reading = True, [], block._still_reading
-        block._still_reading = lambda: (uploads.append(still_reading()), uploads[-1])[1]
-        feed = block._feed
-        block._share = lambda available: 70_001  # Enough not to be gathered first.
-        block._feed = lambda part: (time.sleep(0.01), feed(part))
+        worker, uploads = block._worker, []
+        worker._may_pin, still_reading, feed = True, worker.still_reading, worker._feed
+        worker.still_reading = lambda: (uploads.append(still_reading()), uploads[-1])[1]
+        worker.share = lambda *_: 70_001  # Enough not to be gathered first.
+        worker._feed = lambda part: (time.sleep(0.01), feed(part))
         with mock.patch.object(inlet, "pins_in_place", return_value=True):
             found = Run(source_of(samples), block).port(width=1024)
         self.assertTrue(any(event is not None for event in uploads))
         self.assertLess(np.quantile(abs(found - plain_spectra(samples)), 0.9999), 0.02)
-        self.assertEqual(block._engine._inlet._offered, [])
+        self.assertEqual(block._engine.stream.inlet._offered, [])
 
 
 if __name__ == "__main__":

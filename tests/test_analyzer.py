@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 from gr_afterglow import Analyzer, InputError, Settings, SettingsError
 from gr_afterglow.core.settings.analysis import FFT_SIZES
 from gr_afterglow.core.tapers import WINDOWS
-from gr_afterglow.engine import stream_engine as engine
 from gr_afterglow.opencl.autotune import plan, table
 from gr_afterglow.opencl.device import cl
+from gr_afterglow.opencl.ops import stream
 from gr_afterglow.opencl.ops.inlet import SharedInlet, UploadInlet
+from gr_afterglow.opencl.ops.layout import STATE, fresh_state
 from gr_afterglow.opencl.ops.parameters import CpuFft, runnable_qs
-from gr_afterglow.opencl.ops.state import STATE, fresh_state
 from gr_afterglow.results import reference
 from support import ALL_OUTPUTS, in_calls, joined, noise, packed, plain_spectra, tone
 
@@ -168,19 +168,21 @@ def test_more_hits_in_a_cell_than_a_local_counter_holds(shape):
 
 def test_counts_pass_32_bits(shape):
     analyzer, near = Analyzer(1e6, shape=shape, spectra_per_frame=2), 2**32 - 3
-    display, state = analyzer._pipeline.display, fresh_state(1024)
+    accumulator, state = analyzer._engine.pipeline.accumulator, fresh_state(1024)
     state[list(STATE).index("closed_good_low")].view(np.uint32)[:] = near
-    cl.enqueue_copy(analyzer._pipeline.queue, display._state, state)
-    cl.enqueue_copy(analyzer._pipeline.queue, display._closed_counts, np.full(128 * 1024, near))
+    cl.enqueue_copy(analyzer._engine.pipeline.queue, accumulator._state, state)
+    cl.enqueue_copy(
+        analyzer._engine.pipeline.queue, accumulator._closed_counts, np.full(128 * 1024, near)
+    )
     totals = in_calls(analyzer, np.zeros(1024 + 8 * 512, np.complex64), [10**6]).snapshot()
     assert totals.spectra == totals.counts.max() == near + 9
 
 
 @pytest.mark.parametrize("inlet", [UploadInlet, SharedInlet])
 def test_a_gpus_way_in(monkeypatch, inlet):
-    monkeypatch.setattr(engine, "make_inlet", inlet)
+    monkeypatch.setattr(stream, "make_inlet", lambda device, **_: inlet(device))
     samples, analyzer = packed(busy(700001), "sc16"), Analyzer(1e6, input_type="sc16")
-    analyzer._inlet.max_bytes = 2**18
+    analyzer._engine.stream.inlet.max_bytes = 2**18
     analyzer.feed(samples[:400001])
     buffer = analyzer.input_buffer(100000)
     for part in np.split(samples[400001:], 3):
@@ -196,7 +198,7 @@ def test_the_shipped_gpu_plans(monkeypatch, size):
     monkeypatch.setattr(plan, "choose_fft", lambda *_: fft)
     samples = busy(6 * size + 17)
     analyzer = Analyzer(1e6, fft_size=size, shape="gpu", spectra_per_frame=4)
-    assert analyzer._pipeline.plan.fft == fft
+    assert analyzer._engine.pipeline.plan.fft == fft
     assert_matches_reference(in_calls(analyzer, samples, [3 * size + 5]), samples)
 
 
@@ -211,7 +213,7 @@ def test_sixteen_lanes(monkeypatch, radices, input_type, length):
     analyzer = Analyzer(
         1e6, fft_size=size, input_type=input_type, window_length=length, shape="cpu"
     )
-    assert analyzer._pipeline.plan.fft == fft
+    assert analyzer._engine.pipeline.plan.fft == fft
     assert_matches_reference(in_calls(analyzer, samples, [7 * size + 1]), samples)
 
 

@@ -114,13 +114,13 @@ def test_a_dependencys_warning_is_not_printed_as_ours(cli, monkeypatch):
 
 def test_ctrl_c_leaves_no_kernel_reading_the_callers_memory():
     analyzer, launched = Analyzer(1e9), []
-    launch = analyzer._pipeline.launch
+    launch = analyzer._engine.pipeline.launch
 
     def interrupted(*arguments):
         launched.append(launch(*arguments))
         raise KeyboardInterrupt
 
-    analyzer._pipeline.launch, samples = interrupted, np.zeros(2**24, np.complex64)
+    analyzer._engine.pipeline.launch, samples = interrupted, np.zeros(2**24, np.complex64)
     with pytest.raises(KeyboardInterrupt):
         analyzer.feed(samples)
     assert finished(launched[0])
@@ -199,4 +199,4 @@ def test_a_slow_gpu_gets_shorter_batches(monkeypatch):
     analyzer = Analyzer(1e9, device=as_gpu(unified_memory=True), fft_size=256, overlap=0)
     analyzer.feed(np.zeros(2**22, np.complex64))
     assert analyzer.snapshot().spectra == 2**14
-    assert analyzer._pipeline.batch_size(10**6) == pytest.approx(2**20 / 256, abs=1)
+    assert analyzer._engine.pipeline.batch_size(10**6) == pytest.approx(2**20 / 256, abs=1)

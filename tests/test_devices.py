@@ -86,7 +86,7 @@ def test_counting_without_atomics(real, fault):
         )
         with pytest.warns(AfterglowWarning, match="not using (core|extension) atomics"):
             analyzer = Analyzer(1e6, device=odd, qs=8)
-    assert analyzer._pipeline.display._histogram.atomics == "none"
+    assert analyzer._engine.pipeline.accumulator._histogram.atomics == "none"
     wanted = in_calls(Analyzer(1e6), samples, [100000]).snapshot().counts
     assert np.array_equal(in_calls(analyzer, samples, [100000]).snapshot().counts, wanted)
 

@@ -134,11 +134,13 @@ def test_every_stage_is_checked(stage, arguments, old, new):
 
 
 def test_a_pass_is_remembered_for_that_driver_and_those_kernels(monkeypatch, cli):
-    from gr_afterglow.engine import analyzer
+    from gr_afterglow.engine import analyzer_engine
     from gr_afterglow.opencl.known_answers import policy
 
     checked = []
-    monkeypatch.setattr(analyzer, "fault_in_pipeline", lambda *given: checked.append(given) or "")
+    monkeypatch.setattr(
+        analyzer_engine, "fault_in_pipeline", lambda *given: checked.append(given) or ""
+    )
     odd = miscompiling()
 
     def is_checked(**keywords):

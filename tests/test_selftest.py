@@ -50,7 +50,9 @@ def test_wrong_hanging_and_broken_kernels_are_reported(tmp_path):
         (tmp_path / f"{name}.cl").write_text(
             f"__kernel void k(__global volatile int *out) {{ {body} }}"
         )
-        cases.append(Case(name, tmp_path / f"{name}.cl", "k", (1,), (1,), (output(np.int32([7])),)))
+        cases.append(
+            Case(name, tmp_path / f"{name}.cl", "k", (1,), (1,), {"out": output(np.int32([7]))})
+        )
     found = {o.name: f"{o.status} {o.reason}" for o in run_cases(cases, device, 3)}
     assert found.pop("right") == "pass "
     causes = {
@@ -69,7 +71,7 @@ def test_compiling_does_not_count_against_the_time_limit(tmp_path):
     steps = "".join(f"x = sin(x) * {time.time_ns() % 10**9 + n}e-9f;" for n in range(300))
     path = tmp_path / "slow.cl"
     path.write_text(f"__kernel void k(__global float *a) {{ float x = a[0]; {steps} a[0] = x; }}")
-    case = Case("slow", path, "k", (1,), (1,), (Buffer(np.float32([0]), np.float32([0])),))
+    case = Case("slow", path, "k", (1,), (1,), {"a": Buffer(np.float32([0]), np.float32([0]))})
     (outcome,) = run_cases([case], matching_devices()[0], 0.25)
     assert (outcome.status, outcome.reason) == ("pass", "") and outcome.seconds > 0.25
 

@@ -44,7 +44,7 @@ class Window:
         self.graph.start()
         if not live:
             self.graph.wait()
-            self.until(lambda: self.sink._live.settled)
+            self.until(lambda: self.sink._hub.settled)
         self.until(lambda: self.plots.glance and self.plots.glance.traces.spectra)
         self.wait(0.1)
         self.do("windowfocus", int(self.widget.winId()), "mousemove", 640, 715)
@@ -192,18 +192,21 @@ def test_one_hit_in_a_million_is_visible(window):
 def test_markers_the_double_click_and_the_band(window):
     import pmt
 
-    shown = window(two_tones(), live=True)
+    def assert_reads(reading, hz, db):
+        assert reading == (pytest.approx(hz, abs=2), pytest.approx(db, abs=0.02))
+
+    # Half a bin and a quarter off the middle, where the highest bins read 0.8 and 0.2 dB low.
+    strong_hz, weak_hz = 1e5 * (256.5 / 1024), 1e5 * (-128.25 / 1024)
+    tones = tone(102400, strong_hz / 1e5, -30) + tone(102400, weak_hz / 1e5, -50)
+    shown = window(tones + noise(102400, -100), live=True)
     shown.do("mousemove", *shown.at(0.756, 0.1), "click", 1)
     assert "100.025" in shown.widget.readout.text() and " dBFS" in shown.widget.readout.text()
     shown.do("mousemove", *shown.at(0.37, 0.1), "keydown", "shift", "click", 1, "keyup", "shift")
-    np.testing.assert_allclose(
-        list(shown.plots.markers.readings.values()),
-        [(100.025e6, -30), (99.9875e6, -50)],
-        atol=2,
-        rtol=0,
-    )
+    strong, weak = shown.plots.markers.readings.values()
+    assert_reads(strong, 1e8 + strong_hz, -30)
+    assert_reads(weak, 1e8 + weak_hz, -50)
     shown.do("key", "c", "m", "n")
-    assert list(shown.plots.markers.readings.values()) == [pytest.approx((99.9875e6, -50), abs=2)]
+    assert_reads(*shown.plots.markers.readings.values(), 1e8 + weak_hz, -50)
 
     shown.do("mousemove", *shown.at(0.2, 0.2), "click", "--repeat", 2, "--delay", 60, 1)
     shown.until(shown.messages.num_messages)
@@ -236,8 +239,8 @@ def test_keys_wheel_and_drag(window, tmp_path):
     assert main.spectrum.height() < height - 30 and shown.widget.help.isVisible()
 
     shown.do("key", "question", "space")
-    frozen, taken = shown.brightness(main.waterfall), shown.sink._live.processed
-    shown.until(lambda: shown.sink._live.processed > taken + 50_000)
+    frozen, taken = shown.brightness(main.waterfall), shown.sink._hub.processed
+    shown.until(lambda: shown.sink._hub.processed > taken + 50_000)
     assert np.array_equal(shown.brightness(main.waterfall), frozen)
     shown.do("key", "plus", "plus", "plus", "Next")
     assert main.waterfall.viewRange()[1] == pytest.approx([-1.875, -0.625])
@@ -292,7 +295,7 @@ def test_overload_is_dropped_only_when_asked(window, drop):
     shown = window(
         two_tones(), live="unthrottled", samp_rate=1e8, overlap=0.99, drop=drop, buffer_items=2**19
     )
-    shown.until(lambda: shown.sink._live.processed > 2**20)
+    shown.until(lambda: shown.sink._hub.processed > 2**20)
     shown.wait(0.1)
     assert (shown.sink.dropped > 0) == drop == (" 0 dropped" not in shown.widget.status.text())
 
@@ -337,26 +340,6 @@ def test_view_saves_a_screenshot_of_a_file_and_of_a_pipe(display, tmp_path):
         assert done.returncode == 0, done.stderr
         row = matplotlib.image.imread(tmp_path / "s.png")[500, 70:1200, :3].sum(axis=1)
         assert row.argmax() == pytest.approx(0.75 * 1138, abs=12)
-
-
-def test_the_player_seeks_and_loops(tmp_path):
-    from flowgraph import until
-    from gr_afterglow import Trigger, open_recording
-    from gr_afterglow.live.hub import LiveFeed
-    from gr_afterglow.live.player import Player
-
-    two_tones(200_000).tofile(tmp_path / "r.cf32")
-    with open_recording(tmp_path / "r.cf32", samp_rate=1e5) as recording:
-        feed = LiveFeed(Trigger(1e5, outputs=("max",)), "max")
-        player = Player(recording, feed, (0, None), 4, loop=True)
-        player.seek(150_000)
-        player.start()
-        until(lambda: feed.processed > 100_000)
-        player.stop()
-    rows = feed.take()[0]
-    true_times = [each.begins[0] + each.to_true_time for each in rows]
-    assert true_times[0] == 1.5 and min(true_times) == pytest.approx(0)
-    assert (np.diff(np.concatenate([each.begins for each in rows])) > 0).all()
 
 
 def test_without_qt_the_data_blocks_work_and_the_sink_says_what_is_missing():

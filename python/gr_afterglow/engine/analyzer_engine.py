@@ -46,10 +46,10 @@ class AnalyzerEngine(StreamEngine[_S, Pipeline[_S]]):
             require(device, subject, partial(self._fault, settings, plan))
             return Pipeline(device, settings, plan, outputs, watches)
 
-        plans_for = vector_plans if isinstance(settings, VectorSettings) else plans
-        candidates: Iterable[Plan | VectorPlan]
-        candidates = plans_for(device, settings.bins, self.placement.shape, self.placement.qs)
-        return first_sound(device, candidates, build)
+        shape, qs = self.placement.shape, self.placement.qs
+        if isinstance(settings, VectorSettings):
+            return first_sound(device, vector_plans(device, settings.bins, shape, qs), build)
+        return first_sound(device, plans(device, settings.bins, shape, qs), build)
 
     def _fault(self, settings: Any, plan: Plan | VectorPlan) -> str:
         if isinstance(plan, VectorPlan):

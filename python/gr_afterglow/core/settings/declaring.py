@@ -3,7 +3,6 @@
 import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, TypeVar
 
 from gr_afterglow.core.errors import SettingsError
@@ -66,8 +65,7 @@ def borrowed(group: "type[Group]", name: str, **differences: Any) -> Any:
     return _field(dataclasses.replace(declarations(group)[name], **differences))
 
 
-@cache
-def declarations(group: type) -> Mapping[str, Setting]:
+def declarations(group: "type[Group]") -> Mapping[str, Setting]:
     return {field.name: field.metadata["setting"] for field in dataclasses.fields(group)}
 
 
