@@ -13,7 +13,9 @@ from pathlib import Path
 
 import numpy as np
 
-from gr_afterglow import Analyzer, Settings
+from gr_afterglow import Settings
+from gr_afterglow.core.settings.placement import Placement
+from gr_afterglow.engine.analyzer_engine import AnalyzerEngine
 from gr_afterglow.opencl.autotune.trial import NOMINAL_RATE, PERIOD, require_right
 from gr_afterglow.results import reference
 from gr_afterglow.results.frames import Totals
@@ -54,12 +56,14 @@ class Peer:
 def compare(library: ctypes.CDLL, size: int, turns: int) -> None:
     period = reference.random_samples(PERIOD)
     samples = np.tile(period, PERIODS_A_TURN)
-    ours = Analyzer(NOMINAL_RATE, fft_size=size, overlap=0, device="cpu")
+    ours = AnalyzerEngine(
+        Settings(samp_rate=NOMINAL_RATE, fft_size=size, overlap=0), Placement(device="cpu")
+    )
     peer, db = Peer(library, ours.settings), reference.spectra_db(period, ours.settings)
 
     def our_turn(samples: np.ndarray) -> None:
         ours.feed(samples)
-        ours._pipeline.queue.finish()  # The peer's results are not read out in its time either.
+        ours.pipeline.queue.finish()  # The peer's results are not read out in its time either.
 
     def rate_of(turn) -> float:
         began = time.perf_counter()

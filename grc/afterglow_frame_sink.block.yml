@@ -1,136 +1,64 @@
+# Written by scripts/generate from the settings' declarations. Do not edit.
 id: afterglow_frame_sink
-
 label: Afterglow Frame Sink
-
 category: '[Afterglow]'
-
 flags: [python]
-
 parameters:
-- id: samp_rate
-  label: Sample Rate
-  dtype: real
-  default: samp_rate
-- id: center_freq
-  label: Center Frequency (Hz)
-  dtype: real
-  default: '0'
-- id: fft_size
-  label: FFT Size
-  dtype: int
-  default: '1024'
+- {id: samp_rate, label: Sample Rate, dtype: real, default: samp_rate}
+- {id: center_freq, label: Center Frequency (Hz), dtype: real, default: '0'}
+- {id: fft_size, label: FFT Size, dtype: int, default: '1024'}
 - id: window
   label: Window
   dtype: raw
+  options: ['''blackman-harris''', '''hann''', '''hamming''', '''blackman''', '''rectangular''', '''flat-top''', '''kaiser''']
+  option_labels: [blackman-harris, hann, hamming, blackman, rectangular, flat-top, kaiser]
+  hide: part
   default: '''blackman-harris'''
-  options: ['''blackman-harris''', '''hann''', '''hamming''', '''blackman''', '''rectangular''', '''kaiser''', '''flat-top''']
-  option_labels: [blackman-harris, hann, hamming, blackman, rectangular, kaiser, flat-top]
-  hide: part
-- id: overlap
-  label: Overlap
-  dtype: real
-  default: '0.5'
-- id: window_length
-  label: Window Length
-  dtype: raw
-  default: None
-  category: Advanced
-  hide: part
+- {id: window_length, label: Window Length, dtype: raw, category: Advanced, hide: part, default: None}
+- {id: overlap, label: Overlap, dtype: real, default: '0.5'}
 - id: unit
   label: Unit
   dtype: enum
-  default: '''dBFS'''
   options: ['''dBFS''', '''dBFS/Hz''']
   option_labels: [dBFS, dBFS/Hz]
   hide: part
-- id: title
-  label: Title
-  dtype: string
-  default: ''
-  hide: part
+  default: '''dBFS'''
+- {id: title, label: Title, dtype: string, default: '', hide: part}
 - id: colormap
   label: Colour Map
   dtype: enum
-  default: '''magma'''
   options: ['''magma''', '''inferno''', '''viridis''', '''plasma''', '''cividis''', '''gray''']
   option_labels: [magma, inferno, viridis, plasma, cividis, gray]
   category: Display
   hide: part
-- id: waterfall_span
-  label: Waterfall Span (s)
-  dtype: real
-  default: '10'
-  category: Display
-  hide: part
-- id: waterfall_rows
-  label: Waterfall Rows Kept
-  dtype: int
-  default: '8192'
-  category: Display
-  hide: part
-- id: levels
-  label: Levels
-  dtype: int
-  default: '128'
-  category: Display
-  hide: part
-- id: ref_level
-  label: Reference Level (dB)
-  dtype: real
-  default: '0'
-  category: Display
-  hide: part
-- id: range_db
-  label: Range (dB)
-  dtype: real
-  default: '120'
-  category: Display
-  hide: part
-- id: spectra_per_frame
-  label: Spectra per Frame
-  dtype: raw
-  default: None
-  category: Display
-  hide: part
-- id: rise
-  label: Rise (s)
-  dtype: real
-  default: '0.1'
-  category: Display
-  hide: part
-- id: decay
-  label: Decay (s)
-  dtype: real
-  default: '1.0'
-  category: Display
-  hide: part
-- id: gui_hint
-  label: GUI Hint
-  dtype: gui_hint
-  hide: part
-
+  default: '''magma'''
+- {id: waterfall_span, label: Waterfall Span (s), dtype: real, category: Display, hide: part, default: '10'}
+- {id: waterfall_rows, label: Waterfall Rows Kept, dtype: int, category: Display, hide: part, default: '8192'}
+- {id: levels, label: Levels, dtype: int, category: Display, hide: part, default: '128'}
+- {id: ref_level, label: Reference Level (dB), dtype: real, category: Display, hide: part, default: '0'}
+- {id: range_db, label: Range (dB), dtype: real, category: Display, hide: part, default: '120'}
+- {id: spectra_per_frame, label: Spectra per Frame, dtype: raw, category: Display, hide: part, default: None}
+- {id: rise, label: Rise (s), dtype: real, category: Display, hide: part, default: '0.1'}
+- {id: decay, label: Decay (s), dtype: real, category: Display, hide: part, default: '1'}
+- {id: gui_hint, label: GUI Hint, dtype: gui_hint, hide: part}
 inputs:
-- domain: stream
-  dtype: float
-  vlen: ${ (5 + levels) * fft_size }
-
+- {domain: stream, dtype: float, vlen: '${ (5 + levels) * fft_size }'}
 outputs:
-- domain: message
-  id: freq
-  optional: true
-
+- {domain: message, id: freq, optional: true}
 asserts:
-- ${ samp_rate > 0 }
-- ${ fft_size in [2**n for n in range(6, 17)] }
-- ${ 0 <= overlap < 1 }
-- ${ waterfall_span > 0 }
 - ${ 1 <= levels <= 1024 }
-- ${ range_db > 0 }
-- ${ spectra_per_frame is None or spectra_per_frame >= 1 }
+- ${ -1000 <= ref_level <= 1000 }
+- ${ 0.1 <= range_db <= 1000 }
+- ${ spectra_per_frame is None or 1 <= spectra_per_frame <= 2147483647 }
 - ${ rise > 0 }
 - ${ decay > 0 }
-- ${ window_length is None or 1 <= window_length <= fft_size }
-
+- ${ samp_rate > 0 }
+- ${ fft_size in (64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768, 65536) }
+- ${ window_length is None or 1 <= window_length <= 65536 }
+- ${ 0 <= overlap < 1 }
+- ${ 1e-05 <= waterfall_span <= 1000000 }
+- ${ 1 <= waterfall_rows <= 65536 }
+- ${ window_length is None or window_length <= fft_size }
 templates:
   imports: from gnuradio import afterglow
   make: |-
@@ -139,8 +67,8 @@ templates:
         center_freq=${center_freq},
         fft_size=${fft_size},
         window=${window},
-        overlap=${overlap},
         window_length=${window_length},
+        overlap=${overlap},
         unit=${unit},
         title=${title},
         colormap=${colormap},
@@ -155,10 +83,26 @@ templates:
     )
     ${win} = self.${id}.widget
     ${gui_hint() % win}
-
 documentation: |
   The live window, for frames that an Afterglow Analyzer made elsewhere. Give it that analyzer's settings.
 
   Each input vector is one frame: max, min, mean, live, hold and persistence, end to end.
 
+  Sample Rate: Samples per second.
+  Center Frequency (Hz): The centre frequency in Hz.
+  FFT Size: The number of bins.
+  Window: The FFT's window, by name or as taps.
+  Window Length: Samples in a window, at most the FFT size. The rest is zero-padded. None: the FFT size.
+  Overlap: The share of a window that the next repeats.
+  Unit: The unit of every level.
+  Title: A caption.
+  Colour Map: The colours of both plots.
+  Waterfall Span (s): Seconds that the waterfall shows.
+  Waterfall Rows Kept: Rows kept for scrolling back, in 256 MiB at most.
+  Levels: The histogram's rows.
+  Reference Level (dB): The histogram's top.
+  Range (dB): The histogram's height.
+  Spectra per Frame: How many spectra a frame sums up. None: 1/30 s of signal.
+  Rise (s): Seconds of signal in which persistence builds.
+  Decay (s): Seconds of signal in which persistence fades.
 file_format: 1

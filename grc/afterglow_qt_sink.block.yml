@@ -1,307 +1,136 @@
+# Written by scripts/generate from the settings' declarations. Do not edit.
 id: afterglow_qt_sink
-
 label: Afterglow Qt Sink
-
 category: '[Afterglow]'
-
 flags: [python]
-
 parameters:
 - id: input_type
   label: Input Type
   dtype: enum
-  default: '''cf32'''
   options: ['''cf32''', '''sc16''', '''sc8''', '''cu8''', '''f32''']
   option_labels: [cf32, sc16, sc8, cu8, f32]
   option_attributes:
     port: [complex, sc16, sc8, sc8, float]
   hide: part
-- id: samp_rate
-  label: Sample Rate
-  dtype: real
-  default: samp_rate
-- id: center_freq
-  label: Center Frequency (Hz)
-  dtype: real
-  default: '0'
-- id: fft_size
-  label: FFT Size
-  dtype: int
-  default: '1024'
+  default: '''cf32'''
+- {id: samp_rate, label: Sample Rate, dtype: real, default: samp_rate}
+- {id: center_freq, label: Center Frequency (Hz), dtype: real, default: '0'}
+- {id: fft_size, label: FFT Size, dtype: int, default: '1024'}
 - id: window
   label: Window
   dtype: raw
+  options: ['''blackman-harris''', '''hann''', '''hamming''', '''blackman''', '''rectangular''', '''flat-top''', '''kaiser''']
+  option_labels: [blackman-harris, hann, hamming, blackman, rectangular, flat-top, kaiser]
+  hide: part
   default: '''blackman-harris'''
-  options: ['''blackman-harris''', '''hann''', '''hamming''', '''blackman''', '''rectangular''', '''kaiser''', '''flat-top''']
-  option_labels: [blackman-harris, hann, hamming, blackman, rectangular, kaiser, flat-top]
-  hide: part
-- id: overlap
-  label: Overlap
-  dtype: real
-  default: '0.5'
-- id: window_length
-  label: Window Length
-  dtype: raw
-  default: None
-  category: Advanced
-  hide: part
+- {id: window_length, label: Window Length, dtype: raw, category: Advanced, hide: part, default: None}
+- {id: overlap, label: Overlap, dtype: real, default: '0.5'}
 - id: unit
   label: Unit
   dtype: enum
-  default: '''dBFS'''
   options: ['''dBFS''', '''dBFS/Hz''']
   option_labels: [dBFS, dBFS/Hz]
   hide: part
-- id: offset_db
-  label: Calibration (dB)
-  dtype: real
-  default: '0'
-  hide: part
-- id: title
-  label: Title
-  dtype: string
-  default: ''
-  hide: part
+  default: '''dBFS'''
+- {id: offset_db, label: Calibration (dB), dtype: real, hide: part, default: '0'}
+- {id: title, label: Title, dtype: string, default: '', hide: part}
 - id: colormap
   label: Colour Map
   dtype: enum
-  default: '''magma'''
   options: ['''magma''', '''inferno''', '''viridis''', '''plasma''', '''cividis''', '''gray''']
   option_labels: [magma, inferno, viridis, plasma, cividis, gray]
   category: Display
   hide: part
-- id: waterfall_span
-  label: Waterfall Span (s)
-  dtype: real
-  default: '10'
-  category: Display
-  hide: part
-- id: waterfall_rows
-  label: Waterfall Rows Kept
-  dtype: int
-  default: '8192'
-  category: Display
-  hide: part
+  default: '''magma'''
+- {id: waterfall_span, label: Waterfall Span (s), dtype: real, category: Display, hide: part, default: '10'}
+- {id: waterfall_rows, label: Waterfall Rows Kept, dtype: int, category: Display, hide: part, default: '8192'}
+- {id: auto_range, label: Fit Range at Start, dtype: bool, category: Display, hide: part, default: 'False'}
 - id: waterfall
   label: Waterfall Rows
   dtype: enum
-  default: '''max'''
   options: ['''max''', '''mean''']
   option_labels: [max, mean]
   category: Display
   hide: part
-- id: auto_range
-  label: Fit Range at Start
-  dtype: bool
-  default: 'False'
-  category: Display
-  hide: part
-- id: drop
-  label: Drop When Behind
-  dtype: bool
-  default: 'False'
-  hide: part
-- id: levels
-  label: Levels
-  dtype: int
-  default: '256'
-  category: Display
-  hide: part
-- id: ref_level
-  label: Reference Level (dB)
-  dtype: real
-  default: '0'
-  category: Display
-  hide: part
-- id: range_db
-  label: Range (dB)
-  dtype: real
-  default: '120'
-  category: Display
-  hide: part
-- id: spectra_per_frame
-  label: Spectra per Frame
-  dtype: raw
-  default: None
-  category: Display
-  hide: part
-- id: rise
-  label: Rise (s)
-  dtype: real
-  default: '0.1'
-  category: Display
-  hide: part
-- id: decay
-  label: Decay (s)
-  dtype: real
-  default: '1.0'
-  category: Display
-  hide: part
-- id: live_time
-  label: Live Average (s)
-  dtype: real
-  default: '0.1'
-  category: Display
-  hide: part
-- id: hold_decay
-  label: Hold Decay (dB/s)
-  dtype: real
-  default: '0'
-  category: Display
-  hide: part
-- id: mask_db
-  label: Mask (dB)
-  dtype: raw
-  default: None
-  category: Trigger
-  hide: part
-- id: learn
-  label: Learn For (s)
-  dtype: real
-  default: '0'
-  category: Trigger
-  hide: part
-- id: margin_db
-  label: Margin (dB)
-  dtype: real
-  default: '6'
-  category: Trigger
-  hide: part
-- id: box
-  label: Density Box
-  dtype: raw
-  default: None
-  category: Trigger
-  hide: part
-- id: threshold
-  label: Density Threshold
-  dtype: real
-  default: '0.1'
-  category: Trigger
-  hide: part
+  default: '''max'''
+- {id: drop, label: Drop When Behind, dtype: bool, hide: part, default: 'False'}
+- {id: mask_db, label: Mask (dB), dtype: raw, category: Trigger, hide: part, default: None}
+- {id: learn, label: Learn For (s), dtype: real, category: Trigger, hide: part, default: '0'}
+- {id: margin_db, label: Margin (dB), dtype: real, category: Trigger, hide: part, default: '6'}
+- {id: box, label: Density Box, dtype: raw, category: Trigger, hide: part, default: None}
+- {id: threshold, label: Density Threshold, dtype: real, category: Trigger, hide: part, default: '0.1'}
 - id: fire_on
   label: Fire On
   dtype: enum
-  default: '''enter'''
   options: ['''enter''', '''leave''']
   option_labels: [enter, leave]
   category: Trigger
   hide: part
-- id: min_duration
-  label: Least Duration (s)
-  dtype: real
-  default: '0'
-  category: Trigger
-  hide: part
-- id: max_duration
-  label: Report After (s)
-  dtype: real
-  default: '1.0'
-  category: Trigger
-  hide: part
-- id: hysteresis_db
-  label: Hysteresis (dB)
-  dtype: real
-  default: '1'
-  category: Trigger
-  hide: part
-- id: holdoff
-  label: Holdoff (s)
-  dtype: real
-  default: '0'
-  category: Trigger
-  hide: part
-- id: repeat
-  label: Repeat
-  dtype: bool
-  default: 'True'
-  category: Trigger
-  hide: part
-- id: capture_dir
-  label: Capture Folder
-  dtype: string
-  default: ''
-  category: Capture
-  hide: part
-- id: pre
-  label: Before (s)
-  dtype: real
-  default: '0.01'
-  category: Capture
-  hide: part
-- id: post
-  label: After (s)
-  dtype: real
-  default: '0.01'
-  category: Capture
-  hide: part
-- id: disk_budget
-  label: Disk Budget (bytes)
-  dtype: real
-  default: 10 * 2**30
-  category: Capture
-  hide: part
-- id: device
-  label: OpenCL Device
-  dtype: string
-  default: ''
-  category: Advanced
-  hide: part
+  default: '''enter'''
+- {id: min_duration, label: Least Duration (s), dtype: real, category: Trigger, hide: part, default: '0'}
+- {id: max_duration, label: Report After (s), dtype: real, category: Trigger, hide: part, default: '1'}
+- {id: hysteresis_db, label: Hysteresis (dB), dtype: real, category: Trigger, hide: part, default: '1'}
+- {id: holdoff, label: Holdoff (s), dtype: real, category: Trigger, hide: part, default: '0'}
+- {id: repeat, label: Repeat, dtype: bool, category: Trigger, hide: part, default: 'True'}
+- {id: capture_dir, label: Capture Folder, dtype: string, default: '', category: Capture, hide: part}
+- {id: pre, label: Before (s), dtype: real, category: Capture, hide: part, default: '0.01'}
+- {id: post, label: After (s), dtype: real, category: Capture, hide: part, default: '0.01'}
+- {id: disk_budget, label: Disk Budget (bytes), dtype: real, default: 10 * 2**30, category: Capture, hide: part}
+- {id: device, label: OpenCL Device, dtype: string, default: '', category: Advanced, hide: part}
 - id: qs
   label: Work-group Side (QS)
   dtype: int
-  default: '0'
-  options: [0, 4, 8, 16, 32]
+  options: ['0', '4', '8', '16', '32']
   option_labels: [Tuned, '4', '8', '16', '32']
   category: Advanced
   hide: part
-- id: buffer_items
-  label: Buffer Items
-  dtype: int
   default: '0'
-  category: Advanced
-  hide: part
-- id: gui_hint
-  label: GUI Hint
-  dtype: gui_hint
-  hide: part
-
+- {id: buffer_items, label: Buffer Items, dtype: int, category: Advanced, hide: part, default: '0'}
+- {id: levels, label: Levels, dtype: int, category: Display, hide: part, default: '256'}
+- {id: ref_level, label: Reference Level (dB), dtype: real, category: Display, hide: part, default: '0'}
+- {id: range_db, label: Range (dB), dtype: real, category: Display, hide: part, default: '120'}
+- {id: spectra_per_frame, label: Spectra per Frame, dtype: raw, category: Display, hide: part, default: None}
+- {id: rise, label: Rise (s), dtype: real, category: Display, hide: part, default: '0.1'}
+- {id: decay, label: Decay (s), dtype: real, category: Display, hide: part, default: '1'}
+- {id: live_time, label: Live Average (s), dtype: real, category: Display, hide: part, default: '0.1'}
+- {id: hold_decay, label: Hold Decay (dB/s), dtype: real, category: Display, hide: part, default: '0'}
+- {id: gui_hint, label: GUI Hint, dtype: gui_hint, hide: part}
 inputs:
-- domain: stream
-  dtype: ${ input_type.port }
-- domain: message
-  id: freq
-  optional: true
-
+- {domain: stream, dtype: '${ input_type.port }'}
+- {domain: message, id: freq, optional: true}
 outputs:
-- domain: message
-  id: freq
-  optional: true
-- domain: message
-  id: event
-  optional: true
-
+- {domain: message, id: freq, optional: true}
+- {domain: message, id: event, optional: true}
 asserts:
-- ${ samp_rate > 0 }
-- ${ fft_size in [2**n for n in range(6, 17)] }
-- ${ 0 <= overlap < 1 }
-- ${ waterfall_span > 0 }
 - ${ 1 <= levels <= 1024 }
-- ${ range_db > 0 }
-- ${ spectra_per_frame is None or spectra_per_frame >= 1 }
+- ${ -1000 <= ref_level <= 1000 }
+- ${ 0.1 <= range_db <= 1000 }
+- ${ spectra_per_frame is None or 1 <= spectra_per_frame <= 2147483647 }
 - ${ rise > 0 }
 - ${ decay > 0 }
 - ${ live_time > 0 }
-- ${ hold_decay >= 0 }
+- ${ 0 <= hold_decay <= 1000000000 }
+- ${ samp_rate > 0 }
+- ${ fft_size in (64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768, 65536) }
+- ${ window_length is None or 1 <= window_length <= 65536 }
+- ${ 0 <= overlap < 1 }
+- ${ -1000 <= offset_db <= 1000 }
+- ${ 1e-05 <= waterfall_span <= 1000000 }
+- ${ 1 <= waterfall_rows <= 65536 }
+- ${ 0 <= learn <= 1000000 }
+- ${ -100 <= margin_db <= 200 }
 - ${ 0 <= threshold <= 1 }
-- ${ holdoff >= 0 }
+- ${ 0 <= min_duration <= 1000000 }
+- ${ max_duration > 0 }
+- ${ 0 <= hysteresis_db <= 100 }
+- ${ 0 <= holdoff <= 1000000 }
 - ${ pre >= 0 }
 - ${ post >= 0 }
+- ${ disk_budget >= 1 }
 - ${ qs in (0, 4, 8, 16, 32) }
 - ${ buffer_items >= 0 }
 - ${ (mask_db is not None) + (learn > 0) + (box is not None) <= 1 }
-- ${ window_length is None or 1 <= window_length <= fft_size }
-
+- ${ window_length is None or window_length <= fft_size }
 templates:
   imports: from gnuradio import afterglow
   make: |-
@@ -311,25 +140,17 @@ templates:
         center_freq=${center_freq},
         fft_size=${fft_size},
         window=${window},
-        overlap=${overlap},
         window_length=${window_length},
+        overlap=${overlap},
         unit=${unit},
         offset_db=${offset_db},
         title=${title},
         colormap=${colormap},
         waterfall_span=${waterfall_span},
         waterfall_rows=${waterfall_rows},
-        waterfall=${waterfall},
         auto_range=${auto_range},
+        waterfall=${waterfall},
         drop=${drop},
-        levels=${levels},
-        ref_level=${ref_level},
-        range_db=${range_db},
-        spectra_per_frame=${spectra_per_frame},
-        rise=${rise},
-        decay=${decay},
-        live_time=${live_time},
-        hold_decay=${hold_decay},
         mask_db=${mask_db},
         learn=${learn},
         margin_db=${margin_db},
@@ -348,6 +169,14 @@ templates:
         device=${device},
         qs=${qs},
         buffer_items=${buffer_items},
+        levels=${levels},
+        ref_level=${ref_level},
+        range_db=${range_db},
+        spectra_per_frame=${spectra_per_frame},
+        rise=${rise},
+        decay=${decay},
+        live_time=${live_time},
+        hold_decay=${hold_decay},
     )
     ${win} = self.${id}.widget
     ${gui_hint() % win}
@@ -356,10 +185,20 @@ templates:
   - set_center_freq(${center_freq})
   - set_fft_size(${fft_size})
   - set_window(${window})
-  - set_overlap(${overlap})
   - set_window_length(${window_length})
+  - set_overlap(${overlap})
   - set_unit(${unit})
   - set_offset_db(${offset_db})
+  - set_margin_db(${margin_db})
+  - set_box(${box})
+  - set_threshold(${threshold})
+  - set_fire_on(${fire_on})
+  - set_min_duration(${min_duration})
+  - set_max_duration(${max_duration})
+  - set_hysteresis_db(${hysteresis_db})
+  - set_holdoff(${holdoff})
+  - set_repeat(${repeat})
+  - set_levels(${levels})
   - set_ref_level(${ref_level})
   - set_range_db(${range_db})
   - set_spectra_per_frame(${spectra_per_frame})
@@ -368,12 +207,6 @@ templates:
   - set_live_time(${live_time})
   - set_hold_decay(${hold_decay})
   - set_mask(${mask_db})
-  - set_box(${box})
-  - set_threshold(${threshold})
-  - set_min_duration(${min_duration})
-  - set_hysteresis_db(${hysteresis_db})
-  - set_holdoff(${holdoff})
-
 documentation: |
   The live window: persistence and traces above a waterfall. Press ? in it for the keys.
 
@@ -381,7 +214,46 @@ documentation: |
 
   GRC has no cu8 port type, so a cu8 input shows as sc8. Tags rx_freq, rx_rate and rx_time are followed, and so is ("freq", Hz) on the port freq.
 
-  Window Length: None for the FFT size; a shorter window is zero-padded.
-  OpenCL Device: part of a name, gpu, cpu or an index; empty for the best.
-
+  Input Type: The type of a sample.
+  Sample Rate: Samples per second.
+  Center Frequency (Hz): The centre frequency in Hz.
+  FFT Size: The number of bins.
+  Window: The FFT's window, by name or as taps.
+  Window Length: Samples in a window, at most the FFT size. The rest is zero-padded. None: the FFT size.
+  Overlap: The share of a window that the next repeats.
+  Unit: The unit of every level.
+  Calibration (dB): A calibration, added to every level.
+  Title: A caption.
+  Colour Map: The colours of both plots.
+  Waterfall Span (s): Seconds that the waterfall shows.
+  Waterfall Rows Kept: Rows kept for scrolling back, in 256 MiB at most.
+  Fit Range at Start: Fits the range of levels to the first frames.
+  Waterfall Rows: What a waterfall's row holds.
+  Drop When Behind: Sheds load, and counts it in dropped, instead of holding up the source.
+  Mask (dB): One level, one for each bin, (frequency, level) points, or a CSV file's path.
+  Learn For (s): The mask is the max of this many seconds, plus the margin.
+  Margin (dB): How far a learned mask is over the max.
+  Density Box: Instead of a mask: fires on frames in which enough spectra have a bin inside.
+  Density Threshold: A box fires on more than this share of a frame's spectra.
+  Fire On: When the signal rises over the mask, or falls back under it.
+  Least Duration (s): Shorter events are ignored.
+  Report After (s): An event is reported when it ends, or once when it has lasted this long.
+  Hysteresis (dB): An event goes on until every bin is this far under the mask.
+  Holdoff (s): The least time from one event's offset to the next.
+  Repeat: With False, each event disarms the trigger until arm().
+  Capture Folder: Each event's samples are saved here, as SigMF.
+  Before (s): Seconds saved before an event.
+  After (s): Seconds saved after its end.
+  Disk Budget (bytes): The most that the captures in the folder may take, earlier ones included.
+  OpenCL Device: Where the kernels run. Empty: AFTERGLOW_DEVICE, or the best.
+  Work-group Side (QS): Counts the histogram in QS x QS work-groups; 0 is the tuned choice.
+  Buffer Items: The size of a block's input buffer, which trades memory for rate; 0 is automatic.
+  Levels: The histogram's rows.
+  Reference Level (dB): The histogram's top.
+  Range (dB): The histogram's height.
+  Spectra per Frame: How many spectra a frame sums up. None: 1/30 s of signal.
+  Rise (s): Seconds of signal in which persistence builds.
+  Decay (s): Seconds of signal in which persistence fades.
+  Live Average (s): The time constant of the live trace.
+  Hold Decay (dB/s): How fast the hold falls, in dB/s.
 file_format: 1

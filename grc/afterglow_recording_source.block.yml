@@ -1,77 +1,34 @@
+# Written by scripts/generate from the settings' declarations. Do not edit.
 id: afterglow_recording_source
-
 label: Afterglow Recording Source
-
 category: '[Afterglow]'
-
 flags: [python]
-
 parameters:
-- id: path
-  label: File
-  dtype: file_open
-  default: ''
+- {id: path, label: File, dtype: file_open, default: ''}
 - id: output_type
   label: Output Type
-  dtype: enum
   default: '''cf32'''
+  dtype: enum
   options: ['''cf32''', '''sc16''', '''sc8''', '''cu8''', '''f32''']
   option_labels: [cf32, sc16, sc8, cu8, f32]
   option_attributes:
     port: [complex, sc16, sc8, sc8, float]
   hide: part
-- id: repeat
-  label: Repeat
-  dtype: bool
-  default: 'False'
-  hide: part
-- id: start
-  label: Start (s)
-  dtype: real
-  default: '0'
-  hide: part
-- id: duration
-  label: Duration (s)
-  dtype: raw
-  default: None
-  hide: part
-- id: format
-  label: Format
-  dtype: string
-  default: ''
-  category: Overrides
-  hide: part
-- id: samp_rate
-  label: Sample Rate
-  dtype: raw
-  default: None
-  category: Overrides
-  hide: part
-- id: center_freq
-  label: Center Frequency (Hz)
-  dtype: raw
-  default: None
-  category: Overrides
-  hide: part
-- id: channel
-  label: Channel
-  dtype: int
-  default: '0'
-  hide: part
-- id: swap_iq
-  label: Swap I and Q
-  dtype: bool
-  default: 'False'
-  hide: part
-
+- {id: repeat, label: Repeat, dtype: bool, hide: part, default: 'False'}
+- {id: start, label: Start (s), dtype: real, hide: part, default: '0'}
+- {id: duration, label: Duration (s), dtype: raw, hide: part, default: None}
+- {id: format, label: Format, dtype: string, default: '', category: Overrides, hide: part}
+- {id: samp_rate, label: Sample Rate, dtype: raw, category: Overrides, hide: part, default: None}
+- {id: center_freq, label: Center Frequency (Hz), dtype: raw, category: Overrides, hide: part, default: None}
+- {id: channel, label: Channel, dtype: int, hide: part, default: '0'}
+- {id: swap_iq, label: Swap I and Q, dtype: bool, hide: part, default: 'False'}
 outputs:
-- domain: stream
-  dtype: ${ output_type.port }
-
+- {domain: stream, dtype: '${ output_type.port }'}
 asserts:
 - ${ start >= 0 }
+- ${ duration is None or duration >= 0 }
 - ${ samp_rate is None or samp_rate > 0 }
-
+- ${ 0 <= channel <= 65536 }
 templates:
   imports: from gnuradio import afterglow
   make: |-
@@ -87,10 +44,16 @@ templates:
         channel=${channel},
         swap_iq=${swap_iq},
     )
-
 documentation: |
   Plays SigMF, WAV or raw samples, with rx_rate, rx_freq and rx_time tags. It has no throttle.
 
   Output Type is the recording's own, which is fastest, or cf32, to which any converts. The Overrides replace what the file or its name says; None and empty leave it.
 
+  Start (s): Seconds to skip.
+  Duration (s): Seconds to read. None: to the end.
+  Format: How the samples are stored.
+  Sample Rate: Samples per second.
+  Center Frequency (Hz): The centre frequency in Hz.
+  Channel: Which of several, counted from 0.
+  Swap I and Q: For a mirrored spectrum.
 file_format: 1

@@ -1,192 +1,88 @@
+# Written by scripts/generate from the settings' declarations. Do not edit.
 id: afterglow_trigger
-
 label: Afterglow Trigger
-
 category: '[Afterglow]'
-
 flags: [python]
-
 parameters:
 - id: input_type
   label: Input Type
   dtype: enum
-  default: '''cf32'''
   options: ['''cf32''', '''sc16''', '''sc8''', '''cu8''', '''f32''']
   option_labels: [cf32, sc16, sc8, cu8, f32]
   option_attributes:
     port: [complex, sc16, sc8, sc8, float]
   hide: part
-- id: samp_rate
-  label: Sample Rate
-  dtype: real
-  default: samp_rate
-- id: center_freq
-  label: Center Frequency (Hz)
-  dtype: real
-  default: '0'
-- id: fft_size
-  label: FFT Size
-  dtype: int
-  default: '1024'
+  default: '''cf32'''
+- {id: samp_rate, label: Sample Rate, dtype: real, default: samp_rate}
+- {id: center_freq, label: Center Frequency (Hz), dtype: real, default: '0'}
+- {id: fft_size, label: FFT Size, dtype: int, default: '1024'}
 - id: window
   label: Window
   dtype: raw
+  options: ['''blackman-harris''', '''hann''', '''hamming''', '''blackman''', '''rectangular''', '''flat-top''', '''kaiser''']
+  option_labels: [blackman-harris, hann, hamming, blackman, rectangular, flat-top, kaiser]
+  hide: part
   default: '''blackman-harris'''
-  options: ['''blackman-harris''', '''hann''', '''hamming''', '''blackman''', '''rectangular''', '''kaiser''', '''flat-top''']
-  option_labels: [blackman-harris, hann, hamming, blackman, rectangular, kaiser, flat-top]
-  hide: part
-- id: overlap
-  label: Overlap
-  dtype: real
-  default: '0.5'
-- id: window_length
-  label: Window Length
-  dtype: raw
-  default: None
-  category: Advanced
-  hide: part
+- {id: window_length, label: Window Length, dtype: raw, category: Advanced, hide: part, default: None}
+- {id: overlap, label: Overlap, dtype: real, default: '0.5'}
 - id: unit
   label: Unit
   dtype: enum
-  default: '''dBFS'''
   options: ['''dBFS''', '''dBFS/Hz''']
   option_labels: [dBFS, dBFS/Hz]
   hide: part
-- id: offset_db
-  label: Calibration (dB)
-  dtype: real
-  default: '0'
-  hide: part
-- id: mask_db
-  label: Mask (dB)
-  dtype: raw
-  default: '-40'
-- id: learn
-  label: Learn For (s)
-  dtype: real
-  default: '0'
-  hide: part
-- id: margin_db
-  label: Margin (dB)
-  dtype: real
-  default: '6'
-  hide: part
-- id: box
-  label: Density Box
-  dtype: raw
-  default: None
-  hide: part
-- id: threshold
-  label: Density Threshold
-  dtype: real
-  default: '0.1'
-  hide: part
+  default: '''dBFS'''
+- {id: offset_db, label: Calibration (dB), dtype: real, hide: part, default: '0'}
+- {id: mask_db, label: Mask (dB), dtype: raw, default: '-40'}
+- {id: learn, label: Learn For (s), dtype: real, hide: part, default: '0'}
+- {id: margin_db, label: Margin (dB), dtype: real, hide: part, default: '6'}
+- {id: box, label: Density Box, dtype: raw, hide: part, default: None}
+- {id: threshold, label: Density Threshold, dtype: real, hide: part, default: '0.1'}
 - id: fire_on
   label: Fire On
   dtype: enum
-  default: '''enter'''
   options: ['''enter''', '''leave''']
   option_labels: [enter, leave]
   category: Trigger
   hide: part
-- id: min_duration
-  label: Least Duration (s)
-  dtype: real
-  default: '0'
-  category: Trigger
-  hide: part
-- id: max_duration
-  label: Report After (s)
-  dtype: real
-  default: '1.0'
-  category: Trigger
-  hide: part
-- id: hysteresis_db
-  label: Hysteresis (dB)
-  dtype: real
-  default: '1'
-  category: Trigger
-  hide: part
-- id: holdoff
-  label: Holdoff (s)
-  dtype: real
-  default: '0'
-  category: Trigger
-  hide: part
-- id: repeat
-  label: Repeat
-  dtype: bool
-  default: 'True'
-  category: Trigger
-  hide: part
-- id: capture_dir
-  label: Capture Folder
-  dtype: string
-  default: ''
-  category: Capture
-  hide: part
-- id: pre
-  label: Before (s)
-  dtype: real
-  default: '0.01'
-  category: Capture
-  hide: part
-- id: post
-  label: After (s)
-  dtype: real
-  default: '0.01'
-  category: Capture
-  hide: part
-- id: disk_budget
-  label: Disk Budget (bytes)
-  dtype: real
-  default: 10 * 2**30
-  category: Capture
-  hide: part
-- id: spectra_per_frame
-  label: Spectra per Frame
-  dtype: raw
-  default: None
-  category: Trigger
-  hide: part
-- id: device
-  label: OpenCL Device
-  dtype: string
-  default: ''
-  category: Advanced
-  hide: part
-- id: buffer_items
-  label: Buffer Items
-  dtype: int
-  default: '0'
-  category: Advanced
-  hide: part
-
+  default: '''enter'''
+- {id: min_duration, label: Least Duration (s), dtype: real, category: Trigger, hide: part, default: '0'}
+- {id: max_duration, label: Report After (s), dtype: real, category: Trigger, hide: part, default: '1'}
+- {id: hysteresis_db, label: Hysteresis (dB), dtype: real, category: Trigger, hide: part, default: '1'}
+- {id: holdoff, label: Holdoff (s), dtype: real, category: Trigger, hide: part, default: '0'}
+- {id: repeat, label: Repeat, dtype: bool, category: Trigger, hide: part, default: 'True'}
+- {id: capture_dir, label: Capture Folder, dtype: string, default: '', category: Capture, hide: part}
+- {id: pre, label: Before (s), dtype: real, category: Capture, hide: part, default: '0.01'}
+- {id: post, label: After (s), dtype: real, category: Capture, hide: part, default: '0.01'}
+- {id: disk_budget, label: Disk Budget (bytes), dtype: real, default: 10 * 2**30, category: Capture, hide: part}
+- {id: device, label: OpenCL Device, dtype: string, default: '', category: Advanced, hide: part}
+- {id: buffer_items, label: Buffer Items, dtype: int, category: Advanced, hide: part, default: '0'}
+- {id: spectra_per_frame, label: Spectra per Frame, dtype: raw, category: Trigger, hide: part, default: None}
 inputs:
-- domain: stream
-  dtype: ${ input_type.port }
-- domain: message
-  id: freq
-  optional: true
-
+- {domain: stream, dtype: '${ input_type.port }'}
+- {domain: message, id: freq, optional: true}
 outputs:
-- domain: message
-  id: event
-  optional: true
-
+- {domain: message, id: event, optional: true}
 asserts:
+- ${ spectra_per_frame is None or 1 <= spectra_per_frame <= 2147483647 }
 - ${ samp_rate > 0 }
-- ${ fft_size in [2**n for n in range(6, 17)] }
+- ${ fft_size in (64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768, 65536) }
+- ${ window_length is None or 1 <= window_length <= 65536 }
 - ${ 0 <= overlap < 1 }
+- ${ -1000 <= offset_db <= 1000 }
+- ${ 0 <= learn <= 1000000 }
+- ${ -100 <= margin_db <= 200 }
 - ${ 0 <= threshold <= 1 }
-- ${ holdoff >= 0 }
+- ${ 0 <= min_duration <= 1000000 }
+- ${ max_duration > 0 }
+- ${ 0 <= hysteresis_db <= 100 }
+- ${ 0 <= holdoff <= 1000000 }
 - ${ pre >= 0 }
 - ${ post >= 0 }
-- ${ spectra_per_frame is None or spectra_per_frame >= 1 }
+- ${ disk_budget >= 1 }
 - ${ buffer_items >= 0 }
 - ${ (mask_db is not None) + (learn > 0) + (box is not None) == 1 }
-- ${ window_length is None or 1 <= window_length <= fft_size }
-
+- ${ window_length is None or window_length <= fft_size }
 templates:
   imports: from gnuradio import afterglow
   make: |-
@@ -196,8 +92,8 @@ templates:
         center_freq=${center_freq},
         fft_size=${fft_size},
         window=${window},
-        overlap=${overlap},
         window_length=${window_length},
+        overlap=${overlap},
         unit=${unit},
         offset_db=${offset_db},
         mask_db=${mask_db},
@@ -215,36 +111,62 @@ templates:
         pre=${pre},
         post=${post},
         disk_budget=${disk_budget},
-        spectra_per_frame=${spectra_per_frame},
         device=${device},
         buffer_items=${buffer_items},
+        spectra_per_frame=${spectra_per_frame},
     )
   callbacks:
   - set_samp_rate(${samp_rate})
   - set_center_freq(${center_freq})
+  - set_fft_size(${fft_size})
   - set_window(${window})
-  - set_overlap(${overlap})
   - set_window_length(${window_length})
+  - set_overlap(${overlap})
   - set_unit(${unit})
   - set_offset_db(${offset_db})
-  - set_mask(${mask_db})
+  - set_margin_db(${margin_db})
   - set_box(${box})
   - set_threshold(${threshold})
+  - set_fire_on(${fire_on})
   - set_min_duration(${min_duration})
+  - set_max_duration(${max_duration})
   - set_hysteresis_db(${hysteresis_db})
   - set_holdoff(${holdoff})
-
+  - set_repeat(${repeat})
+  - set_spectra_per_frame(${spectra_per_frame})
+  - set_mask(${mask_db})
 documentation: |
   Tests every spectrum, publishes each event, and with a Capture Folder saves its samples as SigMF.
 
-  Give one of these, and leave the others None or 0.
-  Mask: one level, one for each bin, (frequency, level) points, or a CSV file's path in quotes.
-  Learn For: the mask is the max of this many seconds, plus Margin.
-  Density Box: (freq_low, freq_high, level_low, level_high); it fires when more than Density Threshold of a frame's spectra have a bin inside.
+  Give one of Mask, Learn For and Density Box, and leave the others None or 0. A CSV file's path goes in quotes. A box is (freq_low, freq_high, level_low, level_high).
 
   GRC has no cu8 port type, so a cu8 input shows as sc8. Tags rx_freq, rx_rate and rx_time are followed, and so is ("freq", Hz) on the port freq.
 
-  Window Length: None for the FFT size; a shorter window is zero-padded.
-  OpenCL Device: part of a name, gpu, cpu or an index; empty for the best.
-
+  Input Type: The type of a sample.
+  Sample Rate: Samples per second.
+  Center Frequency (Hz): The centre frequency in Hz.
+  FFT Size: The number of bins.
+  Window: The FFT's window, by name or as taps.
+  Window Length: Samples in a window, at most the FFT size. The rest is zero-padded. None: the FFT size.
+  Overlap: The share of a window that the next repeats.
+  Unit: The unit of every level.
+  Calibration (dB): A calibration, added to every level.
+  Mask (dB): One level, one for each bin, (frequency, level) points, or a CSV file's path.
+  Learn For (s): The mask is the max of this many seconds, plus the margin.
+  Margin (dB): How far a learned mask is over the max.
+  Density Box: Instead of a mask: fires on frames in which enough spectra have a bin inside.
+  Density Threshold: A box fires on more than this share of a frame's spectra.
+  Fire On: When the signal rises over the mask, or falls back under it.
+  Least Duration (s): Shorter events are ignored.
+  Report After (s): An event is reported when it ends, or once when it has lasted this long.
+  Hysteresis (dB): An event goes on until every bin is this far under the mask.
+  Holdoff (s): The least time from one event's offset to the next.
+  Repeat: With False, each event disarms the trigger until arm().
+  Capture Folder: Each event's samples are saved here, as SigMF.
+  Before (s): Seconds saved before an event.
+  After (s): Seconds saved after its end.
+  Disk Budget (bytes): The most that the captures in the folder may take, earlier ones included.
+  OpenCL Device: Where the kernels run. Empty: AFTERGLOW_DEVICE, or the best.
+  Buffer Items: The size of a block's input buffer, which trades memory for rate; 0 is automatic.
+  Spectra per Frame: How many spectra a frame sums up. None: 1/30 s of signal.
 file_format: 1

@@ -1,16 +1,13 @@
+# Written by scripts/generate from the settings' declarations. Do not edit.
 id: afterglow_unpack
-
 label: Afterglow Unpack
-
 category: '[Afterglow]'
-
 flags: [python]
-
 parameters:
 - id: input_type
   label: Input Type
-  dtype: enum
   default: '''sc16'''
+  dtype: enum
   options: ['''sc16''', '''sc8''', '''cu8''']
   option_labels: [sc16, sc8, cu8]
   option_attributes:
@@ -19,30 +16,19 @@ parameters:
 - id: output_type
   label: Output Type
   dtype: enum
-  default: '''cf32'''
   options: ['''cf32''', '''sc16''']
   option_labels: [cf32, sc16]
   option_attributes:
     port: [complex, sc16]
   hide: part
-- id: device
-  label: OpenCL Device
-  dtype: string
-  default: ''
-  category: Advanced
-  hide: part
-
+  default: '''cf32'''
+- {id: device, label: OpenCL Device, dtype: string, default: '', category: Advanced, hide: part}
 inputs:
-- domain: stream
-  dtype: ${ input_type.port }
-
+- {domain: stream, dtype: '${ input_type.port }'}
 outputs:
-- domain: stream
-  dtype: ${ output_type.port }
-
+- {domain: stream, dtype: '${ output_type.port }'}
 asserts:
 - ${ not (input_type.port == 'sc16' and output_type.port == 'sc16') }
-
 templates:
   imports: from gnuradio import afterglow
   make: |-
@@ -51,10 +37,10 @@ templates:
         output_type=${output_type},
         device=${device},
     )
-
 documentation: |
   Packed integer samples to complex floats at full scale 1. The 8-bit types also widen to sc16, unscaled: cu8 less 128.
 
   GRC has no cu8 port type, so a cu8 input shows as sc8.
 
+  OpenCL Device: Where the kernels run. Empty: AFTERGLOW_DEVICE, or the best.
 file_format: 1

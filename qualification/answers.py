@@ -50,7 +50,7 @@ def _expect_levels(what: str, found: Array, wanted: Array) -> None:
 
 
 def _expect_tuned_plan(analyzer: Analyzer, shape: str) -> None:
-    used = analyzer._pipeline.plan
+    used = analyzer._engine.pipeline.plan
     tuned = choose_plan(analyzer.device, analyzer.settings.fft_size, shape)
     if used != tuned or analyzer.shape != shape:
         raise Wrong(f"it ran {used}, where the tuned plan of the {shape} shape is {tuned}")

@@ -1,6 +1,5 @@
 """The GRC files, the examples, and GNU Radio Companion itself."""
 
-import ast
 import importlib
 import inspect
 import os
@@ -114,12 +113,27 @@ def test_each_definition_matches_its_constructor(definitions, display, tmp_path)
 
 
 def test_grc_defaults_are_the_librarys(definitions):
-    from gr_afterglow import Settings
+    from gnuradio import afterglow
 
-    defaults = {name: each.default for name, each in inspect.signature(Settings).parameters.items()}
-    for each in definitions["analyzer"]["parameters"]:
-        if each["id"] in defaults and each["id"] != "samp_rate":
-            assert ast.literal_eval(each["default"]) == defaults[each["id"]]
+    # A dialog needs a port type, a mask, and the flowgraph's own rate.
+    meant = {
+        ("trigger", "mask_db"): "-40",
+        ("recording_source", "output_type"): "'cf32'",
+        ("qt_sink", "samp_rate"): "samp_rate",
+        ("peaks", "samp_rate"): "samp_rate",
+    }
+    compared, different = set(), {}
+    for name, definition in definitions.items():
+        arguments = inspect.signature(getattr(afterglow, name).__init__).parameters
+        for each in definition["parameters"]:
+            if each["id"] == "gui_hint" or arguments[each["id"]].default is inspect.Parameter.empty:
+                continue
+            compared.add(name)
+            default, is_text = arguments[each["id"]].default, each["dtype"] == "string"
+            shown = each["default"] if is_text else eval(each["default"], {"samp_rate": None})
+            if shown != ((default or "") if is_text else default):
+                different[name, each["id"]] = each["default"]
+    assert different == meant and compared == set(afterglow.__all__)
 
 
 def test_the_headless_examples_run(compiled):

@@ -215,7 +215,7 @@ def test_captures_are_valid_sigmf_and_never_overwrite(tmp_path):
         assert recording.captures[0].time == pytest.approx(1.7e9 + 0.0095, abs=0.001)
 
 
-@pytest.mark.parametrize("fault", ["budget", "full", "slow"])
+@pytest.mark.parametrize("fault", ["budget", "full", "slow", "bug"])
 def test_a_bad_disk_loses_captures_and_does_not_stall(tmp_path, monkeypatch, fault):
     released, write = threading.Event(), writer._write
 
@@ -225,13 +225,14 @@ def test_a_bad_disk_loses_captures_and_does_not_stall(tmp_path, monkeypatch, fau
         write(path, parts)
         if fault == "full":
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        if fault == "bug":
+            raise KeyError("not ours")
 
     monkeypatch.setattr(writer, "_write", bad_write)
     monkeypatch.setattr(writer, "_QUEUE_BYTES", 1 if fault == "slow" else 2**30)
     budget = 60_000 if fault == "budget" else 1e9
-    with pytest.warns(
-        AfterglowWarning, match={"budget": "budget", "full": "No space", "slow": "slow"}[fault]
-    ):
+    cause = {"budget": "budget", "full": "No space", "slow": "slow", "bug": "KeyError"}[fault]
+    with pytest.warns(AfterglowWarning, match=cause):
         trigger = Trigger(
             1e6,
             mask_db=-30,
@@ -245,7 +246,7 @@ def test_a_bad_disk_loses_captures_and_does_not_stall(tmp_path, monkeypatch, fau
         assert len(trigger.events()) == 4
         released.set()
         trigger.finish()
-    saved = 0 if fault == "full" else 1
+    saved = 0 if fault in ("full", "bug") else 1
     assert trigger.captures_lost == 4 - saved and len(list(tmp_path.iterdir())) == 2 * saved
 
 

@@ -290,6 +290,20 @@ def test_changes_while_it_runs_and_gr_fosphors_calls(window):
     assert first.widget.controls.boxes["window"].currentText() == "kaiser"
 
 
+def test_grcs_order_of_setters_ends_at_the_new_size_with_its_taps_and_mask(window):
+    shown = window(two_tones(), live=True, window=np.hanning(1024), mask_db=[0] * 1024)
+    sink = shown.sink
+    for size in (2048, 512):
+        sink.set_fft_size(size)
+        assert sink.set_window(np.hanning(size)) and sink.set_mask(-np.arange(size) / size)
+        shown.until(lambda size=size: sink.mask_db[-1] == -(size - 1) / size)
+        assert (sink.settings.fft_size, sink.settings.window) == (size, tuple(np.hanning(size)))
+        assert len(sink.mask_db) == size and not sink._hub.status.notice
+    assert sink.set_fft_size(2048) and sink.configure(fft_size=1024)
+    shown.wait(0.3)
+    assert sink.settings.fft_size == 1024
+
+
 @pytest.mark.parametrize("drop", [False, True])
 def test_overload_is_dropped_only_when_asked(window, drop):
     shown = window(

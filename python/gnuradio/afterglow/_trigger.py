@@ -126,7 +126,7 @@ class trigger(TriggerBlock):
     Give one of `mask_db`, `learn` and `box`.
     """
 
-    @takes(*TRIGGER_GROUPS, Settings, Placement, Buffering)
+    @takes(Settings, *TRIGGER_GROUPS, Placement, Buffering)
     def __init__(self, samp_rate: float, **settings: Any) -> None:
         buffering, wanted = pop_group(Buffering, settings), TriggerSettings.pop_from(settings)
         if not wanted.criteria:

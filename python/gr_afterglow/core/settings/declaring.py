@@ -31,6 +31,9 @@ class Setting:
     def checked(self, name: str, value: Any) -> Any:
         return None if value is None and self.default is None else self.limits.check(name, value)
 
+    def flag_name(self, name: str) -> str:
+        return self.flag.split()[0] if self.flag.startswith("--") else f"--{name.replace('_', '-')}"
+
     @property
     def annotation(self) -> str:
         return self.limits.annotation + (" | None" if self.default is None else "")

@@ -24,7 +24,7 @@ class Placement(Group):
         None,
         _DEVICE,
         "OpenCL Device",
-        "The OpenCL device",
+        "Where the kernels run",
         flag="SPEC",
         unset="AFTERGLOW_DEVICE, or the best",
     )

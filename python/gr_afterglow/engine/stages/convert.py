@@ -17,10 +17,10 @@ from gr_afterglow.opencl.ops.convert import PadOp, QuantizeOp, UnpackOp
 from .base import MAX_VLEN, ItemStage
 
 PAD_PRECISIONS = {
-    "float32": "single",
     "complex64": "single",
-    "float64": "double",
+    "float32": "single",
     "complex128": "double",
+    "float64": "double",
 }
 
 

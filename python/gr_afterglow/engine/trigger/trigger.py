@@ -27,7 +27,7 @@ class Trigger(Analyzer):
     `configure` also takes the rules of firing, and `box`.
     """
 
-    @takes(*TRIGGER_GROUPS, Settings, Placement)
+    @takes(Settings, *TRIGGER_GROUPS, Placement)
     def __init__(
         self,
         samp_rate: float,

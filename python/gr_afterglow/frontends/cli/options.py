@@ -37,8 +37,7 @@ def add_flags(parser: Any, group: type[Group], *only: str, **other_defaults: obj
     for name, declared in declarations(group).items():
         if not declared.flag or (only and name not in only):
             continue
-        words = declared.flag.split()
-        flag = words.pop(0) if words[0].startswith("--") else f"--{name.replace('_', '-')}"
+        flag, value_name = declared.flag_name(name), declared.flag.split()[-1]
         if declared.limits is SWITCH:
             parser.add_argument(flag, dest=name, action="store_true", help=declared.help)
             continue
@@ -47,8 +46,8 @@ def add_flags(parser: Any, group: type[Group], *only: str, **other_defaults: obj
         )
         if default := other_defaults.get(name, declared.default_words):
             text += f" (default: {default})"
-        reader = _READERS.get(words[0]) or _READERS.get(declared.limits.annotation)
-        parser.add_argument(flag, dest=name, type=reader, metavar=words[0], help=text)
+        reader = _READERS.get(value_name) or _READERS.get(declared.limits.annotation)
+        parser.add_argument(flag, dest=name, type=reader, metavar=value_name, help=text)
 
 
 # By the name of a flag's value, or else by its type.

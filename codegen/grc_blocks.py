@@ -1,0 +1,261 @@
+"""For each block: its ports, its text in Companion, and its arguments that are not settings."""
+
+from collections.abc import Callable, Sequence
+
+from gr_afterglow.core.samples import SAMPLE_TYPES
+from gr_afterglow.core.settings.analysis import DisplaySettings
+from gr_afterglow.core.settings.declaring import declarations
+from gr_afterglow.engine.stages.convert import PAD_PRECISIONS
+from gr_afterglow.live.frame_hub import SENT_TRACES
+from gr_afterglow.opencl.ops.minmax import ELEMENTS
+from gr_afterglow.results.statistics import FRAME_OUTPUTS, IMAGE_OUTPUTS
+
+from .grc import Block, Entry, options
+
+
+def _stream(dtype: str, vlen: str = "") -> Entry:
+    return {"domain": "stream", "dtype": dtype} | ({"vlen": f"${{ {vlen} }}"} if vlen else {})
+
+
+def _message(name: str) -> Entry:
+    return {"domain": "message", "id": name, "optional": True}
+
+
+def _chosen_ports(names: Sequence[str], port: Callable[[str], Entry]) -> list[Entry]:
+    """As many as `outputs` can name. `port` is given an expression for the set of one's name."""
+    return [
+        port(f"set(outputs[{index}:{index + 1}])") | {"hide": f"${{ len(outputs) <= {index} }}"}
+        for index in range(len(names))
+    ]
+
+
+def _frame_ports(bins: str) -> list[Entry]:
+    def port(name: str) -> Entry:
+        return _stream("float", f"{bins} * (levels if {name} & set({IMAGE_OUTPUTS}) else 1)")
+
+    return _chosen_ports(FRAME_OUTPUTS, port)
+
+
+def _outputs_among(names: Sequence[str]) -> str:
+    return f"not isinstance(outputs, str) and set(outputs) <= set({names})"
+
+
+_OUTPUTS = {"outputs": {"label": "Outputs", "dtype": "raw"}}
+_VLEN = {"vlen": {"label": "Vector Length", "dtype": "int", "default": "1024"}}
+_IQ = (_stream("${ input_type.port }"), _message("freq"))
+_WINDOW_FITS = "window_length is None or window_length <= fft_size"
+_CRITERIA = "(mask_db is not None) + (learn > 0) + (box is not None)"
+_SET_MASK = "set_mask(${mask_db})"
+_EQUALIZED, _EXTREMES = ("image", "lut", "histogram"), ("min", "max", "argmin", "argmax")
+_IN_FRONT: Entry = {"category": "General"}
+_OVERRIDE: Entry = {"category": "Overrides", "hide": "part"}
+
+_NO_CU8 = "GRC has no cu8 port type, so a cu8 input shows as sc8."
+_ABOUT_IQ = (
+    f'{_NO_CU8} Tags rx_freq, rx_rate and rx_time are followed, and so is ("freq", Hz) on the '
+    "port freq."
+)
+_TRACES = ", ".join(name for name in FRAME_OUTPUTS if name not in IMAGE_OUTPUTS)
+_ABOUT_FRAMES = (
+    "Outputs names the ports, in order; each gives one vector a frame.\n"
+    f"{_TRACES}: a level in dB for each bin.\n"
+    f"{', '.join(IMAGE_OUTPUTS)}: Levels rows of bins, the weakest row first."
+)
+
+BLOCKS = (
+    Block(
+        "analyzer",
+        "Analyzer",
+        "Puts every sample through an FFT into a persistence histogram. A full-scale tone reads "
+        f"0 dBFS.\n\n{_ABOUT_FRAMES}\n\n{_ABOUT_IQ}",
+        inputs=_IQ,
+        outputs=_frame_ports("fft_size"),
+        last=_OUTPUTS,
+        asserts=(_outputs_among(FRAME_OUTPUTS), _WINDOW_FITS),
+    ),
+    Block(
+        "qt_sink",
+        "Qt Sink",
+        "The live window: persistence and traces above a waterfall. Press ? in it for the keys.\n\n"
+        'A double click publishes ("freq", Hz). It holds up its source and loses nothing, unless '
+        "Drop When Behind is set. The Trigger and Capture tabs are as in Afterglow Trigger.\n\n"
+        f"{_ABOUT_IQ}",
+        inputs=_IQ,
+        outputs=(_message("freq"), _message("event")),
+        asserts=(f"{_CRITERIA} <= 1", _WINDOW_FITS),
+        callbacks=(_SET_MASK,),
+        has_window=True,
+    ),
+    Block(
+        "trigger",
+        "Trigger",
+        "Tests every spectrum, publishes each event, and with a Capture Folder saves its samples "
+        "as SigMF.\n\nGive one of Mask, Learn For and Density Box, and leave the others None or 0. "
+        "A CSV file's path goes in quotes. A box is (freq_low, freq_high, level_low, level_high)."
+        f"\n\n{_ABOUT_IQ}",
+        inputs=_IQ,
+        outputs=(_message("event"),),
+        left_out=[name for name in declarations(DisplaySettings) if name != "spectra_per_frame"]
+        + ["qs"],
+        differences={
+            "mask_db": _IN_FRONT | {"default": "-40", "hide": "none"},
+            **dict.fromkeys(("learn", "margin_db", "box", "threshold"), _IN_FRONT),
+            "spectra_per_frame": {"category": "Trigger"},
+        },
+        asserts=(f"{_CRITERIA} == 1", _WINDOW_FITS),
+        callbacks=(_SET_MASK,),
+    ),
+    Block(
+        "recording_source",
+        "Recording Source",
+        "Plays SigMF, WAV or raw samples, with rx_rate, rx_freq and rx_time tags. It has no "
+        "throttle.\n\nOutput Type is the recording's own, which is fastest, or cf32, to which any "
+        "converts. The Overrides replace what the file or its name says; None and empty leave it.",
+        outputs=(_stream("${ output_type.port }"),),
+        first={
+            "path": {"label": "File", "dtype": "file_open", "default": ""},
+            "output_type": {"label": "Output Type", "default": "'cf32'"}
+            | options(list(SAMPLE_TYPES)),
+            "repeat": {"label": "Repeat", "dtype": "bool", "hide": "part"},
+        },
+        differences=dict.fromkeys(("format", "samp_rate", "center_freq"), _OVERRIDE),
+    ),
+    Block(
+        "frame_sink",
+        "Frame Sink",
+        "The live window, for frames that an Afterglow Analyzer made elsewhere. Give it that "
+        f"analyzer's settings.\n\nEach input vector is one frame: {', '.join(SENT_TRACES)} and "
+        "persistence, end to end.",
+        inputs=(_stream("float", f"({len(SENT_TRACES)} + levels) * fft_size"),),
+        outputs=(_message("freq"),),
+        left_out=("input_type", "offset_db", "live_time", "hold_decay", "auto_range"),
+        asserts=(_WINDOW_FITS,),
+        has_window=True,
+    ),
+    Block(
+        "power_spectrum",
+        "Power Spectrum",
+        "Every spectrum of a stream, calibrated, in dB, ascending in frequency. A spectrum that "
+        f"holds NaN or Inf comes out as NaN.\n\n{_ABOUT_IQ}",
+        inputs=_IQ,
+        outputs=(_stream("float", "fft_size"),),
+        asserts=(_WINDOW_FITS,),
+    ),
+    Block(
+        "histogram",
+        "Histogram",
+        "The analyzer's statistics of any vectors of dB levels, also from stock blocks.\n\n"
+        f"{_ABOUT_FRAMES}",
+        inputs=(_stream("float", "vlen"),),
+        outputs=_frame_ports("vlen"),
+        last=_OUTPUTS,
+        differences={
+            "spectra_per_frame": _IN_FRONT | {"dtype": "int", "default": "64", "hide": "none"}
+        },
+        asserts=(_outputs_among(FRAME_OUTPUTS),),
+    ),
+    Block(
+        "peaks",
+        "Peaks",
+        "Lists the strongest local maxima of each vector of dB levels, as a dictionary: item, and "
+        "the vectors bin, freq_hz and db, strongest first.\n\nWindow and Window Length are those "
+        "that made the spectra. They place a tone between bins.",
+        inputs=(_stream("float", "vlen"),),
+        outputs=(_message("peaks"),),
+        asserts=("window_length is None or window_length <= vlen",),
+    ),
+    Block(
+        "minmax",
+        "Min/Max",
+        "The least and greatest element of each vector, and the first index of each. NaN is "
+        "ignored.\n\nWith Columns, a vector is a matrix; Region is (row, col, rows, cols) in it.\n"
+        f"Outputs names the ports, in order: {', '.join(_EXTREMES)}.",
+        inputs=(_stream("${ dtype.port }", "vlen"),),
+        outputs=_chosen_ports(
+            _EXTREMES,
+            lambda name: _stream(f"${{ 'int' if {name} & set({_EXTREMES[2:]}) else dtype.port }}"),
+        ),
+        first={
+            "dtype": {"label": "Type"} | options(list(ELEMENTS)),
+            **_VLEN,
+            "cols": {"label": "Columns", "dtype": "raw", "hide": "part"},
+            "roi": {"label": "Region", "dtype": "raw", "hide": "part"},
+            **_OUTPUTS,
+        },
+        asserts=(
+            "vlen >= 1",
+            _outputs_among(_EXTREMES),
+            "len(outputs) > 0",
+            "cols is None or vlen % cols == 0",
+            "roi is None or len(roi) == 4",
+        ),
+    ),
+    Block(
+        "quantize",
+        "Quantize",
+        "Floats to bytes: Low becomes 0 and High 255. Use linear for levels in dB, and log, with a "
+        "Low above 0, for density.",
+        inputs=(_stream("float", "vlen"),),
+        outputs=(_stream("byte", "vlen"),),
+        first={
+            **_VLEN,
+            "low": {"label": "Low", "dtype": "real"},
+            "high": {"label": "High", "dtype": "real"},
+            "scale": {"label": "Scale"} | options(("linear", "log")),
+        },
+        asserts=("vlen >= 1", "high > low"),
+        callbacks=("set_range(${low}, ${high})",),
+    ),
+    Block(
+        "equalize",
+        "Equalize",
+        "Equalises the histogram of each byte vector. Nearest is bit-exact with OpenCV's "
+        "equalizeHist. Afterglow Quantize makes bytes from levels or density.\n\n"
+        "Outputs names the ports, in order: image, lut (256 bytes), histogram (256 ints).",
+        inputs=(_stream("byte", "vlen"),),
+        outputs=_chosen_ports(
+            _EQUALIZED,
+            lambda name: _stream(
+                f"${{ 'int' if 'histogram' in {name} else 'byte' }}",
+                f"vlen if 'image' in {name} else 256",
+            ),
+        ),
+        first={
+            **_VLEN,
+            "rounding": {"label": "Rounding"} | options(("nearest", "truncate")),
+            **_OUTPUTS,
+        },
+        asserts=("vlen >= 1", _outputs_among(_EQUALIZED), "len(outputs) > 0"),
+    ),
+    Block(
+        "unpack",
+        "Unpack",
+        "Packed integer samples to complex floats at full scale 1. The 8-bit types also widen to "
+        f"sc16, unscaled: cu8 less 128.\n\n{_NO_CU8}",
+        inputs=(_stream("${ input_type.port }"),),
+        outputs=(_stream("${ output_type.port }"),),
+        first={
+            "input_type": {"label": "Input Type", "default": "'sc16'"}
+            | options(("sc16", "sc8", "cu8")),
+            "output_type": {"label": "Output Type"} | options(("cf32", "sc16")),
+        },
+        asserts=("not (input_type.port == 'sc16' and output_type.port == 'sc16')",),
+    ),
+    Block(
+        "pad",
+        "Pad",
+        "Zero-pads matrices after the data. Shapes are (rows, cols), and a vector holds a matrix "
+        "row by row.",
+        inputs=(_stream("${ dtype.port }", "shape_in[0] * shape_in[1]"),),
+        outputs=(_stream("${ dtype.port }", "shape_out[0] * shape_out[1]"),),
+        first={
+            "dtype": {"label": "Type"} | options(list(PAD_PRECISIONS)),
+            "shape_in": {"label": "Shape In", "dtype": "raw", "default": "(1, 1000)"},
+            "shape_out": {"label": "Shape Out", "dtype": "raw", "default": "(1, 1024)"},
+        },
+        asserts=(
+            "len(shape_in) == len(shape_out) == 2",
+            "1 <= shape_in[0] <= shape_out[0] and 1 <= shape_in[1] <= shape_out[1]",
+        ),
+    ),
+)

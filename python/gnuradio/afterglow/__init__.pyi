@@ -1,0 +1,453 @@
+# Written by scripts/generate from the settings' declarations. Do not edit.
+
+from collections.abc import Iterable
+from typing import SupportsInt
+
+from gnuradio.afterglow._analyzer import analyzer as _analyzer
+from gnuradio.afterglow._frame_sink import frame_sink as _frame_sink
+from gnuradio.afterglow._histogram import histogram as _histogram
+from gnuradio.afterglow._items import equalize as equalize
+from gnuradio.afterglow._items import minmax as minmax
+from gnuradio.afterglow._items import pad as pad
+from gnuradio.afterglow._items import quantize as quantize
+from gnuradio.afterglow._items import unpack as unpack
+from gnuradio.afterglow._peaks import peaks as _peaks
+from gnuradio.afterglow._power_spectrum import power_spectrum as _power_spectrum
+from gnuradio.afterglow._qt_sink import qt_sink as _qt_sink
+from gnuradio.afterglow._recording_source import recording_source as _recording_source
+from gnuradio.afterglow._trigger import trigger as _trigger
+from numpy.typing import ArrayLike
+
+from gr_afterglow.core.files import PathLike
+from gr_afterglow.opencl.device import Device
+
+__all__ = [
+    "analyzer",
+    "equalize",
+    "frame_sink",
+    "histogram",
+    "minmax",
+    "pad",
+    "peaks",
+    "power_spectrum",
+    "qt_sink",
+    "quantize",
+    "recording_source",
+    "trigger",
+    "unpack",
+]
+
+class analyzer(_analyzer):
+    def __init__(
+        self,
+        samp_rate: float,
+        *,
+        outputs: Iterable[str] = ("max", "mean"),
+        levels: int = 128,
+        ref_level: float = 0.0,
+        range_db: float = 120.0,
+        spectra_per_frame: int | None = None,
+        rise: float = 0.1,
+        decay: float = 1.0,
+        live_time: float = 0.1,
+        hold_decay: float = 0.0,
+        center_freq: float = 0.0,
+        input_type: str = "cf32",
+        fft_size: int = 1024,
+        window: str | ArrayLike | SupportsInt = "blackman-harris",
+        window_length: int | None = None,
+        overlap: float = 0.5,
+        unit: str = "dBFS",
+        offset_db: float = 0.0,
+        device: Device | str | int | None = None,
+        qs: int = 0,
+        shape: str | None = None,
+        buffer_items: int = 0,
+    ) -> None: ...
+    def configure(  # type: ignore[override]
+        self,
+        *,
+        levels: int = ...,
+        ref_level: float = ...,
+        range_db: float = ...,
+        spectra_per_frame: int | None = ...,
+        rise: float = ...,
+        decay: float = ...,
+        live_time: float = ...,
+        hold_decay: float = ...,
+        samp_rate: float = ...,
+        center_freq: float = ...,
+        fft_size: int = ...,
+        window: str | ArrayLike | SupportsInt = ...,
+        window_length: int | None = ...,
+        overlap: float = ...,
+        unit: str = ...,
+        offset_db: float = ...,
+    ) -> bool: ...
+    def set_levels(self, levels: int) -> bool: ...
+    def set_ref_level(self, ref_level: float) -> bool: ...
+    def set_range_db(self, range_db: float) -> bool: ...
+    def set_spectra_per_frame(self, spectra_per_frame: int | None) -> bool: ...
+    def set_rise(self, rise: float) -> bool: ...
+    def set_decay(self, decay: float) -> bool: ...
+    def set_live_time(self, live_time: float) -> bool: ...
+    def set_hold_decay(self, hold_decay: float) -> bool: ...
+    def set_samp_rate(self, samp_rate: float) -> bool: ...
+    def set_center_freq(self, center_freq: float) -> bool: ...
+    def set_fft_size(self, fft_size: int) -> bool: ...
+    def set_window(self, window: str | ArrayLike | SupportsInt) -> bool: ...
+    def set_window_length(self, window_length: int | None) -> bool: ...
+    def set_overlap(self, overlap: float) -> bool: ...
+    def set_unit(self, unit: str) -> bool: ...
+    def set_offset_db(self, offset_db: float) -> bool: ...
+
+class frame_sink(_frame_sink):
+    def __init__(
+        self,
+        samp_rate: float,
+        *,
+        levels: int = 128,
+        ref_level: float = 0.0,
+        range_db: float = 120.0,
+        spectra_per_frame: int | None = None,
+        rise: float = 0.1,
+        decay: float = 1.0,
+        live_time: float = 0.1,
+        hold_decay: float = 0.0,
+        center_freq: float = 0.0,
+        input_type: str = "cf32",
+        fft_size: int = 1024,
+        window: str | ArrayLike | SupportsInt = "blackman-harris",
+        window_length: int | None = None,
+        overlap: float = 0.5,
+        unit: str = "dBFS",
+        offset_db: float = 0.0,
+        title: str = "",
+        colormap: str = "magma",
+        waterfall_span: float = 10.0,
+        waterfall_rows: int = 8192,
+        auto_range: bool = False,
+    ) -> None: ...
+
+class histogram(_histogram):
+    def __init__(
+        self,
+        vlen: int,
+        spectra_per_frame: int | None,
+        *,
+        outputs: Iterable[str] = ("density",),
+        levels: int = 128,
+        ref_level: float = 0.0,
+        range_db: float = 120.0,
+        rise: float = 0.1,
+        decay: float = 1.0,
+        live_time: float = 0.1,
+        hold_decay: float = 0.0,
+        vector_rate: float | None = None,
+        device: Device | str | int | None = None,
+        qs: int = 0,
+        shape: str | None = None,
+    ) -> None: ...
+    def configure(  # type: ignore[override]
+        self,
+        *,
+        ref_level: float = ...,
+        range_db: float = ...,
+        spectra_per_frame: int | None = ...,
+        rise: float = ...,
+        decay: float = ...,
+        live_time: float = ...,
+        hold_decay: float = ...,
+        vector_rate: float | None = ...,
+    ) -> bool: ...
+    def set_ref_level(self, ref_level: float) -> bool: ...
+    def set_range_db(self, range_db: float) -> bool: ...
+    def set_spectra_per_frame(self, spectra_per_frame: int | None) -> bool: ...
+    def set_rise(self, rise: float) -> bool: ...
+    def set_decay(self, decay: float) -> bool: ...
+    def set_live_time(self, live_time: float) -> bool: ...
+    def set_hold_decay(self, hold_decay: float) -> bool: ...
+    def set_vector_rate(self, vector_rate: float | None) -> bool: ...
+
+class peaks(_peaks):
+    def __init__(
+        self,
+        vlen: int,
+        *,
+        max_peaks: int = 10,
+        within_db: float = 60.0,
+        floor_db: float = -200.0,
+        spacing: int = 1,
+        samp_rate: float = 1.0,
+        center_freq: float = 0.0,
+        window: str | ArrayLike | SupportsInt = "blackman-harris",
+        window_length: int | None = None,
+        device: Device | str | int | None = None,
+    ) -> None: ...
+    def configure(  # type: ignore[override]
+        self,
+        *,
+        within_db: float = ...,
+        floor_db: float = ...,
+        spacing: int = ...,
+        samp_rate: float = ...,
+        center_freq: float = ...,
+    ) -> bool: ...
+    def set_within_db(self, within_db: float) -> bool: ...
+    def set_floor_db(self, floor_db: float) -> bool: ...
+    def set_spacing(self, spacing: int) -> bool: ...
+    def set_samp_rate(self, samp_rate: float) -> bool: ...
+    def set_center_freq(self, center_freq: float) -> bool: ...
+
+class power_spectrum(_power_spectrum):
+    def __init__(
+        self,
+        samp_rate: float,
+        *,
+        center_freq: float = 0.0,
+        input_type: str = "cf32",
+        fft_size: int = 1024,
+        window: str | ArrayLike | SupportsInt = "blackman-harris",
+        window_length: int | None = None,
+        overlap: float = 0.5,
+        unit: str = "dBFS",
+        offset_db: float = 0.0,
+        device: Device | str | int | None = None,
+        shape: str | None = None,
+        buffer_items: int = 0,
+    ) -> None: ...
+    def configure(  # type: ignore[override]
+        self,
+        *,
+        samp_rate: float = ...,
+        center_freq: float = ...,
+        fft_size: int = ...,
+        window: str | ArrayLike | SupportsInt = ...,
+        window_length: int | None = ...,
+        overlap: float = ...,
+        unit: str = ...,
+        offset_db: float = ...,
+    ) -> bool: ...
+    def set_samp_rate(self, samp_rate: float) -> bool: ...
+    def set_center_freq(self, center_freq: float) -> bool: ...
+    def set_fft_size(self, fft_size: int) -> bool: ...
+    def set_window(self, window: str | ArrayLike | SupportsInt) -> bool: ...
+    def set_window_length(self, window_length: int | None) -> bool: ...
+    def set_overlap(self, overlap: float) -> bool: ...
+    def set_unit(self, unit: str) -> bool: ...
+    def set_offset_db(self, offset_db: float) -> bool: ...
+
+class qt_sink(_qt_sink):
+    def __init__(
+        self,
+        samp_rate: float = 1000000.0,
+        *,
+        levels: int = 256,
+        ref_level: float = 0.0,
+        range_db: float = 120.0,
+        spectra_per_frame: int | None = None,
+        rise: float = 0.1,
+        decay: float = 1.0,
+        live_time: float = 0.1,
+        hold_decay: float = 0.0,
+        center_freq: float = 0.0,
+        input_type: str = "cf32",
+        fft_size: int = 1024,
+        window: str | ArrayLike | SupportsInt = "blackman-harris",
+        window_length: int | None = None,
+        overlap: float = 0.5,
+        unit: str = "dBFS",
+        offset_db: float = 0.0,
+        title: str = "",
+        colormap: str = "magma",
+        waterfall_span: float = 10.0,
+        waterfall_rows: int = 8192,
+        auto_range: bool = False,
+        waterfall: str = "max",
+        drop: bool = False,
+        mask_db: ArrayLike | PathLike | None = None,
+        learn: float = 0.0,
+        margin_db: float = 6.0,
+        box: Iterable[float] | None = None,
+        threshold: float = 0.1,
+        fire_on: str = "enter",
+        min_duration: float = 0.0,
+        max_duration: float = 1.0,
+        hysteresis_db: float = 1.0,
+        holdoff: float = 0.0,
+        repeat: bool = True,
+        capture_dir: PathLike | None = None,
+        pre: float = 0.01,
+        post: float = 0.01,
+        disk_budget: float = 10737418240,
+        device: Device | str | int | None = None,
+        qs: int = 0,
+        shape: str | None = None,
+        buffer_items: int = 0,
+    ) -> None: ...
+    def configure(  # type: ignore[override]
+        self,
+        *,
+        levels: int = ...,
+        ref_level: float = ...,
+        range_db: float = ...,
+        spectra_per_frame: int | None = ...,
+        rise: float = ...,
+        decay: float = ...,
+        live_time: float = ...,
+        hold_decay: float = ...,
+        samp_rate: float = ...,
+        center_freq: float = ...,
+        fft_size: int = ...,
+        window: str | ArrayLike | SupportsInt = ...,
+        window_length: int | None = ...,
+        overlap: float = ...,
+        unit: str = ...,
+        offset_db: float = ...,
+        margin_db: float = ...,
+        box: Iterable[float] | None = ...,
+        threshold: float = ...,
+        fire_on: str = ...,
+        min_duration: float = ...,
+        max_duration: float = ...,
+        hysteresis_db: float = ...,
+        holdoff: float = ...,
+        repeat: bool = ...,
+    ) -> bool: ...
+    def set_levels(self, levels: int) -> bool: ...
+    def set_ref_level(self, ref_level: float) -> bool: ...
+    def set_range_db(self, range_db: float) -> bool: ...
+    def set_spectra_per_frame(self, spectra_per_frame: int | None) -> bool: ...
+    def set_rise(self, rise: float) -> bool: ...
+    def set_decay(self, decay: float) -> bool: ...
+    def set_live_time(self, live_time: float) -> bool: ...
+    def set_hold_decay(self, hold_decay: float) -> bool: ...
+    def set_samp_rate(self, samp_rate: float) -> bool: ...
+    def set_center_freq(self, center_freq: float) -> bool: ...
+    def set_fft_size(self, fft_size: int) -> bool: ...
+    def set_window(self, window: str | ArrayLike | SupportsInt) -> bool: ...
+    def set_window_length(self, window_length: int | None) -> bool: ...
+    def set_overlap(self, overlap: float) -> bool: ...
+    def set_unit(self, unit: str) -> bool: ...
+    def set_offset_db(self, offset_db: float) -> bool: ...
+    def set_margin_db(self, margin_db: float) -> bool: ...
+    def set_box(self, box: Iterable[float] | None) -> bool: ...
+    def set_threshold(self, threshold: float) -> bool: ...
+    def set_fire_on(self, fire_on: str) -> bool: ...
+    def set_min_duration(self, min_duration: float) -> bool: ...
+    def set_max_duration(self, max_duration: float) -> bool: ...
+    def set_hysteresis_db(self, hysteresis_db: float) -> bool: ...
+    def set_holdoff(self, holdoff: float) -> bool: ...
+    def set_repeat(self, repeat: bool) -> bool: ...
+
+class recording_source(_recording_source):
+    def __init__(
+        self,
+        path: PathLike,
+        *,
+        output_type: str | None = None,
+        repeat: bool = False,
+        start: float = 0.0,
+        duration: float | None = None,
+        format: str | None = None,
+        samp_rate: float | None = None,
+        center_freq: float | None = None,
+        channel: int = 0,
+        swap_iq: bool = False,
+    ) -> None: ...
+
+class trigger(_trigger):
+    def __init__(
+        self,
+        samp_rate: float,
+        *,
+        levels: int = 128,
+        ref_level: float = 0.0,
+        range_db: float = 120.0,
+        spectra_per_frame: int | None = None,
+        rise: float = 0.1,
+        decay: float = 1.0,
+        live_time: float = 0.1,
+        hold_decay: float = 0.0,
+        center_freq: float = 0.0,
+        input_type: str = "cf32",
+        fft_size: int = 1024,
+        window: str | ArrayLike | SupportsInt = "blackman-harris",
+        window_length: int | None = None,
+        overlap: float = 0.5,
+        unit: str = "dBFS",
+        offset_db: float = 0.0,
+        mask_db: ArrayLike | PathLike | None = None,
+        learn: float = 0.0,
+        margin_db: float = 6.0,
+        box: Iterable[float] | None = None,
+        threshold: float = 0.1,
+        fire_on: str = "enter",
+        min_duration: float = 0.0,
+        max_duration: float = 1.0,
+        hysteresis_db: float = 1.0,
+        holdoff: float = 0.0,
+        repeat: bool = True,
+        capture_dir: PathLike | None = None,
+        pre: float = 0.01,
+        post: float = 0.01,
+        disk_budget: float = 10737418240,
+        device: Device | str | int | None = None,
+        qs: int = 0,
+        shape: str | None = None,
+        buffer_items: int = 0,
+    ) -> None: ...
+    def configure(  # type: ignore[override]
+        self,
+        *,
+        levels: int = ...,
+        ref_level: float = ...,
+        range_db: float = ...,
+        spectra_per_frame: int | None = ...,
+        rise: float = ...,
+        decay: float = ...,
+        live_time: float = ...,
+        hold_decay: float = ...,
+        samp_rate: float = ...,
+        center_freq: float = ...,
+        fft_size: int = ...,
+        window: str | ArrayLike | SupportsInt = ...,
+        window_length: int | None = ...,
+        overlap: float = ...,
+        unit: str = ...,
+        offset_db: float = ...,
+        margin_db: float = ...,
+        box: Iterable[float] | None = ...,
+        threshold: float = ...,
+        fire_on: str = ...,
+        min_duration: float = ...,
+        max_duration: float = ...,
+        hysteresis_db: float = ...,
+        holdoff: float = ...,
+        repeat: bool = ...,
+    ) -> bool: ...
+    def set_levels(self, levels: int) -> bool: ...
+    def set_ref_level(self, ref_level: float) -> bool: ...
+    def set_range_db(self, range_db: float) -> bool: ...
+    def set_spectra_per_frame(self, spectra_per_frame: int | None) -> bool: ...
+    def set_rise(self, rise: float) -> bool: ...
+    def set_decay(self, decay: float) -> bool: ...
+    def set_live_time(self, live_time: float) -> bool: ...
+    def set_hold_decay(self, hold_decay: float) -> bool: ...
+    def set_samp_rate(self, samp_rate: float) -> bool: ...
+    def set_center_freq(self, center_freq: float) -> bool: ...
+    def set_fft_size(self, fft_size: int) -> bool: ...
+    def set_window(self, window: str | ArrayLike | SupportsInt) -> bool: ...
+    def set_window_length(self, window_length: int | None) -> bool: ...
+    def set_overlap(self, overlap: float) -> bool: ...
+    def set_unit(self, unit: str) -> bool: ...
+    def set_offset_db(self, offset_db: float) -> bool: ...
+    def set_margin_db(self, margin_db: float) -> bool: ...
+    def set_box(self, box: Iterable[float] | None) -> bool: ...
+    def set_threshold(self, threshold: float) -> bool: ...
+    def set_fire_on(self, fire_on: str) -> bool: ...
+    def set_min_duration(self, min_duration: float) -> bool: ...
+    def set_max_duration(self, max_duration: float) -> bool: ...
+    def set_hysteresis_db(self, hysteresis_db: float) -> bool: ...
+    def set_holdoff(self, holdoff: float) -> bool: ...
+    def set_repeat(self, repeat: bool) -> bool: ...

@@ -1,0 +1,141 @@
+"""The hub and the player, with no window."""
+
+import dataclasses
+import threading
+
+import numpy as np
+import pytest
+
+from flowgraph import until
+from gr_afterglow import open_recording
+from gr_afterglow.core.settings.trigger import TriggerSettings
+from gr_afterglow.engine.analyzer import analyzer_engine
+from gr_afterglow.engine.trigger.watcher import TriggerWatcher
+from gr_afterglow.live.commands import (
+    Arm,
+    Configure,
+    Learn,
+    Reset,
+    SetMask,
+    StepRange,
+    StepReference,
+)
+from gr_afterglow.live.engine_hub import EngineHub
+from gr_afterglow.live.player import Player
+from support import noise, tone
+
+
+def hub_of(**settings):
+    watcher = TriggerWatcher(TriggerSettings.pop_from(settings))
+    return EngineHub(analyzer_engine({"samp_rate": 1e5, **settings}, ("max",), watcher), watcher)
+
+
+def play(hub, samples):
+    hub.engine.feed(samples)
+    hub.gather(wait=True)
+
+
+def next_glance(hub, subscription):
+    found = []
+    until(lambda: hub.ask_for_glance() or found.append(subscription.take_glance()) or found[-1])
+    return found[-1]
+
+
+def test_a_slow_viewer_misses_nothing_and_holds_up_nobody():
+    hub = hub_of(mask_db=-30, spectra_per_frame=1, decay=0.01)
+    quick, slow = hub.subscribe(), hub.subscribe()
+    quick_rows, glances = [], []
+    for part in (tone(3000, 0.25, -10), *(noise(200_000, -70, seed) for seed in range(4))):
+        play(hub, part)
+        quick_rows += quick.take()[0]
+        glances.append(next_glance(hub, quick))
+    rows, events = slow.take()
+    assert sum(len(each.db) for each in quick_rows) == 1567
+    assert sum(len(each.db) for each in rows) <= 512
+    assert (rows[0].begins[0], rows[-1].ends[-1]) == (0, quick_rows[-1].ends[-1])
+    assert rows[0].db[0, 768] == pytest.approx(-10, abs=0.02)
+    assert [event.offset for event, _ in events] == [0]
+    cell = glances[0].settings.row_of(-10), 768
+    assert (
+        glances[-1].shades[cell] == 0 < glances[0].shades[cell] == slow.take_glance().shades[cell]
+    )
+
+
+def test_commands_are_carried_out_in_order_and_show_in_the_status():
+    hub = hub_of()
+    before = hub.status
+    commands = (
+        StepReference(-1),
+        StepRange(wider=False),
+        StepReference(-1),
+        SetMask(-20),
+        Arm(False),
+    )
+    assert [sent.result() for sent in list(map(hub.send, commands))] == [""] * 5
+    now = hub.status
+    assert (now.settings.ref_level, now.settings.range_db, now.trigger.armed) == (-22, 100, False)
+    assert now.trigger.mask.db.tolist() == [-20]
+    assert (before.settings.ref_level, before.trigger.armed, before.trigger.mask) == (0, True, None)
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        now.notice = ""
+    assert "overlap must be" in hub.send(Configure({"overlap": 2, "rise": 5})).result()
+    assert "overlap must be" in hub.status.notice and hub.status.settings.rise == 0.1
+    assert hub.send(Learn(1)).result() == hub.status.notice == "" and hub.status.trigger.learning
+
+
+def test_an_error_that_is_not_ours_is_shown_and_logged(monkeypatch, caplog):
+    hub = hub_of()
+    monkeypatch.setattr(hub.engine, "reset", lambda: 1 / 0)
+    monkeypatch.setattr(hub.engine, "glance", lambda: [][0])
+    hub.send(Reset())
+    hub.ask_for_glance()
+    until(lambda: hub.status.notice and hub.status.error)
+    assert hub.status.notice == "ZeroDivisionError: division by zero"
+    assert hub.status.error == "IndexError: list index out of range"
+    assert {each.exc_info[0] for each in caplog.records} == {ZeroDivisionError, IndexError}
+
+
+@pytest.fixture
+def recording(tmp_path):
+    noise(200_000).tofile(tmp_path / "r.cf32")
+    with open_recording(tmp_path / "r.cf32", samp_rate=1e5) as opened:
+        yield opened
+
+
+def test_the_player_seeks_and_loops(recording):
+    hub = hub_of()
+    subscription, player = hub.subscribe(), Player(recording, hub, (0, None), 4, loop=True)
+    player.seek(150_000)
+    player.start()
+    until(lambda: hub.processed > 100_000)
+    player.stop()
+    rows = subscription.take()[0]
+    true_times = [each.begins[0] + each.to_true_time for each in rows]
+    assert true_times[0] == 1.5 and min(true_times) == pytest.approx(0)
+    assert (np.diff(np.concatenate([each.begins for each in rows])) > 0).all()
+
+
+def test_a_seek_is_not_lost_whichever_line_the_player_is_on(recording):
+    """A tracer seeks from inside the player's thread: in each round, at one line further on."""
+    hub, lines_left, sought = hub_of(), 0, []
+
+    def trace(frame, event, _):
+        nonlocal lines_left
+        if not frame.f_code.co_filename.endswith("player.py"):
+            return None
+        lines_left -= event == "line"
+        if lines_left == 0 and not sought:
+            sought.append(player.seek(100))
+        return trace
+
+    for line in range(1, 90):
+        player, lines_left, sought = Player(recording, hub, (0, 1500), 0, loop=False), line, []
+        before = hub.processed
+        threading.settrace(trace)
+        try:
+            player.start()
+        finally:
+            threading.settrace(None)
+        # From the seek on there are 1400 samples. It may have played all 1500 before.
+        until(lambda before=before: hub.processed - before in (1400, 2900), seconds=20)
+        player.stop()

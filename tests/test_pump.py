@@ -1,0 +1,137 @@
+"""The stream block's state machine, under a scheduler and a clock that the test makes up."""
+
+import types
+
+import numpy as np
+import pytest
+from gnuradio.afterglow._pump import LONGEST_WAIT, Pump
+from gnuradio.afterglow._worker import Made, Message, Worker
+from hypothesis import given
+from hypothesis import strategies as st
+
+
+class Summing(Worker):
+    """Sums each `size` items. Results come `lag` calls late, as a device's do."""
+
+    def __init__(self, size=1, lag=0, uploads=False):
+        self.size, self.lag, self.uploads = size, lag, uploads
+        self.taken, self.calls, self.given, self.late, self.upload = [], [], 0, [], None
+
+    def take(self, items, tags, position):
+        assert position == len(self.taken)
+        self.taken += items.tolist()
+        self.calls.append(len(items))
+        self.late.append(len(self.taken) // self.size)
+        if self.uploads:
+            self.upload = upload = types.SimpleNamespace(
+                command_execution_status=1, end=len(self.taken)
+            )
+            upload.wait = lambda: setattr(upload, "command_execution_status", 0)
+
+    def collect(self, wait):
+        while len(self.late) > (0 if wait else self.lag):
+            first, self.given = self.given, self.late.pop(0)
+            items = np.array(self.taken[first * self.size : self.given * self.size], int)
+            ends = self.size * np.arange(first + 1, self.given + 1)
+            yield Made([items.reshape(-1, self.size).sum(axis=1)], ends)
+            yield Message("count", {"made": self.given})
+
+    def items_for(self, room):
+        return room * self.size
+
+    def still_reading(self):
+        return self.upload
+
+
+class Scheduler:
+    """Like GNU Radio's, it calls only while there is input, and ends when all is consumed."""
+
+    def __init__(self, worker, buffer_items=64, tags=()):
+        self.worker, self.time, self.input_tags = worker, 0.0, sorted(tags)
+        self.pump = Pump(worker, buffer_items, lambda: self.time, self.sleep)
+        self.arrived = self.consumed = 0
+        self.output, self.output_tags, self.messages = [], [], []
+
+    def sleep(self, seconds):
+        self.time += seconds
+
+    def tags(self, first, count):
+        begin = self.consumed + first
+        return [(at - begin, at) for at in self.input_tags if begin <= at < begin + count]
+
+    def consume(self, count):
+        self.consumed += count
+        upload = self.worker.upload
+        is_being_read = upload and upload.command_execution_status and upload.end <= self.consumed
+        assert self.consumed <= len(self.worker.taken) and not is_being_read
+
+    def put_tag(self, item, tag):
+        self.output_tags.append((tag, len(self.output) + item))
+
+    def publish(self, message):
+        self.messages.append(message.fields["made"])
+
+    def call(self, arriving=0, room=100):
+        self.arrived += arriving
+        if self.consumed < self.arrived:
+            out = np.zeros(room, int)
+            count = self.pump.work(np.arange(self.consumed, self.arrived), [out], self)
+            self.output += out[:count].tolist()
+
+    def run_dry(self, room=100):
+        for _ in range(100_000):
+            if self.consumed == self.arrived:
+                return
+            self.call(room=room)
+        pytest.fail("it never took all of its input")
+
+
+@given(
+    calls=st.lists(st.tuples(st.integers(0, 90), st.integers(1, 20), st.booleans()), max_size=30),
+    size=st.integers(1, 7),
+    lag=st.integers(0, 3),
+    uploads=st.booleans(),
+    tags=st.sets(st.integers(0, 400), max_size=20),
+    last_room=st.integers(1, 5),
+)
+def test_nothing_is_lost_and_tags_land_on_their_items(calls, size, lag, uploads, tags, last_room):
+    scheduler = Scheduler(Summing(size, lag, uploads), tags=tags)
+    for arriving, room, pause in calls:
+        scheduler.time += pause
+        scheduler.call(arriving, room)
+    scheduler.run_dry(last_room)
+    whole = scheduler.arrived // size
+    assert scheduler.worker.taken == list(range(scheduler.arrived))
+    assert scheduler.output == np.arange(whole * size).reshape(-1, size).sum(axis=1).tolist()
+    assert scheduler.output_tags == [(at, at // size) for at in sorted(tags) if at < whole * size]
+    assert len(scheduler.messages) == len(scheduler.worker.calls)
+
+
+def test_it_waits_for_a_large_batch_but_not_for_long():
+    scheduler = Scheduler(Summing(), buffer_items=1000)
+    scheduler.call(401, room=1000)
+    for _ in range(5):
+        scheduler.call(10)
+    assert scheduler.worker.calls == [400]
+    scheduler.call(200, room=1000)
+    assert scheduler.worker.calls == [400, 250]
+    began = scheduler.time
+    scheduler.call(5)
+    while len(scheduler.worker.calls) == 2:
+        scheduler.call()
+    assert scheduler.time - began == pytest.approx(LONGEST_WAIT, abs=0.002)
+
+
+def test_it_leaves_half_the_buffer_to_its_source():
+    scheduler = Scheduler(Summing(), buffer_items=64)
+    scheduler.call(64)
+    assert scheduler.worker.calls == [32]
+
+
+def test_a_worker_can_hold_the_last_item_and_is_told_how_long_it_was_idle():
+    worker, dry = Summing(), []
+    worker.holds_last_item, worker.ran_dry = lambda idle: idle < 0.5, dry.append
+    scheduler = Scheduler(worker)
+    scheduler.call(10)
+    scheduler.run_dry()
+    assert worker.calls == [9, 1] and dry == [pytest.approx(0.5, abs=0.002)]
