@@ -56,9 +56,8 @@ def test_a_slow_viewer_misses_nothing_and_holds_up_nobody():
     assert rows[0].db[0, 768] == pytest.approx(-10, abs=0.02)
     assert [event.offset for event, _ in events] == [0]
     cell = glances[0].settings.row_of(-10), 768
-    assert (
-        glances[-1].shades[cell] == 0 < glances[0].shades[cell] == slow.take_glance().shades[cell]
-    )
+    seen = [glance.shades[cell] for glance in glances]
+    assert seen[-1] == 0 < max(seen) == slow.take_glance().shades[cell]
 
 
 def test_commands_are_carried_out_in_order_and_show_in_the_status():

@@ -48,7 +48,7 @@ ONLY_IN = {
 def folder_of(module):
     if module.startswith("gnuradio.afterglow"):
         return "blocks"
-    found = re.match(r"gr_afterglow\.(?:frontends\.)?([a-z]\w*)", module)
+    found = re.match(r"gr_afterglow\.(?:frontends\.)?(?!frontends)([a-z]\w*)", module)
     return found and found[1]
 
 
