@@ -85,6 +85,7 @@ def _of_setting(name: str, declared: Setting) -> Entry:
         entry |= options(declared.limits.choices)
     entry["dtype"] = kinds.get(declared.annotation, "raw")
     if name == "qs":
+        entry["options"] = list(declared.limits.choices)
         entry["option_labels"][0] = "Tuned"
     if name in _TEXT:
         entry |= {"dtype": "string", "default": ""}

@@ -76,7 +76,8 @@ def assert_takes_the_same(function, then, label):
     # What went through `**` may be listed now, and then its default shows too.
     through = {**then.get("through", {}), **then.get("changes", {})}
     if then.get("open") and not now["open"]:
-        assert through and set(through) <= listed, label
+        # Blocks with no stream output ignore `outputs`. That they take it is tested below.
+        assert through and set(through) - {"outputs"} <= listed, label
     defaults = {key: value for key, value in then.get("through", {}).items() if key in listed}
     for key, value in {**defaults, **then.get("defaults", {})}.items():
         assert key in now["defaults"], f"{label} now needs {key}"

@@ -102,7 +102,7 @@ def test_a_stale_or_damaged_file_is_ignored_with_a_warning(fault):
         table.save(path, [replace(entry(device, {C: 1}), **{fault: "an older one"})])
     else:
         spoilt = {
-            "cut": ("]}\n", ""),
+            "cut": ("]\n}\n", ""),
             "types": ('"qs": 8', '"qs": "8"'),
             "version": ('n": 1,', 'n": 99,'),
         }

@@ -48,6 +48,9 @@ class TriggerWorker(IqWorker[AnalyzerEngine[Settings]]):
     def set_mask(self, mask_db: Any) -> None:
         self.watcher.set_mask(mask_db)
 
+    def learn(self, seconds: float) -> None:
+        self.watcher.learn(seconds)
+
     def holds_last_item(self, idle: float) -> bool:
         return idle < _SILENCE and self.watcher.may_be_in_event()
 
@@ -106,7 +109,7 @@ class TriggerBlock(IqBlock):
         return self._attempt(lambda: self._worker.set_mask(mask_db))
 
     def learn(self, seconds: float) -> bool:
-        return self._attempt(lambda: self._watcher.learn(seconds))
+        return self._attempt(lambda: self._worker.learn(seconds))
 
     def arm(self, armed: bool = True) -> bool:
         return self._attempt(lambda: self._watcher.arm(armed))

@@ -152,7 +152,7 @@ class DisplaySettings(Group):
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(DisplaySettings):
-    """An analyzer's settings. docs/definitions.md says what each means."""
+    """An analyzer's settings. docs/settings.md lists them."""
 
     samp_rate: float = setting(
         REQUIRED, positive(1e-6, 1e15), "Sample Rate", "Samples per second", RETUNE | Effect.LEARNED
