@@ -1,5 +1,6 @@
 """Real GNU Radio flowgraphs: ours, and the stock FFT chain."""
 
+import gc
 import time
 from pathlib import Path
 from typing import Any
@@ -62,6 +63,7 @@ def free_source_rate(device: Device, samples: int, **settings: Any) -> float:
     total = repeats * SHORT_PERIOD + block.settings.length - block.settings.hop
     source = FreeSource(period, total, ring)
     graph.connect(source, block)
+    gc.collect()  # Or a full collection, which takes some 70 ms, can fall into the measurement.
     graph.run()
     _check(block, period, repeats)
     (began, first), (ended, last) = source.marks[0], source.marks[-1]
