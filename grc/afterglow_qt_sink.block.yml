@@ -126,7 +126,6 @@ asserts:
 - ${ 0 <= holdoff <= 1000000 }
 - ${ pre >= 0 }
 - ${ post >= 0 }
-- ${ disk_budget >= 1 }
 - ${ qs in (0, 4, 8, 16, 32) }
 - ${ buffer_items >= 0 }
 - ${ (mask_db is not None) + (learn > 0) + (box is not None) <= 1 }

@@ -79,7 +79,6 @@ asserts:
 - ${ 0 <= holdoff <= 1000000 }
 - ${ pre >= 0 }
 - ${ post >= 0 }
-- ${ disk_budget >= 1 }
 - ${ buffer_items >= 0 }
 - ${ (mask_db is not None) + (learn > 0) + (box is not None) == 1 }
 - ${ window_length is None or window_length <= fft_size }

@@ -2,6 +2,7 @@
 #include "frames.cl"
 
 #define COLUMNS (PITCH / LANES)
+#define is_sum(plane) ((plane) != PLANE_MAX && (plane) != PLANE_MIN)
 
 // The state carried between batches is STATE_ROWS rows of PITCH words. The host defines the index
 // of each, such as OPEN_MAX or HOLD_DB, from the table in results/statistics.py.
@@ -44,9 +45,11 @@ INLINE uint fold_pieces(real *planes, __global const real *restrict traces,
     _Pragma("unroll 4") for (uint piece = span.x; piece < span.x + span.y; piece++) {
         REGISTERS(real, more, PLANES);
         load_piece(more, traces, piece, column);
+        UNROLL for (int plane = 0; plane < PLANES; plane++)
+            if (is_sum(plane))
+                planes[plane] += more[plane];
         planes[PLANE_MAX] = larger(more[PLANE_MAX], planes[PLANE_MAX]);
         planes[PLANE_MIN] = smaller(more[PLANE_MIN], planes[PLANE_MIN]);
-        planes[PLANE_SUM] += more[PLANE_SUM];
         all_good += good[piece];
     }
     return all_good;
@@ -63,7 +66,7 @@ __kernel void merge_pieces(__global const real *restrict traces,
     const uint2 span = part_of(segment, merged % merged_per_segment, merged_per_segment);
     real planes[PLANES];
     UNROLL for (int plane = 0; plane < PLANES; plane++)
-        planes[plane] = plane == PLANE_MAX ? -MAXFLOAT : plane == PLANE_MIN ? MAXFLOAT : 0.0f;
+        planes[plane] = is_sum(plane) ? 0.0f : plane == PLANE_MAX ? -MAXFLOAT : MAXFLOAT;
     const uint all_good = fold_pieces(planes, traces, good, span, column);
     UNROLL for (int plane = 0; plane < PLANES; plane++)
         merged_traces[((size_t)merged * PLANES + plane) * COLUMNS + column] = planes[plane];
@@ -143,7 +146,9 @@ __kernel void close_traces(__global const real *restrict traces,
             open_good += good_ahead[i]; // A GPU's pieces have been merged to one a segment.
 #else
             // The first piece is taken again: PoCL 7.1 hangs here if the loop has no rounds.
-            now[PLANE_SUM] = 0.0f;
+            UNROLL for (int plane = 0; plane < PLANES; plane++)
+                if (is_sum(plane))
+                    now[plane] = 0.0f;
             const uint2 pieces = (uint2)(segment * per_segment, per_segment);
             open_good += fold_pieces(now, traces, good, pieces, column);
 #endif

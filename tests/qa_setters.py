@@ -2,6 +2,7 @@
 
 import itertools
 import time
+from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
 import numpy as np
@@ -40,10 +41,19 @@ class qa_setters(gr_unittest.TestCase):
         block = afterglow.analyzer(1e6, outputs=(), window=hann(1024))
         with mock.patch.object(_setters, "TOGETHER", 0.05):
             self.assertFalse(block.set_fft_size(512))
-            self.assertTrue(block.set_ref_level(-10))
-            time.sleep(0.1)
+            for _ in range(10):
+                self.assertTrue(block.set_ref_level(-10))
+                time.sleep(0.01)
             self.assertTrue(block.set_window("hann"))
         self.assertEqual((block.settings.fft_size, block.settings.ref_level), (1024, -10))
+
+    def test_neither_another_thread_nor_configure_takes_a_waiting_value(self):
+        block = afterglow.analyzer(1e6, outputs=(), window=hann(1024))
+        self.assertFalse(block.set_fft_size(512))
+        with ThreadPoolExecutor(1) as other:
+            self.assertTrue(other.submit(block.set_window, "hann").result())
+        self.assertTrue(block.configure(overlap=0) and block.set_ref_level(-10))
+        self.assertEqual(block.settings.fft_size, 1024)
 
     def test_only_a_conflict_waits(self):
         block = afterglow.analyzer(1e6, window=hann(1024))  # Its outputs fix the size.

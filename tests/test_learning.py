@@ -90,3 +90,10 @@ def test_a_mask_that_was_given_stays_as_it_was_given():
     trigger.set_mask(-33)
     trigger.configure(fft_size=512, offset_db=10)
     assert not trigger.learning and trigger.mask_db.tolist() == [-33] * 512
+
+
+def test_spelling_out_the_windows_length_changes_no_spectrum():
+    trigger = Trigger(1e6, learn=0.1)
+    trigger.feed(SIGNAL[:100_000])
+    trigger.configure(window_length=1024)
+    np.testing.assert_allclose(trigger.mask_db, LEARNED, atol=0.02)

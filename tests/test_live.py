@@ -22,7 +22,7 @@ from gr_afterglow.live.commands import (
 )
 from gr_afterglow.live.engine_hub import EngineHub
 from gr_afterglow.live.player import Player
-from support import noise, tone
+from support import noise, run_python, tone
 
 
 def hub_of(**settings):
@@ -138,3 +138,35 @@ def test_a_seek_is_not_lost_whichever_line_the_player_is_on(recording):
         # From the seek on there are 1400 samples. It may have played all 1500 before.
         until(lambda before=before: hub.processed - before in (1400, 2900), seconds=20)
         player.stop()
+
+
+def test_a_seek_interrupts_playing_and_leaves_no_gap_in_the_waterfall(recording):
+    hub = hub_of()
+    subscription, player = hub.subscribe(), Player(recording, hub, (0, None), 0.1, loop=False)
+    player.start()
+    until(lambda: hub.processed > 2000)
+    player.seek(190_000)
+    player.speed = 1
+    until(lambda: player.ended)
+    player.stop()
+    rows = subscription.take()[0]
+    assert hub.processed < 150_000
+    assert rows[-1].ends[-1] < hub.processed / 1e5
+    assert rows[-1].ends[-1] + rows[-1].to_true_time == pytest.approx(2, abs=0.011)
+
+
+@pytest.mark.parametrize("daemon", [False, True])
+def test_building_in_a_child_leaves_the_users_program_alone(tmp_path, daemon):
+    """The script has no `if __name__` guard."""
+    (tmp_path / "script.py").write_text(f"""
+import multiprocessing
+from test_live import Configure, hub_of
+open({str(tmp_path / "runs")!r}, "a").write("x")
+multiprocessing.current_process().daemon = {daemon}
+hub = hub_of()
+print(repr(hub.send(Configure(dict(fft_size=64))).result()), hub.settings.fft_size)
+multiprocessing.set_start_method("forkserver")
+""")
+    done = run_python(tmp_path / "script.py")
+    assert (done.returncode, done.stdout) == (0, "'' 64\n"), done.stderr
+    assert (tmp_path / "runs").read_text() == "x"

@@ -135,3 +135,27 @@ def test_a_worker_can_hold_the_last_item_and_is_told_how_long_it_was_idle():
     scheduler.call(10)
     scheduler.run_dry()
     assert worker.calls == [9, 1] and dry == [pytest.approx(0.5, abs=0.002)]
+
+
+def test_it_takes_no_more_than_the_outputs_room_or_the_workers_share():
+    scheduler = Scheduler(Summing(size=3), buffer_items=1000)
+    scheduler.call(900, room=10)
+    scheduler.worker.share = lambda available, buffer_items: 7
+    scheduler.call()
+    assert scheduler.worker.calls == [30, 7]
+
+
+def test_an_upload_overlaps_the_next_call():
+    scheduler = Scheduler(Summing(uploads=True), buffer_items=100)
+    scheduler.call(100)
+    assert (scheduler.worker.calls, scheduler.consumed) == ([50], 0)
+    scheduler.call()
+    assert (scheduler.worker.calls, scheduler.consumed) == ([50, 49], 50)
+
+
+def test_a_workers_own_tags_go_in_order_among_the_inputs():
+    worker, made = Summing(), [Made([np.arange(9)], np.arange(1, 10), tags=[(4, "own")])]
+    worker.collect = lambda wait: [made.pop()] if made and worker.taken else []
+    scheduler = Scheduler(worker, tags=[2, 6])
+    scheduler.call(10)
+    assert scheduler.output_tags == [(2, 2), ("own", 4), (6, 6)]

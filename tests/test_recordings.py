@@ -362,3 +362,19 @@ def test_a_silent_pipe_does_not_keep_the_process_alive(pipe):
     code = "import gr_afterglow as g; print(len(g.open_recording('-', format='cu8').read(0, 9)))"
     done = run_python("-c", code, stdin=pipe[0], timeout=60)
     assert (done.returncode, done.stdout.strip(), done.stderr) == (0, "0", "")
+
+
+@pytest.mark.parametrize(
+    ("text", "seconds"),
+    [
+        ("2016-12-31T23:59:60Z", 1483228800),
+        ("2017-01-01 02:00:00.25\t+02:", 1483228800.25),
+        ("2016-12-31t22:30:00-0130z", 1483228800),
+        ("2017-01-01T00:00:00", 1483228800),
+        ("2017-13-01T00:00:00Z", None),
+    ],
+)
+def test_times_as_recorders_write_them(tmp_path, text, seconds):
+    meta = write_sigmf(tmp_path / "r", bytes(80), captures=[{"sample_start": 0, "datetime": text}])
+    with open_recording(meta) as recording:
+        assert recording.captures[0].time == seconds

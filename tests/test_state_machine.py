@@ -47,6 +47,7 @@ class Model:
         self.frames, self.events, self.over = [], [], []
         self.mask_dbfs = self.learn_seconds = self.learning = None
         self.is_unsure = False
+        self.rate_since = 0, 0.0
 
     def feed(self, samples):
         while self.learning and len(samples) >= self.learning["left"]:
@@ -91,10 +92,13 @@ class Model:
     def end_event(self, ongoing=True):
         if self.over:
             span = self.over[-1] - self.over[0] + self.settings.length
-            self.events.append(
-                (self.over[0], pytest.approx(span / self.settings.samp_rate), ongoing)
-            )
+            times = self.time_at(self.over[0]), span / self.settings.samp_rate
+            self.events.append((self.over[0], pytest.approx(times), ongoing))
         self.over = []
+
+    def time_at(self, position):
+        sample, time = self.rate_since
+        return time + (position - sample) / self.settings.samp_rate
 
     def forget_held(self):
         self.held, self.position = self.held[:0], self.position + len(self.held)
@@ -125,6 +129,7 @@ class Model:
             self.hold = []
         if changed & {"samp_rate", "center_freq"}:
             self.forget_held()
+            self.rate_since = self.position, self.time_at(self.position)
         self.settings = self.settings.replace(**changes)
         relearns = self.mask_dbfs is not None and bool(changed & RELEARN)
         if relearns or (self.learning and changed - KEEP_THE_HOLD):
@@ -203,6 +208,17 @@ class Machine(RuleBasedStateMachine):
         self.model.reset()
         self.model.start_learning(seconds)
 
+    @precondition(lambda self: self.model.learning)
+    @rule(short_by=st.integers(1, 100), resets=st.booleans())
+    def disturb_the_end_of_learning(self, short_by, resets):
+        self.feed(max(self.model.learning["left"] - short_by, 0), "noise", short_by)
+        if resets:
+            self.reset()
+        else:
+            self.configure({"offset_db": self.model.settings.offset_db + 1})
+        self.feed(short_by, "noise", 0)
+        self.look()
+
     # A rule and not an invariant: looking launches held samples, which could hide a fault.
     @rule()
     def look(self):
@@ -226,7 +242,9 @@ class Machine(RuleBasedStateMachine):
         else:
             wanted = model.mask_dbfs + model.settings.level_offset
             np.testing.assert_allclose(real.mask_db, wanted, atol=TOO_CLOSE_DB)
-        self.events += [(each.offset, each.duration, each.ongoing) for each in real.events()]
+        self.events += [
+            (each.offset, (each.time, each.duration), each.ongoing) for each in real.events()
+        ]
         if not model.is_unsure:
             assert self.events == model.events
             self.reached["events"] += len(self.events)

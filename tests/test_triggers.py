@@ -323,3 +323,15 @@ def test_a_saved_mask_loads(tmp_path):
         tmp_path / "m.csv"
     ).read_text() == "freq_hz,level_db\n868100000.5,-40.5\n868900000.0,-35.0\n"
     assert Trigger(1e6, mask_db=tmp_path / "m.csv").mask_points.tolist() == POINTS
+
+
+def test_a_disk_budget_is_checked_only_where_it_counts(tmp_path):
+    assert Trigger(1e6, disk_budget=0).captures == []
+    with pytest.raises(SettingsError, match="disk_budget must be above 0"):
+        Trigger(1e6, disk_budget=0, capture_dir=tmp_path)
+
+
+@pytest.mark.parametrize("stray", [b"\x1a", b"\n"])
+def test_a_utf_16_mask_with_a_stray_last_byte(tmp_path, stray):
+    (tmp_path / "m.csv").write_bytes("1,-2,a note".encode("utf-16") + stray)
+    assert load_mask(tmp_path / "m.csv").tolist() == [[1, -2]]

@@ -21,7 +21,7 @@ _GNURADIO_WINDOWS = {
     5: "blackman-harris",
     7: "flat-top",
 }
-# Setters that follow each other within this many seconds are taken to come from one change.
+# For how many seconds a value waits for other setters, not counting the time spent in those.
 TOGETHER = 1.0
 
 Apply = Callable[[dict[str, Any]], None]
@@ -66,20 +66,21 @@ class Changes:
 
         So a value that only conflicts waits, and is tried again with each setter that follows.
         """
-        waiting = self._waiting
-        earlier = waiting.values if time.monotonic() < waiting.until else {}
+        waiting, began = self._waiting, time.monotonic()
+        earlier = waiting.values if began < waiting.until else {}
         earlier.pop(name, None)
         if earlier and not _refusal(self._apply_setters, {**earlier, name: value}):
             self._log.info(f"took {', '.join(earlier)} after all, together with {name}")
             earlier, refusal = {}, None
         else:
             refusal = _refusal(self._apply_setters, {name: value})
+        waiting.values = earlier
+        waiting.until += time.monotonic() - began  # Building kernels can take seconds.
         if isinstance(refusal, SettingsConflict):
-            earlier[name] = value
+            earlier[name], waiting.until = value, time.monotonic() + TOGETHER
             self._log.error(f"refused: {refusal}, unless the next setters make room for it")
         elif refusal:
             self._log.error(f"refused: {refusal}")
-        waiting.values, waiting.until = earlier, time.monotonic() + TOGETHER
         return not refusal
 
 

@@ -22,13 +22,15 @@ class ChildFailed(AfterglowError):
 
 
 def call_in_child(function: Callable[[], _T], time_limit: float) -> _T:
+    if multiprocessing.current_process().daemon:
+        raise ChildFailed("a daemon process of multiprocessing cannot start another")
     # Not fork, which a driver's threads do not survive.
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
     with ours, tempfile.NamedTemporaryFile(prefix="afterglow-child-") as printed:
         child = context.Process(target=_serve, args=(theirs, printed.name), daemon=True)
         with theirs:
-            _start_without_script(child)
+            _start_unnoticed(child)
         try:
             ours.send(function)
             if not ours.poll(time_limit):
@@ -46,18 +48,24 @@ def call_in_child(function: Callable[[], _T], time_limit: float) -> _T:
     return result
 
 
-def _start_without_script(child: BaseProcess) -> None:
-    """A spawned process first runs its parent's script, unless that is a package's `__main__`.
+def _start_unnoticed(child: BaseProcess) -> None:
+    """Starting a process has two side effects that the user's program must be spared.
 
-    A user's script may have no `if __name__` guard, and would start its radio a second time.
+    It runs the main script again, unless that is a package's `__main__`; a script with no
+    `if __name__` guard would start its radio twice. And it fixes the program's start method.
     """
     main = sys.modules["__main__"]
     with _starting:
-        own, main.__spec__ = getattr(main, "__spec__", None), ModuleSpec("__main__", None)
+        spec, method = (
+            getattr(main, "__spec__", None),
+            multiprocessing.get_start_method(allow_none=True),
+        )
+        main.__spec__ = ModuleSpec("__main__", None)
         try:
             child.start()
         finally:
-            main.__spec__ = own
+            main.__spec__ = spec
+            multiprocessing.set_start_method(method, force=True)
 
 
 def _serve(parent: Connection, print_to: str) -> NoReturn:

@@ -67,6 +67,6 @@ def whole_file(path: PathLike) -> Iterator[IO[bytes]]:
         partial.replace(target)
 
 
-def decode_text(raw: bytes) -> str:
-    """UTF-8, 16 or 32. A byte of an older code page becomes U+DC00 plus its value."""
-    return raw.decode(json.detect_encoding(raw), "surrogateescape")
+def decode_text(raw: bytes, errors: str) -> str:
+    """UTF-8, 16 or 32. `errors` is Python's name for what becomes of any other byte."""
+    return raw.decode(json.detect_encoding(raw), errors)

@@ -16,11 +16,13 @@ _NUMBER = re.compile(
     r"(?P<digits>[-+]?[\d.,]*\d[\d.,]*(?:e[-+]?\d+)?)(?:(?P<hertz>[kmg]?hz)|db[a-z/]*)?", re.I
 )
 _STARTS_LIKE_NUMBER = re.compile(r"[-+(]?[.,]?\d")
-# Signs that spreadsheets put in numbers: a true minus, and the no-break space and the apostrophe
-# that group thousands, as Windows' code page stores them.
-_SIGNS = {0x2212: "-", 0xDCA0: "\xa0", 0xDC92: "'"}
+# Spreadsheets group thousands with spaces and apostrophes. A byte of an older code page is decoded
+# as \xNN, and the last two here are those signs in Windows' one.
+_GROUPING = re.compile(r"[\s'\u2019]|\\xa0|\\x92")
+_UNIT_IN_HEADER = re.compile(r"(?:^|[^a-z]|\\x..)([kmg]hz)", re.I)
 # A second byte order mark, padding, and DOS's end of file.
 _AROUND_THE_TEXT = "\ufeff\0\x1a"
+_TRUE_MINUS = "\u2212"
 
 _Row = tuple[int, list[str]]
 """A line's number, and its first two cells."""
@@ -36,8 +38,9 @@ def load_mask(path: PathLike) -> Array:
     try:
         if len(raw) > _LARGEST_FILE:
             raise InputError(f"it is over {_LARGEST_FILE >> 20} MiB")
-        return _points(decode_text(raw).strip(_AROUND_THE_TEXT).translate(_SIGNS).splitlines())
-    except (InputError, UnicodeDecodeError, csv.Error) as error:
+        text = decode_text(raw, "backslashreplace").strip(_AROUND_THE_TEXT)
+        return _points(text.replace(_TRUE_MINUS, "-").splitlines())
+    except (InputError, csv.Error) as error:
         raise InputError(f"mask {path}: {error}") from None
 
 
@@ -84,12 +87,12 @@ def _points(lines: list[str]) -> Array:
     if not rows:
         raise InputError("it has no lines of frequency and level")
     freq_at, level_at = (1, 0) if _level_comes_first(header) else (0, 1)
-    unit = re.search(r"(?<![a-z])[kmg]hz", header[freq_at], re.I) if header else None
+    unit = _UNIT_IN_HEADER.search(header[freq_at]) if header else None
     mark = _decimal_mark([cell for _, cells in rows for cell in cells])
     return np.array(
         [
             (
-                _value(cells[freq_at], line, mark, unit[0] if unit else "Hz"),
+                _value(cells[freq_at], line, mark, unit[1] if unit else "Hz"),
                 _value(cells[level_at], line, mark),
             )
             for line, cells in rows
@@ -98,7 +101,7 @@ def _points(lines: list[str]) -> Array:
 
 
 def _squeezed(cell: str) -> str:
-    return re.sub(r"[\s'\u2019]", "", cell)
+    return _GROUPING.sub("", cell)
 
 
 def _reading(digits: str, mark: str, unit: str = "") -> float | None:

@@ -105,7 +105,7 @@ class EngineHub(Hub):
             _carry_out(command, engine, trigger)
         except Exception as error:
             refusal = _reported(error)
-        self.notice, self._has_news = refusal, True
+        self._notice, self._has_news = refusal, True
         return refusal
 
     def _trigger_status(self) -> TriggerStatus:

@@ -55,7 +55,7 @@ class FrameHub(Hub):
             self._publish_glance(Glance(settings, traces, shades, faintest))
 
     def send(self, command: Command) -> Future[str]:
-        self.notice = "the settings belong to the analyzer that sends these frames"
+        self._notice = "the settings belong to the analyzer that sends these frames"
         refused: Future[str] = Future()
-        refused.set_result(self.notice)
+        refused.set_result(self._notice)
         return refused

@@ -19,7 +19,7 @@ class Hub:
 
     def __init__(self, source: str) -> None:
         self.processed = self.dropped = self.bad_spectra = 0
-        self.error = self.notice = ""
+        self.error = self._notice = ""
         self._source, self._abandoned = source, False
         self._subscriptions: tuple[Subscription, ...] = ()
         self._subscribing = threading.Lock()
@@ -50,7 +50,7 @@ class Hub:
             dropped=self.dropped,
             bad_spectra=self.bad_spectra,
             error=self.error,
-            notice=self.notice,
+            notice=self._notice,
             abandoned=self._abandoned,
         )
 

@@ -23,7 +23,7 @@ class Status:
     source: str
     """What makes the frames."""
     trigger: TriggerStatus | None
-    """None where the frames are made elsewhere. Then no command is taken."""
+    """None where another analyzer makes the frames. Such a hub refuses every command."""
     processed: int
     dropped: int
     bad_spectra: int

@@ -12,7 +12,7 @@ from gr_afterglow.core import checks
 from gr_afterglow.core.errors import InputError, SettingsError
 from gr_afterglow.core.files import PathLike, whole_file
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.analysis import Settings, real_differences
 from gr_afterglow.core.settings.declaring import declarations
 from gr_afterglow.core.settings.effects import IN_PLACE
 
@@ -78,9 +78,7 @@ class Snapshot(Totals):
     def merge(self, other: "Snapshot") -> "Snapshot":
         """The totals of both. `live_db` and `persistence` cannot merge, and are `other`'s."""
         ours, theirs = self.settings, other.settings
-        unlike = ours.differences(theirs) - _MAY_DIFFER
-        if ours.length == theirs.length:
-            unlike.discard("window_length")
+        unlike = real_differences(ours, theirs) - _MAY_DIFFER
         if unlike:
             told = (
                 f"{n} {getattr(ours, n)!r:.40} and {getattr(theirs, n)!r:.40}"

@@ -19,8 +19,8 @@ class Statistic:
     name: str
     is_image: bool = False
     """An image has `levels` rows of bins, and a trace has one."""
-    planes: Mapping[str, float] = field(default_factory=dict)
-    """What a front end works out for it in each piece, with the value for no spectra."""
+    planes: tuple[str, ...] = ()
+    """What a front end works out for it in each piece. Any but "max" and "min" is a sum."""
     state: Mapping[str, float] = field(default_factory=dict)
     """The rows that kernels/traces.cl keeps for it between batches, with their first values."""
     survives_rescale: bool = False
@@ -30,17 +30,17 @@ class Statistic:
 STATISTICS = (
     Statistic(
         "max",
-        planes={"max": -_LARGEST},
+        planes=("max",),
         state={"open_max": -_LARGEST, "open_max_db": -_LARGEST, "closed_max_db": -_LARGEST},
     ),
     Statistic(
         "min",
-        planes={"min": _LARGEST},
+        planes=("min",),
         state={"open_min": _LARGEST, "open_min_db": _LARGEST, "closed_min_db": _LARGEST},
     ),
     Statistic(
         "mean",
-        planes={"sum": 0},
+        planes=("sum",),
         state={"open_sum": 0, "open_lost": 0, "closed_sum": 0, "closed_lost": 0},
     ),
     Statistic("live", state={"live": 0}),

@@ -304,3 +304,9 @@ class VectorSettings(DisplaySettings):
     @property
     def input_rate(self) -> float:
         return self.vector_rate or float(FRAMES_PER_SECOND * (self.spectra_per_frame or 1))
+
+
+def real_differences(one: Settings, other: Settings) -> set[str]:
+    """As `differences`, except that a `window_length` which spells out its default is none."""
+    names = one.differences(other)
+    return names - {"window_length"} if one.length == other.length else names

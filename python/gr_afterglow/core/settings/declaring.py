@@ -63,13 +63,20 @@ def setting(
     return _field(Setting(default, limits, label, help, change, flag, unset))
 
 
-def borrowed(group: "type[Group]", name: str, **differences: Any) -> Any:
-    """A field that is declared as another group's is."""
-    return _field(dataclasses.replace(declarations(group)[name], **differences))
+def borrowed(group: "type[Group]", name: str, flag: str = "", **differences: Any) -> Any:
+    """A field that is declared as another group's is. It has no flag unless given one."""
+    return _field(dataclasses.replace(declarations(group)[name], flag=flag, **differences))
 
 
 def declarations(group: "type[Group]") -> Mapping[str, Setting]:
     return {field.name: field.metadata["setting"] for field in dataclasses.fields(group)}
+
+
+def names_with(group: "type[Group]", effect: Effect) -> set[str]:
+    """Of the settings whose change has this effect."""
+    return {
+        name for name, each in declarations(group).items() if effect in (each.change or IN_PLACE)
+    }
 
 
 def effect_of_change(old: _G, new: _G) -> Effect:

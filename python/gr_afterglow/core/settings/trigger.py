@@ -122,10 +122,14 @@ class Capturing(Group):
     post: float = setting(0.01, number(0), "After (s)", "Seconds saved after its end", flag="S")
     disk_budget: float = setting(
         10 * 2**30,
-        positive(1),
+        Limits("float", "1 or more"),
         "Disk Budget (bytes)",
         "The most that the captures in the folder may take, earlier ones included",
     )
+
+    def _check_together(self) -> None:
+        if self.capture_dir:  # Without one, any budget will do.
+            checks.positive("disk_budget", self.disk_budget, 1)
 
 
 TRIGGER_GROUPS = (FirstMask, Rules, Capturing)

@@ -1,10 +1,29 @@
 """Learns a mask as the max of some seconds of signal."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
+from gr_afterglow.core.mask import Mask
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.analysis import Settings, real_differences
+from gr_afterglow.core.settings.declaring import names_with
+from gr_afterglow.core.settings.effects import Effect
 from gr_afterglow.results.frames import Traces
+
+
+@dataclass(frozen=True, eq=False)
+class Learned:
+    seconds: float
+    settings: Settings
+    max_dbfs: Array
+    """Without calibration or margin, so that the mask follows a change of those."""
+
+    def fits(self, settings: Settings) -> bool:
+        return not real_differences(self.settings, settings) & names_with(Settings, Effect.LEARNED)
+
+    def mask(self, settings: Settings, margin_db: float) -> Mask:
+        return Mask(None, self.max_dbfs + settings.level_offset + margin_db)
 
 
 class Learning:
@@ -23,11 +42,11 @@ class Learning:
         self._max_dbfs = self._max_with(traces, settings)
         self._spectra_missing -= traces.spectra
 
-    def result(self, traces: Traces, settings: Settings) -> Array | None:
-        """The max in dBFS. If gaps or bad samples have left too few spectra, it goes on instead."""
+    def result(self, traces: Traces, settings: Settings) -> Learned | None:
+        """If gaps or bad samples have left too few spectra, it goes on instead."""
         missing = self._spectra_missing - traces.spectra
         if missing <= 0:
-            return self._max_with(traces, settings)
+            return Learned(self.seconds, settings, self._max_with(traces, settings))
         # Each look waits for the device, so a stream of bad samples must not cause many.
         self.samples_left = max(missing * settings.hop, self._samples // 8)
         return None

@@ -21,7 +21,7 @@ from gr_afterglow.results.events import Event
 
 from .capture import Capturer, check_capture_size
 from .excursions import Excursion, ExcursionFinder
-from .learning import Learning
+from .learning import Learned, Learning
 
 Report = Callable[[str], None]
 
@@ -47,8 +47,7 @@ class TriggerWatcher(Watcher):
         self.mask: Mask | None = None
         self.armed = True
         self._learning: Learning | None = None
-        self._learned: tuple[float, Array] | None = None
-        """If the mask was learned: in how many seconds, and their max in dBFS."""
+        self._learned: Learned | None = None
         self._capturer: Capturer | None = None
         self._events: list[Event] = []
         self._quiet_until = 0
@@ -171,12 +170,17 @@ class TriggerWatcher(Watcher):
             self._learning.keep(self._engine.traces(), self._engine.settings)
 
     def on_resume(self, reason: Effect) -> None:
-        engine, stale = self._engine, self._learned if Effect.LEARNED in reason else None
+        engine, learned = self._engine, self._learned
+        stale = (
+            learned
+            if learned and Effect.LEARNED in reason and not learned.fits(engine.settings)
+            else None
+        )
         if self.rules.box:
             self._forget_mask()
         elif stale:
             self._forget_mask()
-            self._learning = Learning(stale[0], engine.settings)
+            self._learning = Learning(stale.seconds, engine.settings)
         elif self._learning and RESTART in reason:
             # The spectra so far are of another band, or of another kind.
             self._learning = Learning(self._learning.seconds, engine.settings)
@@ -188,24 +192,24 @@ class TriggerWatcher(Watcher):
             self._capturer.note_break(engine.samples, engine.settings, skips=Effect.SKIP in reason)
         if stale and self._learning:
             self._on_notice(
-                f"the learned mask does not fit the new settings: learning again for {stale[0]:g} s"
+                f"the learned mask does not fit the new settings: "
+                f"learning again for {stale.seconds:g} s"
             )
 
     def _forget_mask(self) -> None:
         self.mask = self._learning = self._learned = None
 
     def _end_learning(self, learning: Learning) -> None:
-        max_dbfs = learning.result(self._engine.traces(), self._engine.settings)
-        if max_dbfs is not None:
+        if learned := learning.result(self._engine.traces(), self._engine.settings):
             with self._engine.interrupted(REARM):
-                self._learning, self._learned = None, (learning.seconds, max_dbfs)
+                self._learning, self._learned = None, learned
 
     def _start_run(self) -> None:
         """Starts an unbroken run of spectra with the present mask. None may be in flight."""
         settings, rules, watch = self._engine.settings, self.rules, self._engine.pipeline.watch
         assert watch
         if self._learned:
-            self.mask = Mask(None, self._learned[1] + settings.level_offset + rules.margin_db)
+            self.mask = self._learned.mask(settings, rules.margin_db)
         after_first = rules.longest_event * settings.samp_rate - settings.length
         spectra = max(math.ceil(after_first / settings.hop) + 1, 1)
         self._finder = ExcursionFinder(

@@ -1,5 +1,6 @@
 """The mask, its arming, and the list of events."""
 
+from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any
 
@@ -11,9 +12,8 @@ from gr_afterglow.core.errors import AfterglowError
 from gr_afterglow.core.mask import save_mask
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
-from gr_afterglow.live.commands import Arm, Configure, Learn, SetMask
+from gr_afterglow.live.commands import Arm, Command, Configure, Learn, SetMask
 from gr_afterglow.live.hub import Hub
-from gr_afterglow.live.status import TriggerStatus
 from gr_afterglow.live.subscription import TimedEvent
 from gr_afterglow.results import style
 
@@ -26,9 +26,18 @@ _LISTED = 500
 
 
 class TriggerPanel(QtWidgets.QWidget):
-    def __init__(self, hub: Hub, status: TriggerStatus, plots: Plots, units: Units) -> None:
+    def __init__(
+        self,
+        hub: Hub,
+        send: Callable[[Command], Future[str]],
+        complain: Callable[[str], None],
+        plots: Plots,
+        units: Units,
+    ) -> None:
         super().__init__()
         self._hub, self._plots, self._units = hub, plots, units
+        self._send, self._complain, status = send, complain, hub.status.trigger
+        assert status
         self._view = plots.main.spectrum
         self._view.on_drag = lambda event: plots.drag_band(event) or self._drag(event)
         self._curve = self._view.put(pg.PlotCurveItem(pen=pg.mkPen(style.ALARM), antialias=True), 9)
@@ -49,7 +58,7 @@ class TriggerPanel(QtWidgets.QWidget):
         self.single_button = button(
             "Single",
             "Disarm after each event",
-            lambda on: hub.send(Configure({"repeat": not on})),
+            lambda on: send(Configure({"repeat": not on})),
             True,
         )
         self.single_button.setChecked(not status.repeat)
@@ -71,13 +80,13 @@ class TriggerPanel(QtWidgets.QWidget):
         self.setFixedWidth(262)
 
     def _set(self, mask: Any) -> None:
-        self._hub.send(SetMask(mask))
+        self._send(SetMask(mask))
 
     def _learn(self) -> None:
-        self._hub.send(Learn(_LEARN_SECONDS))
+        self._send(Learn(_LEARN_SECONDS))
 
     def _arm(self, armed: bool) -> None:
-        self._arming = self._hub.send(Arm(armed))
+        self._arming = self._send(Arm(armed))
 
     def _ask_load(self) -> None:
         if path := QtWidgets.QFileDialog.getOpenFileName(
@@ -88,12 +97,12 @@ class TriggerPanel(QtWidgets.QWidget):
     def _ask_save(self) -> None:
         points = self._mask.points(self._settings.axis) if self._mask else None
         if points is None:
-            self._hub.notice = "there is no mask to save"
+            self._complain("there is no mask to save")
         elif path := QtWidgets.QFileDialog.getSaveFileName(self, "Save the mask", "mask.csv")[0]:
             try:
                 save_mask(path, points)
             except (AfterglowError, OSError) as error:
-                self._hub.notice = f"cannot write {path}: {error}"
+                self._complain(f"cannot write {path}: {error}")
 
     def _drag(self, event: Any) -> bool:
         """Draws, or moves the whole mask up or down if the drag began on it."""

@@ -61,13 +61,16 @@ class SpectrumWidget(QtWidgets.QWidget):
         self._settings: Settings | None = None
         self._asked: Future[str] | None = None
         self._rate_mark, self._rate = (time.monotonic(), 0), 0.0
+        self._complaint = ""
         self.drawings = 0
 
         self.plots = Plots(self._units, looks)
         self.controls = SettingsRow(self._configure)
-        self.trigger_panel = (
-            TriggerPanel(hub, trigger, self.plots, self._units) if trigger else None
-        )
+        self.trigger_panel = None
+        if trigger:
+            self.trigger_panel = TriggerPanel(
+                hub, self._send, self._complain, self.plots, self._units
+            )
         self.pause_button = button("Pause", "Space", self.plots.set_paused, True)
         self._contrast = button("Contrast", "Equalise the waterfall (h)", self._set_equalized, True)
         self._trigger = button("Trigger", "Mask and events (t)", self._show_trigger, True)
@@ -170,7 +173,7 @@ class SpectrumWidget(QtWidgets.QWidget):
         try:
             action()
         except Exception as error:
-            self._hub.notice = describe(error)
+            self._complain(describe(error))
 
     def _tick(self) -> None:
         if self._asked and self._asked.done():
@@ -228,15 +231,20 @@ class SpectrumWidget(QtWidgets.QWidget):
             settings.unit,
         )
         self.status.setText("   \u00b7   ".join(parts))
-        alarm = f"Stopped: {status.error}" if status.error else status.notice
+        alarm = f"Stopped: {status.error}" if status.error else self._complaint or status.notice
         self.alarm.setText(printable(alarm))
         self.alarm.setVisible(bool(alarm))
 
     def _configure(self, **changes: Any) -> None:
         self._send(Configure(changes))
 
-    def _send(self, command: Command) -> None:
-        self._asked = self._hub.send(command)
+    def _send(self, command: Command) -> Future[str]:
+        self._complaint, self._asked = "", self._hub.send(command)
+        return self._asked
+
+    def _complain(self, text: str) -> None:
+        """Shows it until the next command. It is this window's alone, and no other viewer's."""
+        self._complaint = text
 
     def auto_range(self) -> None:
         glance = self.plots.glance
@@ -246,7 +254,7 @@ class SpectrumWidget(QtWidgets.QWidget):
             self._configure(ref_level=high, range_db=high - low)
 
     def reset(self) -> None:
-        self._hub.send(Reset())
+        self._send(Reset())
 
     def _show_trigger(self, shown: bool) -> None:
         if self.trigger_panel:

@@ -18,6 +18,7 @@ from gr_afterglow.opencl.device import DeviceSpec
 from gr_afterglow.results.pixels import fit_rows
 from gr_afterglow.results.snapshot import Snapshot
 from gr_afterglow.sources.recordings.opening import open_recording
+from gr_afterglow.sources.source import RecordingSource
 
 from .plan import Piece
 
@@ -79,8 +80,9 @@ def _compute(piece: Piece, job: Job) -> tuple[Snapshot, Array]:
         is_shorter = (recording.samples or 0) < piece.stop
         if is_shorter or recording.input_type != piece.settings.input_type:
             raise InputError(f"{recording.name}: it changed during the survey")
-        for block in recording.blocks(piece.start, piece.stop, buffer):
-            analyzer.feed(block)
+        source = RecordingSource(recording, recording.stretches(piece.start, piece.stop))
+        for chunk in source.chunks(buffer):
+            analyzer.feed(chunk.samples)
     analyzer.end_frame()
     return analyzer.snapshot(), np.concatenate([frames["max"] for frames in analyzer.frames()])
 

@@ -1,4 +1,4 @@
-"""The accumulator: pieces in, and, frames and totals out."""
+"""The accumulator: pieces in, and frames and totals out."""
 
 import math
 from functools import partial

@@ -11,7 +11,7 @@ from gr_afterglow.opencl.handles import Defines
 from gr_afterglow.results.frames import Traces
 from gr_afterglow.results.statistics import STATISTICS
 
-PLANES = {name: empty for each in STATISTICS for name, empty in each.planes.items()}
+PLANES = tuple(name for each in STATISTICS for name in each.planes)
 _GOOD_SPECTRA = {"open_good": 0, "closed_good_low": 0, "closed_good_high": 0}
 # Rows that survive a rescale come last, so that one copy starts all the others afresh.
 _RESTARTED = _GOOD_SPECTRA | {
@@ -69,7 +69,8 @@ def _rows_of(values: Iterable[float], pitch: int) -> Array:
 
 
 def empty_piece(pitch: int) -> Array:
-    return _rows_of(PLANES.values(), pitch)
+    """Its planes are those of a frame that has just opened."""
+    return _rows_of((STATE.get(f"open_{name}", 0) for name in PLANES), pitch)
 
 
 def fresh_state(pitch: int, rescale_only: bool = False) -> Array:

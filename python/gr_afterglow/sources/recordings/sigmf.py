@@ -28,6 +28,12 @@ META, DATA = ".sigmf-meta", ".sigmf-data"
 ARCHIVES = (".sigmf", ".sigmf.gz", ".sigmf.xz", ".sigmf.zip")
 MAX_METADATA_BYTES = 2**26
 _MOST_MEMBERS = 10_000
+# The seconds are taken apart, since a datetime cannot hold a leap second. With no zone it is UTC,
+# so a Z can go: some recorders put one after a zone.
+_TIME = re.compile(
+    r"(?P<day>.{10})[T ](?P<minute>\d\d:\d\d):(?P<second>\d\d(\.\d+)?)\s*(?P<zone>.{0,6}?):?Z?",
+    re.I,
+)
 
 
 def metadata_path(path: Path) -> Path | None:
@@ -120,7 +126,9 @@ def _parse_bytes(raw: bytes) -> dict[str, Any]:
     # Outside strings, a comment or a comma before a closing bracket is dropped.
     slips = r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/|,(?=\s*[]}])'
     try:
-        text = decode_text(raw).strip("\ufeff\0\x1a")  # A second BOM, padding, DOS's end of file.
+        text = decode_text(raw, "surrogateescape").strip(
+            "\ufeff\0\x1a"
+        )  # A second BOM, padding, DOS's end of file.
         try:
             metadata = json.loads(text, strict=False)
         except json.JSONDecodeError:
@@ -163,15 +171,15 @@ def _count(section: dict[str, Any], key: str, name: str, default: int = 0) -> in
 def _time(capture: dict[str, Any]) -> float | None:
     from dateutil.parser import isoparse
 
-    text = str(capture.get("core:datetime", "")).strip()
-    # With no zone it is UTC, so a Z can go: some recorders put one after a zone, or a space.
-    day, clock = text[:10], text[11:].replace(" ", "").rstrip("Zz")
+    parts = _TIME.fullmatch(str(capture.get("core:datetime", "")).strip())
+    if not parts:
+        return None
     try:
-        moment = isoparse(f"{day}T{clock}")
-        seconds = moment.replace(tzinfo=moment.tzinfo or timezone.utc).timestamp()
+        minute = isoparse(f"{parts['day']}T{parts['minute']}{parts['zone']}")
+        seconds = minute.replace(tzinfo=minute.tzinfo or timezone.utc).timestamp()
     except (ValueError, OverflowError):
         return None
-    return seconds if 0 <= seconds < 1e11 else None
+    return seconds + float(parts["second"]) if 0 <= seconds < 1e11 else None
 
 
 def _layout(
