@@ -335,3 +335,9 @@ def test_a_disk_budget_is_checked_only_where_it_counts(tmp_path):
 def test_a_utf_16_mask_with_a_stray_last_byte(tmp_path, stray):
     (tmp_path / "m.csv").write_bytes("1,-2,a note".encode("utf-16") + stray)
     assert load_mask(tmp_path / "m.csv").tolist() == [[1, -2]]
+
+
+@pytest.mark.parametrize("name", ["pre", "mask_db", "qs"])
+def test_configure_says_what_is_fixed(name):
+    with pytest.raises(SettingsError, match=f"{name} is given at construction"):
+        Trigger(1e6).configure(**{name: 4})

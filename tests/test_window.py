@@ -293,10 +293,10 @@ def test_changes_while_it_runs_and_gr_fosphors_calls(window):
 def test_grcs_order_of_setters_ends_at_the_new_size_with_its_taps_and_mask(window):
     shown = window(two_tones(), live=True, window=np.hanning(1024), mask_db=[0] * 1024)
     sink = shown.sink
-    for size in (2048, 512):
-        sink.set_fft_size(size)
-        assert sink.set_window(np.hanning(size)) and sink.set_mask(-np.arange(size) / size)
-        shown.until(lambda size=size: sink.mask_db[-1] == -(size - 1) / size)
+    for size, order in ((2048, 1), (512, 1), (1024, -1), (512, -1)):
+        values = {"fft_size": size, "window": np.hanning(size), "mask": -np.arange(size) / size}
+        assert [getattr(sink, f"set_{name}")(values[name]) for name in list(values)[::order]][-1]
+        shown.until(lambda mask=values["mask"]: np.array_equal(sink.mask_db, mask))
         assert (sink.settings.fft_size, sink.settings.window) == (size, tuple(np.hanning(size)))
         assert len(sink.mask_db) == size and not sink._hub.status.notice
     assert sink.set_fft_size(2048) and sink.configure(fft_size=1024)

@@ -10,6 +10,7 @@ from typing import Any
 
 from gr_afterglow.core.errors import SettingsConflict
 from gr_afterglow.core.mask import Mask
+from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.live.commands import Command, Configure, SetMask
 from gr_afterglow.live.engine_hub import EngineHub
 from gr_afterglow.opencl.ops.spectrum import built_in
@@ -25,7 +26,7 @@ class Background:
     def takes_changes(self, changes: dict[str, Any]) -> bool:
         """Queues them, unless they can be made at once. Raises if they would be refused."""
         queued = self._queued_changes()
-        self._hub.engine.check(queued | changes)
+        self.settings_after(changes)
         if _SIZES & set(changes) or (queued and not self._can_overtake(changes, queued)):
             self._send(Configure(changes))
             return True
@@ -38,9 +39,9 @@ class Background:
             return True
         return False
 
-    @property
-    def bins_to_come(self) -> int:
-        return self._hub.engine.check(self._queued_changes())[0].bins
+    def settings_after(self, changes: dict[str, Any]) -> Settings:
+        """After those in the queue, and then these. Raises if they would be refused."""
+        return self._hub.engine.check(self._queued_changes() | changes)[0]
 
     @property
     def has_mask(self) -> bool:

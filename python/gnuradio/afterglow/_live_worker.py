@@ -46,16 +46,18 @@ class LiveWorker(TriggerWorker):
             self._background.finish()
         super().configure(changes)
 
-    def configure_for_setters(self, changes: dict[str, Any]) -> None:
+    def _settings_after(self, changes: dict[str, Any]) -> Settings:
+        return self._background.settings_after(changes)
+
+    def _set_settings(self, changes: dict[str, Any]) -> None:
         if not _OF_THE_KERNELS & set(changes):
             self.configure(changes)
         elif not self._background.takes_changes(changes):
             super().configure(changes)
 
-    def set_mask(self, mask_db: Any) -> None:
-        mask = None if mask_db is None else Mask.of(mask_db, self._background.bins_to_come)
+    def _set_mask(self, mask: Mask | None) -> None:
         if not self._background.takes_mask(mask):
-            super().set_mask(mask)
+            super()._set_mask(mask)
 
     def learn(self, seconds: float) -> None:
         if self._background.has_mask:

@@ -1,9 +1,11 @@
 """A block's `configure`, and a setter for each setting, as GRC's callbacks need."""
 
 import inspect
+import itertools
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from gr_afterglow.core.errors import AfterglowError, SettingsConflict
@@ -21,7 +23,7 @@ _GNURADIO_WINDOWS = {
     5: "blackman-harris",
     7: "flat-top",
 }
-# For how many seconds a value waits for other setters, not counting the time spent in those.
+# For how many seconds a value waits for other setters.
 TOGETHER = 1.0
 
 Apply = Callable[[dict[str, Any]], None]
@@ -36,12 +38,28 @@ def with_window_named(keywords: dict[str, Any]) -> dict[str, Any]:
     return keywords
 
 
-class _Waiting(threading.local):
-    """One thread's values that were refused only because they did not fit the other settings."""
+class _IdleClock(threading.local):
+    """A thread's time outside the setters of any block, which may take seconds to build kernels."""
 
-    def __init__(self) -> None:
-        self.values: dict[str, Any] = {}
-        self.until = 0.0
+    _in_setters = 0.0
+
+    def now(self) -> float:
+        return time.monotonic() - self._in_setters
+
+    def set_back_to(self, then: float) -> None:
+        self._in_setters = time.monotonic() - then
+
+
+_clock = _IdleClock()
+
+
+@dataclass(frozen=True)
+class _Waiting:
+    """A value that was refused only because it did not fit the other settings."""
+
+    value: Any
+    thread: threading.Thread
+    until: float
 
 
 class Changes:
@@ -52,10 +70,10 @@ class Changes:
 
     def __init__(self, log: Any, apply: Apply, apply_setters: Apply | None = None) -> None:
         self._log, self._apply, self._apply_setters = log, apply, apply_setters or apply
-        self._waiting = _Waiting()
+        self._waiting: dict[str, _Waiting] = {}
 
     def configure(self, changes: dict[str, Any]) -> bool:
-        self._waiting.values = {}
+        self._forget([*self._own_waiting(), *changes])
         refusal = _refusal(self._apply, changes)
         if refusal:
             self._log.error(f"refused: {refusal}")
@@ -66,22 +84,38 @@ class Changes:
 
         So a value that only conflicts waits, and is tried again with each setter that follows.
         """
-        waiting, began = self._waiting, time.monotonic()
-        earlier = waiting.values if began < waiting.until else {}
-        earlier.pop(name, None)
-        if earlier and not _refusal(self._apply_setters, {**earlier, name: value}):
-            self._log.info(f"took {', '.join(earlier)} after all, together with {name}")
-            earlier, refusal = {}, None
-        else:
-            refusal = _refusal(self._apply_setters, {name: value})
-        waiting.values = earlier
-        waiting.until += time.monotonic() - began  # Building kernels can take seconds.
+        began = _clock.now()
+        self._forget([name])
+        refusal = self._apply_with_those_waiting(name, value)
+        _clock.set_back_to(began)
         if isinstance(refusal, SettingsConflict):
-            earlier[name], waiting.until = value, time.monotonic() + TOGETHER
-            self._log.error(f"refused: {refusal}, unless the next setters make room for it")
+            self._waiting[name] = _Waiting(value, threading.current_thread(), began + TOGETHER)
+            self._log.warn(f"{name} is not taken, unless the next setters make it fit: {refusal}")
         elif refusal:
             self._log.error(f"refused: {refusal}")
         return not refusal
+
+    def _apply_with_those_waiting(self, name: str, value: Any) -> AfterglowError | None:
+        """With as many of them as fit."""
+        waiting = self._own_waiting()
+        for count in range(len(waiting), 0, -1):
+            for some in map(dict, itertools.combinations(waiting.items(), count)):
+                if not _refusal(self._apply_setters, {**some, name: value}):
+                    self._forget(some)
+                    self._log.info(f"took {', '.join(some)} after all, together with {name}")
+                    return None
+        return _refusal(self._apply_setters, {name: value})
+
+    def _own_waiting(self) -> dict[str, Any]:
+        return {
+            name: each.value
+            for name, each in self._waiting.copy().items()
+            if each.thread is threading.current_thread() and _clock.now() < each.until
+        }
+
+    def _forget(self, names: Iterable[str]) -> None:
+        for name in names:
+            self._waiting.pop(name, None)
 
 
 def _refusal(apply: Apply, changes: dict[str, Any]) -> AfterglowError | None:

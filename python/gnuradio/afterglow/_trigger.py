@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from gr_afterglow.core.errors import SettingsError
 from gr_afterglow.core.files import PathLike
+from gr_afterglow.core.mask import Mask
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.declaring import pop_group
@@ -45,8 +46,25 @@ class TriggerWorker(IqWorker[AnalyzerEngine[Settings]]):
         keywords.pop("outputs", None)  # These blocks have no stream outputs, and ignore it.
         super().__init__(name, analyzer_engine(with_window_named(keywords), outputs, self.watcher))
 
-    def set_mask(self, mask_db: Any) -> None:
-        self.watcher.set_mask(mask_db)
+    def configure_for_setters(self, changes: dict[str, Any]) -> None:
+        """A mask for each bin must fit the size as taps must, so it may come with the others."""
+        others = {name: value for name, value in changes.items() if name != "mask_db"}
+        mask = changes.get("mask_db")
+        if mask is not None:
+            mask = Mask.of(mask, self._settings_after(others).bins)
+        if others:
+            self._set_settings(others)
+        if "mask_db" in changes:
+            self._set_mask(mask)
+
+    def _settings_after(self, changes: dict[str, Any]) -> Settings:
+        return self.engine.check(changes)[0]
+
+    def _set_settings(self, changes: dict[str, Any]) -> None:
+        self.configure(changes)
+
+    def _set_mask(self, mask: Mask | None) -> None:
+        self.watcher.set_mask(mask)
 
     def learn(self, seconds: float) -> None:
         self.watcher.learn(seconds)
@@ -106,7 +124,7 @@ class TriggerBlock(IqBlock):
         return self._engine.snapshot()
 
     def set_mask(self, mask_db: ArrayLike | PathLike | None) -> bool:
-        return self._attempt(lambda: self._worker.set_mask(mask_db))
+        return self._changes.set("mask_db", mask_db)
 
     def learn(self, seconds: float) -> bool:
         return self._attempt(lambda: self._worker.learn(seconds))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .axis import Axis
-from .errors import SettingsError
+from .errors import SettingsConflict, SettingsError
 from .files import PathLike, whole_file
 from .mask_file import load_mask
 from .samples import Array
@@ -43,7 +43,9 @@ class Mask:
             points = given[np.argsort(given[:, 0], kind="stable")]
             return cls(points[:, 0], points[:, 1])
         if given.shape not in ((), (1,), (bins,)):
-            raise SettingsError(
+            # A row of levels would fit another FFT size.
+            refusal = SettingsConflict if given.ndim == 1 else SettingsError
+            raise refusal(
                 f"mask_db must be one level, {bins} levels or (frequency, level) points, "
                 f"not of shape {given.shape}"
             )

@@ -8,9 +8,10 @@ from typing import Any, Generic, TypeVar
 from numpy.typing import ArrayLike
 
 from gr_afterglow.core import checks
+from gr_afterglow.core.errors import SettingsError
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import DisplaySettings
-from gr_afterglow.core.settings.declaring import effect_of_change, pop_keywords
+from gr_afterglow.core.settings.declaring import declarations, effect_of_change, pop_keywords
 from gr_afterglow.core.settings.effects import Effect
 from gr_afterglow.core.settings.placement import Placement
 from gr_afterglow.core.timeline import Timeline
@@ -23,6 +24,7 @@ from gr_afterglow.opencl.ops.stream import SampleStream
 from .guard import Guard
 from .watcher import Watcher
 
+_OF_THE_PLACEMENT = set(declarations(Placement))
 _GAP = Effect.GAP | Effect.EVENT
 _CLOCK_JUMP = _GAP | Effect.FRAME
 
@@ -123,6 +125,9 @@ class StreamEngine(Generic[_S, _P]):
 
     def check(self, changes: Mapping[str, Any]) -> tuple[_S, Any, Effect]:
         """The settings and the watcher's rules after some changes, and all that those would do."""
+        for name in changes:
+            if name in self._watcher.fixed or name in _OF_THE_PLACEMENT:
+                raise SettingsError(f"{name} is given at construction: configure cannot change it")
         own, old_rules = dict(changes), self._watcher.rules
         rules = old_rules.replace(**pop_keywords(type(old_rules), own))
         settings = self.settings.replace(**own)

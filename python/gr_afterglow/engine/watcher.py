@@ -1,6 +1,6 @@
 """A watcher follows an engine's stream: its samples, its sightings and its breaks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from gr_afterglow.core.samples import Array
@@ -14,6 +14,8 @@ class Watcher:
 
     rules: Any = Group()
     """A group of settings of its own. The engine's `configure` changes them with the others."""
+    fixed: Collection[str] = ()
+    """The names of its other settings, which cannot change."""
 
     def check(self, rules: Any, settings: Any) -> None:
         """Raises `SettingsError` if it could not work with these."""

@@ -12,8 +12,9 @@ from gr_afterglow.core.errors import warn
 from gr_afterglow.core.mask import Mask
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.declaring import declarations
 from gr_afterglow.core.settings.effects import REARM, RESTART, Effect
-from gr_afterglow.core.settings.trigger import LONGEST, Rules, TriggerSettings
+from gr_afterglow.core.settings.trigger import LONGEST, Capturing, FirstMask, Rules, TriggerSettings
 from gr_afterglow.engine.analyzer_engine import AnalyzerEngine
 from gr_afterglow.engine.watcher import Watcher
 from gr_afterglow.opencl.ops.watch import Sightings
@@ -34,6 +35,7 @@ class TriggerWatcher(Watcher):
     """
 
     rules: Rules
+    fixed = (*declarations(FirstMask), *declarations(Capturing))
 
     def __init__(
         self,
