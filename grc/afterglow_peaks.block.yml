@@ -67,6 +67,6 @@ documentation: |
   Sample Rate: Samples per second.
   Center Frequency (Hz): The centre frequency in Hz.
   Window: The one that made the spectra, by name or as taps.
-  Window Length: Samples in a window, at most the FFT size. The rest is zero-padded. None: the FFT size.
+  Window Length: Samples in a window, which is zero-padded to the FFT size. None: the FFT size.
   OpenCL Device: Where the kernels run. Empty: AFTERGLOW_DEVICE, or the best.
 file_format: 1

@@ -82,8 +82,8 @@ documentation: |
   Sample Rate: Samples per second.
   Center Frequency (Hz): The centre frequency in Hz.
   FFT Size: The number of bins.
-  Window: The FFT's window, by name or as taps.
-  Window Length: Samples in a window, at most the FFT size. The rest is zero-padded. None: the FFT size.
+  Window: The FFT's window.
+  Window Length: Samples in a window, which is zero-padded to the FFT size. None: the FFT size.
   Overlap: The share of a window that the next repeats.
   Unit: The unit of every level.
   Calibration (dB): A calibration, added to every level.

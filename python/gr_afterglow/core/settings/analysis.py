@@ -168,7 +168,7 @@ class Settings(DisplaySettings):
         "blackman-harris",
         _WINDOW,
         "Window",
-        "The FFT's window, by name or as taps",
+        "The FFT's window",
         REBUILD | Effect.LEARNED,
         flag="NAME",
     )
@@ -176,7 +176,7 @@ class Settings(DisplaySettings):
         None,
         whole(1, FFT_SIZES[-1]),
         "Window Length",
-        "Samples in a window, at most the FFT size. The rest is zero-padded",
+        "Samples in a window, which is zero-padded to the FFT size",
         REBUILD | Effect.LEARNED,
         flag="L",
         unset="the FFT size",

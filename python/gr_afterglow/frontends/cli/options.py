@@ -38,14 +38,15 @@ def add_flags(parser: Any, group: type[Group], *only: str, **other_defaults: obj
         if not declared.flag or (only and name not in only):
             continue
         flag, value_name = declared.flag_name(name), declared.flag.split()[-1]
+        text = declared.help[0].lower() + declared.help[1:]
         if declared.limits is SWITCH:
-            parser.add_argument(flag, dest=name, action="store_true", help=declared.help)
+            parser.add_argument(flag, dest=name, action="store_true", help=text)
             continue
-        text = (
-            f"{declared.help}: {declared.limits.words}" if declared.limits.words else declared.help
-        )
-        if default := other_defaults.get(name, declared.default_words):
-            text += f" (default: {default})"
+        default = other_defaults.get(name, declared.default_words)
+        if details := [
+            each for each in (declared.limits.words, default and f"default: {default}") if each
+        ]:
+            text += f" ({'; '.join(map(str, details))})"
         reader = _READERS.get(value_name) or _READERS.get(declared.limits.annotation)
         parser.add_argument(flag, dest=name, type=reader, metavar=value_name, help=text)
 
