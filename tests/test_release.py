@@ -93,7 +93,8 @@ def test_a_release_is_pinned():
 def test_public_names(release, name, then):
     module = importlib.import_module(name)
     assert set(then) <= set(module.__all__)
-    assert [each for each in then if not hasattr(module, each)] == []
+    # The windows need Qt. Tests that are marked for it load them.
+    assert [each for each in set(then) - set(observe.WINDOWS) if not hasattr(module, each)] == []
 
 
 @each("bases")
