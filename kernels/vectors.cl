@@ -1,4 +1,4 @@
-// The display stage's way in for spectra that are already in dB: the same rows and pieces that
+// The front end for spectra that are already in dB: the same rows and pieces that
 // the FFT kernels make.
 #include "batch.cl"
 #include "levels.cl"

@@ -172,9 +172,10 @@ class Pane:
             self._grid_for = key
             across = self.freq_axis.positions(left, right, self.spectrum.width())
             up = self.level_axis.positions(bottom, top, self.spectrum.height())
-            x = [*np.repeat(across, 2), *[left, right] * len(up)]
-            y = [*[bottom, top] * len(across), *np.repeat(up, 2)]
-            self._grid.setData(np.array(x, float), np.array(y, float), connect="pairs")
+            # The two ends of each upright line, and then those of each level one.
+            x = np.concatenate([np.repeat(across, 2), np.tile([left, right], len(up))])
+            y = np.concatenate([np.tile([bottom, top], len(across)), np.repeat(up, 2)])
+            self._grid.setData(x, y, connect="pairs")
 
     def waterfall_shades(self, history: History, now: float, limits: tuple[float, float]) -> Array:
         """0 where there is no row."""

@@ -20,9 +20,9 @@ from . import defaults
 
 def gpu_builds(start: GpuFft, device: Device, size: int) -> Iterator[GpuFft]:
     """Those that differ in what is compiled."""
-    parts = [size] * (size <= 8192) + [
-        part for part in (1024, 256, 2048, 4096) if 8192 <= size > part
-    ]
+    parts = [size] if size <= 8192 else []
+    if size >= 8192:  # Large enough to be split.
+        parts += [1024, 256, 2048, 4096]
     for group, part, points, reload in itertools.product((32, 128), parts, (32, 16, 8), (0, 1)):
         team = part // points
         if team >= 4 and part <= points**3 * 2 and team <= 512:
