@@ -142,11 +142,17 @@ class Machine(RuleBasedStateMachine):
     shape = None
     reached = None
 
-    @initialize(watches=st.sampled_from((True, True, False)))
-    def start(self, watches):
+    @initialize(kind=st.sampled_from(("learned", "learned", "learning", "no mask", "analyzer")))
+    def start(self, kind):
+        watches = kind != "analyzer"
         self.model, self.watches, self.frames, self.events = Model(), watches, [], []
         keywords = {**START, "shape": self.shape, "outputs": ("max",)}
         self.real = Trigger(**keywords, **RULES) if watches else Analyzer(**keywords)
+        # Few random runs would get as far as a mask by themselves.
+        if kind in ("learning", "learned"):
+            self.learn(0.1)
+        if kind == "learned":
+            self.feed(1200, "noise", 0)
 
     @rule(
         # The last is long enough to be launched at once, and not gathered first.
