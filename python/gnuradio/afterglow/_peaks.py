@@ -26,7 +26,8 @@ class PeaksWorker(Worker):
 
     def take(self, items: Array, tags: Tags, position: int) -> None:
         for changes, first, end in tuned_runs(tags, len(items)):
-            self._changes.configure(changes)
+            if changes:
+                self._changes.configure(changes)
             for item, found in enumerate(self._stage(items[first:end]), position + first):
                 self._found.append(Message("peaks", {"item": item, **vars(found)}))
 
