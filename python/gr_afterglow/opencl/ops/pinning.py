@@ -7,8 +7,6 @@ at the full rate of the link. No driver promises this, so each is tried on memor
 import mmap
 import os
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -22,22 +20,10 @@ from .launch import address_of, allocate, download, mapped_bytes
 
 _TRIAL_BYTES = 2**24
 _WORTHWHILE_GAIN = 1.5
-_switched_off = False
-
-
-@contextmanager
-def switched_off() -> Iterator[None]:
-    """For the benchmark that shows what pinning is worth."""
-    global _switched_off
-    _switched_off = True
-    try:
-        yield
-    finally:
-        _switched_off = False
 
 
 def _is_allowed() -> bool:
-    return not _switched_off and os.environ.get("AFTERGLOW_PIN") != "0"
+    return os.environ.get("AFTERGLOW_PIN") != "0"
 
 
 def pin_in_place(device: Device, queue: Queue, memory: Array) -> Array:

@@ -29,7 +29,6 @@ from gr_afterglow.opencl.autotune.trial import (
     require_right,
 )
 from gr_afterglow.opencl.device import Device, cl, device_errors
-from gr_afterglow.opencl.ops import pinning
 from gr_afterglow.opencl.ops.launch import allocate, pinned_bytes
 from gr_afterglow.opencl.ops.pipeline import Pipeline
 from gr_afterglow.results import reference
@@ -165,7 +164,7 @@ class Suite:
             rate = graphs.free_source_rate(device, count, **keywords)
             yield Figure(f"flowgraph from a free source{name}", rate, "S/s", {} if name else peers)
         if not self._on_cpu:
-            with pinning.switched_off():
+            with _without_pinning():
                 rate = graphs.free_source_rate(device, samples // 2, overlap=0)
             yield Figure("flowgraph from a free source, ring not pinned", rate, "S/s", peers)
 
@@ -218,6 +217,19 @@ class Suite:
 
     def _stages(self) -> Iterator[Figure]:
         return stage_figures(self._device, self._seconds / 4)
+
+
+@contextmanager
+def _without_pinning() -> Iterator[None]:
+    before = os.environ.get("AFTERGLOW_PIN")
+    os.environ["AFTERGLOW_PIN"] = "0"
+    try:
+        yield
+    finally:
+        if before is None:
+            del os.environ["AFTERGLOW_PIN"]
+        else:
+            os.environ["AFTERGLOW_PIN"] = before
 
 
 def _flowgraphs() -> ModuleType:
