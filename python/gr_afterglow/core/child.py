@@ -56,10 +56,8 @@ def _start_unnoticed(child: BaseProcess) -> None:
     """
     main = sys.modules["__main__"]
     with _starting:
-        spec, method = (
-            getattr(main, "__spec__", None),
-            multiprocessing.get_start_method(allow_none=True),
-        )
+        spec = getattr(main, "__spec__", None)
+        method = multiprocessing.get_start_method(allow_none=True)
         main.__spec__ = ModuleSpec("__main__", None)
         try:
             child.start()

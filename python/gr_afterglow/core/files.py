@@ -12,6 +12,9 @@ from .errors import InputError
 
 PathLike = str | os.PathLike[str]
 
+AROUND_THE_TEXT = "\ufeff\0\x1a"
+"""What editors leave at the ends of a file: a second byte order mark, padding, DOS's end mark."""
+
 _being_written: set[Path] = set()
 
 

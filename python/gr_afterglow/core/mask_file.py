@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from .errors import InputError
-from .files import PathLike, decode_text
+from .files import AROUND_THE_TEXT, PathLike, decode_text
 from .samples import Array
 from .units import read_quantity
 
@@ -20,8 +20,6 @@ _STARTS_LIKE_NUMBER = re.compile(r"[-+(]?[.,]?\d")
 # as \xNN, and the last two here are those signs in Windows' one.
 _GROUPING = re.compile(r"[\s'\u2019]|\\xa0|\\x92")
 _UNIT_IN_HEADER = re.compile(r"(?:^|[^a-z]|\\x..)([kmg]hz)", re.I)
-# A second byte order mark, padding, and DOS's end of file.
-_AROUND_THE_TEXT = "\ufeff\0\x1a"
 _TRUE_MINUS = "\u2212"
 
 _Row = tuple[int, list[str]]
@@ -38,7 +36,7 @@ def load_mask(path: PathLike) -> Array:
     try:
         if len(raw) > _LARGEST_FILE:
             raise InputError(f"it is over {_LARGEST_FILE >> 20} MiB")
-        text = decode_text(raw, "backslashreplace").strip(_AROUND_THE_TEXT)
+        text = decode_text(raw, "backslashreplace").strip(AROUND_THE_TEXT)
         return _points(text.replace(_TRUE_MINUS, "-").splitlines())
     except (InputError, csv.Error) as error:
         raise InputError(f"mask {path}: {error}") from None

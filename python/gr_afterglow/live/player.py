@@ -80,10 +80,8 @@ class Player:
                 due = time.monotonic() + _STEP
                 continue
             settings = self._hub.settings
-            rate, most = (
-                settings.samp_rate * self.speed,
-                BLOCK_BYTES // 2 // settings.sample_type.size,
-            )
+            rate = settings.samp_rate * self.speed
+            most = BLOCK_BYTES // 2 // settings.sample_type.size
             chunk = source.read(min(max(round(rate * _STEP), 1), most) if rate else most)
             if chunk is None:
                 return

@@ -18,7 +18,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from gr_afterglow.core.errors import InputError
-from gr_afterglow.core.files import decode_text
+from gr_afterglow.core.files import AROUND_THE_TEXT, decode_text
 
 from .encoding import Encoding
 from .recording import Capture, Layout, warn
@@ -126,9 +126,7 @@ def _parse_bytes(raw: bytes) -> dict[str, Any]:
     # Outside strings, a comment or a comma before a closing bracket is dropped.
     slips = r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/|,(?=\s*[]}])'
     try:
-        text = decode_text(raw, "surrogateescape").strip(
-            "\ufeff\0\x1a"
-        )  # A second BOM, padding, DOS's end of file.
+        text = decode_text(raw, "surrogateescape").strip(AROUND_THE_TEXT)
         try:
             metadata = json.loads(text, strict=False)
         except json.JSONDecodeError:
