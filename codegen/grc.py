@@ -84,6 +84,8 @@ def _of_setting(name: str, declared: Setting) -> Entry:
     if declared.limits.choices:
         entry |= options(declared.limits.choices)
     entry["dtype"] = kinds.get(declared.annotation, "raw")
+    if name == "follow_tags":
+        entry["dtype"] = "enum"
     if name == "qs":
         entry["options"] = list(declared.limits.choices)
         entry["option_labels"][0] = "Tuned"

@@ -128,7 +128,7 @@ BLOCKS = (
         "persistence, end to end.",
         inputs=(_stream("float", f"({len(SENT_TRACES)} + levels) * fft_size"),),
         outputs=(_message("freq"),),
-        left_out=("input_type", "offset_db", "live_time", "hold_decay", "auto_range"),
+        left_out=("input_type", "settle", "offset_db", "live_time", "hold_decay", "auto_range"),
         asserts=(_WINDOW_FITS,),
         has_window=True,
     ),

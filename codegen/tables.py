@@ -3,13 +3,21 @@
 import inspect
 import re
 
-from gr_afterglow.core.settings import analysis, peaks, placement, reading, trigger, viewing
+from gr_afterglow.core.settings import (
+    analysis,
+    following,
+    peaks,
+    placement,
+    reading,
+    trigger,
+    viewing,
+)
 from gr_afterglow.core.settings.declaring import Group, Setting, declarations
 from gr_afterglow.core.settings.effects import FIXED, REARM, RESCALE, RESTART, Effect
 
 _GROUPS: dict[str, type[Group]] = {
     name: member
-    for module in (analysis, peaks, placement, reading, trigger, viewing)
+    for module in (analysis, following, peaks, placement, reading, trigger, viewing)
     for name, member in vars(module).items()
     if isinstance(member, type) and issubclass(member, Group)
 }

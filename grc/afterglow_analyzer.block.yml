@@ -33,6 +33,14 @@ parameters:
   hide: part
   default: '''dBFS'''
 - {id: offset_db, label: Calibration (dB), dtype: real, hide: part, default: '0'}
+- {id: settle, label: Settle (s), dtype: real, hide: part, default: '0'}
+- id: follow_tags
+  label: Follow Tags
+  dtype: enum
+  options: ['''auto''', 'True', 'False']
+  option_labels: [auto, 'True', 'False']
+  hide: part
+  default: '''auto'''
 - {id: device, label: OpenCL Device, dtype: string, default: '', category: Advanced, hide: part}
 - id: qs
   label: Work-group Side (QS)
@@ -77,6 +85,7 @@ asserts:
 - ${ window_length is None or 1 <= window_length <= 65536 }
 - ${ 0 <= overlap < 1 }
 - ${ -1000 <= offset_db <= 1000 }
+- ${ 0 <= settle <= 1000000 }
 - ${ qs in (0, 4, 8, 16, 32) }
 - ${ buffer_items >= 0 }
 - ${ not isinstance(outputs, str) and set(outputs) <= set(('max', 'min', 'mean', 'live', 'hold', 'density', 'persistence')) }
@@ -94,6 +103,8 @@ templates:
         overlap=${overlap},
         unit=${unit},
         offset_db=${offset_db},
+        settle=${settle},
+        follow_tags=${follow_tags},
         device=${device},
         qs=${qs},
         buffer_items=${buffer_items},
@@ -116,6 +127,7 @@ templates:
   - set_overlap(${overlap})
   - set_unit(${unit})
   - set_offset_db(${offset_db})
+  - set_settle(${settle})
   - set_levels(${levels})
   - set_ref_level(${ref_level})
   - set_range_db(${range_db})
@@ -142,6 +154,8 @@ documentation: |
   Overlap: The share of a window that the next repeats.
   Unit: The unit of every level.
   Calibration (dB): A calibration, added to every level.
+  Settle (s): Seconds of samples left out, and counted, after a retune.
+  Follow Tags: Whether rx_rate and rx_freq tags override the block's own values.
   OpenCL Device: Where the kernels run. Empty: AFTERGLOW_DEVICE, or the best.
   Work-group Side (QS): Counts the histogram in QS x QS work-groups; 0 is the tuned choice.
   Buffer Items: The size of a block's input buffer, which trades memory for rate; 0 is automatic.

@@ -34,6 +34,13 @@ parameters:
   default: '''magma'''
 - {id: waterfall_span, label: Waterfall Span (s), dtype: real, category: Display, hide: part, default: '10'}
 - {id: waterfall_rows, label: Waterfall Rows Kept, dtype: int, category: Display, hide: part, default: '8192'}
+- id: follow_tags
+  label: Follow Tags
+  dtype: enum
+  options: ['''auto''', 'True', 'False']
+  option_labels: [auto, 'True', 'False']
+  hide: part
+  default: '''auto'''
 - {id: levels, label: Levels, dtype: int, category: Display, hide: part, default: '128'}
 - {id: ref_level, label: Reference Level (dB), dtype: real, category: Display, hide: part, default: '0'}
 - {id: range_db, label: Range (dB), dtype: real, category: Display, hide: part, default: '120'}
@@ -74,6 +81,7 @@ templates:
         colormap=${colormap},
         waterfall_span=${waterfall_span},
         waterfall_rows=${waterfall_rows},
+        follow_tags=${follow_tags},
         levels=${levels},
         ref_level=${ref_level},
         range_db=${range_db},
@@ -99,6 +107,7 @@ documentation: |
   Colour Map: The colours of both plots.
   Waterfall Span (s): Seconds that the waterfall shows.
   Waterfall Rows Kept: Rows kept for scrolling back, in 256 MiB at most.
+  Follow Tags: Whether rx_rate and rx_freq tags override the block's own values.
   Levels: The histogram's rows.
   Reference Level (dB): The histogram's top.
   Range (dB): The histogram's height.

@@ -19,6 +19,13 @@ parameters:
   hide: part
   default: '''blackman-harris'''
 - {id: window_length, label: Window Length, dtype: raw, category: Advanced, hide: part, default: None}
+- id: follow_tags
+  label: Follow Tags
+  dtype: enum
+  options: ['''auto''', 'True', 'False']
+  option_labels: [auto, 'True', 'False']
+  hide: part
+  default: '''auto'''
 - {id: device, label: OpenCL Device, dtype: string, default: '', category: Advanced, hide: part}
 inputs:
 - {domain: stream, dtype: float, vlen: '${ vlen }'}
@@ -46,6 +53,7 @@ templates:
         center_freq=${center_freq},
         window=${window},
         window_length=${window_length},
+        follow_tags=${follow_tags},
         device=${device},
     )
   callbacks:
@@ -68,5 +76,6 @@ documentation: |
   Center Frequency (Hz): The centre frequency in Hz.
   Window: The one that made the spectra, by name or as taps.
   Window Length: Samples in a window, which is zero-padded to the FFT size. None: the FFT size.
+  Follow Tags: Whether rx_rate and rx_freq tags override the block's own values.
   OpenCL Device: Where the kernels run. Empty: AFTERGLOW_DEVICE, or the best.
 file_format: 1

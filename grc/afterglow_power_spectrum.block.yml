@@ -33,6 +33,14 @@ parameters:
   hide: part
   default: '''dBFS'''
 - {id: offset_db, label: Calibration (dB), dtype: real, hide: part, default: '0'}
+- {id: settle, label: Settle (s), dtype: real, hide: part, default: '0'}
+- id: follow_tags
+  label: Follow Tags
+  dtype: enum
+  options: ['''auto''', 'True', 'False']
+  option_labels: [auto, 'True', 'False']
+  hide: part
+  default: '''auto'''
 - {id: device, label: OpenCL Device, dtype: string, default: '', category: Advanced, hide: part}
 - {id: buffer_items, label: Buffer Items, dtype: int, category: Advanced, hide: part, default: '0'}
 inputs:
@@ -46,6 +54,7 @@ asserts:
 - ${ window_length is None or 1 <= window_length <= 65536 }
 - ${ 0 <= overlap < 1 }
 - ${ -1000 <= offset_db <= 1000 }
+- ${ 0 <= settle <= 1000000 }
 - ${ buffer_items >= 0 }
 - ${ window_length is None or window_length <= fft_size }
 templates:
@@ -61,6 +70,8 @@ templates:
         overlap=${overlap},
         unit=${unit},
         offset_db=${offset_db},
+        settle=${settle},
+        follow_tags=${follow_tags},
         device=${device},
         buffer_items=${buffer_items},
     )
@@ -73,6 +84,7 @@ templates:
   - set_overlap(${overlap})
   - set_unit(${unit})
   - set_offset_db(${offset_db})
+  - set_settle(${settle})
 documentation: |
   Every spectrum of a stream, calibrated, in dB, ascending in frequency. A spectrum that holds NaN or Inf comes out as NaN.
 
@@ -87,6 +99,8 @@ documentation: |
   Overlap: The share of a window that the next repeats.
   Unit: The unit of every level.
   Calibration (dB): A calibration, added to every level.
+  Settle (s): Seconds of samples left out, and counted, after a retune.
+  Follow Tags: Whether rx_rate and rx_freq tags override the block's own values.
   OpenCL Device: Where the kernels run. Empty: AFTERGLOW_DEVICE, or the best.
   Buffer Items: The size of a block's input buffer, which trades memory for rate; 0 is automatic.
 file_format: 1

@@ -33,6 +33,7 @@ parameters:
   hide: part
   default: '''dBFS'''
 - {id: offset_db, label: Calibration (dB), dtype: real, hide: part, default: '0'}
+- {id: settle, label: Settle (s), dtype: real, hide: part, default: '0'}
 - {id: title, label: Title, dtype: string, default: '', hide: part}
 - id: colormap
   label: Colour Map
@@ -76,6 +77,13 @@ parameters:
 - {id: pre, label: Before (s), dtype: real, category: Capture, hide: part, default: '0.01'}
 - {id: post, label: After (s), dtype: real, category: Capture, hide: part, default: '0.01'}
 - {id: disk_budget, label: Disk Budget (bytes), dtype: real, default: 10 * 2**30, category: Capture, hide: part}
+- id: follow_tags
+  label: Follow Tags
+  dtype: enum
+  options: ['''auto''', 'True', 'False']
+  option_labels: [auto, 'True', 'False']
+  hide: part
+  default: '''auto'''
 - {id: device, label: OpenCL Device, dtype: string, default: '', category: Advanced, hide: part}
 - id: qs
   label: Work-group Side (QS)
@@ -115,6 +123,7 @@ asserts:
 - ${ window_length is None or 1 <= window_length <= 65536 }
 - ${ 0 <= overlap < 1 }
 - ${ -1000 <= offset_db <= 1000 }
+- ${ 0 <= settle <= 1000000 }
 - ${ 1e-05 <= waterfall_span <= 1000000 }
 - ${ 1 <= waterfall_rows <= 65536 }
 - ${ 0 <= learn <= 1000000 }
@@ -143,6 +152,7 @@ templates:
         overlap=${overlap},
         unit=${unit},
         offset_db=${offset_db},
+        settle=${settle},
         title=${title},
         colormap=${colormap},
         waterfall_span=${waterfall_span},
@@ -165,6 +175,7 @@ templates:
         pre=${pre},
         post=${post},
         disk_budget=${disk_budget},
+        follow_tags=${follow_tags},
         device=${device},
         qs=${qs},
         buffer_items=${buffer_items},
@@ -188,6 +199,7 @@ templates:
   - set_overlap(${overlap})
   - set_unit(${unit})
   - set_offset_db(${offset_db})
+  - set_settle(${settle})
   - set_margin_db(${margin_db})
   - set_box(${box})
   - set_threshold(${threshold})
@@ -222,6 +234,7 @@ documentation: |
   Overlap: The share of a window that the next repeats.
   Unit: The unit of every level.
   Calibration (dB): A calibration, added to every level.
+  Settle (s): Seconds of samples left out, and counted, after a retune.
   Title: A caption.
   Colour Map: The colours of both plots.
   Waterfall Span (s): Seconds that the waterfall shows.
@@ -244,6 +257,7 @@ documentation: |
   Before (s): Seconds saved before an event.
   After (s): Seconds saved after its end.
   Disk Budget (bytes): The most that the captures in the folder may take, earlier ones included.
+  Follow Tags: Whether rx_rate and rx_freq tags override the block's own values.
   OpenCL Device: Where the kernels run. Empty: AFTERGLOW_DEVICE, or the best.
   Work-group Side (QS): Counts the histogram in QS x QS work-groups; 0 is the tuned choice.
   Buffer Items: The size of a block's input buffer, which trades memory for rate; 0 is automatic.

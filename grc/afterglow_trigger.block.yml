@@ -33,6 +33,7 @@ parameters:
   hide: part
   default: '''dBFS'''
 - {id: offset_db, label: Calibration (dB), dtype: real, hide: part, default: '0'}
+- {id: settle, label: Settle (s), dtype: real, hide: part, default: '0'}
 - {id: mask_db, label: Mask (dB), dtype: raw, default: '-40'}
 - {id: learn, label: Learn For (s), dtype: real, hide: part, default: '0'}
 - {id: margin_db, label: Margin (dB), dtype: real, hide: part, default: '6'}
@@ -55,6 +56,13 @@ parameters:
 - {id: pre, label: Before (s), dtype: real, category: Capture, hide: part, default: '0.01'}
 - {id: post, label: After (s), dtype: real, category: Capture, hide: part, default: '0.01'}
 - {id: disk_budget, label: Disk Budget (bytes), dtype: real, default: 10 * 2**30, category: Capture, hide: part}
+- id: follow_tags
+  label: Follow Tags
+  dtype: enum
+  options: ['''auto''', 'True', 'False']
+  option_labels: [auto, 'True', 'False']
+  hide: part
+  default: '''auto'''
 - {id: device, label: OpenCL Device, dtype: string, default: '', category: Advanced, hide: part}
 - {id: buffer_items, label: Buffer Items, dtype: int, category: Advanced, hide: part, default: '0'}
 - {id: spectra_per_frame, label: Spectra per Frame, dtype: raw, category: Trigger, hide: part, default: None}
@@ -70,6 +78,7 @@ asserts:
 - ${ window_length is None or 1 <= window_length <= 65536 }
 - ${ 0 <= overlap < 1 }
 - ${ -1000 <= offset_db <= 1000 }
+- ${ 0 <= settle <= 1000000 }
 - ${ 0 <= learn <= 1000000 }
 - ${ -100 <= margin_db <= 200 }
 - ${ 0 <= threshold <= 1 }
@@ -95,6 +104,7 @@ templates:
         overlap=${overlap},
         unit=${unit},
         offset_db=${offset_db},
+        settle=${settle},
         mask_db=${mask_db},
         learn=${learn},
         margin_db=${margin_db},
@@ -110,6 +120,7 @@ templates:
         pre=${pre},
         post=${post},
         disk_budget=${disk_budget},
+        follow_tags=${follow_tags},
         device=${device},
         buffer_items=${buffer_items},
         spectra_per_frame=${spectra_per_frame},
@@ -123,6 +134,7 @@ templates:
   - set_overlap(${overlap})
   - set_unit(${unit})
   - set_offset_db(${offset_db})
+  - set_settle(${settle})
   - set_margin_db(${margin_db})
   - set_box(${box})
   - set_threshold(${threshold})
@@ -150,6 +162,7 @@ documentation: |
   Overlap: The share of a window that the next repeats.
   Unit: The unit of every level.
   Calibration (dB): A calibration, added to every level.
+  Settle (s): Seconds of samples left out, and counted, after a retune.
   Mask (dB): One level, one for each bin, (frequency, level) points, or a CSV file's path.
   Learn For (s): The mask is the max of this many seconds, plus the margin.
   Margin (dB): How far a learned mask is over the max.
@@ -165,6 +178,7 @@ documentation: |
   Before (s): Seconds saved before an event.
   After (s): Seconds saved after its end.
   Disk Budget (bytes): The most that the captures in the folder may take, earlier ones included.
+  Follow Tags: Whether rx_rate and rx_freq tags override the block's own values.
   OpenCL Device: Where the kernels run. Empty: AFTERGLOW_DEVICE, or the best.
   Buffer Items: The size of a block's input buffer, which trades memory for rate; 0 is automatic.
   Spectra per Frame: How many spectra a frame sums up. None: 1/30 s of signal.

@@ -25,6 +25,7 @@ typedef WIDE(int) whole;
 typedef WIDE(uint) tally;
 #define as_real WIDE(as_float)
 #define as_whole WIDE(as_int)
+#define store_lanes WIDE(vstore)
 #ifdef __clang__
 // PoCL's convert_* functions work lane by lane; the builtin is one instruction.
 #define convert_to(x, type) __builtin_convertvector(x, type)

@@ -11,6 +11,7 @@
 
 #define FLOAT_SAMPLES (SAMPLE_TYPE == CF32 || SAMPLE_TYPE == F32)
 #define SAMPLE_ZERO (SAMPLE_TYPE == CU8 ? 127.5f : 0.0f)
+#define FULL_SCALE (SAMPLE_TYPE == SC16 ? 32768.0f : SAMPLE_TYPE == SC8 ? 128.0f : 127.5f)
 // Beyond +200 dBFS sums of power could overflow, so such a spectrum counts as bad.
 #define LARGEST_SAMPLE 1e10f
 

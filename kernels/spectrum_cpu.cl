@@ -66,7 +66,7 @@ void spectrum(SOURCE_ARGS, __global const real *restrict window,
               __global const real *restrict twiddles, __global real *restrict scratch,
               const uint4 cut, const uint pieces, const float4 scale,
 #if WRITE_DB
-              __global real *restrict spectra_db
+              __global float *restrict spectra_db  // The caller's own memory: it may be unaligned.
 #else
               __global row_t *restrict rows, __global real *restrict piece_traces,
               __global uint *restrict piece_good
@@ -98,7 +98,7 @@ void spectrum(SOURCE_ARGS, __global const real *restrict window,
                             &ahead)) {
 #if WRITE_DB
                 for (uint i = 0; i < DEPTH; i++)
-                    spectra_db[at + i] = NAN;
+                    store_lanes((real)NAN, at + i, spectra_db);
 #else
                 for (uint i = 0; i < FFT_SIZE / 16; i++)
                     ((__global ROW_16 *)(rows + at * LANES))[i] = (row_t)scale.z;
@@ -112,8 +112,8 @@ void spectrum(SOURCE_ARGS, __global const real *restrict window,
 #if WRITE_DB
                 for (uint i = 0; i < CHUNK; i++) {
                     fetch_ahead(&ahead, 1);
-                    spectra_db[at + bin_of((chunk + i) * LANES) / LANES] =
-                        power_to_db(power[i]) + scale.w;
+                    store_lanes(power_to_db(power[i]) + scale.w,
+                                at + bin_of((chunk + i) * LANES) / LANES, spectra_db);
                 }
 #else
                 write_rows((__global ROW_16 *)(rows + (at + chunk) * LANES),

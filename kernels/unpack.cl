@@ -20,7 +20,6 @@ INLINE uint unpacked(sample_t x)
 #else
 typedef float2 unpacked_t;
 #define PER_STEP 2
-#define FULL_SCALE (SAMPLE_TYPE == SC16 ? 32768.0f : SAMPLE_TYPE == SC8 ? 128.0f : 127.5f)
 
 INLINE float2 unpacked(sample_t x)
 {

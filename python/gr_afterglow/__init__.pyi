@@ -87,6 +87,7 @@ class Analyzer(_Analyzer):
         overlap: float = 0.5,
         unit: str = "dBFS",
         offset_db: float = 0.0,
+        settle: float = 0.0,
         device: Device | str | int | None = None,
         qs: int = 0,
         shape: str | None = None,
@@ -110,6 +111,7 @@ class Analyzer(_Analyzer):
         overlap: float = ...,
         unit: str = ...,
         offset_db: float = ...,
+        settle: float = ...,
     ) -> None: ...
 
 class Histogram(_Histogram):
@@ -182,6 +184,7 @@ class PowerSpectrum(_PowerSpectrum):
         overlap: float = 0.5,
         unit: str = "dBFS",
         offset_db: float = 0.0,
+        settle: float = 0.0,
         device: Device | str | int | None = None,
         shape: str | None = None,
     ) -> None: ...
@@ -196,6 +199,7 @@ class PowerSpectrum(_PowerSpectrum):
         overlap: float = ...,
         unit: str = ...,
         offset_db: float = ...,
+        settle: float = ...,
     ) -> None: ...
 
 class Trigger(_Trigger, Analyzer):
@@ -221,6 +225,7 @@ class Trigger(_Trigger, Analyzer):
         overlap: float = 0.5,
         unit: str = "dBFS",
         offset_db: float = 0.0,
+        settle: float = 0.0,
         mask_db: ArrayLike | PathLike | None = None,
         learn: float = 0.0,
         margin_db: float = 6.0,
@@ -259,6 +264,7 @@ class Trigger(_Trigger, Analyzer):
         overlap: float = ...,
         unit: str = ...,
         offset_db: float = ...,
+        settle: float = ...,
         margin_db: float = ...,
         box: Iterable[float] | None = ...,
         threshold: float = ...,

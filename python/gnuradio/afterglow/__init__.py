@@ -3,6 +3,11 @@
 import importlib
 from typing import Any
 
+from ._wiring import watch_flowgraphs
+
+# At import, since connections that are made before any of our blocks exists matter too.
+watch_flowgraphs()
+
 _HOMES = {
     "analyzer": "_analyzer",
     "equalize": "_items",
@@ -14,6 +19,7 @@ _HOMES = {
     "power_spectrum": "_power_spectrum",
     "qt_sink": "_qt_sink",
     "quantize": "_items",
+    "raise_if_failed": "_base",
     "recording_source": "_recording_source",
     "trigger": "_trigger",
     "unpack": "_items",

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import SupportsInt
 
 from gnuradio.afterglow._analyzer import analyzer as _analyzer
+from gnuradio.afterglow._base import raise_if_failed as raise_if_failed
 from gnuradio.afterglow._frame_sink import frame_sink as _frame_sink
 from gnuradio.afterglow._histogram import histogram as _histogram
 from gnuradio.afterglow._items import equalize as equalize
@@ -32,6 +33,7 @@ __all__ = [
     "power_spectrum",
     "qt_sink",
     "quantize",
+    "raise_if_failed",
     "recording_source",
     "trigger",
     "unpack",
@@ -59,6 +61,8 @@ class analyzer(_analyzer):
         overlap: float = 0.5,
         unit: str = "dBFS",
         offset_db: float = 0.0,
+        settle: float = 0.0,
+        follow_tags: bool | str = "auto",
         device: Device | str | int | None = None,
         qs: int = 0,
         shape: str | None = None,
@@ -83,6 +87,7 @@ class analyzer(_analyzer):
         overlap: float = ...,
         unit: str = ...,
         offset_db: float = ...,
+        settle: float = ...,
     ) -> bool: ...
     def set_levels(self, levels: int) -> bool: ...
     def set_ref_level(self, ref_level: float) -> bool: ...
@@ -100,6 +105,7 @@ class analyzer(_analyzer):
     def set_overlap(self, overlap: float) -> bool: ...
     def set_unit(self, unit: str) -> bool: ...
     def set_offset_db(self, offset_db: float) -> bool: ...
+    def set_settle(self, settle: float) -> bool: ...
 
 class frame_sink(_frame_sink):
     def __init__(
@@ -122,11 +128,13 @@ class frame_sink(_frame_sink):
         overlap: float = 0.5,
         unit: str = "dBFS",
         offset_db: float = 0.0,
+        settle: float = 0.0,
         title: str = "",
         colormap: str = "magma",
         waterfall_span: float = 10.0,
         waterfall_rows: int = 8192,
         auto_range: bool = False,
+        follow_tags: bool | str = "auto",
     ) -> None: ...
 
 class histogram(_histogram):
@@ -182,6 +190,7 @@ class peaks(_peaks):
         center_freq: float = 0.0,
         window: str | ArrayLike | SupportsInt = "blackman-harris",
         window_length: int | None = None,
+        follow_tags: bool | str = "auto",
         device: Device | str | int | None = None,
     ) -> None: ...
     def configure(  # type: ignore[override]
@@ -212,6 +221,8 @@ class power_spectrum(_power_spectrum):
         overlap: float = 0.5,
         unit: str = "dBFS",
         offset_db: float = 0.0,
+        settle: float = 0.0,
+        follow_tags: bool | str = "auto",
         device: Device | str | int | None = None,
         shape: str | None = None,
         buffer_items: int = 0,
@@ -227,6 +238,7 @@ class power_spectrum(_power_spectrum):
         overlap: float = ...,
         unit: str = ...,
         offset_db: float = ...,
+        settle: float = ...,
     ) -> bool: ...
     def set_samp_rate(self, samp_rate: float) -> bool: ...
     def set_center_freq(self, center_freq: float) -> bool: ...
@@ -236,6 +248,7 @@ class power_spectrum(_power_spectrum):
     def set_overlap(self, overlap: float) -> bool: ...
     def set_unit(self, unit: str) -> bool: ...
     def set_offset_db(self, offset_db: float) -> bool: ...
+    def set_settle(self, settle: float) -> bool: ...
 
 class qt_sink(_qt_sink):
     def __init__(
@@ -258,6 +271,7 @@ class qt_sink(_qt_sink):
         overlap: float = 0.5,
         unit: str = "dBFS",
         offset_db: float = 0.0,
+        settle: float = 0.0,
         title: str = "",
         colormap: str = "magma",
         waterfall_span: float = 10.0,
@@ -280,6 +294,7 @@ class qt_sink(_qt_sink):
         pre: float = 0.01,
         post: float = 0.01,
         disk_budget: float = 10737418240,
+        follow_tags: bool | str = "auto",
         device: Device | str | int | None = None,
         qs: int = 0,
         shape: str | None = None,
@@ -304,6 +319,7 @@ class qt_sink(_qt_sink):
         overlap: float = ...,
         unit: str = ...,
         offset_db: float = ...,
+        settle: float = ...,
         margin_db: float = ...,
         box: Iterable[float] | None = ...,
         threshold: float = ...,
@@ -330,6 +346,7 @@ class qt_sink(_qt_sink):
     def set_overlap(self, overlap: float) -> bool: ...
     def set_unit(self, unit: str) -> bool: ...
     def set_offset_db(self, offset_db: float) -> bool: ...
+    def set_settle(self, settle: float) -> bool: ...
     def set_margin_db(self, margin_db: float) -> bool: ...
     def set_box(self, box: Iterable[float] | None) -> bool: ...
     def set_threshold(self, threshold: float) -> bool: ...
@@ -377,6 +394,7 @@ class trigger(_trigger):
         overlap: float = 0.5,
         unit: str = "dBFS",
         offset_db: float = 0.0,
+        settle: float = 0.0,
         mask_db: ArrayLike | PathLike | None = None,
         learn: float = 0.0,
         margin_db: float = 6.0,
@@ -392,6 +410,7 @@ class trigger(_trigger):
         pre: float = 0.01,
         post: float = 0.01,
         disk_budget: float = 10737418240,
+        follow_tags: bool | str = "auto",
         device: Device | str | int | None = None,
         qs: int = 0,
         shape: str | None = None,
@@ -416,6 +435,7 @@ class trigger(_trigger):
         overlap: float = ...,
         unit: str = ...,
         offset_db: float = ...,
+        settle: float = ...,
         margin_db: float = ...,
         box: Iterable[float] | None = ...,
         threshold: float = ...,
@@ -442,6 +462,7 @@ class trigger(_trigger):
     def set_overlap(self, overlap: float) -> bool: ...
     def set_unit(self, unit: str) -> bool: ...
     def set_offset_db(self, offset_db: float) -> bool: ...
+    def set_settle(self, settle: float) -> bool: ...
     def set_margin_db(self, margin_db: float) -> bool: ...
     def set_box(self, box: Iterable[float] | None) -> bool: ...
     def set_threshold(self, threshold: float) -> bool: ...

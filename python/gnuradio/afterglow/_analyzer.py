@@ -5,12 +5,11 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-import pmt
-from gnuradio import gr
 
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import DisplaySettings, Settings
 from gr_afterglow.core.settings.declaring import pop_group
+from gr_afterglow.core.settings.following import Following
 from gr_afterglow.core.settings.placement import Buffering, Placement
 from gr_afterglow.core.settings.signatures import takes
 from gr_afterglow.engine.analyzer import analyzer_engine
@@ -19,7 +18,7 @@ from gr_afterglow.results.snapshot import Snapshot
 from gr_afterglow.results.statistics import IMAGE_OUTPUTS
 
 from ._iq import IqBlock, IqWorker
-from ._messages import key_of
+from ._messages import key_of, tuning_tag
 from ._setters import with_setters, with_window_named
 from ._worker import Made, Tags
 
@@ -30,11 +29,11 @@ def frame_ports(names: tuple[str, ...], settings: DisplaySettings) -> list[Any]:
 
 
 class AnalyzerWorker(IqWorker[AnalyzerEngine[Settings]]):
-    def __init__(self, engine: AnalyzerEngine[Settings]) -> None:
+    def __init__(self, engine: AnalyzerEngine[Settings], following: Following) -> None:
         fixed: tuple[str, ...] = ("fft_size",) if engine.outputs else ()
         if set(engine.outputs) & set(IMAGE_OUTPUTS):
             fixed += ("levels",)
-        super().__init__("analyzer", engine, fixed)
+        super().__init__("analyzer", engine, following, fixed)
         self._announced = engine.settings.center_freq
         self._freq_tags: deque[int] = deque()
         """The positions of the input's rx_freq tags that no frame has passed yet."""
@@ -42,10 +41,11 @@ class AnalyzerWorker(IqWorker[AnalyzerEngine[Settings]]):
     def items_for(self, room: int) -> int:
         return room * self.engine.settings.frame_spectra * self.engine.settings.hop
 
-    def take(self, items: Array, tags: Tags, position: int) -> None:
+    def take(self, items: Array, tags: Tags, position: int) -> Tags:
+        tags = super().take(items, tags, position)
         if self.engine.outputs:
             self._freq_tags.extend(position + at for at, tag in tags if key_of(tag) == "rx_freq")
-        super().take(items, tags, position)
+        return tags
 
     def collect(self, wait: bool) -> Iterable[Made]:
         for frames in self.engine.frames(wait):
@@ -54,16 +54,10 @@ class AnalyzerWorker(IqWorker[AnalyzerEngine[Settings]]):
             if frames.settings.center_freq != self._announced:
                 self._announced = frames.settings.center_freq
                 if not any(start <= at < end for at in self._freq_tags):
-                    tags.append((start, _freq_tag(self._announced)))
+                    tags.append((start, tuning_tag("rx_freq", self._announced)))
             while self._freq_tags and self._freq_tags[0] < frames.end[-1]:
                 self._freq_tags.popleft()
             yield Made([frames[name] for name in self.engine.outputs], frames.end, tags)
-
-
-def _freq_tag(hz: float) -> Any:
-    tag = gr.tag_t()
-    tag.key, tag.value, tag.srcid = pmt.intern("rx_freq"), pmt.from_double(hz), pmt.PMT_F
-    return tag
 
 
 @with_setters
@@ -71,8 +65,8 @@ class analyzer(IqBlock):
     """Every sample through an FFT into a persistence histogram.
 
     Input:
-        IQ of `input_type`. rx_freq, rx_rate and rx_time tags are followed, and so is a message
-        ("freq", Hz) on the port `freq`. A retune or a gap ends the frame early.
+        IQ of `input_type`. It follows rx_time tags, rx_freq and rx_rate as `follow_tags` says, and
+        a message ("freq", Hz) on the port `freq`. A retune or a gap ends the frame early.
 
     Outputs:
         One float vector a frame on each port. max, min, mean, live and hold are `fft_size` levels
@@ -84,14 +78,14 @@ class analyzer(IqBlock):
 
     _engine: AnalyzerEngine[Settings]
 
-    @takes(Settings, Placement, Buffering)
+    @takes(Settings, Following, Placement, Buffering)
     def __init__(
         self, samp_rate: float, *, outputs: Iterable[str] = ("max", "mean"), **settings: Any
     ) -> None:
-        buffering = pop_group(Buffering, settings)
+        buffering, following = pop_group(Buffering, settings), pop_group(Following, settings)
         engine = analyzer_engine(with_window_named({"samp_rate": samp_rate, **settings}), outputs)
         ports = frame_ports(engine.outputs, engine.settings)
-        super().__init__(AnalyzerWorker(engine), ports, buffering)
+        super().__init__(AnalyzerWorker(engine, following), ports, buffering)
 
     def snapshot(self) -> Snapshot:
         """Statistics of everything since the last reset or retune. Safe from any thread."""

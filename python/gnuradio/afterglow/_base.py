@@ -3,7 +3,6 @@
 An exception in `work`, a handler or `start` would hang the flowgraph; one in `stop` would abort.
 """
 
-import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -13,26 +12,19 @@ from gr_afterglow.core import versions
 from gr_afterglow.core.errors import AfterglowError, describe
 from gr_afterglow.core.samples import Array, SampleType
 
+from ._buffers import items_for, items_in, note_allocation, users_limit
+from ._pace import Pace, Paced, pace_at
+from ._wiring import Port, Streams, Wired, members
+
 # Not gr.version(), which is a commit's name in a build from git.
 versions.require("GNU Radio", f"{gr.major_version()}.{gr.api_version()}")
 
 WORK_DONE = -1
+_OUTPUT_BYTES = 2**23
 
 # GNU Radio holds no reference to a Python block, and crashes if a connected one is collected.
 _running: set["Block"] = set()
 _without_owner: set["Block"] = set()
-
-
-def _connecting_top_block() -> Any:
-    """The top block whose `connect` is calling us, if it is one. GNU Radio does not say."""
-    frame = inspect.currentframe()
-    for _ in range(5):
-        frame = frame.f_back if frame else None
-        if frame and frame.f_globals.get("__name__") == "gnuradio.gr.hier_block2":
-            owner = frame.f_locals.get("self")
-            if isinstance(owner, gr.top_block):
-                return owner
-    return None
 
 
 def logger_of(name: str) -> Any:
@@ -43,21 +35,61 @@ def signature_of(kind: SampleType) -> Any:
     return (kind.dtype, kind.shape) if kind.shape else kind.dtype
 
 
-class Block(gr.basic_block):
+def raise_if_failed(*flowgraphs: Any) -> None:
+    """Raises the error that ended an afterglow block, if one did. Call it after `run` or `wait`.
+
+    It takes top blocks, hierarchical blocks and single blocks.
+    """
+    for block in (block for each in flowgraphs for block in members(each)):
+        if isinstance(block, Block) and block.error is not None:
+            raise block.error
+
+
+class Block(gr.basic_block, Wired, Paced):
     error: Exception | None = None
     """What ended the block, if something did."""
 
-    def __init__(self, name: str, inputs: list[Any], outputs: list[Any]) -> None:
+    def __init__(
+        self, name: str, inputs: list[Any], outputs: list[Any], most_outputs: int = 0
+    ) -> None:
+        """`most_outputs` is the size of output buffer that is fastest, if not the usual one."""
         super().__init__(name=f"afterglow_{name}", in_sig=inputs, out_sig=outputs)
         self._log = logger_of(name)
         self.set_tag_propagation_policy(gr.TPP_DONT)
+        self._has_owner = False
+        self._output_items, self._most_outputs = outputs, most_outputs
+        self._output_limits: list[int | None] = [None] * len(outputs)
+        self._least_outputs = [-1] * len(outputs)
 
     def to_basic_block(self) -> Any:
-        # A top block can own us. A hierarchical block cannot: it may be collected itself.
-        owner = _connecting_top_block()
-        holder = vars(owner).setdefault("_afterglow_blocks", set()) if owner else _without_owner
-        holder.add(self)
+        if not self._has_owner:
+            _without_owner.add(self)
         return super().to_basic_block()
+
+    def on_adopted(self) -> None:
+        self._has_owner = True
+        _without_owner.discard(self)
+
+    def before_start(self, streams: Streams, resumes: bool) -> None:
+        self._size_outputs(pace_at(self, streams))
+
+    def _size_outputs(self, pace: Pace) -> None:
+        for port, item in enumerate(self._output_items):
+            limit = self._output_limits[port] = users_limit(Port(self, port))
+            # The size of an earlier run would otherwise count as a limit, and beat the least size.
+            self.set_max_output_buffer(port, limit or -1)
+            if self.min_output_buffer(port) == self._least_outputs[port]:  # Or the user's stands.
+                most = self._most_outputs or items_in(_OUTPUT_BYTES, item)
+                self._least_outputs[port] = items_for(pace, most, item, self.pace()[1])
+                self.set_min_output_buffer(port, self._least_outputs[port])
+
+    def after_start(self) -> None:
+        for port, limit in enumerate(self._output_limits):
+            note_allocation(Port(self, port), limit)
+
+    @property
+    def _is_running(self) -> bool:
+        return self in _running
 
     def start(self) -> bool:
         _running.add(self)

@@ -6,29 +6,39 @@ import numpy as np
 
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.declaring import pop_group
+from gr_afterglow.core.settings.following import Following
 from gr_afterglow.core.settings.signatures import takes
 from gr_afterglow.core.settings.viewing import Looks
 from gr_afterglow.live.frame_hub import SENT_TRACES, FrameHub
 
 from ._base import logger_of
+from ._buffers import items_in
 from ._messages import tuned_runs
 from ._qt_window import address_of_widget, open_window, pop_looks
 from ._setters import Changes, with_window_named
-from ._stream import StreamBlock, items_in
+from ._stream import StreamBlock
+from ._tuning_tags import ForeignTuning
 from ._worker import Tags, Worker
 
 
 class FrameWorker(Worker):
-    def __init__(self, hub: FrameHub) -> None:
-        self._hub = hub
-        self._changes = Changes(logger_of("frame_sink"), lambda changes: hub.retune(**changes))
+    def __init__(self, hub: FrameHub, following: Following) -> None:
+        self._hub, log = hub, logger_of("frame_sink")
+        self._changes = Changes(log, lambda changes: hub.retune(**changes))
 
-    def take(self, items: Array, tags: Tags, position: int) -> None:
-        for changes, first, end in tuned_runs(tags, len(items)):
-            if changes:
-                self._changes.configure(changes)
-            if first < end:
-                self._hub.add(items[first:end])
+        def remark(text: str) -> None:
+            log.warn(text)
+            hub.remark = text
+
+        self._tuning = ForeignTuning(following, remark)
+
+    def take(self, items: Array, tags: Tags, position: int) -> Tags:
+        for tagged, vouched, first, end in tuned_runs(tags, len(items)):
+            for name, value in self._tuning.changes(tagged, self._hub.settings, vouched).items():
+                self._changes.configure({name: value})
+            self._hub.add(items[first:end])
+        return []
 
     def failed(self, cause: str) -> None:
         self._hub.error = cause
@@ -47,12 +57,12 @@ class frame_sink(StreamBlock):
     Give it the analyzer's settings, from which it takes its axes.
     """
 
-    @takes(Settings, Looks)
+    @takes(Settings, Looks, Following)
     def __init__(self, samp_rate: float, **settings: Any) -> None:
-        looks = pop_looks(settings)
+        looks, following = pop_looks(settings), pop_group(Following, settings)
         hub = FrameHub(Settings.from_keywords(samp_rate=samp_rate, **with_window_named(settings)))
         item = (np.float32, ((len(SENT_TRACES) + hub.settings.levels) * hub.settings.bins,))
-        super().__init__("frame_sink", FrameWorker(hub), item, [], items_in(2**23, item))
+        super().__init__("frame_sink", FrameWorker(hub, following), item, [], items_in(2**23, item))
         self.widget = open_window(self, hub, looks)
         """A QWidget, to show or to put in a layout."""
 

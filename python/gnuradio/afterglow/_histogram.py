@@ -5,34 +5,35 @@ from typing import Any
 
 import numpy as np
 
-from gr_afterglow.core import checks
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import VectorSettings
 from gr_afterglow.core.settings.placement import Placement
 from gr_afterglow.core.settings.signatures import takes
-from gr_afterglow.engine.stages.histogram import Histogram
+from gr_afterglow.engine.analyzer_engine import AnalyzerEngine
+from gr_afterglow.engine.stages.histogram import histogram_engine
 from gr_afterglow.results.frames import Totals
-from gr_afterglow.results.statistics import FRAME_OUTPUTS
 
 from ._analyzer import frame_ports
+from ._buffers import stage_items
+from ._engine_worker import EngineWorker
 from ._setters import Changes, with_setters
-from ._stream import StreamBlock, items_in
-from ._worker import Made, Tags, Worker
+from ._stream import StreamBlock
+from ._worker import Made, Tags
 
 
-class HistogramWorker(Worker):
-    def __init__(self, stage: Histogram, outputs: tuple[str, ...]) -> None:
-        self._stage, self._outputs = stage, outputs
-
+class HistogramWorker(EngineWorker[AnalyzerEngine[VectorSettings]]):
     def items_for(self, room: int) -> int:
-        return room * self._stage.settings.frame_spectra
+        return room * self.engine.settings.frame_spectra
 
-    def take(self, items: Array, tags: Tags, position: int) -> None:
-        self._stage.feed(items)
+    def pace(self) -> tuple[float | None, float]:
+        return None, 1 / self.items_for(1)
+
+    def _analyse(self, items: Array, tags: Tags, position: int) -> Tags:
+        return super()._analyse(items.reshape(len(items), -1), tags, position)
 
     def collect(self, wait: bool) -> Iterable[Made]:
-        batches = self._stage.frames(wait)
-        return [Made([frames[name] for name in self._outputs], frames.end) for frames in batches]
+        batches, names = self.engine.frames(wait), self.engine.outputs
+        return [Made([frames[name] for name in names], frames.end) for frames in batches]
 
 
 @with_setters
@@ -57,21 +58,19 @@ class histogram(StreamBlock):
         outputs: Iterable[str] = ("density",),
         **settings: Any,
     ) -> None:
-        names = checks.outputs(outputs, FRAME_OUTPUTS)
-        stage = Histogram(vlen, spectra_per_frame, outputs=names, **settings)
-        item, ports = (np.float32, (stage.settings.vlen,)), frame_ports(names, stage.settings)
-        super().__init__(
-            "histogram", HistogramWorker(stage, names), item, ports, items_in(2**24, item)
-        )
-        self._stage, self.device = stage, stage.device
-        self._changes = Changes(self._log, lambda changes: stage.configure(**changes))
+        self._engine = engine = histogram_engine(vlen, spectra_per_frame, outputs, settings)
+        self.device, item = engine.device, (np.float32, (engine.settings.vlen,))
+        ports = frame_ports(engine.outputs, engine.settings)
+        most = stage_items(engine.device, item)
+        super().__init__("histogram", HistogramWorker(engine), item, ports, most)
+        self._changes = Changes(self._log, lambda changes: engine.configure(**changes))
 
     def snapshot(self) -> Totals:
         """Statistics of everything since the last reset. Safe from any thread."""
-        return self._stage.snapshot()
+        return self._engine.totals()
 
     def reset(self) -> None:
-        self._attempt(self._stage.reset)
+        self._attempt(self._engine.reset)
 
     def configure(self, **changes: Any) -> bool:
         """Changes settings from any thread, all or none. A refusal is logged."""

@@ -1,29 +1,35 @@
-"""The base of blocks that take IQ: they follow the radio's tags, and pin its buffer."""
+"""The base of blocks that take IQ, which follow the radio's tags."""
 
-from collections.abc import Iterable
-from typing import Any, Generic, TypeVar
+import weakref
+from collections.abc import Callable, Iterable
+from contextlib import nullcontext
+from typing import Any, TypeVar
 
 import numpy as np
 
 from gr_afterglow.core.errors import SettingsError
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.declaring import names_with
+from gr_afterglow.core.settings.effects import RETUNE, Effect
+from gr_afterglow.core.settings.following import Following
 from gr_afterglow.core.settings.placement import Buffering
 from gr_afterglow.engine.stream_engine import StreamEngine
 from gr_afterglow.opencl.device import Device
-from gr_afterglow.opencl.handles import Event
-from gr_afterglow.opencl.ops.pinning import pins_in_place
 
 from ._base import logger_of, signature_of
-from ._messages import FREQ, TUNING_TAGS, frequency_in, key_of, number_in, time_in
-from ._ring import ring_around
+from ._engine_worker import EngineWorker
+from ._follower import Follower
+from ._messages import FREQ, frequency_in
 from ._setters import Changes
 from ._stream import StreamBlock
-from ._worker import Message, Tags, Worker
+from ._worker import Message, Tags
 
 # Each call costs up to a millisecond, whatever its length.
 _CPU_BUFFER_ITEMS = 2**22
 _GPU_BUFFER_BYTES = 2**27
+
+OF_THE_KERNELS = names_with(Settings, Effect.KERNELS)
 
 _E = TypeVar("_E", bound=StreamEngine[Settings, Any])
 
@@ -34,75 +40,102 @@ def usual_buffer_items(device: Device, settings: Settings) -> int:
     return _GPU_BUFFER_BYTES // settings.sample_type.size
 
 
-class IqWorker(Worker, Generic[_E]):
+class IqWorker(EngineWorker[_E]):
     """`fixed` names the settings that the size of an output item depends on."""
 
-    def __init__(self, name: str, engine: _E, fixed: tuple[str, ...] = ()) -> None:
-        self.name, self.engine, self._fixed = name, engine, fixed
+    count_arrived: "weakref.WeakMethod[Callable[[], int]] | None" = None
+    """The block's count of the items written to its input, which is fresher than `arrived`."""
+
+    def __init__(
+        self, name: str, engine: _E, following: Following, fixed: tuple[str, ...] = ()
+    ) -> None:
+        super().__init__(engine)
+        self.name, self._fixed = name, fixed
         self.log = logger_of(name)
-        # The driver is tried now, not while a radio is waiting.
-        self._may_pin = not engine.device.unified_memory and pins_in_place(engine.device)
-        self._ring_offered = False
-        self._complained: set[str] = set()
+        # Weakly, so that the engine is freed with its block, and not at some later collection.
+        owner = weakref.proxy(self)
+        self._follower = Follower(engine, following, self.log, lambda text: owner.remark(text))
+
+    def remark(self, text: str) -> None:
+        self.log.warn(text)
+
+    def settling_time(self) -> float:
+        """For the retune that has just been made."""
+        return self.engine.settings.settle
+
+    def pace(self) -> tuple[float | None, float]:
+        return self.engine.settings.samp_rate, 1 / self.items_for(1)
 
     def configure(self, changes: dict[str, Any]) -> None:
         settings = self.engine.settings
         for name in self._fixed:
             if name in changes and not np.array_equal(changes[name], getattr(settings, name)):
                 raise SettingsError(f"{name} sets the size of an output, so it cannot change")
-        self.engine.configure(**changes)
+        if "center_freq" not in changes and "samp_rate" not in changes:
+            self.engine.configure(**changes)
+            return
+        arrived = self._count_arrived()
+        # Under one lock, so that no sample slips in between. New kernels are built without it.
+        with nullcontext() if OF_THE_KERNELS & set(changes) else self.engine.guard.lock:
+            is_retune = RETUNE in self.engine.configure(**changes)
+            if is_retune and arrived and (seconds := self.settling_time()):
+                self.engine.settle(seconds, after=arrived)  # What is waiting is of the old tuning.
+
+    def _count_arrived(self) -> int:
+        count = self.count_arrived and self.count_arrived()
+        return count() if count else self.arrived
 
     def configure_for_setters(self, changes: dict[str, Any]) -> None:
         self.configure(changes)
 
-    def take(self, items: Array, tags: Tags, position: int) -> None:
-        if self._may_pin and not self._ring_offered:
-            self._ring_offered = True
-            self.engine.pin(ring_around(items))
+    def start(self, resumes: bool) -> None:
+        self._follower.restart()
+        self.engine.mark_gap()  # A restart drops whatever was in the buffers.
+        super().start(resumes)
+
+    def look_ahead(self, items: Array, tags: Tags, position: int) -> None:
+        self._follower.read(items, tags, position)
+
+    def _analyse(self, items: Array, tags: Tags, position: int) -> Tags:
+        places, passed = self._follower.read(items, tags, position)
         done = 0
-        for index, tag in tags:
-            key = key_of(tag)
-            if key == "rx_time" or key in TUNING_TAGS:
-                self._feed(items[done:index])
-                done = index
-                self._follow(key, tag.value)
+        for place in places:
+            self._feed(items[done : place.index])
+            done, before = place.index, self.engine.settings.center_freq
+            passed += self._follower.follow(place, self.arrived - position - done)
+            if self.engine.settings.center_freq != before and position + done:
+                self._on_tagged_retune()
         self._feed(items[done:])
+        return sorted(passed, key=lambda pair: pair[0])
 
-    def still_reading(self) -> Event | None:
-        return self.engine.take_pinned_upload()
-
-    def let_go(self) -> None:
-        self._ring_offered = False
-        self.engine.pin(None)
+    def _on_tagged_retune(self) -> None:
+        pass
 
     def finish(self) -> Iterable[Message]:
-        self.engine.mark_gap()  # A restart drops whatever was in the buffers.
+        self.engine.interrupt(Effect.GAP | Effect.EVENT)
         return ()
 
     def _feed(self, samples: Array) -> None:
         self.engine.feed(samples)
 
-    def _follow(self, key: str, value: Any) -> None:
-        number = time_in(value) if key == "rx_time" else number_in(value)
-        try:
-            if number is None:
-                raise SettingsError(f"{value!s:.80} is not a usable number")
-            if key == "rx_time":
-                self.engine.set_time(number)
-            else:
-                self.engine.configure(**{TUNING_TAGS[key]: number})
-        except SettingsError as error:
-            if key not in self._complained:
-                self._complained.add(key)
-                self.log.warn(f"ignoring malformed {key} tags: {error}")
-
 
 class IqBlock(StreamBlock):
-    def __init__(self, worker: IqWorker[Any], outputs: list[Any], buffering: Buffering) -> None:
+    _worker: IqWorker[Any]
+
+    def __init__(
+        self,
+        worker: IqWorker[Any],
+        outputs: list[Any],
+        buffering: Buffering,
+        most_outputs: int = 0,
+    ) -> None:
         self._engine = engine = worker.engine
-        items = buffering.buffer_items or usual_buffer_items(engine.device, engine.settings)
+        most = usual_buffer_items(engine.device, engine.settings)
         item = signature_of(engine.settings.sample_type)
-        super().__init__(worker.name, worker, item, outputs, items)
+        super().__init__(
+            worker.name, worker, item, outputs, most, buffering.buffer_items, most_outputs
+        )
+        worker.count_arrived = weakref.WeakMethod(self._arrived)
         self._changes = Changes(worker.log, worker.configure, worker.configure_for_setters)
         self.message_port_register_in(FREQ)
         self.set_msg_handler(FREQ, self._on_freq)
@@ -116,6 +149,21 @@ class IqBlock(StreamBlock):
     def device(self) -> Device:
         device: Device = self._engine.device
         return device
+
+    @property
+    def gaps(self) -> int:
+        """Breaks in the stream so far: overflows, jumps of the clock, and restarts."""
+        return int(self._engine.losses.gaps)
+
+    @property
+    def lost_samples(self) -> int:
+        """Samples lost in those gaps whose length is known."""
+        return int(self._engine.losses.lost_samples)
+
+    @property
+    def settling_samples(self) -> int:
+        """Samples left out after retunes."""
+        return int(self._engine.losses.settling_samples)
 
     def configure(self, **changes: Any) -> bool:
         """Changes settings from any thread, all or none. A refusal is logged."""

@@ -16,41 +16,51 @@ from gr_afterglow.engine.stages.minmax import MinMax
 from gr_afterglow.opencl.device import Device, DeviceSpec
 
 from ._base import signature_of
-from ._stream import StreamBlock, items_in
+from ._buffers import stage_items
+from ._ring import Rings
+from ._stream import StreamBlock
 from ._worker import Made, Tags, Worker
 
-Transform = Callable[[Array], list[Array]]
-"""Items in, and an array for each output port."""
+Transform = Callable[[Array, list[Array]], list[Array]]
+"""Takes items, and room for each output port. Gives an array for each, in that room or not."""
 
 
 class ItemWorker(Worker):
-    def __init__(self, transform: Transform) -> None:
-        self._transform = transform
+    def __init__(self, device: Device, transform: Transform) -> None:
+        self._transform, self._rings = transform, Rings(device)
+        self._room: list[Array] = []
         self._made: list[Made] = []
 
-    def take(self, items: Array, tags: Tags, position: int) -> None:
-        ends = np.arange(position + 1, position + 1 + len(items))
-        self._made.append(Made(self._transform(items), ends))
+    def offer(self, outputs: list[Array]) -> None:
+        self._room = outputs
+
+    def take(self, items: Array, tags: Tags, position: int) -> Tags:
+        room, self._room = [each[: len(items)] for each in self._room], []
+        for port, ring in enumerate([items, *room]):
+            self._rings.pin(port, ring)
+        ends = range(position + 1, position + 1 + len(items))
+        self._made.append(Made(self._transform(items, room), ends))
+        return tags
 
     def collect(self, wait: bool) -> Iterable[Made]:
         made, self._made = self._made, []
         return made
+
+    def let_go(self) -> None:
+        self._rings.unpin()
 
 
 class ItemBlock(StreamBlock):
     def __init__(
         self, name: str, stage: ItemStage, transform: Transform, item: Any, outputs: list[Any]
     ) -> None:
-        super().__init__(name, ItemWorker(transform), item, outputs, items_in(2**23, item))
         self.device: Device = stage.device
+        worker, most = ItemWorker(self.device, transform), stage_items(self.device, item, *outputs)
+        super().__init__(name, worker, item, outputs, most, most_outputs=most)
 
 
-def _fields_of(stage: Callable[[Array], object], names: tuple[str, ...]) -> Transform:
-    def transform(items: Array) -> list[Array]:
-        result = stage(items)
-        return [getattr(result, name) for name in names]
-
-    return transform
+def _into_room(stage: Callable[..., Array]) -> Transform:
+    return lambda items, room: [stage(items, out=room[0])]
 
 
 def _ports(outputs: Iterable[str], ports: dict[str, Any]) -> tuple[tuple[str, ...], list[Any]]:
@@ -86,7 +96,12 @@ class equalize(ItemBlock):
         image = (np.uint8, (stage.vlen,))
         ports = {"image": image, "lut": (np.uint8, (256,)), "histogram": (np.int32, (256,))}
         names, wanted = _ports(outputs, ports)
-        super().__init__("equalize", stage, _fields_of(stage, names), image, wanted)
+
+        def transform(items: Array, room: list[Array]) -> list[Array]:
+            result = stage(items, out=dict(zip(names, room, strict=True)).get("image"))
+            return [getattr(result, name) for name in names]
+
+        super().__init__("equalize", stage, transform, image, wanted)
 
 
 class minmax(ItemBlock):
@@ -118,9 +133,12 @@ class minmax(ItemBlock):
         stage = MinMax(vlen, dtype, cols, roi, device=device)
         ports = {"min": stage.dtype, "max": stage.dtype, "argmin": np.int32, "argmax": np.int32}
         names, wanted = _ports(outputs, ports)
-        super().__init__(
-            "minmax", stage, _fields_of(stage, names), (stage.dtype, (stage.vlen,)), wanted
-        )
+
+        def transform(items: Array, room: list[Array]) -> list[Array]:
+            result = stage(items)
+            return [getattr(result, name) for name in names]
+
+        super().__init__("minmax", stage, transform, (stage.dtype, (stage.vlen,)), wanted)
 
 
 class unpack(ItemBlock):
@@ -138,7 +156,7 @@ class unpack(ItemBlock):
     ) -> None:
         stage = Unpack(input_type, output_type, device=device)
         packed, unpacked = (signature_of(SAMPLE_TYPES[name]) for name in (input_type, output_type))
-        super().__init__("unpack", stage, lambda items: [stage(items)], packed, [unpacked])
+        super().__init__("unpack", stage, _into_room(stage), packed, [unpacked])
 
 
 class pad(ItemBlock):
@@ -165,8 +183,9 @@ class pad(ItemBlock):
         stage = Pad(shape_in, shape_out, dtype, device=device)
         small, large = ((stage.dtype, (math.prod(s),)) for s in (stage.shape_in, stage.shape_out))
 
-        def transform(items: Array) -> list[Array]:
-            return [stage(items.reshape(-1, *stage.shape_in))]
+        def transform(items: Array, room: list[Array]) -> list[Array]:
+            out = room[0].reshape(-1, *stage.shape_out)
+            return [stage(items.reshape(-1, *stage.shape_in), out=out)]
 
         super().__init__("pad", stage, transform, small, [large])
 
@@ -198,7 +217,7 @@ class quantize(ItemBlock):
         super().__init__(
             "quantize",
             stage,
-            lambda items: [stage(items)],
+            _into_room(stage),
             (np.float32, shape),
             [(np.uint8, shape)],
         )

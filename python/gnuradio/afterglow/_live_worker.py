@@ -1,5 +1,6 @@
 """The worker of a block whose results go to a hub, for viewers."""
 
+import math
 import time
 from collections.abc import Iterable
 from typing import Any
@@ -7,21 +8,36 @@ from typing import Any
 from gr_afterglow.core.mask import Mask
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
-from gr_afterglow.core.settings.declaring import names_with
-from gr_afterglow.core.settings.effects import Effect
 from gr_afterglow.core.settings.trigger import TriggerSettings
 from gr_afterglow.live.engine_hub import EngineHub
 from gr_afterglow.results.events import Event
 
 from ._background import Background
+from ._iq import OF_THE_KERNELS
 from ._trigger import TriggerWorker
 from ._worker import Message, Tags
 
 # While it may drop, the block looks at its input again at least this often.
 _LONGEST_CALL = 0.005
 _LEAST_BUDGET = 2**16
-# These must fit each other, so one may have to wait for another.
-_OF_THE_KERNELS = names_with(Settings, Effect.KERNELS)
+_LONGEST_DELAY = 0.125
+# A retune within this many seconds of a double click is taken for its result.
+_ANSWERS_WITHIN = 2.0
+# Without `settle`, this much is left out after such a retune. It covers the usual radios' buffers.
+_SETTLE_AFTER_CLICK = 0.5
+
+
+class Click:
+    """When the window was last double-clicked."""
+
+    def __init__(self) -> None:
+        self._when = -math.inf
+
+    def note(self, hz: float) -> None:
+        self._when = time.monotonic()
+
+    def is_recent(self) -> bool:
+        return time.monotonic() - self._when < _ANSWERS_WITHIN
 
 
 class LiveWorker(TriggerWorker):
@@ -37,10 +53,22 @@ class LiveWorker(TriggerWorker):
         self.hub = EngineHub(self.engine, self.watcher)
         self._may_drop, self._shedding, self._budget = drop, False, _LEAST_BUDGET
         self._background = Background(self.hub, self.log)
+        self.click = Click()
+
+    def remark(self, text: str) -> None:
+        super().remark(text)
+        self.hub.remark = text
+
+    def settling_time(self) -> float:
+        return super().settling_time() or _SETTLE_AFTER_CLICK * self.click.is_recent()
+
+    def _on_tagged_retune(self) -> None:
+        # gr-soapy tags a retune when it is asked for, and not when it arrives.
+        self.engine.settle(self.settling_time())
 
     def configure(self, changes: dict[str, Any]) -> None:
         # What was asked for earlier must not undo this later.
-        if _OF_THE_KERNELS & set(changes) or (
+        if OF_THE_KERNELS & set(changes) or (
             changes.get("box") is not None and self._background.has_mask
         ):
             self._background.finish()
@@ -50,7 +78,7 @@ class LiveWorker(TriggerWorker):
         return self._background.settings_after(changes)
 
     def _set_settings(self, changes: dict[str, Any]) -> None:
-        if not _OF_THE_KERNELS & set(changes):
+        if not OF_THE_KERNELS & set(changes):
             self.configure(changes)
         elif not self._background.takes_changes(changes):
             super().configure(changes)
@@ -68,15 +96,18 @@ class LiveWorker(TriggerWorker):
         if not self._may_drop:
             return available
         # It sheds every other call at most, so that however great the overload, something shows.
-        self._shedding = not self._shedding and available > buffer_items // 4
+        # A buffer that is sized by time is often half full, since a throttle writes that much.
+        brief = min(buffer_items * 5 // 8, round(self.engine.settings.samp_rate * _LONGEST_DELAY))
+        self._shedding = not self._shedding and available > max(buffer_items // 4, brief)
         return available if self._shedding else max(self._budget, 4 * self.engine.settings.length)
 
-    def take(self, items: Array, tags: Tags, position: int) -> None:
+    def take(self, items: Array, tags: Tags, position: int) -> Tags:
         began = time.monotonic()
-        super().take(items, tags, position)
+        tags = super().take(items, tags, position)
         if self._may_drop and not self._shedding and len(items) >= self._budget:
             was_quick = time.monotonic() - began < _LONGEST_CALL
             self._budget = max(_LEAST_BUDGET, round(self._budget * (1.25 if was_quick else 0.8)))
+        return tags
 
     def failed(self, cause: str) -> None:
         self.hub.error = cause
@@ -90,7 +121,7 @@ class LiveWorker(TriggerWorker):
             super()._feed(samples)
             self.hub.processed += len(samples)
         elif len(samples):
-            self.engine.skip(len(samples))
+            self.engine.pass_over(len(samples))
             self.hub.dropped += len(samples)
 
     def _events(self, wait: bool) -> list[Event]:

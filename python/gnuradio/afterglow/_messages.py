@@ -6,9 +6,12 @@ from typing import Any
 
 import numpy as np
 import pmt
+from gnuradio import gr
 
 FREQ = pmt.intern("freq")
 TUNING_TAGS = {"rx_freq": "center_freq", "rx_rate": "samp_rate"}
+# The source id of tuning tags that one of our blocks has found true.
+_VOUCHED = pmt.intern("afterglow")
 
 
 def number_in(value: Any) -> float | None:
@@ -47,18 +50,26 @@ def key_of(tag: Any) -> str:
     return str(pmt.symbol_to_string(tag.key)) if pmt.is_symbol(tag.key) else ""
 
 
+def tuning_tag(key: str, value: float) -> Any:
+    tag = gr.tag_t()
+    tag.key, tag.value, tag.srcid = pmt.intern(key), pmt.from_double(value), _VOUCHED
+    return tag
+
+
 def tuned_runs(
     tags: list[tuple[int, Any]], count: int
-) -> Iterator[tuple[dict[str, float], int, int]]:
-    """Cuts `count` items at tuning tags: (the setting that changes first, begin, end)."""
-    changes: dict[str, float] = {}
-    begin = 0
+) -> Iterator[tuple[dict[str, float], bool, int, int]]:
+    """Cuts `count` items at tuning tags: (their values, whether vouched for, begin, end)."""
+    tagged: dict[str, float] = {}
+    begin, vouched = 0, False
     for index, tag in tags:
         setting, value = TUNING_TAGS.get(key_of(tag)), number_in(tag.value)
         if setting and value is not None:
-            yield changes, begin, index
-            changes, begin = {setting: value}, index
-    yield changes, begin, count
+            if index > begin:
+                yield tagged, vouched, begin, index
+                tagged, begin = {}, index
+            tagged[setting], vouched = value, pmt.eq(tag.srcid, _VOUCHED)
+    yield tagged, vouched, begin, count
 
 
 def to_message(fields: dict[str, Any]) -> Any:

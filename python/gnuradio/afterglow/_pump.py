@@ -9,17 +9,17 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any, Protocol
 
-import numpy as np
-
 from gr_afterglow.core.samples import Array
 from gr_afterglow.opencl.device import device_errors
 from gr_afterglow.opencl.handles import Event
-from gr_afterglow.opencl.ops.launch import finished
+from gr_afterglow.opencl.ops.launch import address_of, finished
 
 from ._worker import Made, Message, Tags, Worker
 
-LONGEST_WAIT = 0.02
-_NAP = 0.001
+LONGEST_WAIT = 0.03
+_SHORTEST_NAP, _FIRST_NAP = 1e-4, 1e-3
+# Before a longer nap, it is worth waiting for the device, so that results do not lie there.
+_LONG_NAP = 0.005
 
 
 class Ports(Protocol):
@@ -42,48 +42,53 @@ class Pump:
         now: Callable[[], float] = time.monotonic,
         sleep: Callable[[float], None] = time.sleep,
     ) -> None:
-        self._worker, self._buffer_items = worker, buffer_items
-        self._now, self._sleep = now, sleep
-        self._position = 0
+        self._worker, self._now, self._sleep = worker, now, sleep
+        self.position = 0
         """Input items taken so far. GNU Radio's own count restarts at each unlock."""
         self._backlog: deque[Made] = deque()
         self._tags: deque[tuple[int, Any]] = deque()
         """Those not yet placed, by position."""
-        self._last_take = -np.inf
-        self.start()
+        self.start(buffer_items)
 
-    def start(self) -> None:
-        self._largest_call = 0
+    def start(self, buffer_items: int, is_certain: bool = False, resumes: bool = False) -> None:
+        """Unless the size of the input buffer `is_certain`, it is only what was asked for."""
+        self._buffer_items, self._largest_call = buffer_items, buffer_items * is_certain
         self._lent = 0
         """Items taken but not consumed, so that their upload overlaps the next call."""
         self._upload: Event | None = None
+        self._last_take: float | None = None
+        self._arrived_at_last_take: int | None = None
+        self._item_time: float | None = None
+        """Seconds from one item to the next, lately."""
+        if not resumes:
+            self._backlog.clear()
+            self._tags.clear()
 
     def work(self, offered: Array, outputs: list[Array], ports: Ports) -> int:
         """One call of the scheduler. Returns how many items it wrote to each output."""
         items = offered[self._lent :]
+        self._worker.arrived = self.position + len(items)
         if self._upload and finished(self._upload):
             self._consume_lent(ports)
         # The scheduler ends a block whose input is done and empty, with results still in flight.
         # So the last item stays unread until nothing else comes, and then all is delivered.
         is_last = len(items) == 1
+        if self._last_take is None:
+            self._last_take = self._now()
         idle = self._now() - self._last_take
-        waits = self._is_too_little(len(items)) and idle < LONGEST_WAIT
+        nap = self._nap(len(items), idle)
 
-        self._collect(ports, wait=is_last and not waits)
+        self._collect(ports, wait=nap > _LONG_NAP or (is_last and not nap))
         done = self._deliver(outputs, 0, ports)
         room = len(outputs[0]) - done if outputs else None
-        if done and (waits or is_last or not room):
+        if done and (nap or is_last or not room):
             return done
-        if waits or (is_last and self._worker.holds_last_item(idle)):
-            self._sleep(_NAP / 8 if self._lent else _NAP)
+        if nap or (is_last and self._worker.holds_last_item(idle)):
+            self._sleep(nap or LONGEST_WAIT)
             return 0
 
         count = self._count_to_take(len(items), room)
-        tags = ports.tags(self._lent, count)
-        if outputs:
-            self._tags.extend((self._position + index, tag) for index, tag in tags)
-        self._worker.take(items[:count], tags, self._position)
-        self._position += count
+        self._take(items, count, [output[done:] for output in outputs], ports)
         if is_last:
             self._worker.ran_dry(idle)
         self._collect(ports, wait=is_last)
@@ -91,19 +96,47 @@ class Pump:
         self._lent, self._upload = count, self._worker.still_reading()
         if is_last or self._upload is None:
             self._consume_lent(ports)
-        self._last_take = self._now()
+        self._note_pace()
         return self._deliver(outputs, done, ports)
 
-    def _is_too_little(self, available: int) -> bool:
-        """Judged by the largest call so far: a block may have been given a small buffer."""
+    def _nap(self, available: int, idle: float) -> float:
+        """How long to wait for a larger batch, or 0. Nothing wakes it: every call costs time."""
         self._largest_call = max(self._largest_call, available)
-        return available < max(2, min(self._largest_call // 2, self._buffer_items // 4))
+        self._buffer_items = max(self._buffer_items, available)
+        # The largest call counts too, since a block may have been given a small buffer.
+        missing = max(2, min(self._largest_call // 2, self._buffer_items // 4)) - available
+        if self._arrived_at_last_take is None:  # The first tags are judged best from many items.
+            missing = max(2, self._buffer_items // 4) - available
+        if missing <= 0 or idle >= LONGEST_WAIT:
+            return 0.0
+        expected = _FIRST_NAP if self._item_time is None else missing * self._item_time
+        if self._lent:  # The source may be waiting for that room.
+            expected = min(expected, max(idle / 2, _SHORTEST_NAP))
+        # Half of it, so that a source that has become faster finds room.
+        nap = max(expected / 2, idle / 4) if expected < LONGEST_WAIT else LONGEST_WAIT
+        return max(min(nap, LONGEST_WAIT - idle), _SHORTEST_NAP)
+
+    def _note_pace(self) -> None:
+        now, arrived = self._now(), self._worker.arrived
+        if self._arrived_at_last_take is not None and self._last_take is not None:
+            self._item_time = (now - self._last_take) / max(arrived - self._arrived_at_last_take, 1)
+        self._last_take, self._arrived_at_last_take = now, arrived
 
     def _count_to_take(self, available: int, room: int | None) -> int:
         # Half the buffer at most, so that upstream can fill the other half meanwhile.
         share = self._worker.share(available, self._buffer_items)
         count = min(max(available - 1, 1), self._buffer_items // 2, share)
         return count if room is None else max(1, min(count, self._worker.items_for(room)))
+
+    def _take(self, items: Array, count: int, room: list[Array], ports: Ports) -> None:
+        if self._arrived_at_last_take is None:
+            self._worker.look_ahead(items, ports.tags(self._lent, len(items)), self.position)
+        if room:
+            self._worker.offer(room)
+        tags = self._worker.take(items[:count], ports.tags(self._lent, count), self.position)
+        if room:
+            self._tags.extend((self.position + index, tag) for index, tag in tags)
+        self.position += count
 
     def _collect(self, ports: Ports, wait: bool) -> None:
         for result in self._worker.collect(wait):
@@ -129,10 +162,11 @@ class Pump:
             count = min(len(made.ends), len(outputs[0]) - done)
             for target, values in zip(outputs, made.ports, strict=True):
                 share = target[done : done + count]
-                share[...] = values[:count].reshape(share.shape)
+                if address_of(values) != address_of(share):
+                    share[...] = values[:count].reshape(share.shape)
             while self._tags and count and self._tags[0][0] < made.ends[count - 1]:
                 position, tag = self._tags.popleft()
-                ports.put_tag(done + int(np.searchsorted(made.ends, position, side="right")), tag)
+                ports.put_tag(done + bisect.bisect_right(made.ends, position), tag)
             done += count
             if count == len(made.ends):
                 self._backlog.popleft()

@@ -4,6 +4,7 @@ from typing import Any
 
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.declaring import pop_group
+from gr_afterglow.core.settings.following import Following
 from gr_afterglow.core.settings.placement import Buffering, Placement
 from gr_afterglow.core.settings.signatures import takes
 from gr_afterglow.core.settings.trigger import TRIGGER_GROUPS, TriggerSettings
@@ -30,7 +31,9 @@ class qt_sink(TriggerBlock):
     thread.
     """
 
-    @takes(Settings, Looks, WaterfallRows, Shedding, *TRIGGER_GROUPS, Placement, Buffering)
+    @takes(
+        Settings, Looks, WaterfallRows, Shedding, *TRIGGER_GROUPS, Following, Placement, Buffering
+    )
     def __init__(
         self, samp_rate: float = 1.0e6, *, levels: int = WINDOW_LEVELS, **settings: Any
     ) -> None:
@@ -43,6 +46,8 @@ class qt_sink(TriggerBlock):
         self._hub = worker.hub
         self.widget = open_window(self, self._hub, looks)
         """A QWidget, to show or to put in a layout."""
+        # Not through the worker: the widget lives for ever.
+        self.widget.plots.frequency_picked.connect(worker.click.note)
 
     @property
     def dropped(self) -> int:

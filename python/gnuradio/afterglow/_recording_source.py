@@ -1,8 +1,10 @@
 """The recording_source block."""
 
+import random
 import weakref
 from typing import Any
 
+import numpy as np
 import pmt
 
 from gr_afterglow.core.errors import InputError, SettingsError
@@ -13,9 +15,13 @@ from gr_afterglow.core.settings.reading import Overrides, Span
 from gr_afterglow.core.settings.signatures import takes
 from gr_afterglow.sources.recordings.opening import open_recording
 from gr_afterglow.sources.recordings.recording import Capture
-from gr_afterglow.sources.source import RecordingSource
+from gr_afterglow.sources.source import Chunk, RecordingSource
 
+from . import _origin
 from ._base import WORK_DONE, Block, signature_of
+from ._origin import Marker
+
+_runs = random.SystemRandom()
 
 
 class recording_source(Block):
@@ -23,12 +29,15 @@ class recording_source(Block):
 
     Output:
         Packed samples of `output_type`. The first sample, and the first after each retune or gap,
-        carries rx_rate, rx_freq and rx_time tags, as far as those are known.
+        carries rx_rate, rx_freq and rx_time tags, as far as those are known. Tags named
+        afterglow_origin let our other blocks see through filters on the way.
 
     `output_type` is the type that the flowgraph expects: the recording's own, which is also the
     default, or cf32, to which any converts. With `repeat` it starts again at the end. Where the
     rate is unknown, `start` and `duration` count samples.
     """
+
+    reads_a_recording = True
 
     @takes(Span, Overrides)
     def __init__(
@@ -62,6 +71,16 @@ class recording_source(Block):
         self._source = RecordingSource(recording, self._stretches)
         if recording.guesses:
             self._log.info(f"guessed {'; '.join(recording.guesses)}")
+        self._capture, self._has_looped = Capture(0), False
+
+    def pace(self) -> tuple[float | None, float]:
+        return self.samp_rate, 1.0
+
+    def start(self) -> bool:
+        # A restart drops what was in the buffers, tags too, and may bring new readers.
+        self._run, self._written = _runs.getrandbits(48), 0
+        self._next_marker, self._is_silent = 2 * _origin.SAMPLES, True
+        return super().start()
 
     def _work(self, input_items: list[Array], output_items: list[Array]) -> int:
         out, recording = output_items[0], self._recording
@@ -69,25 +88,59 @@ class recording_source(Block):
         into = out if is_own_type else None
         chunk = self._source.read(len(out), into)
         if chunk is None and self._repeat:
+            self._has_looped = True
             self._source = RecordingSource(recording, self._stretches)
             chunk = self._source.read(len(out), into)
         if chunk is None:
             return WORK_DONE
-        if chunk.begins:
-            self._tag(chunk.begins)
         samples = chunk.samples
-        if len(samples) and samples.ctypes.data != out.ctypes.data:
-            kind = SAMPLE_TYPES[recording.input_type]
-            out[: len(samples)] = samples if is_own_type else kind.to_complex(samples)
+        if len(samples):
+            if samples.ctypes.data != out.ctypes.data:
+                kind = SAMPLE_TYPES[recording.input_type]
+                out[: len(samples)] = samples if is_own_type else kind.to_complex(samples)
+            self._tag(chunk)
+            self._written += len(samples)
         return len(samples)
 
-    def _tag(self, capture: Capture) -> None:
-        values = {"rx_rate": self.samp_rate, "rx_freq": capture.center_freq}
+    def _tag(self, chunk: Chunk) -> None:
+        self._capture = chunk.begins or self._capture
+        if chunk.begins or not self._written:
+            lost = chunk.begins.lost_before if chunk.begins else None
+            self._tag_beginning(chunk, 0 if self._has_looped else lost)
+            self._has_looped = False
+        # Each marker is twice as far on as the last, and so tells the ratio twice as well.
+        while (index := self._next_marker - self._written) < len(chunk.samples):
+            self._mark(chunk, index)
+            self._next_marker *= 2
+        if self._is_silent and chunk.samples.any():  # Silence looks the same behind any filter.
+            self._is_silent = False
+            if first := int(np.argmax(chunk.samples.reshape(-1) != 0)) // chunk.samples[0].size:
+                self._mark(chunk, first)
+
+    def _tag_beginning(self, chunk: Chunk, lost: int | None) -> None:
+        capture, rate = self._capture, self.samp_rate
+        values = {"rx_rate": rate, "rx_freq": capture.center_freq}
         tags = {key: pmt.from_double(value) for key, value in values.items() if value is not None}
-        time = capture.time
-        if time is None and self.samp_rate and not any(c.time for c, _ in self._stretches):
-            time = capture.start / self.samp_rate
-        if time is not None:
+        undated = chunk.position / rate if rate and capture.time is None else None
+        if capture.time is not None and (rate or chunk.begins):
+            time = capture.time + (chunk.position - capture.start) / (rate or 1)
             tags["rx_time"] = pmt.make_tuple(pmt.from_uint64(int(time)), pmt.from_double(time % 1))
         for key, value in tags.items():
             self.add_item_tag(0, self.nitems_written(0), pmt.intern(key), value)
+        self._mark(chunk, 0, lost, undated)
+
+    def _mark(
+        self, chunk: Chunk, index: int, lost: int | None = None, undated: float | None = None
+    ) -> None:
+        kind = SAMPLE_TYPES[self._recording.input_type]
+        marker = Marker(
+            run=self._run,
+            offset=self._written + index,
+            samp_rate=self.samp_rate,
+            center_freq=self._capture.center_freq,
+            lost_before=lost,
+            undated_time=undated,
+            samples=kind.to_complex(chunk.samples[index : index + _origin.SAMPLES]),
+        )
+        at = self.nitems_written(0) + index
+        self.add_item_tag(0, at, pmt.intern(_origin.KEY), marker.to_pmt())

@@ -26,7 +26,7 @@ _GNURADIO_WINDOWS = {
 # For how many seconds a value waits for other setters.
 TOGETHER = 1.0
 
-Apply = Callable[[dict[str, Any]], None]
+Apply = Callable[[dict[str, Any]], object]
 _B = TypeVar("_B", bound=type)
 
 

@@ -1,25 +1,22 @@
 """The base of blocks with a stream input. It joins a `Pump` to GNU Radio."""
 
+import weakref
 from typing import Any
 
-import numpy as np
 import pmt
 
 from gr_afterglow.core import checks
 from gr_afterglow.core.samples import Array
 
 from ._base import Block
+from ._buffers import items_for, items_in, note_allocation, size_of, users_limit
 from ._messages import to_message
+from ._pace import Pace, pace_at
 from ._pump import Pump
+from ._wiring import Port, Streams
 from ._worker import Message, Tags, Worker
 
-_OUTPUT_BYTES = 2**23
 _LARGEST_BUFFER = 2**31
-
-
-def items_in(size: int, item: Any) -> int:
-    """How many items a buffer of about `size` bytes holds."""
-    return max(4, size // np.dtype(item).itemsize)
 
 
 class _Ports:
@@ -44,31 +41,84 @@ class _Ports:
 
 
 class StreamBlock(Block):
+    """`most_items` is the input buffer that is fastest. `buffer_items` is the user's, or 0."""
+
     def __init__(
-        self, name: str, worker: Worker, item: Any, outputs: list[Any], buffer_items: int
+        self,
+        name: str,
+        worker: Worker,
+        item: Any,
+        outputs: list[Any],
+        most_items: int,
+        buffer_items: int = 0,
+        most_outputs: int = 0,
     ) -> None:
-        items = checks.whole("buffer_items", buffer_items, 0, items_in(_LARGEST_BUFFER, item))
-        super().__init__(name, [item], outputs)
-        self._worker, self._buffer_items = worker, max(4, items)
+        largest = items_in(_LARGEST_BUFFER, item)
+        self._given_items = checks.whole("buffer_items", buffer_items, 0, largest)
+        super().__init__(name, [item], outputs, most_outputs)
+        self._worker, self._item, self._most_items = worker, item, most_items
+        self._writer: tuple[weakref.ref[Any], Any] | None = None
+        """The block and the port before this one. A radio must not stay open for our sake."""
+        self._writers_limit: int | None = None
+        self._resumes, self._first_position = False, 0
+        self._choose_buffer(Pace(worker.pace()[0], is_free=False), [])
         self._pump = Pump(worker, self._buffer_items)
-        self._ask_for_buffer()
-        for port, output in enumerate(outputs):
-            self.set_min_output_buffer(port, items_in(_OUTPUT_BYTES, output))
+
+    def pace(self) -> tuple[float | None, float]:
+        return self._worker.pace()
+
+    def before_start(self, streams: Streams, resumes: bool) -> None:
+        super().before_start(streams, resumes)
+        path = streams.paths.get(Port(self, 0), [])
+        limits = [users_limit(output) for output in path]
+        self._writer = (weakref.ref(path[-1].block), path[-1].number) if path else None
+        self._writers_limit, self._resumes = limits[-1] if path else None, resumes
+        self._choose_buffer(pace_at(self, streams), [limit for limit in limits if limit])
+
+    def after_start(self) -> None:
+        super().after_start()
+        if output := self._output_before():
+            note_allocation(output, self._writers_limit)
+
+    def _output_before(self) -> Port | None:
+        """None where it is not known, or is hidden in a hierarchical block of C++."""
+        block = self._writer and self._writer[0]()
+        return Port(block, self._writer[1]) if self._writer and hasattr(block, "detail") else None
+
+    def _choose_buffer(self, pace: Pace, limits: list[int]) -> None:
+        items = min([items_for(pace, self._most_items, self._item), *limits])
+        self._buffer_items = max(4, self._given_items or items)
+        if not self._is_running:
+            self._ask_for_buffer()
 
     def _ask_for_buffer(self) -> None:
         # The buffer upstream of a decimator holds 2 * (decimation + 1) items. Posing as one while
         # buffers are allocated gets a large one, and costs no tail as an output multiple would.
         self.set_relative_rate(1, self._buffer_items // 2 - 1)
 
+    def _arrived(self) -> int:
+        """How many items have been written to the input buffer since construction."""
+        output = self._output_before()
+        if not (output and self._is_running):
+            return self._worker.arrived
+        return self._first_position + int(output.block.nitems_written(output.number))
+
     def start(self) -> bool:
         self.set_relative_rate(1, 1)
-        self._pump.start()
+        output = self._output_before()
+        size = output and size_of(output)
+        self._first_position = self._worker.arrived = self._pump.position
+        self._pump.start(size or self._buffer_items, bool(size), self._resumes)
+        if self.error is None:
+            self._guarded(lambda: self._worker.start(self._resumes))
+        self._resumes = False
         return super().start()
 
     def stop(self) -> bool:
-        self._ask_for_buffer()
         self._guarded(self._stop_worker)
-        return super().stop()
+        super().stop()
+        self._ask_for_buffer()
+        return True
 
     def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
         return [1] * ninputs

@@ -13,6 +13,7 @@ from gr_afterglow.core.mask import Mask
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.declaring import pop_group
+from gr_afterglow.core.settings.following import Following
 from gr_afterglow.core.settings.placement import Buffering, Placement
 from gr_afterglow.core.settings.signatures import takes
 from gr_afterglow.core.settings.trigger import TRIGGER_GROUPS, TriggerSettings
@@ -32,7 +33,7 @@ _SILENCE = 0.5
 
 
 class TriggerWorker(IqWorker[AnalyzerEngine[Settings]]):
-    """`keywords` are those of `gr_afterglow.Analyzer`."""
+    """`keywords` are those of `gr_afterglow.Analyzer`, and `follow_tags`."""
 
     def __init__(
         self,
@@ -44,7 +45,9 @@ class TriggerWorker(IqWorker[AnalyzerEngine[Settings]]):
         log = logger_of(name)
         self.watcher = TriggerWatcher(wanted, on_loss=log.error, on_notice=log.warn)
         keywords.pop("outputs", None)  # These blocks have no stream outputs, and ignore it.
-        super().__init__(name, analyzer_engine(with_window_named(keywords), outputs, self.watcher))
+        following = pop_group(Following, keywords)
+        engine = analyzer_engine(with_window_named(keywords), outputs, self.watcher)
+        super().__init__(name, engine, following)
 
     def configure_for_setters(self, changes: dict[str, Any]) -> None:
         """A mask for each bin must fit the size as taps must, so it may come with the others."""
@@ -147,7 +150,7 @@ class trigger(TriggerBlock):
     Give one of `mask_db`, `learn` and `box`.
     """
 
-    @takes(Settings, *TRIGGER_GROUPS, Placement, Buffering)
+    @takes(Settings, *TRIGGER_GROUPS, Following, Placement, Buffering)
     def __init__(self, samp_rate: float, **settings: Any) -> None:
         buffering, wanted = pop_group(Buffering, settings), TriggerSettings.pop_from(settings)
         if not wanted.criteria:

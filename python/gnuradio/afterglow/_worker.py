@@ -16,7 +16,7 @@ class Made:
     """Items for every output port, and for each the count of input items that it ends at."""
 
     ports: list[Array]
-    ends: Array
+    ends: Array | range
     tags: Sequence[tuple[int, Any]] = ()
     """New ones, each with the position of an input item."""
 
@@ -28,8 +28,23 @@ class Message:
 
 
 class Worker:
-    def take(self, items: Array, tags: Tags, position: int) -> None:
-        """`items` is valid only during the call. `position` counts the items before them."""
+    arrived = 0
+    """The position after the last item that was seen waiting in the input buffer."""
+
+    def start(self, resumes: bool) -> None:
+        """Unless the flowgraph `resumes` after a lock, results of an earlier run are void."""
+
+    def look_ahead(self, items: Array, tags: Tags, position: int) -> None:
+        """All that has arrived before the first `take` of a run."""
+
+    def offer(self, outputs: list[Array]) -> None:
+        """Where the results of the next `take` will go. It may make them right there."""
+
+    def take(self, items: Array, tags: Tags, position: int) -> Tags:
+        """`items` is valid only during the call. `position` counts the items before them.
+
+        Returns the tags for the outputs.
+        """
         raise NotImplementedError
 
     def collect(self, wait: bool) -> Iterable[Made | Message]:
@@ -39,6 +54,10 @@ class Worker:
     def items_for(self, room: int) -> int:
         """The most input items that make no more than `room` output items."""
         return room
+
+    def pace(self) -> tuple[float | None, float]:
+        """The input items a second that it expects, if it knows; and output items for each."""
+        return None, 1.0
 
     def share(self, available: int, buffer_items: int) -> int:
         """The most to take in this call."""

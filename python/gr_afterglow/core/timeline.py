@@ -1,8 +1,20 @@
 """The time of each sample in a stream whose clock can jump and whose rate can change."""
 
 from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import pairwise
+
+from .stamps import Stamps
 
 _REMEMBERED = 4096
+
+
+@dataclass(frozen=True)
+class Jump:
+    seconds: float
+    """Negative if the clock went back."""
+    lost_samples: int
 
 
 class Timeline:
@@ -11,35 +23,61 @@ class Timeline:
     def __init__(self, samp_rate: float) -> None:
         self._anchors = deque([(0, 0.0, samp_rate)], maxlen=_REMEMBERED)
         self.absolute = False
+        self._stamps = Stamps()
+        self._last_stamp = 0, 0.0
+
+    @property
+    def _rate(self) -> float:
+        return self._anchors[-1][2]
 
     def time_at(self, sample: int) -> float:
-        anchors = tuple(self._anchors)  # Another thread may be adding one.
-        at, time, rate = next((a for a in reversed(anchors) if a[0] <= sample), anchors[0])
+        at, time, rate = self._anchors[-1]
+        if sample < at:
+            anchors = tuple(self._anchors)  # Another thread may be adding one.
+            at, time, rate = next((a for a in reversed(anchors) if a[0] <= sample), anchors[0])
         return time + (sample - at) / rate
 
     def set_rate(self, sample: int, samp_rate: float) -> None:
-        if samp_rate != self._anchors[-1][2]:
+        if samp_rate != self._rate:
+            at, stamp = self._last_stamp
+            self._last_stamp = sample, stamp + (sample - at) / self._rate
             self._anchors.append((sample, self.time_at(sample), samp_rate))
 
-    def _disagrees(self, sample: int, time: float) -> bool:
-        return abs(time - self.time_at(sample)) > max(1.5 / self._anchors[-1][2], 1e-6)
+    def foresee(self, stamps: Iterable[tuple[int, float]], samp_rate: float) -> None:
+        """Learns how rough the clock is, from the (sample, time) stamps that are about to come."""
+        for (first, before), (sample, stamp) in pairwise(stamps):
+            self._stamps.study(before, stamp, (sample - first) / samp_rate)
 
-    def is_jump(self, sample: int, time: float) -> bool:
-        """Some sources repeat the time with no gap, and the first time given is no jump."""
-        return self.absolute and self._disagrees(sample, time)
+    def jump(self, sample: int, time: float, suspect: bool = False) -> Jump | None:
+        """Judges a stamp that is about to be set. The first one is no jump."""
+        if not self.absolute:
+            return None
+        at, before = self._last_stamp
+        elapsed = (sample - at) / self._rate
+        self._stamps.study(before, time, elapsed)
+        late = time - before - elapsed
+        if abs(late) <= self._stamps.allowance(elapsed, self._rate, suspect):
+            return None
+        return Jump(late, self._stamps.lost_samples(late, elapsed, self._rate))
 
-    def set_time(self, sample: int, time: float) -> None:
+    def set_time(self, sample: int, time: float, exactly: bool = False) -> None:
+        """Unless `exactly`, the count of samples stands until the stamps have drifted from it."""
+        error = time - self.time_at(sample)
+        allowed = self._stamps.allowance((sample - self._last_stamp[0]) / self._rate, self._rate)
         if not self.absolute:  # What came before takes its time from this, too.
-            shift = time - self.time_at(sample)
-            shifted = [(at, then + shift, rate) for at, then, rate in self._anchors]
+            shifted = [(at, then + error, rate) for at, then, rate in self._anchors]
             self._anchors, self.absolute = deque(shifted, _REMEMBERED), True
-        elif self._disagrees(sample, time):
-            self._anchors.append((sample, time, self._anchors[-1][2]))
+        elif exactly or abs(error) > allowed:
+            self._anchors.append((sample, time, self._rate))
+        self._last_stamp = sample, time
+
+    def set_undated(self, sample: int, seconds: float) -> None:
+        """Gives a sample's place in a recording that has no date."""
+        self._anchors.append((sample, seconds, self._rate))
+        self.absolute = False
 
     def restart(self, sample: int, time: float | None) -> None:
         """Forgets all that went before. With no time, the clock counts from sample 0."""
-        rate = self._anchors[-1][2]
-        self._anchors = deque(
-            [(sample, sample / rate if time is None else time, rate)], _REMEMBERED
-        )
-        self.absolute = time is not None
+        rate, start = self._rate, sample / self._rate if time is None else time
+        self._anchors = deque([(sample, start, rate)], _REMEMBERED)
+        self.absolute, self._last_stamp = time is not None, (sample, start)

@@ -71,7 +71,10 @@ class TakesSamples(Generic[_E]):
         self._engine.skip(count)
 
     def set_time(self, seconds: float) -> None:
-        """Gives the time of the next sample, since the epoch. If the clock jumps, that is a gap."""
+        """Gives the time of the next sample, since the epoch.
+
+        If the clock jumps, that is a gap. Jitter, rounding and drift are not.
+        """
         self._engine.set_time(seconds)
 
     def input_buffer(self, count: int) -> Array:

@@ -16,6 +16,7 @@ from gr_afterglow.opencl.ops.pipeline import Pipeline
 from gr_afterglow.opencl.ops.spectrum import built_in
 from gr_afterglow.results.frames import Frames, Totals, Traces
 from gr_afterglow.results.glance import Glance, faintest_shown
+from gr_afterglow.results.losses import Losses
 from gr_afterglow.results.snapshot import Snapshot
 from gr_afterglow.results.statistics import FRAME_OUTPUTS
 
@@ -36,6 +37,7 @@ class AnalyzerEngine(StreamEngine[_S, Pipeline[_S]]):
         watcher: Watcher | None = None,
     ) -> None:
         self.outputs, self.watches = checks.outputs(outputs, FRAME_OUTPUTS), watcher is not None
+        self._losses_at_reset = Losses()
         super().__init__(settings, placement, watcher)
 
     def _build(self, settings: _S) -> Pipeline[_S]:
@@ -64,6 +66,7 @@ class AnalyzerEngine(StreamEngine[_S, Pipeline[_S]]):
             self.pipeline.accumulator.close_frame()
         if Effect.STATISTICS in reason:
             self.pipeline.accumulator.reset(keep_hold=Effect.HOLD not in reason)
+            self._losses_at_reset, self._counted_gap_at = self.losses, self.samples
 
     def end_frame(self) -> None:
         self.interrupt(Effect.FRAME)
@@ -99,7 +102,8 @@ class AnalyzerEngine(StreamEngine[_S, Pipeline[_S]]):
 
     def snapshot(self: "AnalyzerEngine[Settings]") -> Snapshot:
         with self.working():
-            return Snapshot(**vars(self.totals()), settings=self.settings)
+            losses = self.losses - self._losses_at_reset
+            return Snapshot(**vars(self.totals()), settings=self.settings, **vars(losses))
 
     def glance(self: "AnalyzerEngine[Settings]") -> Glance:
         with self.working():

@@ -48,8 +48,30 @@ class SpectraEngine(StreamEngine[Settings, SpectraPipeline]):
         _refuse_those_of_the_histogram(changes)
         return super().check(changes)
 
-    def spectra(self, wait: bool) -> list[tuple[Array, Array]]:
+    def spectra_after(self, count: int) -> int:
+        """The most that `spectra` can give once `count` more samples have been fed."""
+        with self.guard.lock:
+            made = self._left_by_earlier_pipelines + self.pipeline.made
+            return sum(len(db) for db, _ in made) + self.settings.spectra_in(
+                self.stream.held + count
+            )
+
+    def offer(self, room: Array) -> None:
+        """The next call of `spectra` may give views of `room`, from its first row on."""
+        with self.guard.lock:
+            # Spectra that are made already come first, and would be copied over those in place.
+            if not (self._left_by_earlier_pipelines or self.pipeline.made):
+                self.pipeline.room = room
+
+    def spectra(self) -> list[tuple[Array, range]]:
         """Batches of spectra, and for each spectrum the sample at which the next would begin."""
         with self.working():
             self.launch_held()
-            return self._results(wait)
+            return self._results(wait=True)
+
+    def finish_transfers(self) -> None:
+        with self.guard.lock:
+            if self.pipeline.room is not None or self.guard.failure:  # A call was cut short.
+                self.pipeline.outlet.abandon()
+                self.pipeline.room, self.pipeline.made = None, []
+            super().finish_transfers()

@@ -9,6 +9,7 @@ from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.engine.analyzer_engine import AnalyzerEngine
 from gr_afterglow.engine.trigger.watcher import TriggerWatcher
 from gr_afterglow.results.events import Event
+from gr_afterglow.results.losses import Losses
 
 from .commands import Arm, Command, Configure, Learn, Reset, SetMask, StepRange, StepReference
 from .hub import Hub
@@ -118,6 +119,9 @@ class EngineHub(Hub):
             captures_saved=trigger.captures_saved,
             captures_lost=trigger.captures_lost,
         )
+
+    def _losses(self) -> Losses:
+        return self.engine.losses
 
     def _release(self) -> None:
         for threads in (self._commander, self._glancer):

@@ -7,6 +7,7 @@ from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.results.events import Event
 from gr_afterglow.results.glance import Glance
+from gr_afterglow.results.losses import Losses
 
 from .commands import Command
 from .history import Rows
@@ -19,7 +20,7 @@ class Hub:
 
     def __init__(self, source: str) -> None:
         self.processed = self.dropped = self.bad_spectra = 0
-        self.error = self._notice = ""
+        self.error = self.remark = self._notice = ""
         self._source, self._abandoned = source, False
         self._subscriptions: tuple[Subscription, ...] = ()
         self._subscribing = threading.Lock()
@@ -49,6 +50,8 @@ class Hub:
             processed=self.processed,
             dropped=self.dropped,
             bad_spectra=self.bad_spectra,
+            losses=self._losses(),
+            remark=self.remark,
             error=self.error,
             notice=self._notice,
             abandoned=self._abandoned,
@@ -80,6 +83,9 @@ class Hub:
 
     def _trigger_status(self) -> TriggerStatus | None:
         return None
+
+    def _losses(self) -> Losses:
+        return Losses()
 
     def _release(self) -> None:
         """Lets go of the device and the threads."""

@@ -95,7 +95,7 @@ class Player:
         engine = self._hub.engine
         if chunk.begins:
             engine.configure(center_freq=axis_center(self._recording, chunk.begins))
-            engine.seek(chunk.position, chunk.begins.time)
+            engine.begin_stretch(chunk.begins)
         self.health.add(chunk.samples)
         engine.feed(chunk.samples)
         self._hub.gather(wait)

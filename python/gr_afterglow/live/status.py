@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from gr_afterglow.core.mask import Mask
 from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.results.losses import Losses
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,9 @@ class Status:
     processed: int
     dropped: int
     bad_spectra: int
+    losses: Losses
+    remark: str
+    """What the user should know about how the stream is being read."""
     error: str
     """What ended the stream."""
     notice: str

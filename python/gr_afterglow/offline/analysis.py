@@ -15,6 +15,7 @@ from gr_afterglow.engine.trigger.watcher import TriggerWatcher
 from gr_afterglow.opencl.device import DeviceSpec
 from gr_afterglow.results import measurements
 from gr_afterglow.results.events import Event
+from gr_afterglow.results.losses import Losses
 from gr_afterglow.results.snapshot import Snapshot
 from gr_afterglow.results.waterfall import Waterfall, most_rows
 from gr_afterglow.sources.recordings.health import Health
@@ -120,19 +121,28 @@ class Analysis:
         self._health = Health()
 
     @property
+    def losses(self) -> Losses:
+        return self._main.losses
+
+    @property
     def captures_lost(self) -> int:
         return self._trigger.captures_lost if self._trigger else 0
 
     def tunings(self, progress: Callable[[int], object]) -> Iterator[Tuning]:
         """Those long enough for a spectrum, in the order in which they first occur."""
+        found = False
         for center, stretches in self._by_center.items():
             tuning = self._analyze(center, stretches, progress)
             if tuning.snapshot.spectra or tuning.snapshot.bad_spectra:
+                found = True
                 yield tuning
             elif self.samples is None:
                 raise too_short(self._recording, tuning.samples, self._main.settings)
             else:
-                warn(self._recording.name, f"the tuning at {center} Hz is shorter than a window")
+                needed = "--settle and a window" if tuning.snapshot.settling_samples else "a window"
+                warn(self._recording.name, f"the tuning at {center} Hz is shorter than {needed}")
+        if not found:
+            raise InputError(f"{self._recording.name}: --settle leaves less than one window")
         self._health.report(self._recording.name)
 
     def _analyze(
@@ -148,7 +158,7 @@ class Analysis:
             self._health.add(chunk.samples)
             for engine in self._engines:
                 if chunk.begins:
-                    engine.seek(chunk.position, chunk.begins.time)
+                    engine.begin_stretch(chunk.begins)
                 engine.feed(chunk.samples)
             if chunk.ends:
                 main.end_frame()

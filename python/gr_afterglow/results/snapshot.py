@@ -18,10 +18,13 @@ from gr_afterglow.core.settings.effects import IN_PLACE
 
 from . import measurements
 from .frames import Totals
+from .losses import Losses
 
 FORMAT_VERSION = 1
 _IMAGES = ("counts", "persistence")
 _TRACES = ("max_db", "min_db", "mean_db", "live_db", "hold_db")
+_LOSSES = tuple(field.name for field in fields(Losses))
+_MISSING = ("bad_spectra", *_LOSSES)
 # No total that can merge depends on these.
 _MAY_DIFFER = {"spectra_per_frame"} | {
     name for name, declared in declarations(Settings).items() if declared.change == IN_PLACE
@@ -33,6 +36,10 @@ class Snapshot(Totals):
     """An analyzer's totals, with the settings that give them their axes."""
 
     settings: Settings
+    gaps: int = 0
+    lost_samples: int = 0
+    """In those gaps whose length is known."""
+    settling_samples: int = 0
 
     @property
     def freq_hz(self) -> Array:
@@ -85,14 +92,13 @@ class Snapshot(Totals):
                 for n in sorted(unlike)
             )
             raise SettingsError(f"cannot merge snapshots with {'; '.join(told)}")
-        bad = self.bad_spectra + other.bad_spectra
+        added = {name: getattr(self, name) + getattr(other, name) for name in _MISSING}
         if not self.spectra or not other.spectra:
-            return Snapshot(**{**vars(other if other.spectra else self), "bad_spectra": bad})
+            return Snapshot(**{**vars(other if other.spectra else self), **added})
         spectra = self.spectra + other.spectra
         power = sum(s.spectra * 10 ** (s.mean_db.astype(np.float64) / 10) for s in (self, other))
         return Snapshot(
             spectra=spectra,
-            bad_spectra=bad,
             max_db=np.maximum(self.max_db, other.max_db),
             min_db=np.minimum(self.min_db, other.min_db),
             # In float64, so that thousands of merges add no error of their own.
@@ -102,13 +108,14 @@ class Snapshot(Totals):
             counts=self.counts + other.counts,
             persistence=other.persistence,
             settings=ours,
+            **added,
         )
 
     def save(self, path: PathLike, **extra: Array) -> None:
         """Writes an npz that needs no pickle, with any further arrays that are given."""
         settings = self.settings.as_keywords()
         settings["decay"] = None if settings["decay"] == math.inf else settings["decay"]
-        arrays = {field.name: getattr(self, field.name) for field in fields(Totals)}
+        arrays = {field.name: getattr(self, field.name) for field in fields(self)}
         arrays.update(freq_hz=self.freq_hz, settings=json.dumps(settings))
         with whole_file(path) as file:
             np.savez_compressed(file, format_version=FORMAT_VERSION, **arrays, **extra)
@@ -139,4 +146,6 @@ class Snapshot(Totals):
             if values.shape != shape:
                 raise ValueError(f"{name} has the shape {values.shape}")
         counts = {name: int(stored[name]) for name in ("spectra", "bad_spectra")}
+        # The first release did not store these.
+        counts |= {name: int(stored[name]) for name in _LOSSES if name in stored.files}
         return cls(**arrays, **counts, settings=settings)  # type: ignore[arg-type]

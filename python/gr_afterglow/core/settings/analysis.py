@@ -120,6 +120,10 @@ class DisplaySettings(Group):
         return 0.0
 
     @property
+    def settling_time(self) -> float:
+        return 0.0
+
+    @property
     def spectrum_rate(self) -> float:
         """Spectra per second of signal."""
         return self.input_rate / self.hop
@@ -200,6 +204,14 @@ class Settings(DisplaySettings):
         RESCALE | Effect.EVENT,
         flag="DB",
     )
+    settle: float = setting(
+        0.0,
+        number(0, 1e6),
+        "Settle (s)",
+        "Seconds of samples left out, and counted, after a retune",
+        IN_PLACE,
+        flag="S",
+    )
 
     def _check_together(self) -> None:
         size = self.fft_size
@@ -228,6 +240,10 @@ class Settings(DisplaySettings):
     @property
     def input_rate(self) -> float:
         return self.samp_rate
+
+    @property
+    def settling_time(self) -> float:
+        return self.settle
 
     @property
     def length(self) -> int:

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, TypeVar
 
 from gr_afterglow.core.errors import SettingsError
@@ -69,6 +70,11 @@ def borrowed(group: "type[Group]", name: str, flag: str = "", **differences: Any
 
 
 def declarations(group: "type[Group]") -> Mapping[str, Setting]:
+    return _declarations(group)  # type: ignore[arg-type]
+
+
+@cache
+def _declarations(group: Any) -> Mapping[str, Setting]:
     return {field.name: field.metadata["setting"] for field in dataclasses.fields(group)}
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -10,14 +11,16 @@ from numpy.typing import ArrayLike
 from gr_afterglow.core.errors import InputError
 from gr_afterglow.core.samples import Array
 from gr_afterglow.engine.guard import Guard
-from gr_afterglow.opencl.device import Device, DeviceSpec, cl, on_best_device
+from gr_afterglow.opencl.device import Device, DeviceSpec, on_best_device
 from gr_afterglow.opencl.handles import Buffer
 from gr_afterglow.opencl.known_answers.policy import first_sound, require
 from gr_afterglow.opencl.ops.inlet import make_inlet
-from gr_afterglow.opencl.ops.launch import Scratch, address_of
+from gr_afterglow.opencl.ops.launch import address_of, is_cpu_shaped
+from gr_afterglow.opencl.ops.outlet import make_outlet
 
 MAX_VLEN = 2**26
-_BATCH_BYTES = 2**25
+# On a GPU, one batch goes up while the one before comes down.
+_BATCH_BYTES = 2**24
 _MOST_VECTORS = 2**16
 _SAFE_GROUP = 16
 
@@ -44,6 +47,18 @@ def as_items(values: ArrayLike, item: Item) -> tuple[Array, tuple[int, ...]]:
         return np.ascontiguousarray(given, dtype).reshape(-1, *shape), given.shape[:-axes]
 
 
+def check_out(out: object, dtype: "np.dtype[Any]", shape: tuple[int, ...], given: Array) -> None:
+    """Refuses an array that a result of this type and shape cannot be written to."""
+    if not isinstance(out, np.ndarray):
+        raise InputError(f"out must be a numpy array, not {type(out).__name__}")
+    if (out.dtype, out.shape) != (dtype, shape):
+        raise InputError(f"out must be {dtype} of shape {shape}, not {out.dtype} of {out.shape}")
+    if not (out.flags.c_contiguous and out.flags.aligned and out.flags.writeable):
+        raise InputError("out must be writeable, C-contiguous, and aligned for its type")
+    if np.may_share_memory(out, given):
+        raise InputError("out must not overlap the input")
+
+
 class ItemStage:
     """Subclasses make their op in `_build` and launch it in `_launch`.
 
@@ -63,7 +78,7 @@ class ItemStage:
 
     def _start_on(self, device: Device) -> None:
         self._queue, self._inlet = device.queue(), make_inlet(device)
-        self._results = [Scratch(device) for _ in self._outputs]
+        self._outlet = make_outlet(device, self._queue, in_place=is_cpu_shaped(device))
 
         def build(view: Device) -> None:
             self.device = view
@@ -84,22 +99,36 @@ class ItemStage:
     def _launch(self, items: Buffer, count: int, *outputs: Buffer) -> None:
         raise NotImplementedError
 
-    def _map(self, values: ArrayLike) -> list[Array]:
+    def _map(self, values: ArrayLike, *given: Array | None) -> list[Array]:
+        """The first results go into the arrays that are `given`."""
         items, outer = as_items(values, self._item)
+        results = []
+        for (dtype, shape), out in zip_longest(self._outputs, given):
+            if out is not None:
+                check_out(out, dtype, (*outer, *shape), items)
+            results.append(np.empty((*outer, *shape), dtype) if out is None else out)
+        flat = [r.reshape(len(items), *s) for r, (_, s) in zip(results, self._outputs, strict=True)]
         with self._guard.working(self.device):
-            results = self._run_batches(items)
-        return [result.reshape((*outer, *result.shape[1:])) for result in results]
+            self._fill(items, flat)
+        return results
 
     def _run_batches(self, items: Array) -> list[Array]:
         results = [np.empty((len(items), *shape), dtype) for dtype, shape in self._outputs]
-        for first in range(0, len(items), self._batch):
-            batch = items[first : first + self._batch]
-            if self.device.unified_memory and address_of(batch) % 16:
-                batch = batch.copy()  # The kernels load 16 aligned bytes at a time.
-            targets = [result[first : first + len(batch)] for result in results]
-            buffers = [s.at_least(t.nbytes) for s, t in zip(self._results, targets, strict=True)]
-            with self._inlet.lending(self._queue):  # The copies below wait for the kernels.
-                self._launch(self._inlet.place(self._queue, [batch])[0], len(batch), *buffers)
-                for target, buffer in zip(targets, buffers, strict=True):
-                    cl.enqueue_copy(self._queue, target.reshape(-1).view(np.uint8), buffer)
+        self._fill(items, results)
         return results
+
+    def _fill(self, items: Array, results: list[Array]) -> None:
+        inlet, outlet = self._inlet, self._outlet
+        with inlet.lending(self._queue), outlet.delivering():
+            for first in range(0, len(items), self._batch):
+                batch = items[first : first + self._batch]
+                if self.device.unified_memory and not self._can_read(batch):
+                    batch = batch.copy()
+                (source,) = inlet.place(self._queue, [batch])
+                targets = outlet.reserve([each[first : first + len(batch)] for each in results])
+                self._launch(source, len(batch), *targets)
+                inlet.read_until(outlet.send())
+
+    def _can_read(self, batch: Array) -> bool:
+        """Kernels of a GPU's shape load 16 aligned bytes at a time."""
+        return batch.flags.aligned if is_cpu_shaped(self.device) else not address_of(batch) % 16

@@ -12,7 +12,8 @@ from gr_afterglow.opencl.autotune.plan import choose_pad
 from gr_afterglow.opencl.device import DeviceSpec
 from gr_afterglow.opencl.handles import Buffer
 from gr_afterglow.opencl.known_answers import items as known
-from gr_afterglow.opencl.ops.convert import PadOp, QuantizeOp, UnpackOp
+from gr_afterglow.opencl.ops.convert import CpuPadOp, PadOp, QuantizeOp, UnpackOp
+from gr_afterglow.opencl.ops.launch import is_cpu_shaped
 
 from .base import MAX_VLEN, ItemStage
 
@@ -46,9 +47,9 @@ class Unpack(ItemStage):
     def _launch(self, items: Buffer, count: int, *outputs: Buffer) -> None:
         self._op.run(items, count, *outputs)
 
-    def __call__(self, samples: ArrayLike) -> Array:
+    def __call__(self, samples: ArrayLike, *, out: Array | None = None) -> Array:
         """Takes an (n, 2) array."""
-        return self._map(samples)[0]
+        return self._map(samples, out)[0]
 
 
 class Pad(ItemStage):
@@ -69,9 +70,13 @@ class Pad(ItemStage):
         super().__init__(device, (self.dtype, self.shape_in), [(self.dtype, self.shape_out)])
 
     def _build(self) -> object:
-        size = self.dtype.itemsize
+        size, shapes = self.dtype.itemsize, self.shape_in + self.shape_out
+        self._op: PadOp | CpuPadOp
+        if is_cpu_shaped(self.device):
+            self._op = CpuPadOp(self.device, self._queue, shapes, size)
+            return None
         shape = choose_pad(self.device, size, PAD_PRECISIONS[self.dtype.name])
-        self._op = PadOp(self.device, self._queue, self.shape_in + self.shape_out, size, shape)
+        self._op = PadOp(self.device, self._queue, shapes, size, shape)
         return shape
 
     def _fault(self) -> str:
@@ -80,8 +85,8 @@ class Pad(ItemStage):
     def _launch(self, items: Buffer, count: int, *outputs: Buffer) -> None:
         self._op.run(items, count, *outputs)
 
-    def __call__(self, matrices: ArrayLike) -> Array:
-        return self._map(matrices)[0]
+    def __call__(self, matrices: ArrayLike, *, out: Array | None = None) -> Array:
+        return self._map(matrices, out)[0]
 
 
 def _shape(name: str, shape: Any) -> tuple[int, ...]:
@@ -125,6 +130,6 @@ class Quantize(ItemStage):
     def _launch(self, items: Buffer, count: int, *outputs: Buffer) -> None:
         self._op.run(items, count, *self.range, *outputs)
 
-    def __call__(self, values: ArrayLike) -> Array:
+    def __call__(self, values: ArrayLike, *, out: Array | None = None) -> Array:
         """Takes any shape."""
-        return self._map(np.asarray(values)[..., None])[0]
+        return self._map(np.asarray(values)[..., None], out)[0]

@@ -12,7 +12,7 @@ from gr_afterglow.opencl.handles import Buffer
 from gr_afterglow.opencl.known_answers import items as known
 from gr_afterglow.opencl.ops.equalize import EqualizeOp
 
-from .base import MAX_VLEN, Item, ItemStage
+from .base import MAX_VLEN, Item, ItemStage, as_items, check_out
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +45,15 @@ class Equalize(ItemStage):
     def _launch(self, items: Buffer, count: int, *outputs: Buffer) -> None:
         self._op.run(items, count, *outputs)
 
-    def __call__(self, vectors: ArrayLike) -> Equalized:
-        """Takes one vector or many. A vector may fill several axes, as an image does."""
-        image, lut, histogram = self._map(vectors)
-        return Equalized(image.reshape(np.shape(vectors)), lut, histogram)
+    def __call__(self, vectors: ArrayLike, *, out: Array | Equalized | None = None) -> Equalized:
+        """Takes one vector or many. A vector may fill several axes, as an image does.
+
+        `out` is an array for the image, or an earlier result to fill again.
+        """
+        items, outer = as_items(vectors, self._item)
+        image, *tables = vars(out).values() if isinstance(out, Equalized) else [out]
+        if image is None:
+            image = np.empty(np.shape(vectors), np.uint8)
+        check_out(image, items.dtype, np.shape(vectors), items)
+        shape = (*outer, self.vlen)
+        return Equalized(image, *self._map(items.reshape(shape), image.reshape(shape), *tables)[1:])

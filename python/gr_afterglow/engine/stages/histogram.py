@@ -17,6 +17,15 @@ from gr_afterglow.results.frames import Frames, Totals
 from .base import as_items
 
 
+def histogram_engine(
+    vlen: int, spectra_per_frame: int | None, outputs: Iterable[str], keywords: dict[str, Any]
+) -> AnalyzerEngine[VectorSettings]:
+    """From the arguments that `Histogram` takes."""
+    placement = pop_group(Placement, keywords)
+    own = VectorSettings.from_keywords(vlen=vlen, spectra_per_frame=spectra_per_frame, **keywords)
+    return AnalyzerEngine(own, placement, outputs)
+
+
 class Histogram:
     """Reduces vectors of dB levels to frames and totals, as `Analyzer` does its own spectra.
 
@@ -32,11 +41,7 @@ class Histogram:
         outputs: Iterable[str] = (),
         **settings: Any,
     ) -> None:
-        placement = pop_group(Placement, settings)
-        own = VectorSettings.from_keywords(
-            vlen=vlen, spectra_per_frame=spectra_per_frame, **settings
-        )
-        self._engine = AnalyzerEngine(own, placement, outputs)
+        self._engine = histogram_engine(vlen, spectra_per_frame, outputs, settings)
 
     @property
     def device(self) -> Device:

@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gr_afterglow.core import checks
-from gr_afterglow.core.errors import SettingsError
+from gr_afterglow.core.errors import InputError, SettingsError
 from gr_afterglow.core.samples import Array, DType
 from gr_afterglow.opencl.device import DeviceSpec
 from gr_afterglow.opencl.handles import Buffer
 from gr_afterglow.opencl.known_answers import items as known
 from gr_afterglow.opencl.ops.minmax import ELEMENTS, MinMaxOp, result_dtype
 
-from .base import MAX_VLEN, ItemStage
+from .base import MAX_VLEN, ItemStage, check_out
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,8 +66,20 @@ class MinMax(ItemStage):
     def _launch(self, items: Buffer, count: int, *outputs: Buffer) -> None:
         self._op.run(items, count, *outputs)
 
-    def __call__(self, vectors: ArrayLike) -> Extremes:
-        """Takes one vector or many. A vector may fill several axes, as an image does."""
+    def __call__(self, vectors: ArrayLike, *, out: Extremes | None = None) -> Extremes:
+        """Takes one vector or many. A vector may fill several axes, as an image does.
+
+        `out` is an earlier result to fill again.
+        """
         found = self._map(vectors)[0]
         low, high = (found[name].astype(self.dtype) for name in ("min", "max"))
-        return Extremes(low, high, found["argmin"].copy(), found["argmax"].copy())
+        result = Extremes(low, high, found["argmin"].copy(), found["argmax"].copy())
+        if out is None:
+            return result
+        if not isinstance(out, Extremes):
+            raise InputError(f"out must be an earlier result of MinMax, not {type(out).__name__}")
+        for name, values in vars(result).items():
+            check_out(getattr(out, name), values.dtype, values.shape, values)
+        for name, values in vars(result).items():
+            getattr(out, name)[...] = values
+        return out

@@ -48,6 +48,10 @@ class Peaks(ItemStage):
         floats = np.dtype(np.float32)
         super().__init__(device, (floats, (self.vlen,)), [(floats, (self._most, 4))])
 
+    @property
+    def settings(self) -> PeakSettings:
+        return self._settings
+
     def configure(self, **changes: Any) -> None:
         """Changes within_db, floor_db, spacing, samp_rate or center_freq: all of them, or none."""
         with self._guard.lock:

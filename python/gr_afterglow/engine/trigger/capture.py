@@ -13,11 +13,14 @@ from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.trigger import Capturing
 from gr_afterglow.core.timeline import Timeline
 from gr_afterglow.results.events import Event
+from gr_afterglow.results.losses import Losses
 
 from .writer import CaptureWriter
 
 MAX_CAPTURE_BYTES = 2**32
 _DATATYPES = {"cf32": "cf32_le", "sc16": "ci16_le", "sc8": "ci8", "cu8": "cu8", "f32": "rf32_le"}
+# SigMF's own keys cannot mark a gap of unknown length.
+_GAP_KEY, _EXTENSION = "afterglow:gap", {"name": "afterglow", "version": "1.0.0", "optional": True}
 
 
 @dataclass(frozen=True)
@@ -47,8 +50,8 @@ class Capturer:
         self._chunks: deque[tuple[int, Array]] = deque()
         self._lent = False
         self._end = 0
-        self._breaks = deque([(0, settings.center_freq)])
-        """Where each unbroken run of the samples held begins, and its centre frequency."""
+        self._breaks = deque([(0, settings.center_freq, Losses())])
+        """Where each unbroken run of the samples held begins, its centre, and the losses so far."""
         self._wanted: deque[_Wanted] = deque()
 
     def lend(self, samples: Array) -> None:
@@ -57,7 +60,7 @@ class Capturer:
         self._end += len(samples)
         self._lent = True
 
-    def note_break(self, position: int, settings: Settings, skips: bool) -> None:
+    def note_break(self, position: int, settings: Settings, losses: Losses, skips: bool) -> None:
         """A gap or a retune before the sample `position`. No capture spans a skip or a new rate."""
         if skips or settings.samp_rate != self._samp_rate:
             self.flush()
@@ -65,7 +68,7 @@ class Capturer:
             self._breaks.clear()
         elif self._breaks[-1][0] == position:
             self._breaks.pop()
-        self._breaks.append((position, settings.center_freq))
+        self._breaks.append((position, settings.center_freq, losses))
         self._end, self._samp_rate = position, settings.samp_rate
 
     def want(self, event: Event, span: int, settings: Settings) -> None:
@@ -111,16 +114,7 @@ class Capturer:
 
     def _metadata(self, wanted: _Wanted, begin: int, end: int) -> dict[str, Any]:
         event, settings = wanted.event, wanted.settings
-        starts = {max(at, begin): freq for at, freq in self._breaks if at < end}
-        captures = []
-        for at, freq in starts.items():
-            capture: dict[str, Any] = {"core:sample_start": at - begin, "core:global_index": at}
-            capture["core:frequency"] = freq
-            if self._timeline.absolute:
-                capture["core:datetime"] = (
-                    f"{_utc(self._timeline.time_at(at)):%Y-%m-%dT%H:%M:%S.%f}Z"
-                )
-            captures.append(capture)
+        captures = self._segments(begin, end)
         annotation = {
             "core:sample_start": event.offset - begin,
             "core:sample_count": min(wanted.span, end - event.offset),
@@ -129,13 +123,34 @@ class Capturer:
             "core:label": "trigger",
             "core:comment": f"peak {event.peak_db:.2f} {settings.unit} at {event.peak_freq:.0f} Hz",
         }
-        recording = {
+        recording: dict[str, Any] = {
             "core:version": "1.2.0",
             "core:datatype": _DATATYPES[settings.input_type],
             "core:sample_rate": settings.samp_rate,
             "core:recorder": f"gr-afterglow {__version__}",
         }
+        if any(_GAP_KEY in capture for capture in captures):
+            recording["core:extensions"] = [_EXTENSION]
         return {"global": recording, "captures": captures, "annotations": [annotation]}
+
+    def _segments(self, begin: int, end: int) -> list[dict[str, Any]]:
+        starts = {max(at, begin): (freq, losses) for at, freq, losses in self._breaks if at < end}
+        first = before = next(iter(starts.values()))[1]
+        segments = []
+        for at, (freq, losses) in starts.items():
+            segment: dict[str, Any] = {
+                "core:sample_start": at - begin,
+                "core:global_index": at + losses.lost_samples - first.lost_samples,
+                "core:frequency": freq,
+            }
+            if self._timeline.absolute:
+                time = _utc(self._timeline.time_at(at))
+                segment["core:datetime"] = f"{time:%Y-%m-%dT%H:%M:%S.%f}Z"
+            if losses.gaps > before.gaps and losses.lost_samples == before.lost_samples:
+                segment[_GAP_KEY] = True
+            segments.append(segment)
+            before = losses
+        return segments
 
 
 def _utc(seconds: float) -> datetime:

@@ -191,7 +191,9 @@ class TriggerWatcher(Watcher):
         if Effect.EVENT in reason:
             self._start_run()
         if self._capturer and Effect.GAP in reason:
-            self._capturer.note_break(engine.samples, engine.settings, skips=Effect.SKIP in reason)
+            self._capturer.note_break(
+                engine.samples, engine.settings, engine.losses, skips=Effect.SKIP in reason
+            )
         if stale and self._learning:
             self._on_notice(
                 f"the learned mask does not fit the new settings: "

@@ -18,6 +18,7 @@ from gr_afterglow.core.units import engineering, printable
 from gr_afterglow.offline.analysis import Analysis, Tuning, strongest_signals
 from gr_afterglow.opencl.device import Device
 from gr_afterglow.results.events import Event, save_events
+from gr_afterglow.results.losses import Losses
 from gr_afterglow.sources.recordings.recording import Recording
 from gr_afterglow.sources.source import settings_for
 
@@ -102,7 +103,7 @@ def run(options: argparse.Namespace) -> int:
                         _numbered(options.png, number), tuning, signals, recording, device, options
                     )
 
-    summary = _summary(reports, recording, analysis.device, tuning)
+    summary = _summary(reports, recording, analysis, tuning)
     if options.mask is not None:
         summary.update(events=len(events), captures_lost=analysis.captures_lost)
     if options.events:
@@ -140,6 +141,7 @@ def _report(
         "samples": tuning.samples,
         "spectra": snapshot.spectra,
         "bad_spectra": snapshot.bad_spectra,
+        **{name: getattr(snapshot, name) for name in vars(Losses())},
         "noise_floor_db": snapshot.noise_floor(),
         "peak": peak,
         "peaks": peaks,
@@ -147,19 +149,20 @@ def _report(
 
 
 def _summary(
-    reports: list[dict[str, Any]], recording: Recording, device: Device, any_tuning: Tuning
+    reports: list[dict[str, Any]], recording: Recording, analysis: Analysis, any_tuning: Tuning
 ) -> dict[str, Any]:
     """Counts are of the whole recording; the rest is of the tuning with the strongest peak."""
     settings = any_tuning.snapshot.settings
     return {
         **max(reports, key=lambda report: report["peak"]["db"]),
         **{key: sum(r[key] for r in reports) for key in ("samples", "spectra", "bad_spectra")},
+        **vars(analysis.losses),
         "format": recording.input_type,
         "samp_rate": recording.samp_rate,
         "rbw_hz": settings.rbw_hz if recording.samp_rate else None,
         "fft_size": settings.fft_size,
         "unit": settings.unit,
-        "device": device.name,
+        "device": analysis.device.name,
         "tunings": reports,
     }
 
@@ -178,6 +181,7 @@ def _as_text(summary: dict[str, Any], recording: Recording) -> str:
         f"{summary['spectra']:,} spectra on {summary['device']}"
         + (f", RBW {engineering(summary['rbw_hz'], 'Hz')}" if rate else ""),
     ]
+    lines += Losses(**{name: summary[name] for name in vars(Losses())}).in_words()
     for report in summary["tunings"]:
         if report["center_freq"] is not None:
             lines.append(f"centre {engineering(report['center_freq'], 'Hz', 10)}")

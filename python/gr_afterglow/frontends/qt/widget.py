@@ -81,6 +81,9 @@ class SpectrumWidget(QtWidgets.QWidget):
             label(elastic=True),
         )
         self.alarm.setStyleSheet(f"color: {style.ALARM}; font-weight: bold")
+        self.remark = label()
+        self.remark.setWordWrap(True)
+        self.remark.setStyleSheet(f"color: {style.TRACES['hold']}")
         self.title = label(printable(title), elastic=True)
         self.title.setStyleSheet("font-weight: bold")
         self._lay_out()
@@ -158,9 +161,11 @@ class SpectrumWidget(QtWidgets.QWidget):
         layout.addLayout(top)
         middle = row(self.plots, self.trigger_panel) if self.trigger_panel else row(self.plots)
         layout.addLayout(middle, 1)
+        layout.addWidget(self.remark)
         layout.addWidget(self.alarm)
         layout.addLayout(bottom)
         self.alarm.hide()
+        self.remark.hide()
         self.setAttribute(Qt.WA_StyledBackground)
         self.setStyleSheet(STYLE_SHEET)
         self.setMinimumSize(480, 320)
@@ -228,12 +233,15 @@ class SpectrumWidget(QtWidgets.QWidget):
             f"full level from {self._units.duration(settings.shortest_event)}",
             f"{status.bad_spectra:,} bad",
             f"{status.dropped:,} dropped",
+            *status.losses.in_words(),
             settings.unit,
         )
         self.status.setText("   \u00b7   ".join(parts))
         alarm = f"Stopped: {status.error}" if status.error else self._complaint or status.notice
         self.alarm.setText(printable(alarm))
         self.alarm.setVisible(bool(alarm))
+        self.remark.setText(status.remark[:1].upper() + status.remark[1:])
+        self.remark.setVisible(bool(status.remark))
 
     def _configure(self, **changes: Any) -> None:
         self._send(Configure(changes))

@@ -11,9 +11,11 @@ from typing import Any
 
 from gr_afterglow.core.errors import InputError
 from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.results.losses import Losses
 from gr_afterglow.sources.recordings import sigmf
 from gr_afterglow.sources.recordings.names import hints_in
 from gr_afterglow.sources.recordings.opening import open_recording
+from gr_afterglow.sources.recordings.recording import Capture, Recording
 from gr_afterglow.sources.source import axis_center, settings_for, too_short
 
 PIECE_SAMPLES = 2**28
@@ -33,6 +35,8 @@ class Piece:
     settings: Settings
     opening: dict[str, Any]
     key: str
+    losses: Losses
+    """Between the piece before it and this one."""
 
 
 @dataclass
@@ -89,6 +93,41 @@ def _find(paths: Sequence[str], out: Path, any_file: bool, plan: Plan) -> None:
                     plan.files.append(path)
 
 
+def _spans(
+    recording: Recording, settings: Settings, piece_samples: int
+) -> list[tuple[Capture, tuple[int, int], Losses]]:
+    """Of each piece. The losses before a stretch too short for a spectrum go to the next."""
+    step, spans = max(1, piece_samples // settings.hop), []
+    longest, losses = 0, Losses()
+    for capture, end in recording.stretches():
+        length = (end or 0) - capture.start
+        settling = min(round(settings.settle * settings.samp_rate), length) * capture.retuned
+        losses += Losses(int(capture.lost_before is not None), capture.lost_before or 0, settling)
+        longest, spectra = max(longest, length - settling), settings.spectra_in(length - settling)
+        for first in range(0, spectra, step):
+            start = capture.start + settling + first * settings.hop
+            stop = start + settings.samples_for(min(step, spectra - first))
+            spans.append((capture, (start, stop), losses))
+            losses = Losses()
+    if not spans:
+        raise too_short(recording, longest, settings)
+    return spans
+
+
+def _key(
+    path: str,
+    recording: Recording,
+    span: tuple[int, int],
+    opening: dict[str, Any],
+    settings: Settings,
+) -> str:
+    """The name of a piece's checkpoint."""
+    keywords = settings.as_keywords()
+    del keywords["settle"]  # It is in the span already.
+    facts = [_CHECKPOINT_VERSION, os.path.realpath(path), recording.stamp, span, opening, keywords]
+    return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:32]
+
+
 def make_plan(
     paths: Sequence[str],
     out: Path,
@@ -104,36 +143,17 @@ def make_plan(
                 raise InputError(f"{path}: it is not a file that can be read")
             with open_recording(path, **opening) as recording:
                 plan.guesses[file] = recording.guesses
-                base, stretches = settings_for(recording, **keywords), recording.stretches()
-                longest = max(((end or 0) - each.start for each, end in stretches), default=0)
-                if longest < base.length:
-                    raise too_short(recording, longest, base)
-                step = max(1, piece_samples // base.hop)
-                for capture, end in stretches:
+                base = settings_for(recording, **keywords)
+                for capture, span, losses in _spans(recording, base, piece_samples):
                     tuning = capture.center_freq, recording.samp_rate
+                    group = groups.setdefault(tuning, Group(*tuning))
                     settings = base.replace(center_freq=axis_center(recording, capture))
-                    spectra = base.spectra_in((end or 0) - capture.start)
-                    for first in range(0, spectra, step):
-                        group, count = (
-                            groups.setdefault(tuning, Group(*tuning)),
-                            min(step, spectra - first),
-                        )
-                        start = capture.start + first * base.hop
-                        span = start, start + base.samples_for(count)
-                        facts = [
-                            _CHECKPOINT_VERSION,
-                            os.path.realpath(path),
-                            recording.stamp,
-                            span,
-                            opening,
-                            settings.as_keywords(),
-                        ]
-                        key = hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:32]
-                        where = os.path.abspath(path)
-                        group.pieces.append(
-                            Piece(where, file, *span, group.spectra, settings, opening, key)
-                        )
-                        group.spectra += count
+                    key = _key(path, recording, span, opening, settings)
+                    where = os.path.abspath(path)
+                    group.pieces.append(
+                        Piece(where, file, *span, group.spectra, settings, opening, key, losses)
+                    )
+                    group.spectra += base.spectra_in(span[1] - span[0])
         except InputError as error:
             plan.unreadable[file] = str(error)
     plan.groups = sorted(groups.values(), key=lambda g: (g.center_freq or 0, g.samp_rate or 0))

@@ -63,6 +63,7 @@ def _analyzer(settings: Settings, job: Job) -> tuple[AnalyzerEngine[Settings], A
         kept[key] = made, read_buffer(made)
     analyzer = kept[key][0]
     analyzer.configure(**settings.as_keywords())
+    analyzer.seek(0, None)
     analyzer.reset()
     analyzer.frames()
     return kept[key]
@@ -107,7 +108,9 @@ def measure(piece: Piece, tuning_spectra: int, job: Job) -> Tally:
         # A worker that cannot see the folder only loses resuming.
         with contextlib.suppress(OSError):
             snapshot.save(path, waterfall_db=rows)
-    settings, spectra = snapshot.settings, snapshot.spectra + snapshot.bad_spectra
+    settings = snapshot.settings.replace(settle=piece.settings.settle)
+    snapshot = replace(snapshot, settings=settings, **vars(piece.losses))
+    spectra = snapshot.spectra + snapshot.bad_spectra
     edges = piece.before + np.minimum(np.arange(len(rows) + 1) * settings.frame_spectra, spectra)
     height = waterfall_rows(tuning_spectra, settings.bins)
     waterfall = fit_rows(rows, edges[:-1], edges[1:], 0, tuning_spectra, height, -np.inf)

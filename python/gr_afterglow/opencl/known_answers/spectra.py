@@ -78,7 +78,7 @@ def fault_in_spectra(device: Device, like: Settings, fft: GpuFft | CpuFft) -> st
     samples = _signal(settings, _SPECTRA)
     pipeline = SpectraPipeline(device.limited(compute_units=1), settings, fft)
     _feed(device, pipeline, settings, *_in_two(samples))
-    found = np.concatenate([batch for batch, _ in pipeline.readback.take(wait=True)])
+    found = np.concatenate([batch for batch, _ in pipeline.results()])
     db = reference.spectra_db(samples, settings)
     if not np.array_equal(np.isnan(found), np.isnan(db)):
         return "the wrong spectra are marked as bad"

@@ -7,7 +7,7 @@ import numpy as np
 from gr_afterglow.opencl.device import Device
 from gr_afterglow.opencl.handles import Buffer, Queue
 
-from .launch import Kernel, ceil_div, round_up, uints
+from .launch import Kernel, ceil_div, cpu_workers, is_cpu_shaped, round_up, uints
 from .parameters import PadShape
 
 _UNPACK_STEPS = 4
@@ -17,12 +17,17 @@ _BITS = {4: "uint", 8: "uint2", 16: "uint4"}
 class UnpackOp:
     def __init__(self, device: Device, queue: Queue, input_type: str, widen: bool) -> None:
         defines = {"SAMPLE_TYPE": input_type.upper(), "WIDEN": widen, "STEPS": _UNPACK_STEPS}
-        self._kernel = Kernel(queue, device.program("unpack.cl", defines), "unpack")
-        self._group = self._kernel.width(256)
+        self._device, self._on_cpu = device, is_cpu_shaped(device)
+        file, name = ("unpack_cpu.cl", "unpack_run") if self._on_cpu else ("unpack.cl", "unpack")
+        self._kernel = Kernel(queue, device.program(file, defines), name)
+        self._group = 1 if self._on_cpu else self._kernel.width(256)
         self._per_item = _UNPACK_STEPS * (4 if widen else 2)
 
     def run(self, samples: Buffer, count: int, out: Buffer) -> None:
-        items = round_up(ceil_div(count, self._per_item), self._group)
+        if self._on_cpu:
+            items = cpu_workers(self._device, 4 * count)
+        else:
+            items = round_up(ceil_div(count, self._per_item), self._group)
         self._kernel([items], [self._group], samples=samples, count=np.uint32(count), out=out)
 
 
@@ -51,6 +56,29 @@ class PadOp:
             [shape.group_x, shape.group_y],
             matrices=matrices,
             shapes=uints(*self._shapes),
+            count=np.uint32(count),
+            padded=padded,
+        )
+
+
+class CpuPadOp:
+    """As `PadOp`, in a CPU's shape."""
+
+    def __init__(
+        self, device: Device, queue: Queue, shapes: tuple[int, ...], element_size: int
+    ) -> None:
+        self._device, words = device, element_size // 4
+        self._shapes = uints(shapes[0], shapes[1] * words, shapes[2], shapes[3] * words)
+        self._size = shapes[2] * shapes[3] * element_size
+        self._kernel = Kernel(queue, device.program("pad_cpu.cl", {}), "pad_rows")
+
+    def run(self, matrices: Buffer, count: int, padded: Buffer) -> None:
+        workers = min(cpu_workers(self._device, count * self._size), count * int(self._shapes[2]))
+        self._kernel(
+            [workers],
+            [1],
+            matrices=matrices,
+            shapes=self._shapes,
             count=np.uint32(count),
             padded=padded,
         )

@@ -5,7 +5,7 @@ import numpy as np
 from gr_afterglow.opencl.device import Device
 from gr_afterglow.opencl.handles import Buffer, Queue
 
-from .launch import Kernel, Scratch, ceil_div, group_size, parts_per_vector, round_up
+from .launch import Kernel, Scratch, ceil_div, group_size, is_cpu_shaped, parts_per_vector, round_up
 
 
 class EqualizeOp:
@@ -14,10 +14,13 @@ class EqualizeOp:
         # A group of one needs no atomics, which OpenCL C 1.0 lacks.
         self._group = group_size(device, 256) if device.c_version >= (1, 1) else 1
         defines = {"GROUP": self._group, "TRUNCATE": truncate}
-        program = device.program("equalize.cl", defines, exact=True)
-        self._count, self._make, self._apply = (
-            Kernel(queue, program, name) for name in ("count_bytes", "make_lut", "apply_lut")
-        )
+        self._on_cpu = is_cpu_shaped(device)
+        if self._on_cpu:
+            file, names = "equalize_cpu.cl", ("count_run", "make_lut", "apply_lut_to_run")
+        else:
+            file, names = "equalize.cl", ("count_bytes", "make_lut", "apply_lut")
+        program = device.program(file, defines, exact=True)
+        self._count, self._make, self._apply = (Kernel(queue, program, name) for name in names)
         self._width = self._apply.width(128)
         self._part_counts = Scratch(device)
 
@@ -44,6 +47,17 @@ class EqualizeOp:
             histograms=histograms,
             luts=luts,
         )
+        if self._on_cpu:
+            self._apply(
+                [count * parts],
+                [1],
+                vectors=vectors,
+                vlen=vlen,
+                parts=each,
+                luts=luts,
+                images=images,
+            )
+            return
         words = round_up(ceil_div(count * self._vlen, 16), self._width)
         self._apply(
             [words],

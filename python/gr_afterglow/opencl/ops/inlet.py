@@ -13,15 +13,11 @@ from gr_afterglow.core.samples import Array
 from gr_afterglow.opencl.device import Device, cl
 from gr_afterglow.opencl.handles import Buffer, Event, Queue
 
-from .launch import Scratch, address_of, pinned_bytes, round_up
-from .pinning import pin_in_place, pins_in_place, reads_in_place, unpin
+from .launch import Scratch, address_of, as_bytes, pinned_bytes, round_up
+from .pinning import is_pinned, lies_in, reads_in_place
 
 _SLOTS = 3
 _LARGEST_UPLOAD = 2**26 + 2**20
-
-
-def _as_bytes(values: Array) -> Array:
-    return values.reshape(-1).view(np.uint8)
 
 
 Placed = tuple[Buffer, Buffer, int]
@@ -31,8 +27,10 @@ Placed = tuple[Buffer, Buffer, int]
 class Inlet:
     """This one is for a CPU device, which reads the caller's memory where it lies."""
 
-    offered_upload: Event | None = None
-    """The last upload from memory that was offered with `pin`."""
+    defers_pinned = False
+    """Whether `lending` leaves it to the caller to wait for `pinned_upload`."""
+    pinned_upload: Event | None = None
+    """The last upload from memory that was pinned in place."""
 
     def __init__(self, device: Device) -> None:
         self._device = device
@@ -80,15 +78,8 @@ class Inlet:
         """Memory that is the fastest to feed from."""
         return np.empty(size, np.uint8)
 
-    def pin(self, memory: Array) -> bool:
-        """Offers memory that stays valid until `unpin`. Returns whether that was of use.
-
-        If it was, `lending` does not cover that memory: the caller waits for `offered_upload`.
-        """
-        return False
-
-    def unpin(self) -> None:
-        pass
+    def finish(self) -> None:
+        """Waits for the uploads that `lending` has not."""
 
 
 class SharedInlet(Inlet):
@@ -106,11 +97,6 @@ class SharedInlet(Inlet):
         seam_buffer, buffer, _ = super().place_samples(queue, seam, np.asarray(pages))
         self._latest.append(samples)  # `pages` does not keep it alive.
         return seam_buffer, buffer, lead // size
-
-
-def _within(source: Array, areas: list[Array]) -> bool:
-    first = address_of(source)
-    return any(0 <= first - address_of(area) <= len(area) - len(source) for area in areas)
 
 
 class _Slot:
@@ -131,7 +117,6 @@ class UploadInlet(Inlet):
         self._queue = device.queue()
         self._slots = [_Slot(device) for _ in range(_SLOTS)]
         self._own: list[Array] = []
-        self._offered: list[Array] = []
         self._direct: Event | None = None
 
     def place(self, queue: Queue, parts: list[Array]) -> list[Buffer]:
@@ -144,15 +129,15 @@ class UploadInlet(Inlet):
         offsets = np.cumsum([0] + [round_up(part.nbytes, 256) for part in parts]).tolist()
         buffers = [slot.memory[index].at_least(part.nbytes) for index, part in enumerate(parts)]
         for part, buffer, offset in zip(parts, buffers, offsets, strict=False):
-            source = _as_bytes(part)
-            own, offered = (_within(source, pinned) for pinned in (self._own, self._offered))
-            if not own and not offered:
+            source = as_bytes(part)
+            own, pinned = lies_in(source, self._own), is_pinned(self._device, source)
+            if not own and not pinned:
                 source = self._staged(slot, source, offset)
             slot.events.append(cl.enqueue_copy(self._queue, buffer, source, is_blocking=False))
-            if own:
+            if pinned and self.defers_pinned:
+                self.pinned_upload = slot.events[-1]
+            elif own or pinned:
                 self._direct = slot.events[-1]
-            if offered:
-                self.offered_upload = slot.events[-1]
         self._queue.flush()
         cl.enqueue_barrier(queue, wait_for=slot.events[-1:])
         return buffers
@@ -177,20 +162,8 @@ class UploadInlet(Inlet):
         self._own.append(pinned_bytes(self._device, self._queue, size))
         return self._own[-1]
 
-    def pin(self, memory: Array) -> bool:
-        if not pins_in_place(self._device):
-            return False
-        try:
-            self._offered.append(pin_in_place(self._device, self._queue, memory))
-        except cl.Error:
-            return False
-        return True
-
-    def unpin(self) -> None:
+    def finish(self) -> None:
         self._queue.finish()
-        offered, self._offered = self._offered, []
-        for memory in offered:
-            unpin(self._queue, memory)
 
 
 def make_inlet(device: Device, allows_offset: bool = True) -> Inlet:

@@ -20,6 +20,16 @@ def round_up(count: int, multiple: int) -> int:
     return ceil_div(count, multiple) * multiple
 
 
+def is_cpu_shaped(device: Device) -> bool:
+    """Whether a stage runs as a few long loops over vectors, which need no aligned memory."""
+    return device.type == "cpu" and device.cpu_lanes > 1
+
+
+def cpu_workers(device: Device, size: int) -> int:
+    """How many work-items share `size` bytes. More than threads, so that the load evens out."""
+    return max(1, min(8 * device.compute_units, size // 2**16))
+
+
 def group_size(device: Device, wanted: int) -> int:
     """A power of two for a kernel whose items co-operate. A CPU does best with one item."""
     return 1 if device.type == "cpu" else min(wanted, 1 << (device.max_work_group.bit_length() - 1))
@@ -162,6 +172,11 @@ def mapped_bytes(queue: Queue, buffer: Buffer) -> Array:
     access = cl.map_flags.WRITE_INVALIDATE_REGION
     mapped: Array = cl.enqueue_map_buffer(queue, buffer, access, 0, (buffer.size,), np.uint8)[0]
     return mapped
+
+
+def as_bytes(values: Array) -> Array:
+    """A view of a contiguous array."""
+    return values.reshape(-1).view(np.uint8)
 
 
 def address_of(values: Array) -> int:

@@ -7,7 +7,16 @@ import numpy as np
 from gr_afterglow.opencl.device import Device
 from gr_afterglow.opencl.handles import Argument, Buffer, Queue
 
-from .launch import Kernel, Scratch, ceil_div, group_size, parts_per_vector, round_up, uints
+from .launch import (
+    Kernel,
+    Scratch,
+    ceil_div,
+    group_size,
+    is_cpu_shaped,
+    parts_per_vector,
+    round_up,
+    uints,
+)
 
 ELEMENTS = {"float32": "float", "int32": "int", "int16": "short", "uint8": "uchar"}
 RESULT_SIZE = 16
@@ -37,8 +46,10 @@ class MinMaxOp:
         self._device, self._vlen = device, np.uint32(vlen)
         self._group = group_size(device, 128 if self._words >= 2048 else 32)
         defines = {"ELEMENT": ELEMENTS[dtype], "IS_FLOAT": dtype == "float32", "GROUP": self._group}
-        program = device.program("minmax.cl", {**defines, "FOR_PEAKS": for_peaks}, exact=True)
-        self._parts = Kernel(queue, program, "minmax_parts")
+        on_cpu = is_cpu_shaped(device)
+        file, name = ("minmax_cpu.cl", "minmax_runs") if on_cpu else ("minmax.cl", "minmax_parts")
+        program = device.program(file, {**defines, "FOR_PEAKS": for_peaks}, exact=True)
+        self._parts = Kernel(queue, program, name)
         self._final = Kernel(queue, program, "minmax_final")
         self._found = Scratch(device)
 

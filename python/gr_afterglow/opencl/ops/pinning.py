@@ -1,12 +1,14 @@
 """Lets a GPU use memory that someone else allocated, on drivers where that works.
 
-NVIDIA's driver pins what a mapped USE_HOST_PTR buffer wraps, and then uploads from those addresses
-at the full rate of the link. No driver promises this, so each is tried on memory of our own first.
+NVIDIA's driver pins what a mapped USE_HOST_PTR buffer wraps, and then copies to and from there at
+the full rate of the link. No driver promises this, so each is tried on memory of our own first.
 """
 
 import mmap
 import os
+import threading
 import time
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -26,17 +28,63 @@ def _is_allowed() -> bool:
     return os.environ.get("AFTERGLOW_PIN") != "0"
 
 
-def pin_in_place(device: Device, queue: Queue, memory: Array) -> Array:
-    flags = cl.mem_flags.READ_ONLY | cl.mem_flags.USE_HOST_PTR
+@dataclass
+class _Pin:
+    queue: Queue
+    mapped: Any
+    users: int = 0
+    """One block's output ring is the next one's input, and can be pinned only once."""
+
+
+_pins: dict[tuple[int, int], _Pin] = {}
+"""By the device's index, and the address."""
+_pinning = threading.Lock()
+
+
+def pin(device: Device, memory: Array) -> bool:
+    """Returns whether it could. If so, `memory` must stay valid until `unpin`."""
+    key = device.index, address_of(memory)
+    with _pinning:
+        if key not in _pins:
+            queue = device.queue()
+            try:
+                _pins[key] = _Pin(queue, _map_in_place(device, queue, memory))
+            except cl.Error:
+                return False
+        _pins[key].users += 1
+    return True
+
+
+def unpin(device: Device, memory: Array) -> None:
+    key = device.index, address_of(memory)
+    with _pinning:
+        _pins[key].users -= 1
+        if not _pins[key].users:
+            last = _pins.pop(key)
+            _unmap(last.queue, last.mapped)
+
+
+def is_pinned(device: Device, values: Array) -> bool:
+    areas = [each.mapped for (index, _), each in _pins.copy().items() if index == device.index]
+    return lies_in(values, areas)
+
+
+def lies_in(values: Array, areas: list[Array]) -> bool:
+    first = address_of(values)
+    return any(0 <= first - address_of(area) <= area.nbytes - values.nbytes for area in areas)
+
+
+def _map_in_place(device: Device, queue: Queue, memory: Array) -> Array:
+    flags = cl.mem_flags.READ_WRITE | cl.mem_flags.USE_HOST_PTR
     return mapped_bytes(queue, cl.Buffer(device.context, flags, hostbuf=memory))
 
 
-def unpin(queue: Queue, mapped: Any) -> None:
+def _unmap(queue: Queue, mapped: Any) -> None:
     mapped.base.release(queue).wait()
 
 
 def pins_in_place(device: Device) -> bool:
-    return _is_allowed() and _passes_trial(device)
+    return not device.unified_memory and _is_allowed() and _passes_trial(device)
 
 
 def reads_in_place(device: Device) -> bool:
@@ -73,12 +121,14 @@ def _passes_trial(device: Device) -> bool:
         queue, target = device.queue(), allocate(device, _TRIAL_BYTES)
         memory[:] = before
         unpinned = _upload_time(queue, target, memory)
-        mapped = pin_in_place(device, queue, memory)
+        mapped = _map_in_place(device, queue, memory)
         right = address_of(mapped) == address_of(memory) and np.array_equal(memory, before)
         memory[:] = after  # A driver that keeps a copy would go on uploading the old bytes.
         pinned = _upload_time(queue, target, memory)
         right = right and np.array_equal(download(queue, target, _TRIAL_BYTES, np.uint8), after)
-        unpin(queue, mapped)
+        memory[:] = before
+        cl.enqueue_copy(queue, memory, target)
+        _unmap(queue, mapped)
     except cl.Error:
         return False
     return right and np.array_equal(memory, after) and pinned * _WORTHWHILE_GAIN < unpinned

@@ -8,18 +8,19 @@ from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import DisplaySettings, Settings
 from gr_afterglow.opencl.device import Device
 from gr_afterglow.opencl.handles import Event
+from gr_afterglow.results.frames import Frames
 
 from .accumulator import Accumulator
 from .batch import DeviceSamples
 from .front_end import FrontEnd
-from .launch import Scratch, upload
+from .launch import upload
+from .outlet import make_outlet
 from .parameters import CpuFft, GpuFft, Plan, VectorPlan
-from .readback import Readback
 from .spectrum import make_spectrum
 from .vectors import VectorFrontEnd
 from .watch import Watch
 
-_MOST_POINTS_READ_BACK = 2**22
+_MOST_POINTS_READ_BACK = 2**21
 
 _S = TypeVar("_S", bound=DisplaySettings)
 
@@ -66,6 +67,9 @@ class Pipeline(Generic[_S]):
         self.accumulator.adopt(settings)
         self._hop = settings.hop
 
+    def results(self, wait: bool) -> list[Frames[_S]]:
+        return self.readback.take(wait)
+
     def batch_size(self, available: int) -> int:
         return min(available, self._front_end.max_spectra, self.accumulator.room())
 
@@ -81,15 +85,27 @@ class Pipeline(Generic[_S]):
 
 
 class SpectraPipeline:
-    """Reads every spectrum back, in dB."""
+    """Gives every spectrum, in dB."""
 
     def __init__(self, device: Device, settings: Settings, fft: GpuFft | CpuFft) -> None:
-        self.queue, self._settings, self._db = device.queue(), settings, Scratch(device)
+        self.queue, self._settings = device.queue(), settings
         self._spectrum = make_spectrum(device, self.queue, settings, fft, write_db=True)
-        self.readback: Readback[tuple[Array, Array]] = Readback(device, self.queue)
-        """Batches of spectra, and for each spectrum the sample at which the next would begin."""
+        in_place = device.type == "cpu" and isinstance(fft, CpuFft)
+        self.outlet = make_outlet(device, self.queue, in_place)
+        self.room: Array | None = None
+        """Where the next spectra go, for as long as they fit."""
+        self.made: list[tuple[Array, range]] = []
         self.launch(_silence(device, settings), 1, 0)
-        self.readback.take(wait=True)
+        self.results()
+
+    def results(self, wait: bool = True) -> list[tuple[Array, range]]:
+        """Batches of spectra, and for each spectrum the sample at which the next would begin.
+
+        It always waits, since the room may be valid no longer than this.
+        """
+        made, self.made, self.room = self.made, [], None
+        self.outlet.wait()
+        return made
 
     def adopt(self, settings: Settings) -> None:
         self._spectrum.adopt(settings)
@@ -100,14 +116,12 @@ class SpectraPipeline:
         return min(available, self._spectrum.max_spectra, most)
 
     def launch(self, source: DeviceSamples, spectra: int, start: int) -> Event:
-        bins = self._settings.bins
-        ends = start + self._settings.hop * np.arange(1, spectra + 1)
-
-        def convert(raw: Array) -> tuple[Array, Array]:
-            return raw.view(np.float32).reshape(-1, bins).copy(), ends
-
-        db = self._db.at_least(4 * spectra * bins)
-        samples_read = self._spectrum.write_db(source, spectra, db)
-        self.readback.start(db, 4 * spectra * bins, convert)
-        self.queue.flush()
+        if self.room is not None and spectra <= len(self.room):
+            db, self.room = self.room[:spectra], self.room[spectra:]
+        else:
+            db, self.room = np.empty((spectra, self._settings.bins), np.float32), None
+        samples_read = self._spectrum.write_db(source, spectra, *self.outlet.reserve([db]))
+        self.outlet.send()
+        hop = self._settings.hop
+        self.made.append((db, range(start + hop, start + hop * (spectra + 1), hop)))
         return samples_read

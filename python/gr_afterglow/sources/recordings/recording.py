@@ -28,6 +28,10 @@ class Capture:
     start: int
     center_freq: float | None = None
     time: float | None = None
+    lost_before: int | None = field(default=None, compare=False, repr=False)
+    """If a gap comes before it: how many samples were lost there, or 0 if that is unknown."""
+    retuned: bool = field(default=False, compare=False, repr=False)
+    """Whether the samples before it have another centre."""
 
 
 @dataclass
@@ -115,11 +119,16 @@ class Recording:
             first = max(capture.start, start)
             last = min((limit for limit in (end, stop) if limit is not None), default=None)
             if last is None or first < last:
-                time = capture.time
-                if time is not None and self.samp_rate:
-                    time += (first - capture.start) / self.samp_rate
-                found.append((Capture(first, capture.center_freq, time), last))
+                found.append((capture if first > start else self._from(capture, first), last))
         return found
+
+    def _from(self, capture: Capture, first: int) -> Capture:
+        """The rest of a capture, as a beginning: what went before does not count."""
+        time = capture.time
+        if time is not None and self.samp_rate:
+            time += (first - capture.start) / self.samp_rate
+        retuned = capture.retuned and first == capture.start
+        return Capture(first, capture.center_freq, time, retuned=retuned)
 
     def span(self, start: float = 0.0, duration: float | None = None) -> tuple[int, int | None]:
         """Seconds as sample numbers. With no rate, they are sample numbers already."""

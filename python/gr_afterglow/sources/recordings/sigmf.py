@@ -21,7 +21,8 @@ from gr_afterglow.core.errors import InputError
 from gr_afterglow.core.files import AROUND_THE_TEXT, decode_text
 
 from .encoding import Encoding
-from .recording import Capture, Layout, warn
+from .recording import Layout, warn
+from .segments import Segment, captures_of
 from .storage import FileStorage, MemberStorage, Storage, stamp_of
 
 META, DATA = ".sigmf-meta", ".sigmf-data"
@@ -166,6 +167,12 @@ def _count(section: dict[str, Any], key: str, name: str, default: int = 0) -> in
     return int(value)
 
 
+def _global_index(capture: dict[str, Any]) -> int | None:
+    """Not through a float: some recorders count samples since the epoch."""
+    value = str(capture.get("core:global_index")).removesuffix(".0")
+    return int(value) if value.isdecimal() and len(value) <= 20 else None
+
+
 def _time(capture: dict[str, Any]) -> float | None:
     from dateutil.parser import isoparse
 
@@ -211,6 +218,7 @@ def _layout(
     end = max(storage.size - _count(top, "trailing_bytes", name), 0)
     layout = Layout(storage, encoding, [], rate, [])
     frequency, skipped, extent_start = _number(top, "frequency", name), 0, 0
+    segments = []
     for start, section in starts:
         start -= offset
         if header := _count(section, "header_bytes", name):
@@ -219,23 +227,8 @@ def _layout(
             skipped, extent_start = skipped + header, min(header_at + header, end)
         own = _number(section, "frequency", name)
         frequency = frequency if own is None else own
-        _add_capture(layout, Capture(start, frequency, _time(section)))
+        index, is_marked = _global_index(section), section.get("afterglow:gap") is True
+        segments.append(Segment(start, frequency, _time(section), index, is_marked))
+    layout.captures = captures_of(segments, rate)
     layout.extents.append((extent_start, end - extent_start))
     return layout
-
-
-def _add_capture(layout: Layout, capture: Capture) -> None:
-    """Only a retune or a jump in time begins a new one."""
-    captures, rate = layout.captures, layout.samp_rate
-    if captures and captures[-1].start == capture.start:
-        captures.pop()
-    if not captures:
-        time = capture.time - capture.start / rate if capture.time and rate else None
-        captures.append(Capture(0, capture.center_freq, time))
-        return
-    last, jumps = captures[-1], False
-    if rate and capture.time is not None and last.time is not None:
-        drift = capture.time - last.time - (capture.start - last.start) / rate
-        jumps = abs(drift) > max(1.5 / rate, 2e-6)
-    if jumps or capture.center_freq != last.center_freq:
-        captures.append(capture)

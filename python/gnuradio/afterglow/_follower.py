@@ -1,0 +1,195 @@
+"""Applies a stream's tags to an engine: its tuning, its gaps and its time."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from gr_afterglow.core.errors import SettingsError
+from gr_afterglow.core.samples import Array
+from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.declaring import declarations
+from gr_afterglow.core.settings.following import Following
+from gr_afterglow.engine.stream_engine import StreamEngine
+
+from . import _origin
+from ._messages import TUNING_TAGS, key_of, number_in, time_in, tuning_tag
+from ._origin import Marker, Path
+from ._tuning_tags import ForeignTuning, OwnTuning, Tuning
+from ._worker import Tags
+
+# A clock that reads less than this, which is in 2001, counts from when the radio was switched on.
+_LONGEST_UPTIME = 1e9
+# Overflows do not come evenly, and this close. Some sources tag every packet.
+_LARGEST_PACKET = 8192
+_SLIGHT = 0.01
+_KEY_OF = {name: key for key, name in TUNING_TAGS.items()}
+
+
+@dataclass
+class Place:
+    """What the tags of one sample say."""
+
+    index: int
+    tuning: Tuning = field(default_factory=dict)
+    time: float | None = None
+    markers: list[Marker] = field(default_factory=list)
+    is_routine: bool = False
+    """Its tuning tags are one of an evenly spaced series."""
+
+
+class Follower:
+    def __init__(
+        self,
+        engine: StreamEngine[Settings, Any],
+        following: Following,
+        log: Any,
+        remark: Callable[[str], None],
+    ) -> None:
+        self._engine, self._log = engine, log
+        self._foreign = ForeignTuning(following, remark)
+        self._own = OwnTuning(log.info) if following.follow_tags == "auto" else None
+        self._paths: dict[int, Path] = {}
+        self._tagged_at: list[int] = []
+        self._boot_time: float | None = None
+        """Of a radio whose clock is its uptime, by the host's clock."""
+        self._complained: set[str] = set()
+
+    def restart(self) -> None:
+        self._paths.clear()
+
+    def read(self, items: Array, tags: Tags, position: int) -> tuple[list[Place], Tags]:
+        """Learns from all the tags before any is followed. Also gives those to pass on as is."""
+        places: dict[int, Place] = {}
+        others = []
+        for index, tag in tags:
+            key = key_of(tag)
+            is_known = key in TUNING_TAGS or key in ("rx_time", _origin.KEY)
+            is_used = is_known and self._note(
+                places.setdefault(index, Place(index)), key, tag.value
+            )
+            if not is_used or key == "rx_time":
+                others.append((index, tag))
+        found, settings = list(places.values()), self._engine.settings
+        for place in found:
+            for marker in place.markers:
+                samples = settings.sample_type.to_complex(items[place.index :][: _origin.SAMPLES])
+                path = self._paths.setdefault(marker.run, Path())
+                path.study(marker, position + place.index, samples)
+        self._foresee(found, position)
+        return found, others
+
+    def _note(self, place: Place, key: str, value: Any) -> bool:
+        if key == _origin.KEY:
+            place.markers += filter(None, [Marker.from_pmt(value)])
+            return True
+        number = time_in(value) if key == "rx_time" else number_in(value)
+        try:
+            if number is None:
+                raise SettingsError(f"{value!s:.80} is not a usable number")
+            if key == "rx_time":
+                place.time = number
+            else:
+                name = TUNING_TAGS[key]
+                place.tuning[name] = declarations(Settings)[name].checked(name, number)
+        except SettingsError as error:
+            self._complain(key, error)
+            return False
+        return True
+
+    def _complain(self, key: str, error: SettingsError) -> None:
+        if key not in self._complained:
+            self._complained.add(key)
+            self._log.warn(f"ignoring malformed {key} tags: {error}")
+
+    def _foresee(self, places: list[Place], position: int) -> None:
+        tuned = [place for place in places if len(place.tuning) == len(TUNING_TAGS)]
+        earlier = [at for at in self._tagged_at if at < position]
+        at = earlier + [position + place.index for place in tuned]
+        for n, place in enumerate(tuned, len(earlier)):
+            steps = [at[k] - at[k - 1] if 0 < k < len(at) else -2 for k in (n - 1, n, n + 1)]
+            is_even = min(abs(steps[1] - steps[0]), abs(steps[1] - steps[2])) <= 1
+            place.is_routine = is_even and 0 < steps[1] <= _LARGEST_PACKET
+        self._tagged_at = at[-2:]
+
+        stamps = [(p.index, p.time) for p in places if p.time is not None and not p.markers]
+        rate = self._engine.settings.samp_rate
+        if tuned and self._foreign.follows:
+            rate = tuned[0].tuning["samp_rate"]
+        self._engine.timeline.foresee(stamps, rate)
+
+    def follow(self, place: Place, waiting: int) -> Tags:
+        """`waiting` samples have arrived after it. Returns the tuning tags that are true here."""
+        changes = self._follow_own(place) if place.markers else self._follow_foreign(place, waiting)
+        settings = self._engine.settings
+        return [
+            (place.index, tuning_tag(key, getattr(settings, name)))
+            for name, key in _KEY_OF.items()
+            if name in place.tuning or name in changes
+        ]
+
+    def _follow_foreign(self, place: Place, waiting: int) -> Tuning:
+        engine = self._engine
+        # gr-uhd and gr-soapy tag the tuning again after an overflow.
+        hints_at_gap = self._foreign.repeats(place.tuning) and not place.is_routine
+        changes = self._foreign.changes(place.tuning, engine.settings)
+        if place.time is not None:
+            rate = changes.get("samp_rate", engine.settings.samp_rate)
+            self._set_time(place.time, min(waiting / rate, 1.0), hints_at_gap)
+        elif hints_at_gap:
+            engine.mark_gap(ends_frame=True)
+        return self._retune(changes)
+
+    def _set_time(self, stamp: float, age: float, suspect: bool) -> None:
+        engine, is_uptime = self._engine, stamp < _LONGEST_UPTIME
+        if engine.timeline.absolute and is_uptime == (self._boot_time is not None):
+            jump = engine.set_time(stamp + (self._boot_time or 0), suspect)
+            if not (is_uptime and jump and jump.seconds < 0):
+                return
+        elif engine.timeline.absolute:
+            engine.mark_gap(ends_frame=True)  # The radio's clock has been set.
+        # In whole milliseconds, so that rounded stamps are still seen to be.
+        self._boot_time = round(time.time() - age - stamp, 3) if is_uptime else None
+        engine.set_clock(stamp + (self._boot_time or 0))
+
+    def _follow_own(self, place: Place) -> Tuning:
+        engine, changed = self._engine, {}
+        for marker in place.markers:
+            if marker.lost_before is not None:
+                share = engine.settings.samp_rate / (marker.samp_rate or engine.settings.samp_rate)
+                engine.mark_gap(round(marker.lost_before * share), ends_frame=True)
+        marker = place.markers[-1]
+        # Tags that differ from the marker have been corrected on their way, and are true.
+        sent = {name: v for name, v in place.tuning.items() if v == getattr(marker, name)}
+        corrected = {name: v for name, v in place.tuning.items() if name not in sent}
+        if self._own:
+            path = self._paths[marker.run]
+            changes = self._own.changes(sent, marker, path, engine.settings) | corrected
+            changed = self._retune(changes, may_correct=not place.tuning)
+            self._own.note_in_force(engine.settings)
+        else:
+            changed = self._retune(self._foreign.changes(place.tuning, engine.settings))
+        if place.time is not None:
+            self._boot_time = None
+            engine.set_clock(place.time)
+        for each in place.markers:
+            if each.undated_time is not None and place.time is None:
+                engine.set_clock(each.undated_time, dated=False)
+        return changed
+
+    def _retune(self, wanted: Tuning, may_correct: bool = False) -> Tuning:
+        settings = self._engine.settings
+        changes = {
+            name: value for name, value in wanted.items() if value != getattr(settings, name)
+        }
+        is_slight = abs(changes.get("samp_rate", 0) / settings.samp_rate - 1) < _SLIGHT
+        try:
+            if may_correct and is_slight and len(changes) == 1:
+                self._engine.correct_rate(changes["samp_rate"])
+            elif changes:
+                self._engine.configure(**changes)
+        except SettingsError as error:  # A capture at this rate would be too large.
+            self._complain("rx_rate", error)
+            changes.pop("samp_rate", None)
+            self._engine.configure(**changes)
+        return changes

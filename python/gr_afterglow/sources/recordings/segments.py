@@ -1,0 +1,75 @@
+"""Turns a recorder's list of segments into captures: only a retune or a gap begins a new one."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from gr_afterglow.core.stamps import Stamps
+
+from .recording import Capture
+
+
+@dataclass(frozen=True)
+class Segment:
+    start: int
+    center_freq: float | None
+    time: float | None
+    global_index: int | None
+    """Its place among all the radio's samples, the lost ones too."""
+    follows_gap: bool
+
+
+def captures_of(segments: list[Segment], samp_rate: float | None) -> list[Capture]:
+    """`segments` are in order. Of those with one start, the last counts."""
+    segments = list({segment.start: segment for segment in segments}.values())
+    first, lost = segments[0], _gaps(segments, samp_rate)
+    time = first.time - first.start / samp_rate if first.time and samp_rate else None
+    captures = [Capture(0, first.center_freq, time)]
+    for segment in segments[1:]:
+        last, missing = captures[-1], lost.get(segment.start)
+        retuned = segment.center_freq != last.center_freq
+        capture = Capture(segment.start, segment.center_freq, segment.time, missing, retuned)
+        if missing and capture.time is None and last.time is not None and samp_rate:
+            passed = (capture.start - last.start + missing) / samp_rate
+            capture = replace(capture, time=last.time + passed)
+        if retuned or missing is not None:
+            captures.append(capture)
+    return captures
+
+
+def _gaps(segments: list[Segment], samp_rate: float | None) -> dict[int, int]:
+    """The samples lost before each start that follows a gap; 0 where that is unknown."""
+    lost = {segment.start: 0 for segment in segments if segment.follows_gap}
+    counted = [
+        (each.start, each.global_index) for each in segments if each.global_index is not None
+    ]
+    # Some recorders write one value everywhere, which says nothing.
+    if len({index for _, index in counted}) > 1:
+        for (before, first), (start, index) in pairwise(counted):
+            if missing := (index - first) - (start - before):
+                lost[start] = max(missing, 0)
+    if samp_rate:
+        lost = _jumps_in_time(segments, samp_rate, lost) | lost
+    return lost
+
+
+def _jumps_in_time(
+    segments: list[Segment], samp_rate: float, known: dict[int, int]
+) -> dict[int, int]:
+    """Those that the `known` losses do not explain."""
+    timed, missing = [], 0
+    for segment in segments:
+        missing += known.get(segment.start, 0)
+        if segment.time is not None:
+            timed.append((segment.start, segment.start + missing, segment.time))
+    steps = {
+        start: (before, time, (index - first) / samp_rate)
+        for (_, first, before), (start, index, time) in pairwise(timed)
+    }
+    stamps, jumps = Stamps(), {}
+    for step in steps.values():
+        stamps.study(*step)
+    for start, (before, time, elapsed) in steps.items():
+        late = time - before - elapsed
+        if abs(late) > stamps.allowance(elapsed, samp_rate):
+            jumps[start] = stamps.lost_samples(late, elapsed, samp_rate)
+    return jumps
