@@ -61,13 +61,17 @@ def definitions():
     return {each["id"].removeprefix("afterglow_"): each for each in loaded}
 
 
+def block_names(module):
+    return {name for name in module.__all__ if inspect.isclass(getattr(module, name))}
+
+
 def test_every_block_has_a_definition_and_an_example(definitions, compiled):
     from gnuradio import afterglow
 
     generated = "".join((compiled / path.with_suffix(".py").name).read_text() for path in EXAMPLES)
     assert (
         set(definitions)
-        == set(afterglow.__all__)
+        == block_names(afterglow)
         == set(re.findall(r"afterglow\.(\w+)\(", generated))
     )
 
@@ -133,7 +137,7 @@ def test_grc_defaults_are_the_librarys(definitions):
             shown = each["default"] if is_text else eval(each["default"], {"samp_rate": None})
             if shown != ((default or "") if is_text else default):
                 different[name, each["id"]] = each["default"]
-    assert different == meant and compared == set(afterglow.__all__)
+    assert different == meant and compared == block_names(afterglow)
 
 
 def test_the_headless_examples_run(compiled):

@@ -19,6 +19,7 @@ from gr_afterglow import (
     Unpack,
 )
 from gr_afterglow.core.tapers import WINDOWS
+from gr_afterglow.opencl.device import matching_devices
 from gr_afterglow.opencl.ops import equalize, minmax
 from support import joined, noise, plain_spectra, tone
 
@@ -34,6 +35,7 @@ def cv2():
 def groups(request, monkeypatch):
     """A CPU device would otherwise never run the work-groups that a GPU gets."""
     if request.param == "gpu":
+        monkeypatch.setattr(matching_devices()[0], "cpu_lanes", 1)
         for module in (minmax, equalize):
             monkeypatch.setattr(module, "group_size", lambda device, wanted: wanted)
 
@@ -166,7 +168,7 @@ def test_a_tone_between_bins_is_placed(window, length):
     ("name", "dtype", "zero", "scale"),
     [("sc16", "i2", 0, 32768), ("sc8", "i1", 0, 128), ("cu8", "u1", 127.5, 127.5)],
 )
-def test_unpack_every_value(name, dtype, zero, scale):
+def test_unpack_every_value(groups, name, dtype, zero, scale):
     every = np.arange(65536, dtype=np.uint16)
     pairs = (
         (np.stack([every, every[::-1]], axis=1) if name == "sc16" else every)
@@ -184,7 +186,7 @@ def test_unpack_every_value(name, dtype, zero, scale):
 @pytest.mark.parametrize(
     ("small", "large"), [((1, 1), (1, 1)), ((5, 300), (9, 1031)), ((70, 3), (70, 4))]
 )
-def test_pad_is_numpys(dtype, small, large):
+def test_pad_is_numpys(groups, dtype, small, large):
     matrices = (RANDOM.normal(size=(7, *small)) * (1 + 2j if "complex" in dtype else 1)).astype(
         dtype
     )

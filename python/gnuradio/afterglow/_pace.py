@@ -41,7 +41,8 @@ class Pace:
 
 
 def pace_at(block: Any, streams: Streams) -> Pace:
-    limits, rates, may_wait, has_own_source = [], [], False, False
+    limits, rates = list[float](), list[float]()
+    may_wait = has_own_source = False
     readers = {id(port.block) for port in streams.paths}
     writers = {id(path[-1].block) for path in streams.paths.values()}
     for other, scale in _connected(block, streams):

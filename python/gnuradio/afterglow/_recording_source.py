@@ -21,6 +21,8 @@ from . import _origin
 from ._base import WORK_DONE, Block, signature_of
 from ._origin import Marker
 
+# In one call. Their tags wait in the buffer, where each costs its readers time.
+_MOST_STRETCHES = 64
 _runs = random.SystemRandom()
 
 
@@ -83,24 +85,33 @@ class recording_source(Block):
         return super().start()
 
     def _work(self, input_items: list[Array], output_items: list[Array]) -> int:
-        out, recording = output_items[0], self._recording
+        out, done = output_items[0], 0
+        for _ in range(_MOST_STRETCHES):
+            chunk = self._read(out[done:])
+            if chunk is None:
+                return done or WORK_DONE
+            if len(chunk.samples):
+                self._chunk_offset = self.nitems_written(0) + done
+                self._tag(chunk)
+                self._written += len(chunk.samples)
+                done += len(chunk.samples)
+            if done == len(out) or not chunk.ends:
+                break
+        return done
+
+    def _read(self, out: Array) -> Chunk | None:
+        """Its samples are also put in `out`."""
+        recording = self._recording
         is_own_type = self.output_type == recording.input_type
         into = out if is_own_type else None
         chunk = self._source.read(len(out), into)
         if chunk is None and self._repeat:
-            self._has_looped = True
-            self._source = RecordingSource(recording, self._stretches)
+            self._source, self._has_looped = RecordingSource(recording, self._stretches), True
             chunk = self._source.read(len(out), into)
-        if chunk is None:
-            return WORK_DONE
-        samples = chunk.samples
-        if len(samples):
-            if samples.ctypes.data != out.ctypes.data:
-                kind = SAMPLE_TYPES[recording.input_type]
-                out[: len(samples)] = samples if is_own_type else kind.to_complex(samples)
-            self._tag(chunk)
-            self._written += len(samples)
-        return len(samples)
+        if chunk and not np.may_share_memory(samples := chunk.samples, out):
+            kind = SAMPLE_TYPES[recording.input_type]
+            out[: len(samples)] = samples if is_own_type else kind.to_complex(samples)
+        return chunk
 
     def _tag(self, chunk: Chunk) -> None:
         self._capture = chunk.begins or self._capture
@@ -126,7 +137,7 @@ class recording_source(Block):
             time = capture.time + (chunk.position - capture.start) / (rate or 1)
             tags["rx_time"] = pmt.make_tuple(pmt.from_uint64(int(time)), pmt.from_double(time % 1))
         for key, value in tags.items():
-            self.add_item_tag(0, self.nitems_written(0), pmt.intern(key), value)
+            self.add_item_tag(0, self._chunk_offset, pmt.intern(key), value)
         self._mark(chunk, 0, lost, undated)
 
     def _mark(
@@ -142,5 +153,5 @@ class recording_source(Block):
             undated_time=undated,
             samples=kind.to_complex(chunk.samples[index : index + _origin.SAMPLES]),
         )
-        at = self.nitems_written(0) + index
+        at = self._chunk_offset + index
         self.add_item_tag(0, at, pmt.intern(_origin.KEY), marker.to_pmt())

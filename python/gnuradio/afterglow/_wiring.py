@@ -74,7 +74,7 @@ class Streams:
         self.paths: dict[Port, list[Port]] = {}
         """For each input, the outputs that its items pass. The last one writes them."""
         for reader, is_input in feeds:
-            path, at = [], (reader, is_input)
+            path, at = list[Port](), (reader, is_input)
             while at in feeds and len(path) <= len(feeds):
                 at = feeds[at]
                 if not at[1]:

@@ -20,4 +20,6 @@ class Figure:
             return f"{self.name:<46}   skipped: {self.note}"
         ratios = [f"{self.rate / rate:.3g}x {name}" for name, rate in self.beside.items()]
         remarks = ", ".join(filter(None, [*ratios, self.note]))
-        return f"{self.name:<46}{engineering(self.rate, self.unit, 3):>11}  {remarks}".rstrip()
+        is_share = self.unit == "core"
+        amount = f"{self.rate:.3f} core" if is_share else engineering(self.rate, self.unit, 3)
+        return f"{self.name:<46}{amount:>11}  {remarks}".rstrip()

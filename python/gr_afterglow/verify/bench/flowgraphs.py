@@ -20,7 +20,10 @@ SHORT_PERIOD = 2**18
 
 
 class FreeSource(gr.sync_block):
-    """Fills its ring with a repeating signal once, and from then on only says that it has."""
+    """Fills its ring with a repeating signal once, and from then on only says that it has.
+
+    The ring's length must be a multiple of the period's.
+    """
 
     def __init__(self, period: Array, total: int, ring_items: int) -> None:
         item = (period.dtype, period.shape[1:]) if period.ndim > 1 else period.dtype
@@ -55,19 +58,26 @@ def _check(block: Any, period: Array, repeats: int) -> None:
     require_right(block.snapshot(), reference.spectra_db(wrapped, settings), settings, repeats)
 
 
-def free_source_rate(device: Device, samples: int, **settings: Any) -> float:
-    graph, block = _analyzer(device, **settings)
-    period = reference.random_samples(SHORT_PERIOD, block.settings.input_type)
-    ring = usual_buffer_items(block.device, block.settings)
-    repeats = max(samples, 8 * ring) // SHORT_PERIOD
-    total = repeats * SHORT_PERIOD + block.settings.length - block.settings.hop
+def run_from_free_source(graph: Any, block: Any, period: Array, total: int, ring: int) -> float:
+    """Items a second into `block`, whose input buffer holds at most `ring`."""
     source = FreeSource(period, total, ring)
     graph.connect(source, block)
     gc.collect()  # Or a full collection, which takes some 70 ms, can fall into the measurement.
     graph.run()
-    _check(block, period, repeats)
+    afterglow.raise_if_failed(graph)
     (began, first), (ended, last) = source.marks[0], source.marks[-1]
     return (last - first) / (ended - began)
+
+
+def free_source_rate(device: Device, samples: int, **settings: Any) -> float:
+    ring = usual_buffer_items(device, Settings(samp_rate=NOMINAL_RATE, **settings))
+    graph, block = _analyzer(device, buffer_items=ring, **settings)
+    period = reference.random_samples(SHORT_PERIOD, block.settings.input_type)
+    repeats = max(samples, 8 * ring) // SHORT_PERIOD
+    total = repeats * SHORT_PERIOD + block.settings.length - block.settings.hop
+    rate = run_from_free_source(graph, block, period, total, ring)
+    _check(block, period, repeats)
+    return rate
 
 
 def _timed_run(graph: Any, path: Path) -> float:

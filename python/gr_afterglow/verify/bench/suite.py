@@ -39,7 +39,7 @@ from .figures import Figure
 from .fosphor import Fosphor
 from .stages import stage_figures
 
-GROUPS = ("kernels", "feed", "flowgraph", "sizes", "file", "trigger", "stages")
+GROUPS = ("kernels", "feed", "flowgraph", "sizes", "file", "trigger", "stages", "neighbours")
 _FOSPHOR, _FOSPHOR_FED, _STOCK = "gr-fosphor's kernels", "gr-fosphor with upload", "stock chain"
 _QUIET_MASK_DB = -5.0
 
@@ -152,8 +152,10 @@ class Suite:
         with self._cached_file(64) as path:
             measure = partial(graphs.file_source_rate, device, path, self._period)
             yield self._beside_stock("flowgraph from a file source", measure, path)
+        link = {}
         if not self._on_cpu:
-            yield Figure("the link, from pinned memory", self._link_rate(), "B/s")
+            link = {"the link": self._link_rate() / 8}
+            yield Figure("the link, from pinned memory", 8 * link["the link"], "B/s")
         samples = round(self._seconds * (4e8 if self._on_cpu else 4e9))
         for name, keywords in (
             ("", {"overlap": 0}),
@@ -162,7 +164,8 @@ class Suite:
         ):
             count = samples // (16 if self._on_cpu and "overlap" in name else 1)
             rate = graphs.free_source_rate(device, count, **keywords)
-            yield Figure(f"flowgraph from a free source{name}", rate, "S/s", {} if name else peers)
+            beside = {} if name else peers | link
+            yield Figure(f"flowgraph from a free source{name}", rate, "S/s", beside)
         if not self._on_cpu:
             with _without_pinning():
                 rate = graphs.free_source_rate(device, samples // 2, overlap=0)
@@ -216,7 +219,23 @@ class Suite:
             )
 
     def _stages(self) -> Iterator[Figure]:
-        return stage_figures(self._device, self._seconds / 4)
+        yield from stage_figures(self._device, self._seconds / 4)
+        try:
+            graphs = _flowgraphs("stage_flowgraphs")
+        except ImportError as error:
+            yield Figure("stages in flowgraphs", None, "B/s", note=str(error))
+            return
+        yield from graphs.stage_flowgraph_figures(self._device, self._seconds / 2)
+
+    def _neighbours(self) -> Iterator[Figure]:
+        try:
+            graphs = _flowgraphs("neighbours")
+        except ImportError as error:
+            yield Figure("flowgraphs", None, "S/s", note=str(error))
+            return
+        yield from graphs.slow_stream_figures(self._device, 3 * self._seconds)
+        with self._cached_file(128) as path:
+            yield graphs.source_figure(path)
 
 
 @contextmanager
@@ -232,5 +251,6 @@ def _without_pinning() -> Iterator[None]:
             os.environ["AFTERGLOW_PIN"] = before
 
 
-def _flowgraphs() -> ModuleType:
-    return importlib.import_module(".flowgraphs", __package__)
+def _flowgraphs(name: str = "flowgraphs") -> ModuleType:
+    """A module that needs GNU Radio."""
+    return importlib.import_module(f".{name}", __package__)
