@@ -23,6 +23,8 @@ from ._worker import Tags, Worker
 
 
 class FrameWorker(Worker):
+    longest_wait = 0.01
+
     def __init__(self, hub: FrameHub, following: Following) -> None:
         self._hub, log = hub, logger_of("frame_sink")
         self._changes = Changes(log, lambda changes: hub.retune(**changes))

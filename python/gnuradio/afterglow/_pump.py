@@ -16,7 +16,6 @@ from gr_afterglow.opencl.ops.launch import address_of, finished
 
 from ._worker import Made, Message, Tags, Worker
 
-LONGEST_WAIT = 0.03
 _SHORTEST_NAP, _FIRST_NAP = 1e-4, 1e-3
 # Before a longer nap, it is worth waiting for the device, so that results do not lie there.
 _LONG_NAP = 0.005
@@ -84,14 +83,15 @@ class Pump:
         if done and (nap or is_last or not room):
             return done
         if nap or (is_last and self._worker.holds_last_item(idle)):
-            self._sleep(nap or LONGEST_WAIT)
+            self._sleep(nap or self._worker.longest_wait)
             return 0
 
         count = self._count_to_take(len(items), room)
         self._take(items, count, [output[done:] for output in outputs], ports)
         if is_last:
             self._worker.ran_dry(idle)
-        self._collect(ports, wait=is_last)
+        # On a slow stream a nap comes next, and a call only to collect would cost more than this.
+        self._collect(ports, wait=is_last or (idle > 4 * _LONG_NAP and count + 1 == len(items)))
         self._consume_lent(ports)
         self._lent, self._upload = count, self._worker.still_reading()
         if is_last or self._upload is None:
@@ -107,14 +107,15 @@ class Pump:
         missing = max(2, min(self._largest_call // 2, self._buffer_items // 4)) - available
         if self._arrived_at_last_take is None:  # The first tags are judged best from many items.
             missing = max(2, self._buffer_items // 4) - available
-        if missing <= 0 or idle >= LONGEST_WAIT:
+        longest = self._worker.longest_wait
+        if missing <= 0 or idle >= longest:
             return 0.0
         expected = _FIRST_NAP if self._item_time is None else missing * self._item_time
         if self._lent:  # The source may be waiting for that room.
             expected = min(expected, max(idle / 2, _SHORTEST_NAP))
-        # Half of it, so that a source that has become faster finds room.
-        nap = max(expected / 2, idle / 4) if expected < LONGEST_WAIT else LONGEST_WAIT
-        return max(min(nap, LONGEST_WAIT - idle), _SHORTEST_NAP)
+        # A fast source fills the buffer at times, and then seems slower than it is.
+        nap = max(expected if expected > _LONG_NAP else expected / 2, idle / 2, _SHORTEST_NAP)
+        return nap if idle + nap < 0.7 * longest else longest - idle
 
     def _note_pace(self) -> None:
         now, arrived = self._now(), self._worker.arrived

@@ -28,6 +28,8 @@ class Message:
 
 
 class Worker:
+    longest_wait = 0.05
+    """Seconds for which input may gather. A call costs much the same, however little it takes."""
     arrived = 0
     """The position after the last item that was seen waiting in the input buffer."""
 

@@ -5,10 +5,12 @@ from functools import partial
 from typing import Any, TypeVar
 
 from gr_afterglow.core import checks
+from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import DisplaySettings, Settings, VectorSettings
-from gr_afterglow.core.settings.effects import Effect
+from gr_afterglow.core.settings.effects import RETUNE, Effect
 from gr_afterglow.core.settings.placement import Placement
 from gr_afterglow.opencl.autotune.plan import plans, vector_plans
+from gr_afterglow.opencl.device import Device
 from gr_afterglow.opencl.known_answers.policy import first_sound, require
 from gr_afterglow.opencl.known_answers.spectra import fault_in_pipeline, fault_in_vectors
 from gr_afterglow.opencl.ops.parameters import Plan, VectorPlan
@@ -21,6 +23,7 @@ from gr_afterglow.results.snapshot import Snapshot
 from gr_afterglow.results.statistics import FRAME_OUTPUTS
 
 from .stream_engine import StreamEngine
+from .visits import OF_ONE_FRAME, Visits
 from .watcher import Watcher
 
 _S = TypeVar("_S", bound=DisplaySettings)
@@ -58,14 +61,52 @@ class AnalyzerEngine(StreamEngine[_S, Pipeline[_S]]):
             return fault_in_vectors(self.device, settings, plan, self.outputs)
         return fault_in_pipeline(self.device, settings, plan, self.outputs, self.watches)
 
+    def _start_on(self, device: Device) -> None:
+        self._visits = Visits(device)
+        super()._start_on(device)
+
+    def _launch(self, samples: Array | None) -> None:
+        self._finish_visits()
+        super()._launch(samples)
+
+    def _results(self, wait: bool) -> list[Any]:
+        self._finish_visits()
+        return super()._results(wait)
+
+    def _finish_visits(self: "AnalyzerEngine[Any]") -> None:
+        if self._visits:
+            self._earlier_results += self.pipeline.results(wait=True)
+            self._earlier_results += self._visits.frames(self.pipeline)
+            self.pipeline.adopt(self.settings)
+
+    def _spare_launch(self: "AnalyzerEngine[Any]") -> None:
+        """For held samples before a retune, whose statistics are about to be forgotten."""
+        settings, stream = self.settings, self.stream
+        spectra = settings.spectra_in(stream.held)
+        is_visit = self.pipeline.accumulator.is_fresh and 0 < spectra <= settings.frame_spectra
+        if not self.outputs:
+            stream.forget()
+        elif is_visit and set(self.outputs) <= OF_ONE_FRAME:
+            if not self._visits.has_room(settings, spectra):
+                self._finish_visits()
+            if self._visits.has_room(settings, spectra):
+                self._visits.add(settings, stream.position, stream.held_samples)
+                stream.forget()
+
     def _end_work(self, reason: Effect) -> None:
-        if Effect.EVENT in reason:
-            self.pass_on_sightings(wait=True)
-        super()._end_work(reason)
-        if Effect.FRAME in reason:
-            self.pipeline.accumulator.close_frame()
+        if RETUNE in reason and self._watcher.is_idle:
+            self._spare_launch()
+        accumulator, held = self.pipeline.accumulator, self.settings.spectra_in(self.stream.held)
+        if held:
+            self._finish_visits()
+        closes_frame = Effect.FRAME in reason and (bool(self.outputs) or RETUNE not in reason)
+        with accumulator.ending(held, closes_frame, before_reset=Effect.STATISTICS in reason):
+            self.launch_held()
+            if Effect.EVENT in reason:
+                self.pass_on_sightings(wait=True)
+            self._watcher.on_break(reason)
         if Effect.STATISTICS in reason:
-            self.pipeline.accumulator.reset(keep_hold=Effect.HOLD not in reason)
+            accumulator.reset(keep_hold=Effect.HOLD not in reason)
             self._losses_at_reset, self._counted_gap_at = self.losses, self.samples
 
     def end_frame(self) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from gr_afterglow.core.errors import DeviceError
-from gr_afterglow.opencl.device import Device, device_errors, refuse_if_forked
+from gr_afterglow.opencl.device import Device, cl, diagnosis_of, refuse_if_forked
 
 
 class Guard:
@@ -21,8 +21,10 @@ class Guard:
             if self.failure:
                 raise DeviceError(self.failure)
             try:
-                with device_errors(f"{device.name} failed"):
-                    yield
+                yield
+            except cl.Error as error:
+                self.failure = f"{device.name} failed: {diagnosis_of(error)}"
+                raise DeviceError(self.failure) from error
             except DeviceError as error:
                 self.failure = str(error)
                 raise

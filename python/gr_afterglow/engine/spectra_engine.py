@@ -51,7 +51,7 @@ class SpectraEngine(StreamEngine[Settings, SpectraPipeline]):
     def spectra_after(self, count: int) -> int:
         """The most that `spectra` can give once `count` more samples have been fed."""
         with self.guard.lock:
-            made = self._left_by_earlier_pipelines + self.pipeline.made
+            made = self._earlier_results + self.pipeline.made
             return sum(len(db) for db, _ in made) + self.settings.spectra_in(
                 self.stream.held + count
             )
@@ -60,7 +60,7 @@ class SpectraEngine(StreamEngine[Settings, SpectraPipeline]):
         """The next call of `spectra` may give views of `room`, from its first row on."""
         with self.guard.lock:
             # Spectra that are made already come first, and would be copied over those in place.
-            if not (self._left_by_earlier_pipelines or self.pipeline.made):
+            if not (self._earlier_results or self.pipeline.made):
                 self.pipeline.room = room
 
     def spectra(self) -> list[tuple[Array, range]]:

@@ -54,7 +54,8 @@ class StreamEngine(Generic[_S, _P]):
         self.guard, self.timeline = Guard(), Timeline(settings.input_rate)
         self._watcher = watcher or Watcher()
         self._watcher.check(self._watcher.rules, settings)
-        self._left_by_earlier_pipelines: list[Any] = []
+        self._earlier_results: list[Any] = []
+        """Those that come before the pipeline's."""
         self.losses = Losses()
         """Since construction."""
         self._counted_gap_at: int | None = 0
@@ -91,15 +92,19 @@ class StreamEngine(Generic[_S, _P]):
 
     def _feed(self, samples: Array) -> None:
         if not self.stream.gather(samples):
-            self.stream.process(samples, self.settings, self.pipeline)
+            self._launch(samples)
+
+    def _launch(self, samples: Array | None) -> None:
+        self.stream.process(samples, self.settings, self.pipeline)
 
     def launch_held(self) -> None:
         """Launches the spectra that short calls have completed."""
         with self.working():
-            self.stream.process(None, self.settings, self.pipeline)
+            if self.settings.spectra_in(self.stream.held):
+                self._launch(None)
 
     def _results(self, wait: bool) -> list[Any]:
-        earlier, self._left_by_earlier_pipelines = self._left_by_earlier_pipelines, []
+        earlier, self._earlier_results = self._earlier_results, []
         return earlier + self.pipeline.results(wait)
 
     @contextmanager
@@ -109,7 +114,6 @@ class StreamEngine(Generic[_S, _P]):
         Every reset, gap, seek and change of settings goes through here.
         """
         with self.working():
-            self.launch_held()
             self._end_work(reason)
             if Effect.GAP in reason:
                 self.stream.forget()
@@ -117,6 +121,7 @@ class StreamEngine(Generic[_S, _P]):
             self._watcher.on_resume(reason)
 
     def _end_work(self, reason: Effect) -> None:
+        self.launch_held()
         self._watcher.on_break(reason)
 
     def interrupt(self, reason: Effect) -> None:
@@ -208,9 +213,9 @@ class StreamEngine(Generic[_S, _P]):
                 foreseen, (settings, rules, reason) = settings, self.check(changes)
                 if ready is None or built_in(settings) != built_in(foreseen):
                     ready = self._built_for(settings)
-            if settings != self.settings or rules != self._watcher.rules:
+            if settings.differences(self.settings) or rules.differences(self._watcher.rules):
                 self._adopt(settings, rules, reason, ready)
-            if RETUNE in reason and self.samples:
+            if settings.settling_time and RETUNE in reason and self.samples:
                 self.settle(settings.settling_time)
             return reason
 
@@ -223,7 +228,7 @@ class StreamEngine(Generic[_S, _P]):
     def _adopt(self, settings: _S, rules: Any, reason: Effect, ready: _P | None) -> None:
         with self.interrupted(reason):
             if ready and built_in(settings) != built_in(self.settings):
-                self._left_by_earlier_pipelines = self._results(wait=True)
+                self._earlier_results = self._results(wait=True)
                 self.pipeline = ready
             self.pipeline.adopt(settings)  # type: ignore[arg-type]
             self.settings, self._watcher.rules = settings, rules

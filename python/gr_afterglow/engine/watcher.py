@@ -17,6 +17,11 @@ class Watcher:
     fixed: Collection[str] = ()
     """The names of its other settings, which cannot change."""
 
+    @property
+    def is_idle(self) -> bool:
+        """Whether it has no use for spectra at present."""
+        return True
+
     def check(self, rules: Any, settings: Any) -> None:
         """Raises `SettingsError` if it could not work with these."""
 

@@ -75,6 +75,10 @@ class History:
         self._blocks = deque(_Block(rows) for rows in kept)
         self._rows = sum(len(block.rows.db) for block in self._blocks)
         self._values = sum(block.rows.db.size for block in self._blocks)
+        self._growing: dict[tuple[Settings, float], _Block] = {}
+        """The newest block of each tuning, which a hopping radio may come back to."""
+        self._rows_in_growing = 0
+        self._end = max((float(block.rows.ends[-1]) for block in self._blocks), default=0.0)
 
     def frozen(self) -> "History":
         """A copy that later rows do not reach."""
@@ -85,23 +89,31 @@ class History:
         """From the oldest row's beginning to the newest's end."""
         if not self._blocks:
             return 0.0, 0.0
-        return float(self._blocks[0].rows.begins[0]), float(self._blocks[-1].rows.ends[-1])
+        return float(self._blocks[0].rows.begins[0]), self._end
 
     def add(self, rows: Rows) -> None:
-        last = self._blocks[-1] if self._blocks else None
+        if self._rows_in_growing > self.most_rows // 8:  # Blocks go whole, so none may span long.
+            self._growing, self._rows_in_growing = {}, 0
+        key = rows.settings, rows.to_true_time
+        last = self._growing.get(key)
         # A block is copied as it grows, so it stays small.
-        room = last and len(last.rows.db) < _BLOCK_ROWS and last.rows.db.size < 2**19
-        if last and room and rows.continues(last.rows):
+        has_room = last and len(last.rows.db) < _BLOCK_ROWS and last.rows.db.size < 2**19
+        if last and has_room and rows.begins[0] >= last.rows.begins[-1]:
             last.rows = last.rows.joined(rows)
         else:
             self._blocks.append(_Block(rows))
+            self._growing[key] = self._blocks[-1]
+        self._rows_in_growing += len(rows.db)
+        self._end = max(self._end, float(rows.ends[-1]))
         self._rows += len(rows.db)
         self._values += rows.db.size
         while len(self._blocks) > 1:
             oldest = self._blocks[0].rows.db
             if self._rows - len(oldest) < self.most_rows and self._values <= _MOST_VALUES:
                 break
-            self._blocks.popleft()
+            gone = self._blocks.popleft()
+            if self._growing.get(key := (gone.rows.settings, gone.rows.to_true_time)) is gone:
+                del self._growing[key]
             self._rows -= len(oldest)
             self._values -= oldest.size
 
@@ -118,7 +130,9 @@ class History:
         step = (time[1] - time[0]) / height
         for block in self._blocks:
             rows = block.rows
-            if rows.ends[-1] <= time[0] or rows.begins[0] >= time[1]:
+            low, high = rows.settings.axis.cells(*freq)
+            is_beside = high <= 0 or low >= rows.db.shape[1]
+            if is_beside or rows.ends[-1] <= time[0] or rows.begins[0] >= time[1]:
                 block.fitted.pop(pane, None)
                 continue
             first = max(0, math.floor((rows.begins[0] - time[0]) / step))

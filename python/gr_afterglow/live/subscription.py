@@ -1,7 +1,7 @@
 """What one viewer has not yet taken. A slow viewer gets it merged, and holds up nobody."""
 
 import threading
-from collections import deque
+from collections import defaultdict, deque
 
 from gr_afterglow.results.events import Event
 from gr_afterglow.results.glance import Glance
@@ -10,6 +10,7 @@ from .history import Rows
 
 _MOST_WAITING_ROWS = 512
 _MOST_WAITING_VALUES = 2**23
+_MOST_WAITING_TUNINGS = 4096
 
 TimedEvent = tuple[Event, float]
 """With its time on the waterfall's clock."""
@@ -18,7 +19,8 @@ TimedEvent = tuple[Event, float]
 class Subscription:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._rows: deque[Rows] = deque(maxlen=4096)
+        self._rows: list[Rows] = []
+        self._count = self._count_when_thinned = 0
         self._events: deque[TimedEvent] = deque(maxlen=1000)
         self._glance: Glance | None = None
 
@@ -30,6 +32,7 @@ class Subscription:
         with self._lock:
             taken = list(self._rows), list(self._events)
             self._rows.clear()
+            self._count = self._count_when_thinned = 0
             self._events.clear()
             return taken
 
@@ -49,19 +52,39 @@ class Subscription:
     def add_rows(self, rows: Rows) -> None:
         with self._lock:
             self._rows.append(rows)
+            self._count += len(rows.db)
             most = min(_MOST_WAITING_ROWS, _MOST_WAITING_VALUES // rows.db.shape[1])
-            if sum(len(each.db) for each in self._rows) > most:
-                self._thin()
+            # Rows that would not merge are not tried again at once, or that would be quadratic.
+            if self._count > max(most, self._count_when_thinned * 3 // 2):
+                self._thin(most)
 
-    def _thin(self) -> None:
-        """Neighbouring rows merge by max, so that none is lost."""
-        runs: list[list[Rows]] = []
-        for rows in self._rows:
-            last = runs[-1][-1] if runs else None
-            unbroken = last and rows.begins[0] - last.ends[-1] < last.ends[-1] - last.begins[-1]
-            if last and unbroken and rows.continues(last):
-                runs[-1].append(rows)
-            else:
-                runs.append([rows])
-        self._rows.clear()
-        self._rows.extend(run[0].joined(*run[1:]).halved() for run in runs)
+    def _thin(self, most: int) -> None:
+        """Rows merge by max, so that no signal is lost."""
+        rows = [_halved(run) for run in _unbroken_runs(self._rows)]
+        if _count(rows) > most:  # The radio hops, so each tuning's visits merge.
+            visits = defaultdict(list)
+            for each in rows:
+                visits[each.settings, each.to_true_time].append(each)
+            rows = sorted(map(_halved, visits.values()), key=lambda each: each.ends[-1])
+        self._rows = rows[-_MOST_WAITING_TUNINGS:]
+        self._count = self._count_when_thinned = _count(self._rows)
+
+
+def _count(rows: list[Rows]) -> int:
+    return sum(len(each.db) for each in rows)
+
+
+def _halved(run: list[Rows]) -> Rows:
+    return run[0] if _count(run) == 1 else run[0].joined(*run[1:]).halved()
+
+
+def _unbroken_runs(waiting: list[Rows]) -> list[list[Rows]]:
+    runs: list[list[Rows]] = []
+    for rows in waiting:
+        last = runs[-1][-1] if runs else None
+        unbroken = last and rows.begins[0] - last.ends[-1] < last.ends[-1] - last.begins[-1]
+        if last and unbroken and rows.continues(last):
+            runs[-1].append(rows)
+        else:
+            runs.append([rows])
+    return runs

@@ -39,10 +39,14 @@ def device_errors(doing: str) -> Iterator[None]:
     try:
         yield
     except cl.Error as error:
-        lines = [line.strip() for line in str(error).splitlines() if line.strip()] or ["?"]
-        diagnosis = next((line for line in lines[1:] if "error" in line.lower()), "")
-        diagnosis = diagnosis or " - ".join(dict.fromkeys(lines[0].split(" - ")))  # It repeats.
-        raise DeviceError(f"{doing}: {diagnosis}") from error
+        raise DeviceError(f"{doing}: {diagnosis_of(error)}") from error
+
+
+def diagnosis_of(error: Exception) -> str:
+    """The one line of an error of pyopencl's that says most."""
+    lines = [line.strip() for line in str(error).splitlines() if line.strip()] or ["?"]
+    diagnosis = next((line for line in lines[1:] if "error" in line.lower()), "")
+    return diagnosis or " - ".join(dict.fromkeys(lines[0].split(" - ")))  # It repeats.
 
 
 def build_options(defines: Mapping[str, object], flags: str = "", exact: bool = False) -> list[str]:

@@ -128,7 +128,7 @@ class DisplaySettings(Group):
         """Spectra per second of signal."""
         return self.input_rate / self.hop
 
-    @property
+    @cached_property
     def frame_spectra(self) -> int:
         """`spectra_per_frame`, or its default."""
         default = max(1, round(self.spectrum_rate / FRAMES_PER_SECOND))
@@ -145,7 +145,8 @@ class DisplaySettings(Group):
 
     @cached_property
     def floor_row(self) -> int:
-        return int(self.row_of(FLOOR_DB + self.level_offset))
+        exact = (FLOOR_DB + self.level_offset - self.bottom_level) * self.levels / self.range_db
+        return min(max(math.floor(exact), 0), self.levels - 1)
 
     def spectra_in(self, samples: int) -> int:
         return max(0, (samples - self.length) // self.hop + 1)
@@ -245,7 +246,7 @@ class Settings(DisplaySettings):
     def settling_time(self) -> float:
         return self.settle
 
-    @property
+    @cached_property
     def length(self) -> int:
         """Samples in one window: `window_length`, or its default."""
         default = self.fft_size if isinstance(self.window, str) else len(self.window)

@@ -1,7 +1,7 @@
 """How a setting is declared, and what a group of them can do."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
@@ -111,19 +111,22 @@ class Group:
     """Settings that are checked when made, and never change."""
 
     def __post_init__(self) -> None:
-        for name, declared in declarations(type(self)).items():
-            object.__setattr__(self, name, declared.checked(name, getattr(self, name)))
-        self._check_together()
+        self._check(self, declarations(type(self)))
+
+    @classmethod
+    def _check(cls, group: "Group", names: Iterable[str]) -> None:
+        """These settings each, and then all together."""
+        known = declarations(cls)
+        for name in names:
+            object.__setattr__(group, name, known[name].checked(name, getattr(group, name)))
+        cls._check_together(group)
 
     def _check_together(self) -> None:
         """Raises `SettingsConflict` if values that are each allowed do not fit each other."""
 
     @classmethod
     def from_keywords(cls: type[_G], **keywords: Any) -> _G:
-        known = declarations(cls)
-        for name in keywords:
-            if name not in known:
-                raise SettingsError(f"unknown setting {name!r}; there are {', '.join(known)}")
+        _refuse_unknown(cls, keywords)
         return cls(**keywords)
 
     def as_keywords(self) -> dict[str, Any]:
@@ -131,8 +134,23 @@ class Group:
 
     def replace(self: _G, **changes: Any) -> _G:
         """A checked copy with some settings changed."""
-        return self.from_keywords(**{**self.as_keywords(), **changes})
+        if not changes:
+            return self
+        _refuse_unknown(type(self), changes)
+        # Only the changes are checked one by one: a hopping radio makes thousands a second.
+        copy = object.__new__(type(self))
+        vars(copy).update(self.as_keywords() | changes)
+        self._check(copy, changes)
+        return copy
 
     def differences(self: _G, other: _G) -> set[str]:
         """The names of the settings in which two differ."""
-        return {name for name, value in self.as_keywords().items() if value != getattr(other, name)}
+        own, others = vars(self), vars(other)
+        return {name for name in declarations(type(self)) if own[name] != others[name]}
+
+
+def _refuse_unknown(group: type[Group], keywords: dict[str, Any]) -> None:
+    known = declarations(group)
+    for name in keywords:
+        if name not in known:
+            raise SettingsError(f"unknown setting {name!r}; there are {', '.join(known)}")

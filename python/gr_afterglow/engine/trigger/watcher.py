@@ -59,6 +59,10 @@ class TriggerWatcher(Watcher):
         return self._learning is not None
 
     @property
+    def is_idle(self) -> bool:
+        return not (self.mask or self.rules.box or self._learning)
+
+    @property
     def mask_db(self) -> Array | None:
         mask = self.mask
         return mask.levels(self._engine.settings.axis) if mask else None

@@ -1,6 +1,8 @@
 """The accumulator: pieces in, and frames and totals out."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Generic, TypeVar
 
@@ -11,6 +13,7 @@ from gr_afterglow.core.settings.analysis import DisplaySettings
 from gr_afterglow.opencl.device import Device, cl
 from gr_afterglow.opencl.handles import Defines, Event, Queue
 from gr_afterglow.results.frames import Frames, Totals, Traces
+from gr_afterglow.results.statistics import IMAGE_OUTPUTS
 
 from .batch import Cut, Pieces
 from .front_end import FrontEnd
@@ -104,6 +107,12 @@ class Accumulator(Generic[_S]):
         none = upload(device, uints(0))
         self._empty_piece = Pieces(none, upload(device, empty_piece(self.pitch)), none, 1)
         self.readback: Readback[Frames[_S]] = Readback(device, queue)
+        self._fresh_states = [
+            upload(device, fresh_state(self.pitch, keep)) for keep in (False, True)
+        ]
+        self._gives_images = bool(set(outputs) & set(IMAGE_OUTPUTS))
+        self._counts_cells = self._cells_are_used = self._state_is_used = True
+        self._frame_ends_after = 0
         self.adopt(settings)
         self.reset()
 
@@ -120,12 +129,21 @@ class Accumulator(Generic[_S]):
         self._frame_length = settings.frame_spectra
 
     def reset(self, keep_hold: bool = False) -> None:
-        for buffer in (self._open_counts, self._closed_counts, self._persistence, self._crests):
-            zero(self._queue, buffer)
-        cl.enqueue_copy(self._queue, self._state, fresh_state(self.pitch, rescale_only=keep_hold))
+        if self._cells_are_used:
+            for buffer in (self._open_counts, self._closed_counts, self._persistence, self._crests):
+                zero(self._queue, buffer)
+        if self._state_is_used:
+            fresh = self._fresh_states[keep_hold]
+            cl.enqueue_copy(self._queue, self._state, fresh, byte_count=fresh.size)
+        self._cells_are_used, self._state_is_used = False, self._state_is_used and keep_hold
         self.open_spectra = 0
         self._all_spectra = self._closed_frames = 0
         self._frame_start = self._next_start = 0
+
+    @property
+    def is_fresh(self) -> bool:
+        """Whether it holds nothing, not even a hold."""
+        return not self._state_is_used
 
     def room(self) -> int:
         """The most spectra that the next batch may have."""
@@ -133,7 +151,22 @@ class Accumulator(Generic[_S]):
         return min(room, self._pacer.most_spectra(self._frame_length)) if self._pacer else room
 
     def cut(self, spectra: int) -> Cut:
-        return Cut(spectra, self.open_spectra, self._frame_length)
+        length = self._frame_length
+        if spectra == self._frame_ends_after:  # That spares `close_frame` a launch of its own.
+            length = min(length, self.open_spectra + spectra)
+        return Cut(spectra, self.open_spectra, length)
+
+    @contextmanager
+    def ending(self, spectra: int, closes_frame: bool, before_reset: bool) -> Iterator[None]:
+        """For the last `spectra` before a break, of which a hopping radio makes thousands."""
+        self._frame_ends_after = spectra * closes_frame
+        self._counts_cells = self._gives_images or not before_reset
+        try:
+            yield
+            if closes_frame:
+                self.close_frame()
+        finally:
+            self._frame_ends_after, self._counts_cells = 0, True
 
     def pieces_for(self, cut: Cut, per_segment: int) -> Pieces:
         row_size = 1 if self._settings.levels <= 256 else 2
@@ -172,26 +205,29 @@ class Accumulator(Generic[_S]):
             frame_good=frame_good,
             records=records,
         )
-        counted = self._histogram.count(
-            pieces.rows,
-            cut,
-            frames=frames,
-            rates=self._rates,
-            floor_row=np.uint32(self._settings.floor_row),
-            frame_good=frame_good,
-            open_counts=self._open_counts,
-            totals=self._closed_counts,
-            persistence=self._persistence,
-            crests=self._crests,
-            records=records,
-        )
+        self._state_is_used = True
+        if self._counts_cells:
+            self._cells_are_used = True
+            counted = self._histogram.count(
+                pieces.rows,
+                cut,
+                frames=frames,
+                rates=self._rates,
+                floor_row=np.uint32(self._settings.floor_row),
+                frame_good=frame_good,
+                open_counts=self._open_counts,
+                totals=self._closed_counts,
+                persistence=self._persistence,
+                crests=self._crests,
+                records=records,
+            )
         if self._outputs and cut.closing:
             edges = start + (np.arange(cut.closing + 1) * cut.frame_length - cut.already) * step
             edges[0] = self._frame_start
             convert = partial(self._frames, self._settings, edges, cut.frame_length)
             self.readback.start(records, cut.closing * self._record.stride * 4, convert)
         self._queue.flush()
-        if self._pacer and began is not None:
+        if self._pacer and began is not None and self._counts_cells:
             self._pacer.note(cut.spectra, cut.frame_length, began, counted)
         self.open_spectra = (cut.already + cut.spectra) % cut.frame_length
         self._next_start = start + cut.spectra * step

@@ -51,6 +51,10 @@ class SampleStream:
         self.held = end
         return True
 
+    @property
+    def held_samples(self) -> Array:
+        return self._held[: self.held]
+
     def forget(self) -> None:
         self.position += self.held
         self.held = 0

@@ -43,13 +43,17 @@ class Watch:
         self._sightings = Scratch(device, zeroed_on=queue)
         self._lists = deque(Scratch(device) for _ in range(IN_FLIGHT + 1))
         self.readback: Readback[Sightings] = Readback(device, queue)
+        self._in_force: object = None
         self.set_mask(None)
 
     def set_mask(
         self, mask_dbfs: Array | None, hysteresis_db: float = 0, ceiling_dbfs: float = np.inf
     ) -> None:
         """A bin with an infinite mask is not watched, nor is a level above the ceiling."""
-        self._active = mask_dbfs is not None
+        wanted = None if mask_dbfs is None else mask_dbfs.tobytes(), hysteresis_db, ceiling_dbfs
+        if wanted == self._in_force:  # As after most retunes.
+            return
+        self._in_force, self._active = wanted, mask_dbfs is not None
         mask = np.full(self._bins, np.inf) if mask_dbfs is None else np.maximum(mask_dbfs, FLOOR_DB)
         columns = (10 ** (-mask / 10)).astype(np.float32)[self._order.bins(self._bins)]
         self._gains = upload(self._device, columns)
