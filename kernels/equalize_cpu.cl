@@ -42,9 +42,25 @@ void apply_lut_to_run(__global const uchar *restrict vectors, const uint vlen, c
     __global uchar *image = images + vector * vlen;
 
     size_t at = run.x;
+#if IN_PAIRS && defined(__clang__)
+    // A table for two bytes at once halves the loads and stores. Only a long run repays making it.
+    typedef struct __attribute__((packed, may_alias)) {
+        ushort both;
+    } pair;
+    __local ushort pair_lut[65536];
+    for (int high = 0; high < 256; high++)
+        for (int low = 0; low < 256; low += 16)
+            vstore16(convert_16(ushort, load_16(uchar, lut + low)) | (ushort)(lut[high] << 8), 0,
+                     pair_lut + high * 256 + low);
+    for (; at + 16 <= run.y; at += 16)
+        UNROLL for (int i = 0; i < 8; i++)
+            ((__global pair *)(image + at))[i].both =
+                pair_lut[((__global const pair *)(bytes + at))[i].both];
+#else
     for (; at + 16 <= run.y; at += 16)
         UNROLL for (int i = 0; i < 16; i++)
             image[at + i] = lut[bytes[at + i]];
+#endif
     for (; at < run.y; at++)
         image[at] = lut[bytes[at]];
 }

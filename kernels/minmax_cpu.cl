@@ -12,10 +12,6 @@
 #define HIGHEST (sizeof(ELEMENT) == 4 ? INT_MAX : sizeof(ELEMENT) == 2 ? SHRT_MAX : UCHAR_MAX)
 #endif
 
-// A comparison with NaN is false, so these keep `kept`.
-#define lower(offered, kept) ((offered) < (kept) ? (offered) : (kept))
-#define higher(offered, kept) ((offered) > (kept) ? (offered) : (kept))
-
 #define DEFINE_ACROSS(name, pick)                       \
     INLINE ELEMENT name(SIXTEEN(ELEMENT) lanes)         \
     {                                                   \

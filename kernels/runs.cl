@@ -12,10 +12,15 @@
 #define store_16(type, to, value) (((__global LOOSE(type) *)(to))->lanes = (value))
 #define convert_16(type, value) __builtin_convertvector(value, SIXTEEN(type))
 #else
+#define CONVERSION_TO(type) PASTE(convert_, type)
 #define load_16(type, from) vload16(0, from)
 #define store_16(type, to, value) vstore16(value, 0, to)
-#define convert_16(type, value) SIXTEEN(convert_##type)(value)
+#define convert_16(type, value) SIXTEEN(CONVERSION_TO(type))(value)
 #endif
+
+// A comparison with NaN is false, so these keep `kept`.
+#define lower(offered, kept) ((offered) < (kept) ? (offered) : (kept))
+#define higher(offered, kept) ((offered) > (kept) ? (offered) : (kept))
 
 // The elements [x, y) that this part has of `count`.
 INLINE uint2 run_of(uint count, uint part, uint parts)

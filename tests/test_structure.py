@@ -189,10 +189,13 @@ def test_arguments_have_the_names_and_the_order_of_their_kernels(monkeypatch):
     ga = gr_afterglow
     for shape in ("cpu", "gpu"):
         trigger = ga.Trigger(1e6, shape=shape)
+        ga.Histogram(100, 5, shape=shape)
         trigger.feed([0j] * 200_000)
         trigger.snapshot(), trigger._engine.glance(), ga.PowerSpectrum(1e6, shape=shape)
-    ga.Analyzer(1e6, fft_size=65536, shape="gpu"), ga.Histogram(100, 5), ga.Peaks(1000)
-    ga.Unpack("cu8"), ga.Pad((3, 5), (4, 8)), ga.Quantize(), ga.Equalize(1000), ga.MinMax(1000)
+    ga.Analyzer(1e6, fft_size=65536, shape="gpu"), ga.Peaks(1000)
+    for lanes in (8, 1):  # With one lane, a CPU device takes the stages' GPU shape.
+        monkeypatch.setattr(trigger.device, "cpu_lanes", lanes)
+        ga.Unpack("cu8"), ga.Pad((3, 5), (4, 8)), ga.Quantize(), ga.Equalize(1000), ga.MinMax(1000)
     launched = {kernel for _, kernel, _ in launches}
     assert {case.kernel for case in all_cases()} - launched == {"put_low_everywhere"}
     for case in all_cases():

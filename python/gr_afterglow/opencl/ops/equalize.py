@@ -7,6 +7,8 @@ from gr_afterglow.opencl.handles import Buffer, Queue
 
 from .launch import Kernel, Scratch, ceil_div, group_size, is_cpu_shaped, parts_per_vector, round_up
 
+_LONG_RUN = 2**19
+
 
 class EqualizeOp:
     def __init__(self, device: Device, queue: Queue, vlen: int, truncate: bool) -> None:
@@ -16,6 +18,7 @@ class EqualizeOp:
         defines = {"GROUP": self._group, "TRUNCATE": truncate}
         self._on_cpu = is_cpu_shaped(device)
         if self._on_cpu:
+            defines["IN_PAIRS"] = vlen >= _LONG_RUN and device.local_memory >= 2**17
             file, names = "equalize_cpu.cl", ("count_run", "make_lut", "apply_lut_to_run")
         else:
             file, names = "equalize.cl", ("count_bytes", "make_lut", "apply_lut")
@@ -29,6 +32,8 @@ class EqualizeOp:
     ) -> None:
         group, vlen = self._group, np.uint32(self._vlen)
         parts = parts_per_vector(self._device, count, ceil_div(self._vlen, 16))
+        if self._on_cpu:
+            parts = min(parts, ceil_div(self._vlen, _LONG_RUN))
         counts, each = self._part_counts.at_least(count * parts * 1024), np.uint32(parts)
         self._count(
             [count * parts * group],

@@ -44,7 +44,7 @@ class Pipeline(Generic[_S]):
         self.plan, self.queue, self._hop = plan, device.queue(timed=True), settings.hop
         self._front_end: FrontEnd
         if isinstance(plan, VectorPlan):
-            self._front_end = VectorFrontEnd(device, self.queue, settings)
+            self._front_end = VectorFrontEnd(device, self.queue, settings, plan.lanes)
         else:
             assert isinstance(settings, Settings)
             self._front_end = make_spectrum(device, self.queue, settings, plan.fft, watches=watches)

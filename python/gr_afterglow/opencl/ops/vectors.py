@@ -39,17 +39,21 @@ class VectorFrontEnd:
     order: ColumnOrder = ASCENDING
     extremes_in_db = True
 
-    def __init__(self, device: Device, queue: Queue, settings: DisplaySettings) -> None:
+    def __init__(self, device: Device, queue: Queue, settings: DisplaySettings, lanes: int) -> None:
+        """More than one lane means a CPU's shape."""
         pitch, self.max_spectra = pitch_for(settings.bins), vectors_per_batch(settings.bins)
         self._device, self._queue, self._pitch = device, queue, pitch
         self._run = 256 if device.type == "cpu" else 8
         defines = {"VLEN": settings.bins, "PITCH": pitch, "LEVELS": settings.levels}
-        program = device.program(
-            "vectors.cl", {**defines, **PLANE_DEFINES, "RUN": self._run}, exact=True
+        file, name = (
+            ("vectors_cpu.cl", "reduce_columns") if lanes > 1 else ("vectors.cl", "reduce_vectors")
         )
+        program = device.program(file, {**defines, **PLANE_DEFINES, "RUN": self._run}, exact=True)
         self._find_bad = Kernel(queue, program, "find_bad")
-        self._reduce = Kernel(queue, program, "reduce_vectors")
-        self._group = math.gcd(pitch, self._find_bad.width(64), self._reduce.width(64))
+        self._reduce = Kernel(queue, program, name)
+        self._columns_each = 16 if lanes > 1 else 1
+        widest = min(self._find_bad.width(64), self._reduce.width(64))
+        self._group = 1 if lanes > 1 else math.gcd(pitch, widest)
         self._bad = Scratch(device)
         self.adopt(settings)
 
@@ -74,7 +78,7 @@ class VectorFrontEnd:
             [checks], [self._group], vectors=vectors, count=np.uint32(cut.spectra), bad=bad
         )
         return self._reduce(
-            [cut.segments * pieces.per_segment * self._pitch],
+            [cut.segments * pieces.per_segment * self._pitch // self._columns_each],
             [self._group],
             vectors=vectors,
             bad=bad,

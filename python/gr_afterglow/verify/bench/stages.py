@@ -150,6 +150,23 @@ def power_spectrum_trial(device: Device, size: int) -> StageTrial:
     )
 
 
+def histogram_trial(device: Device, size: int) -> StageTrial:
+    db = (10 * _noise(size) - 60).reshape(-1, 1024)
+    stage = Histogram(1024, len(db), device=device)
+
+    def ours(items: Array, out: Array) -> None:
+        stage.reset()
+        stage.feed(items)
+        out[...] = stage.snapshot().counts
+
+    def theirs(items: Array, out: Array) -> None:
+        """The counts alone, and no traces."""
+        cells = stage.settings.row_of(items) * 1024 + np.arange(1024)
+        out[...] = np.bincount(cells.ravel(), minlength=out.size).reshape(out.shape)
+
+    return StageTrial("histogram", db, np.empty((128, 1024), np.int64), ours, theirs)
+
+
 def equalize_trial(device: Device, size: int) -> StageTrial:
     """Raises ImportError without OpenCV."""
     cv2 = importlib.import_module("cv2")
@@ -202,7 +219,8 @@ def stage_figures(device: Device, seconds: float) -> Iterator[Figure]:
     size = 2**25 if device.type == "cpu" else 2**27
     for make in (minmax_trial, unpack_trial, pad_trial, quantize_trial):
         yield _from_the_host(make(device, size), seconds)
-    yield _from_the_host(power_spectrum_trial(device, size // 4), seconds)
+    for make in (power_spectrum_trial, histogram_trial):
+        yield _from_the_host(make(device, size // 4), seconds)
     try:
         yield _from_the_host(equalize_trial(device, size), seconds)
     except ImportError:

@@ -163,24 +163,28 @@ def _vectors(db: Array) -> Iterator[Case]:
         defines=defines,
     )
     traces = np.stack([db.max(axis=0), db.min(axis=0), _pieces(db.astype(np.float64))[2]])
-    yield Case(
-        "vectors to rows",
-        "vectors.cl",
-        "reduce_vectors",
-        items=(_BINS,),
-        group=(32,),
-        arguments={
-            "vectors": Buffer(db),
-            "bad": Buffer(np.zeros(_FRAME, u32)),
-            "edges": Buffer(row_edges(_DISPLAY)),
-            "cut": uints(_FRAME, _FRAME, 0, 1),
-            "scale": floats(_LEVELS / 120, -120, 0, 0),
-            "rows": output(_DISPLAY.row_of(db).astype(np.uint8)),
-            "piece_traces": output(traces.astype(f32), abs(traces) * 1e-4),
-            "piece_good": output(uints(_FRAME)),
-        },
-        defines=defines,
-    )
+    for shape, file, kernel, items, group in (
+        ("", "vectors.cl", "reduce_vectors", _BINS, 32),
+        (", CPU shape", "vectors_cpu.cl", "reduce_columns", _BINS // 16, 1),
+    ):
+        yield Case(
+            f"vectors to rows{shape}",
+            file,
+            kernel,
+            items=(items,),
+            group=(group,),
+            arguments={
+                "vectors": Buffer(db),
+                "bad": Buffer(np.zeros(_FRAME, u32)),
+                "edges": Buffer(row_edges(_DISPLAY)),
+                "cut": uints(_FRAME, _FRAME, 0, 1),
+                "scale": floats(_LEVELS / 120, -120, 0, 0),
+                "rows": output(_DISPLAY.row_of(db).astype(np.uint8)),
+                "piece_traces": output(traces.astype(f32), abs(traces) * 1e-4),
+                "piece_good": output(uints(_FRAME)),
+            },
+            defines=defines,
+        )
 
 
 def _traces(db: Array, frame: dict[str, Array], rates: Array) -> Iterator[Case]:

@@ -7,7 +7,7 @@ import numpy as np
 from gr_afterglow.core.samples import SAMPLE_TYPES, Array
 from gr_afterglow.opencl.ops.launch import uints
 
-from .case import Buffer, Case, output
+from .case import Buffer, Case, Given, output
 
 u32, f32 = np.uint32, np.float32
 
@@ -53,6 +53,15 @@ def _conversions(random: np.random.Generator) -> Iterator[Case]:
             arguments={"samples": Buffer(packed), "count": u32(601), "out": output(wanted)},
             defines={"SAMPLE_TYPE": name.upper(), "WIDEN": widen, "STEPS": 4},
         )
+        yield Case(
+            f"unpack {name} to {'sc16' if widen else 'cf32'}, CPU shape",
+            "unpack_cpu.cl",
+            "unpack_run",
+            items=(3,),
+            group=(1,),
+            arguments={"samples": Buffer(packed), "count": u32(601), "out": output(wanted)},
+            defines={"SAMPLE_TYPE": name.upper(), "WIDEN": widen},
+        )
     matrices = random.integers(1, 2**30, (3, 5, 11, 2)).astype(u32)
     padded = np.pad(matrices, ((0, 0), (0, 2), (0, 8), (0, 0)))
     yield Case(
@@ -68,6 +77,19 @@ def _conversions(random: np.random.Generator) -> Iterator[Case]:
             "padded": output(padded),
         },
         defines={"BITS": "uint2", "GROUP_X": 8, "GROUP_Y": 4, "PER_ITEM_X": 2, "PER_ITEM_Y": 2},
+    )
+    yield Case(
+        "pad, CPU shape",
+        "pad_cpu.cl",
+        "pad_rows",
+        items=(4,),
+        group=(1,),
+        arguments={
+            "matrices": Buffer(matrices),
+            "shapes": uints(5, 22, 7, 38),
+            "count": u32(3),
+            "padded": output(padded),
+        },
     )
     values = np.array([np.nan, -np.inf, -101, -100, -99.3, -50.2, 27.5, 99, np.inf], f32)
     shades = np.array([0, 0, 0, 0, 1, 100, 255, 255, 255], np.uint8)
@@ -108,6 +130,21 @@ def _extremes() -> Iterator[Case]:
             "found": output(noted),
         },
         defines={"ELEMENT": "short", "IS_FLOAT": False, "GROUP": 32, "FOR_PEAKS": False},
+    )
+    yield Case(
+        "minmax, first pass, CPU shape",
+        "minmax_cpu.cl",
+        "minmax_runs",
+        items=(1,),
+        group=(1,),
+        arguments={
+            "vectors": Buffer(matrix),
+            "vlen": u32(808),
+            "region": uints(104, 101, 6, 90),
+            "parts": u32(1),
+            "found": output(noted),
+        },
+        defines={"ELEMENT": "short", "IS_FLOAT": False, "GROUP": 1, "FOR_PEAKS": False},
     )
     values = np.array([np.nan, 1, -3, 2, 0, 9, 9, -3], f32)
 
@@ -242,6 +279,27 @@ def _equalize(random: np.random.Generator) -> Iterator[Case]:
         },
         defines=nearest,
         least_c_version=(1, 1),
+    )
+    on_cpu = {"GROUP": 1, "TRUNCATE": False, "IN_PAIRS": False}
+    given: dict[str, Given] = {"vectors": Buffer(images), "vlen": u32(1003), "parts": u32(1)}
+    yield Case(
+        "equalize, counting, CPU shape",
+        "equalize_cpu.cl",
+        "count_run",
+        items=(3,),
+        group=(1,),
+        arguments={**given, "part_counts": output(counts)},
+        defines=dict(on_cpu),
+    )
+    applied = output(np.take_along_axis(luts, images, 1))
+    yield Case(
+        "equalize, applying, CPU shape",
+        "equalize_cpu.cl",
+        "apply_lut_to_run",
+        items=(6,),
+        group=(1,),
+        arguments={**given, "parts": u32(2), "luts": Buffer(luts), "images": applied},
+        defines=dict(on_cpu),
     )
 
 
