@@ -19,6 +19,7 @@ def main(path):
     graph = gr.top_block()
     graph.connect(source, analyzer, waterfall)
     graph.run()
+    afterglow.raise_if_failed(graph)
 
     totals = analyzer.snapshot()
     frames = len(waterfall.data()) // 1024

@@ -24,6 +24,19 @@ def source_of(items, tags=(), repeat=False):
     return blocks.vector_source_b(raw.tolist(), repeat, items[:1].nbytes, list(tags))
 
 
+def uhd_time(seconds):
+    return pmt.make_tuple(pmt.from_uint64(int(seconds)), pmt.from_double(seconds % 1))
+
+
+def wrapped(block):
+    """A hierarchical block around one with a single input, and one output or none."""
+    outer = gr.hier_block2("outer", block.input_signature(), block.output_signature())
+    outer.connect(outer, block)
+    if block.output_signature().max_streams():
+        outer.connect(block, outer)
+    return outer
+
+
 def finish(graph, seconds=120):
     """Waits, and fails where `wait()` would hang."""
     waiter = threading.Thread(target=graph.wait, daemon=True)

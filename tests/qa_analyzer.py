@@ -8,7 +8,7 @@ import pmt
 from gnuradio import afterglow, blocks, fft, gr, gr_unittest
 
 import gr_afterglow
-from flowgraph import Run, finish, main, source_of, tag, until
+from flowgraph import Run, finish, main, source_of, tag, uhd_time, until
 from support import (
     ALL_OUTPUTS,
     NO_RECORDINGS,
@@ -21,10 +21,6 @@ from support import (
     tone,
     write_sigmf,
 )  # fmt: skip
-
-
-def uhd_time(seconds):
-    return pmt.make_tuple(pmt.from_uint64(int(seconds)), pmt.from_double(seconds % 1))
 
 
 class qa_analyzer(gr_unittest.TestCase):

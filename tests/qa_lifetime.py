@@ -5,6 +5,7 @@ import itertools
 import threading
 import time
 import weakref
+from contextlib import contextmanager
 from pathlib import Path
 from unittest import mock
 
@@ -12,10 +13,11 @@ import numpy as np
 import pyopencl as cl
 from gnuradio import afterglow, blocks, gr, gr_unittest
 
-from flowgraph import Run, finish, main, source_of, until
+from flowgraph import Run, finish, main, source_of, until, wrapped
 from gr_afterglow import DeviceError
-from gr_afterglow.opencl.ops import inlet, launch, pinning, stream
-from support import noise, plain_spectra
+from gr_afterglow.opencl.device import matching_devices
+from gr_afterglow.opencl.ops import inlet, launch, outlet, pinning
+from support import noise, packed, plain_spectra, tone
 
 
 def own_memory():
@@ -38,22 +40,19 @@ class qa_lifetime(gr_unittest.TestCase):
         self.assertIsNone(alive())
 
     def test_a_block_inside_a_forgotten_hierarchical_block(self):
-        def wrapped():
-            outer = gr.hier_block2("outer", gr.io_signature(1, 1, 8), gr.io_signature(1, 1, 4096))
-            outer.connect(
-                outer, afterglow.analyzer(1e6, outputs=("max",), spectra_per_frame=1), outer
-            )
-            return outer
-
         graph, sink = gr.top_block(), blocks.vector_sink_f(1024)
-        graph.connect(source_of(noise(10240)), wrapped(), sink)
+        graph.connect(
+            source_of(noise(10240)),
+            wrapped(afterglow.analyzer(1e6, outputs=("max",), spectra_per_frame=1)),
+            sink,
+        )
         gc.collect()
         graph.run()
         self.assertEqual(len(sink.data()), 19 * 1024)
 
     def test_device_faults_end_the_graph_and_are_logged_once(self):
         faults = [
-            (cl, "enqueue_copy", cl.RuntimeError("DEVICE_NOT_AVAILABLE")),
+            (cl.Event, "wait", cl.RuntimeError("DEVICE_NOT_AVAILABLE")),
             (cl, "Buffer", cl.MemoryError("MEM_OBJECT_ALLOCATION_FAILURE")),
             (launch.Kernel, "__call__", cl.LogicError("OUT_OF_RESOURCES")),
         ]
@@ -123,25 +122,75 @@ class qa_lifetime(gr_unittest.TestCase):
         finish(graph)
         self.assertAlmostEqual(block.snapshot().mean_db.mean(), -47.2, delta=0.3)
 
-    def test_uploads_from_the_pinned_ring(self):
+    def test_blocks_in_hierarchical_blocks_are_freed(self):
+        graph, block = gr.top_block(), afterglow.analyzer(1e6, outputs=("max",))
+        alive = weakref.ref(block)
+        graph.connect(source_of(noise(10240)), wrapped(wrapped(block)), blocks.null_sink(4096))
+        graph.run()
+        del graph, block
+        gc.collect()
+        self.assertIsNone(alive())
+
+    def test_a_second_run_gives_none_of_the_firsts_results(self):
+        for make in (
+            lambda: afterglow.analyzer(1e6, outputs=("max",), spectra_per_frame=1),
+            lambda: afterglow.power_spectrum(1e6),
+        ):
+            graph, source = gr.top_block(), blocks.vector_source_c(tone(8192, 0.125), True)
+            head, sink = blocks.head(4096, 3), blocks.vector_sink_f(1024)
+            graph.connect(source, make(), head, sink)
+            for cycles in (0.125, 0.25, -0.25):
+                source.set_data(tone(8192, cycles))
+                head.reset()
+                sink.reset()
+                graph.run()
+                peaks = np.reshape(sink.data(), (-1, 1024)).argmax(axis=1)
+                self.assertEqual(peaks.tolist(), [512 + 1024 * cycles] * 3)
+
+    def test_a_script_learns_of_a_failure_inside_a_hierarchical_block(self):
+        graph, block = gr.top_block(), afterglow.analyzer(1e6, outputs=("max",))
+        graph.connect(source_of(noise(10240)), wrapped(block), blocks.null_sink(4096))
+        afterglow.raise_if_failed(graph)
+        with mock.patch.object(launch.Kernel, "__call__", side_effect=cl.LogicError("LOST")):
+            graph.run()
+        self.assertRaisesRegex(DeviceError, "LOST", afterglow.raise_if_failed, graph)
+
+    @contextmanager
+    def as_on_a_card(self):
         """A CPU device is made to take the way that a GPU takes."""
-        samples = noise(600_000)
-        with mock.patch.object(stream, "make_inlet", lambda device, **_: inlet.UploadInlet(device)):
-            block = afterglow.analyzer(
-                1e6, spectra_per_frame=1, outputs=("max",), buffer_items=2**18
-            )
-        if block.device.type != "cpu" and not pinning.pins_in_place(block.device):
-            self.skipTest("this driver does not pin memory in place")
-        worker, uploads = block._worker, []
-        worker._may_pin, still_reading, feed = True, worker.still_reading, worker._feed
-        worker.still_reading = lambda: (uploads.append(still_reading()), uploads[-1])[1]
-        worker.share = lambda *_: 70_001  # Enough not to be gathered first.
-        worker._feed = lambda part: (time.sleep(0.01), feed(part))
-        with mock.patch.object(inlet, "pins_in_place", return_value=True):
-            found = Run(source_of(samples), block).port(width=1024)
-        self.assertTrue(any(event is not None for event in uploads))
-        self.assertLess(np.quantile(abs(found - plain_spectra(samples)), 0.9999), 0.02)
-        self.assertEqual(block._engine.stream.inlet._offered, [])
+        device = matching_devices()[0]
+        if device.type != "cpu":
+            if not pinning.pins_in_place(device):
+                self.skipTest("this driver does not pin memory in place")
+            yield
+            return
+        with (
+            mock.patch.multiple(device, type="gpu", unified_memory=False),
+            mock.patch.object(pinning, "_passes_trial", return_value=True),
+        ):
+            yield
+
+    def test_both_rings_are_pinned_and_let_go(self):
+        samples, seen = packed(noise(600_000), "sc16"), []
+
+        def is_pinned(device, values):
+            seen.append(pinning.is_pinned(device, values))
+            return seen[-1]
+
+        with (
+            self.as_on_a_card(),
+            mock.patch.object(inlet, "is_pinned", is_pinned),
+            mock.patch.object(outlet, "is_pinned", is_pinned),
+        ):
+            unpack, spectra = afterglow.unpack("sc16"), afterglow.power_spectrum(1e8)
+            histogram = afterglow.histogram(1024, 1, outputs=("max",))
+            spectra._worker.share = lambda *_: 70_001  # Enough not to be gathered first.
+            seen.clear()
+            found = Run(source_of(samples), unpack, spectra, histogram).port(width=1024)
+        wanted = plain_spectra((samples / 32768).view(complex)[:, 0])
+        self.assertLess(np.quantile(abs(found - wanted), 0.9999), 0.02)
+        self.assertGreater(np.mean(seen), 0.6)  # Seams are copies, and so are staged.
+        self.assertEqual(pinning._pins, {})
 
 
 if __name__ == "__main__":

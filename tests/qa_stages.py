@@ -97,14 +97,14 @@ class qa_stages(gr_unittest.TestCase):
                 1e6, overlap=0, mask_db=-30, pre=0.002, post=0.002, capture_dir=folder
             )
             events = Run(
-                source_of(samples, [tag(0, "rx_time", 50.0)]), block, messages="event"
+                source_of(samples, [tag(0, "rx_time", 1.7e9)]), block, messages="event"
             ).messages
             saved = [meta.with_suffix(".sigmf-data").read_bytes() for meta in block.captures]
         self.assertEqual(
             [(e["offset"], e["ongoing"]) for e in events],
             [(0, False), (51200, False), (101376, True)],
         )
-        self.assertAlmostEqual(events[1]["time"], 50.0512)
+        self.assertAlmostEqual(events[1]["time"], 1.7e9 + 0.0512, delta=1e-6)
         self.assertAlmostEqual(events[1]["peak_db"], -20, delta=0.02)
         self.assertEqual(
             saved, [samples[a:b].tobytes() for a, b in ((0, 3024), (49200, 54224), (99376, None))]

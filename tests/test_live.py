@@ -21,6 +21,7 @@ from gr_afterglow.live.commands import (
     StepReference,
 )
 from gr_afterglow.live.engine_hub import EngineHub
+from gr_afterglow.live.history import History
 from gr_afterglow.live.player import Player
 from support import noise, run_python, tone
 
@@ -58,6 +59,24 @@ def test_a_slow_viewer_misses_nothing_and_holds_up_nobody():
     cell = glances[0].settings.row_of(-10), 768
     seen = [glance.shades[cell] for glance in glances]
     assert seen[-1] == 0 < max(seen) == slow.take_glance().shades[cell]
+
+
+def test_a_hopping_radio_leaves_a_slow_viewer_few_rows_and_loses_no_burst():
+    hub = hub_of()
+    slow, history = hub.subscribe(), History(4096)
+    for hop in range(1500):
+        hub.engine.configure(center_freq=1e8 + 2e6 * (hop % 7))
+        hub.engine.feed(tone(1024, 0.25, -10 if hop == 3 else -60))
+        if hop % 100 == 99:
+            hub.gather(wait=True)
+    rows = slow.take()[0]
+    assert sum(len(each.db) for each in rows) <= 768
+    for each in rows:
+        history.add(each)
+    for tuning, level in ((3, -10), (4, -60)):
+        center = 1e8 + 2e6 * tuning
+        image = history.render(0, (center - 1e5, center + 4e5), history.span, (50, 50))
+        assert image.max() == pytest.approx(level, abs=0.02)
 
 
 def test_commands_are_carried_out_in_order_and_show_in_the_status():

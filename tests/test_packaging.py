@@ -163,6 +163,23 @@ def test_the_headless_examples_run(compiled):
     )
 
 
+BREAK_THEN_RUN = """
+import runpy, sys
+from gnuradio.afterglow._pump import Pump
+Pump.work = lambda *_: 1 / 0
+sys.argv = sys.argv[1:]
+runpy.run_path(sys.argv[0], run_name="__main__")
+"""
+
+
+@pytest.mark.parametrize("script", ["analyzer_peaks.py", ROOT / "examples/analyze_recording.py"])
+def test_an_example_fails_when_a_block_did(compiled, script):
+    write_sigmf(compiled / "short", noise(5000))
+    recording = [] if isinstance(script, str) else ["short"]
+    done = run_python("-c", BREAK_THEN_RUN, script, *recording, cwd=compiled)
+    assert done.returncode == 1 and "ZeroDivisionError" in done.stderr.splitlines()[-1]
+
+
 def test_a_generated_window_opens_runs_and_closes_twenty_times(compiled, display):
     for _ in range(20):
         done = run_python("-c", CLOSE_WHEN_DRAWN, "live_display.py", cwd=compiled, env=display)

@@ -4,7 +4,7 @@ import types
 
 import numpy as np
 import pytest
-from gnuradio.afterglow._pump import LONGEST_WAIT, Pump
+from gnuradio.afterglow._pump import Pump
 from gnuradio.afterglow._worker import Made, Message, Worker
 from hypothesis import given
 from hypothesis import strategies as st
@@ -27,6 +27,7 @@ class Summing(Worker):
                 command_execution_status=1, end=len(self.taken)
             )
             upload.wait = lambda: setattr(upload, "command_execution_status", 0)
+        return tags
 
     def collect(self, wait):
         while len(self.late) > (0 if wait else self.lag):
@@ -119,7 +120,28 @@ def test_it_waits_for_a_large_batch_but_not_for_long():
     scheduler.call(5)
     while len(scheduler.worker.calls) == 2:
         scheduler.call()
-    assert scheduler.time - began == pytest.approx(LONGEST_WAIT, abs=0.002)
+    assert scheduler.time - began == pytest.approx(Worker.longest_wait, abs=0.002)
+
+
+def test_a_slow_stream_is_not_polled():
+    scheduler, calls = Scheduler(Summing(), buffer_items=10_000), 0
+    scheduler.pump.start(10_000, is_certain=True)
+    while scheduler.time < 2:
+        scheduler.time += 1e-4
+        calls += scheduler.consumed < int(scheduler.time * 5000)
+        scheduler.call(int(scheduler.time * 5000) - scheduler.arrived, room=10_000)
+    assert len(scheduler.output) > 9500 and calls < 3 * 2 / Worker.longest_wait + 10
+
+
+def test_results_of_an_earlier_run_are_void_but_survive_a_lock():
+    for resumes, expected in ((True, list(range(30))), (False, [])):
+        scheduler = Scheduler(Summing())
+        scheduler.worker.items_for = lambda room: 30
+        scheduler.call(64, room=5)
+        scheduler.pump.start(64, resumes=resumes)
+        scheduler.arrived = scheduler.consumed
+        scheduler.call(2)
+        assert scheduler.output == (expected or list(range(5)))
 
 
 def test_it_leaves_half_the_buffer_to_its_source():
@@ -134,7 +156,7 @@ def test_a_worker_can_hold_the_last_item_and_is_told_how_long_it_was_idle():
     scheduler = Scheduler(worker)
     scheduler.call(10)
     scheduler.run_dry()
-    assert worker.calls == [9, 1] and dry == [pytest.approx(0.5, abs=0.002)]
+    assert worker.calls == [9, 1] and dry == [pytest.approx(0.5, abs=Worker.longest_wait)]
 
 
 def test_it_takes_no_more_than_the_outputs_room_or_the_workers_share():
@@ -157,5 +179,5 @@ def test_a_workers_own_tags_go_in_order_among_the_inputs():
     worker, made = Summing(), [Made([np.arange(9)], np.arange(1, 10), tags=[(4, "own")])]
     worker.collect = lambda wait: [made.pop()] if made and worker.taken else []
     scheduler = Scheduler(worker, tags=[2, 6])
-    scheduler.call(10)
+    scheduler.call(20)
     assert scheduler.output_tags == [(2, 2), ("own", 4), (6, 6)]

@@ -208,6 +208,65 @@ def test_quantize():
     ]
 
 
+def odd_array(shape, dtype):
+    """Aligned for one element and no more, between guards that must stay as they are."""
+    room = np.full(np.prod(shape) + 34, 7, dtype)
+    return room, room[17:-17].reshape(shape)
+
+
+@pytest.mark.parametrize(
+    ("make", "items"),
+    [
+        (lambda: Unpack("cu8"), RANDOM.integers(0, 256, (70_001, 2), np.uint8)),
+        (lambda: Unpack("sc8", "sc16"), RANDOM.integers(-99, 99, (333, 2), np.int8)),
+        (lambda: Pad((5, 33), (6, 77), "float32"), RANDOM.random((2, 3, 5, 33), np.float32)),
+        (lambda: Quantize(0, 1), RANDOM.random((9, 111), np.float32)),
+        (lambda: Equalize(1001 * 601), RANDOM.integers(9, 99, (3, 1001, 601), np.uint8)),
+        (lambda: PowerSpectrum(1e6), noise(150_000)),
+    ],
+)
+def test_out_is_filled_and_nothing_beside_it(groups, make, items):
+    def image(result):
+        return getattr(result, "image", result)
+
+    wanted = image(make()(items))
+    (room, out), given = (
+        odd_array(wanted.shape, wanted.dtype),
+        odd_array(items.shape, items.dtype)[1],
+    )
+    given[...] = items
+    assert np.shares_memory(image(make()(given, out=out)), out) and np.array_equal(out, wanted)
+    assert (room[:17] == 7).all() and (room[-17:] == 7).all()
+
+
+def test_an_earlier_result_is_filled_again():
+    first, second = RANDOM.integers(0, 99, (2, 4, 500), np.uint8)
+    for stage in (Equalize(500), MinMax(500, "uint8")):
+        kept, wanted = stage(first), stage(second)
+        stage(second, out=kept)
+        assert all(map(np.array_equal, vars(kept).values(), vars(wanted).values()))
+
+
+def test_spectra_refuse_too_small_an_out_and_lose_nothing():
+    samples, stage, out = noise(9000), PowerSpectrum(1e6), np.empty((20, 1024), np.float32)
+    stage.feed(samples[:3000])
+    with pytest.raises(InputError, match="15 rows, and these samples give 16"):
+        stage(samples[3000:], out=out[:15])
+    assert np.array_equal(stage(samples[3000:], out=out), PowerSpectrum(1e6)(samples))
+
+
+def test_many_batches_keep_their_order(groups):
+    packed = RANDOM.integers(-(2**15), 2**15, (9_000_001, 2), np.int16)
+    assert np.array_equal(
+        Unpack("sc16")(packed).view(np.float32), packed.ravel() / np.float32(2**15)
+    )
+
+
+def equalize_in_place():
+    image = np.zeros(10, np.uint8)
+    Equalize(10)(image, out=image)
+
+
 @pytest.mark.parametrize(
     ("make", "cause"),
     [
@@ -222,6 +281,11 @@ def test_quantize():
         (lambda: PowerSpectrum(1e6, levels=4), "display stage"),
         (lambda: Equalize(10)(np.zeros(10)), "uint8"),
         (lambda: MinMax(10)(np.zeros(11)), "shape"),
+        (lambda: Quantize()(np.zeros(4), out=np.zeros(4)), "uint8 of shape"),
+        (lambda: Quantize()(np.zeros(4), out=np.zeros(8, np.uint8)[::2]), "contiguous"),
+        (lambda: Quantize()(np.zeros(4), out=[0] * 4), "numpy array"),
+        (lambda: MinMax(4)(np.zeros(4), out=np.zeros(1)), "earlier result"),
+        (equalize_in_place, "overlap"),
     ],
 )
 def test_refusals_name_their_cause(make, cause):

@@ -36,7 +36,8 @@ class Window:
         self.sink = afterglow.qt_sink(**{"samp_rate": 1e5, "center_freq": 1e8, **settings})
         self.widget, self.plots = self.sink.widget, self.sink.widget.plots
         throttle = [blocks.throttle(8, self.sink.settings.samp_rate)] if live is True else []
-        self.graph.connect(source_of(samples, tags, bool(live)), *throttle, self.sink)
+        self.source = source_of(samples, tags, bool(live))
+        self.graph.connect(self.source, *throttle, self.sink)
         self.graph.msg_connect(self.sink, "freq", self.messages, "store")
         self.widget.setGeometry(0, 0, 1280, 720)
         self.widget.show()
@@ -187,6 +188,26 @@ def test_one_hit_in_a_million_is_visible(window):
     picture = shown.brightness(shown.plots.main.spectrum)
     rows = np.flatnonzero(np.median(picture[3:-8], axis=1) > 130) + 3
     assert len(rows) and abs(rows / len(picture) * 120 - 56.1).max() < 1
+
+
+def test_stale_tags_and_gaps_are_shown(window):
+    from flowgraph import tag
+
+    tags = [tag(at, *each) for at in (0, 50_000) for each in (("rx_rate", 1e6), ("rx_freq", 2e8))]
+    shown = window(two_tones(), tags)
+    shown.until(lambda: "1 gap (length unknown)" in shown.widget.status.text())
+    assert shown.widget.remark.isVisible()
+    assert all(part in shown.widget.remark.text() for part in ("100 kS/s", "1 MS/s", "follow_tags"))
+
+
+def test_a_double_click_leaves_no_ghost_of_the_old_station(window):
+    shown = window(tone(1024, 0.25, -30), live=True)
+    shown.do("mousemove", *shown.at(0.75, 0.1), "click", "--repeat", 2, "--delay", 40, 1)
+    shown.until(shown.messages.num_messages)
+    shown.sink.set_center_freq(1e8 + 25e3)  # As GRC does, for the radio and the sink alike.
+    shown.source.set_data(tone(1024, 0, -30).view(np.uint8).tolist())
+    shown.until(lambda: shown.sink.snapshot().hold_db[512] > -31)
+    assert shown.sink.snapshot().hold_db[768] < -100 and shown.sink.settling_samples >= 50_000
 
 
 def test_markers_the_double_click_and_the_band(window):

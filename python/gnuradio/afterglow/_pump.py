@@ -115,7 +115,7 @@ class Pump:
             expected = min(expected, max(idle / 2, _SHORTEST_NAP))
         # A fast source fills the buffer at times, and then seems slower than it is.
         nap = max(expected if expected > _LONG_NAP else expected / 2, idle / 2, _SHORTEST_NAP)
-        return nap if idle + nap < 0.7 * longest else longest - idle
+        return nap if idle + nap < 0.7 * longest else max(longest - idle, _SHORTEST_NAP)
 
     def _note_pace(self) -> None:
         now, arrived = self._now(), self._worker.arrived

@@ -11,6 +11,7 @@ from gr_afterglow.core.errors import DeviceError
 from gr_afterglow.core.samples import Array
 from gr_afterglow.engine.stages.convert import Pad, Quantize, Unpack
 from gr_afterglow.engine.stages.equalize import Equalize
+from gr_afterglow.engine.stages.histogram import Histogram
 from gr_afterglow.engine.stages.minmax import MinMax
 from gr_afterglow.engine.stages.power_spectrum import PowerSpectrum
 from gr_afterglow.opencl.autotune.plan import choose_pad
