@@ -1,19 +1,29 @@
 """The buffers that the blocks ask for, as GNU Radio then allocates them."""
 
 import tempfile
+from unittest import mock
 
 from gnuradio import afterglow, blocks, filter, gr, gr_unittest
+from gnuradio.afterglow._ring import ring_items
 
-from flowgraph import finish, main, wrapped
+from flowgraph import finish, main, until, wrapped
 from support import noise, write_sigmf
 
 
-def allocated(graph, *writers):
-    """The items in each one's output buffer."""
-    graph.start()
-    sizes = [writer.max_output_buffer(0) for writer in writers]
-    graph.stop()
-    finish(graph)
+def allocated(graph, block):
+    """The items in the block's input buffer, and in each of its output buffers."""
+    sizes, work = [], block._work
+
+    def measuring(inputs, outputs):
+        if not sizes:
+            sizes.extend([ring_items(port) for port in (*inputs, *outputs)])
+        return work(inputs, outputs)
+
+    with mock.patch.object(block, "_work", measuring):
+        graph.start()
+        until(lambda: sizes)
+        graph.stop()
+        finish(graph)
     afterglow.raise_if_failed(graph)
     return sizes
 
@@ -27,43 +37,47 @@ class qa_buffers(gr_unittest.TestCase):
             for dress in (lambda block: block, wrapped):
                 graph, source = gr.top_block(), blocks.null_source(8)
                 graph.connect(source, blocks.throttle(8, rate), blocks.null_sink(8))
-                graph.connect(source, dress(afterglow.analyzer(rate, outputs=())))
-                self.assert_about(*allocated(graph, source), rate / 5)
+                block = afterglow.analyzer(rate, outputs=())
+                graph.connect(source, dress(block))
+                self.assert_about(*allocated(graph, block), rate / 5)
 
     def test_a_throttle_behind_a_decimator_sets_the_pace(self):
         graph, source = gr.top_block(), blocks.null_source(8)
         slow = filter.fir_filter_ccf(10, [1.0])
         graph.connect(source, slow, blocks.throttle(8, 48e3), blocks.null_sink(8))
-        graph.connect(source, afterglow.analyzer(1e8, outputs=()))
-        self.assert_about(*allocated(graph, source), 96_000)
+        block = afterglow.analyzer(1e8, outputs=())
+        graph.connect(source, block)
+        self.assert_about(*allocated(graph, block), 96_000)
 
     def test_a_users_limit_stands_through_restarts(self):
         graph, source = gr.top_block(), blocks.null_source(8)
         source.set_max_output_buffer(0, 4096)
-        graph.connect(source, afterglow.analyzer(1e8, outputs=()))
-        self.assertEqual([allocated(graph, source) for _ in range(3)], [[4096]] * 3)
+        block = afterglow.analyzer(1e8, outputs=())
+        graph.connect(source, block)
+        self.assertEqual([allocated(graph, block) for _ in range(3)], [[4096]] * 3)
 
     def test_a_new_rate_counts_at_the_next_start(self):
         graph, source = gr.top_block(), blocks.null_source(8)
         block = afterglow.analyzer(5e6, outputs=())
         graph.connect(source, block)
-        self.assert_about(*allocated(graph, source), 1e6)
-        block.set_samp_rate(1e6)
-        self.assert_about(*allocated(graph, source), 2e5)
+        for rate in (5e6, 1e6, 4e6):
+            block.set_samp_rate(rate)
+            self.assert_about(*allocated(graph, block), rate / 5)
 
     def test_full_size_where_the_rate_is_high_or_the_source_is_ours(self):
         with tempfile.TemporaryDirectory() as folder:
             ours = afterglow.recording_source(write_sigmf(f"{folder}/r", noise(5000)))
             for source, rate in ((ours, 48e3), (blocks.null_source(8), 1e8)):
                 graph = gr.top_block()
-                graph.connect(source, afterglow.analyzer(rate, outputs=()))
-                self.assertGreaterEqual(*allocated(graph, source), 2**22)
+                block = afterglow.analyzer(rate, outputs=())
+                graph.connect(source, block)
+                self.assertGreaterEqual(*allocated(graph, block), 2**22)
 
     def test_both_sides_of_a_stage(self):
         for paced in (True, False):
             graph, source, unpack = gr.top_block(), blocks.null_source(4), afterglow.unpack("sc16")
             graph.connect(source, unpack, *[blocks.throttle(8, 1e5)] * paced, blocks.null_sink(8))
-            for items in allocated(graph, source, unpack):
+            for items in allocated(graph, unpack):
                 if paced:
                     self.assert_about(items, 20_000)
                 else:

@@ -125,7 +125,7 @@ def test_it_waits_for_a_large_batch_but_not_for_long():
 
 def test_a_slow_stream_is_not_polled():
     scheduler, calls = Scheduler(Summing(), buffer_items=10_000), 0
-    scheduler.pump.start(10_000, is_certain=True)
+    scheduler.pump.set_buffer_items(10_000)
     while scheduler.time < 2:
         scheduler.time += 1e-4
         calls += scheduler.consumed < int(scheduler.time * 5000)

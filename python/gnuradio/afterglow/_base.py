@@ -12,7 +12,7 @@ from gr_afterglow.core import versions
 from gr_afterglow.core.errors import AfterglowError, describe
 from gr_afterglow.core.samples import Array, SampleType
 
-from ._buffers import items_for, items_in, note_allocation, users_limit
+from ._buffers import items_for, items_in, note_allocation, restore_limit, users_limit
 from ._pace import Pace, Paced, pace_at
 from ._wiring import Port, Streams, Wired, members
 
@@ -76,8 +76,7 @@ class Block(gr.basic_block, Wired, Paced):
     def _size_outputs(self, pace: Pace) -> None:
         for port, item in enumerate(self._output_items):
             limit = self._output_limits[port] = users_limit(Port(self, port))
-            # The size of an earlier run would otherwise count as a limit, and beat the least size.
-            self.set_max_output_buffer(port, limit or -1)
+            restore_limit(Port(self, port), limit)
             if self.min_output_buffer(port) == self._least_outputs[port]:  # Or the user's stands.
                 most = self._most_outputs or items_in(_OUTPUT_BYTES, item)
                 self._least_outputs[port] = items_for(pace, most, item, self.pace()[1])

@@ -43,7 +43,7 @@ def items_for(pace: Pace, most: int, item: Any, scale: float = 1.0) -> int:
 
 
 def size_of(output: Port) -> int | None:
-    """Before a first start it is the user's limit. GNU Radio then puts the real size there."""
+    """The user's limit. At a start, older releases of GNU Radio put the real size there."""
     try:
         size = int(output.block.max_output_buffer(output.number))
     except (AttributeError, IndexError, ValueError):  # It has none for this port.
@@ -59,6 +59,12 @@ def users_limit(output: Port) -> int | None:
     unnoted = size, size if size < usual else None  # It last ran with none of our blocks.
     given, limit = _allocated.get(block, {}).get(output.number, unnoted)
     return limit if size == given else size
+
+
+def restore_limit(output: Port, limit: int | None) -> None:
+    """The size of an earlier run would otherwise count as a limit."""
+    if size_of(output) != limit:
+        output.block.set_max_output_buffer(output.number, limit or -1)
 
 
 def note_allocation(output: Port, limit: int | None) -> None:

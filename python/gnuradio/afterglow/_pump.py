@@ -49,25 +49,29 @@ class Pump:
         """Those not yet placed, by position."""
         self.start(buffer_items)
 
-    def start(self, buffer_items: int, is_certain: bool = False, resumes: bool = False) -> None:
-        """Unless the size of the input buffer `is_certain`, it is only what was asked for."""
-        self._buffer_items, self._largest_call = buffer_items, buffer_items * is_certain
+    def start(self, buffer_items: int, resumes: bool = False) -> None:
+        """`buffer_items` is the input buffer that was asked for."""
+        self._buffer_items, self._largest_call = buffer_items, 0
         self._lent = 0
         """Items taken but not consumed, so that their upload overlaps the next call."""
         self._upload: Event | None = None
         self._last_take: float | None = None
-        self._arrived_at_last_take: int | None = None
         self._item_time: float | None = None
-        """Seconds from one item to the next, lately."""
+        """Seconds for each item of the last take. None before the first."""
         if not resumes:
             self._backlog.clear()
             self._tags.clear()
+
+    def set_buffer_items(self, items: int) -> None:
+        """The input buffer that was given."""
+        self._buffer_items = self._largest_call = items
 
     def work(self, offered: Array, outputs: list[Array], ports: Ports) -> int:
         """One call of the scheduler. Returns how many items it wrote to each output."""
         items = offered[self._lent :]
         self._worker.arrived = self.position + len(items)
-        if self._upload and finished(self._upload):
+        has_made_room = bool(self._upload and finished(self._upload))
+        if has_made_room:
             self._consume_lent(ports)
         # The scheduler ends a block whose input is done and empty, with results still in flight.
         # So the last item stays unread until nothing else comes, and then all is delivered.
@@ -80,7 +84,8 @@ class Pump:
         self._collect(ports, wait=nap > _LONG_NAP or (is_last and not nap))
         done = self._deliver(outputs, 0, ports)
         room = len(outputs[0]) - done if outputs else None
-        if done and (nap or is_last or not room):
+        # The neighbours are woken only once this call returns.
+        if (done and (nap or is_last or not room)) or (nap and has_made_room):
             return done
         if nap or (is_last and self._worker.holds_last_item(idle)):
             self._sleep(nap or self._worker.longest_wait)
@@ -94,9 +99,10 @@ class Pump:
         self._collect(ports, wait=is_last or (idle > 4 * _LONG_NAP and count + 1 == len(items)))
         self._consume_lent(ports)
         self._lent, self._upload = count, self._worker.still_reading()
-        if is_last or self._upload is None:
+        if is_last or self._upload is None or finished(self._upload):
             self._consume_lent(ports)
-        self._note_pace()
+        now = self._now()
+        self._item_time, self._last_take = (now - self._last_take) / count, now
         return self._deliver(outputs, done, ports)
 
     def _nap(self, available: int, idle: float) -> float:
@@ -105,7 +111,7 @@ class Pump:
         self._buffer_items = max(self._buffer_items, available)
         # The largest call counts too, since a block may have been given a small buffer.
         missing = max(2, min(self._largest_call // 2, self._buffer_items // 4)) - available
-        if self._arrived_at_last_take is None:  # The first tags are judged best from many items.
+        if self._item_time is None:  # The first tags are judged best from many items.
             missing = max(2, self._buffer_items // 4) - available
         longest = self._worker.longest_wait
         if missing <= 0 or idle >= longest:
@@ -117,12 +123,6 @@ class Pump:
         nap = max(expected if expected > _LONG_NAP else expected / 2, idle / 2, _SHORTEST_NAP)
         return nap if idle + nap < 0.7 * longest else max(longest - idle, _SHORTEST_NAP)
 
-    def _note_pace(self) -> None:
-        now, arrived = self._now(), self._worker.arrived
-        if self._arrived_at_last_take is not None and self._last_take is not None:
-            self._item_time = (now - self._last_take) / max(arrived - self._arrived_at_last_take, 1)
-        self._last_take, self._arrived_at_last_take = now, arrived
-
     def _count_to_take(self, available: int, room: int | None) -> int:
         # Half the buffer at most, so that upstream can fill the other half meanwhile.
         share = self._worker.share(available, self._buffer_items)
@@ -130,7 +130,7 @@ class Pump:
         return count if room is None else max(1, min(count, self._worker.items_for(room)))
 
     def _take(self, items: Array, count: int, room: list[Array], ports: Ports) -> None:
-        if self._arrived_at_last_take is None:
+        if self._item_time is None:
             self._worker.look_ahead(items, ports.tags(self._lent, len(items)), self.position)
         if room:
             self._worker.offer(room)

@@ -39,6 +39,12 @@ class Rings:
                     pinning.unpin(self._device, ring)
 
 
+def ring_items(items: Array) -> int | None:
+    """How many the ring holds that these are in."""
+    ring = ring_around(items)
+    return None if ring is None else len(ring) // 2 // items[:1].nbytes
+
+
 def ring_around(items: Array) -> Array | None:
     """The ring is one piece of shared memory mapped twice in a row. None where it is not found."""
     try:

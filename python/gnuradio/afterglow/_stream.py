@@ -9,10 +9,11 @@ from gr_afterglow.core import checks
 from gr_afterglow.core.samples import Array
 
 from ._base import Block
-from ._buffers import items_for, items_in, note_allocation, size_of, users_limit
+from ._buffers import items_for, items_in, note_allocation, restore_limit, users_limit
 from ._messages import to_message
 from ._pace import Pace, pace_at
 from ._pump import Pump
+from ._ring import ring_items
 from ._wiring import Port, Streams
 from ._worker import Message, Tags, Worker
 
@@ -73,6 +74,8 @@ class StreamBlock(Block):
         limits = [users_limit(output) for output in path]
         self._writer = (weakref.ref(path[-1].block), path[-1].number) if path else None
         self._writers_limit, self._resumes = limits[-1] if path else None, resumes
+        if output := self._output_before():
+            restore_limit(output, self._writers_limit)
         self._choose_buffer(pace_at(self, streams), [limit for limit in limits if limit])
 
     def after_start(self) -> None:
@@ -105,10 +108,9 @@ class StreamBlock(Block):
 
     def start(self) -> bool:
         self.set_relative_rate(1, 1)
-        output = self._output_before()
-        size = output and size_of(output)
         self._first_position = self._worker.arrived = self._pump.position
-        self._pump.start(size or self._buffer_items, bool(size), self._resumes)
+        self._pump.start(self._buffer_items, self._resumes)
+        self._has_measured = False
         if self.error is None:
             self._guarded(lambda: self._worker.start(self._resumes))
         self._resumes = False
@@ -124,6 +126,10 @@ class StreamBlock(Block):
         return [1] * ninputs
 
     def _work(self, input_items: list[Array], output_items: list[Array]) -> int:
+        if not self._has_measured:
+            self._has_measured = True
+            if items := ring_items(input_items[0]):
+                self._pump.set_buffer_items(items)
         return self._pump.work(input_items[0], output_items, _Ports(self, len(output_items)))
 
     def _stop_worker(self) -> None:

@@ -146,7 +146,7 @@ def _announcing(method: Any, resumes: bool) -> Any:
 
 
 def _disconnect_all(owner: Any) -> None:
-    owner.__getattr__("disconnect_all")()
+    vars(owner)["_impl"].disconnect_all()  # GNU Radio only forwards this method.
     _connections(owner).clear()
 
 
