@@ -53,7 +53,8 @@ _OVERRIDE: Entry = {"category": "Overrides", "hide": "part"}
 _NO_CU8 = "GRC has no cu8 port type, so a cu8 input shows as sc8."
 _ABOUT_IQ = (
     f'{_NO_CU8} Tags rx_freq, rx_rate and rx_time are followed, and so is ("freq", Hz) on the '
-    "port freq."
+    "port freq. Behind a radio and a filter that decimates or translates, its tags are stale: give "
+    "the true rate and centre, and set Follow Tags to False."
 )
 _TRACES = ", ".join(name for name in FRAME_OUTPUTS if name not in IMAGE_OUTPUTS)
 _ABOUT_FRAMES = (

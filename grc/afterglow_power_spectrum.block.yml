@@ -88,7 +88,7 @@ templates:
 documentation: |
   Every spectrum of a stream, calibrated, in dB, ascending in frequency. A spectrum that holds NaN or Inf comes out as NaN.
 
-  GRC has no cu8 port type, so a cu8 input shows as sc8. Tags rx_freq, rx_rate and rx_time are followed, and so is ("freq", Hz) on the port freq.
+  GRC has no cu8 port type, so a cu8 input shows as sc8. Tags rx_freq, rx_rate and rx_time are followed, and so is ("freq", Hz) on the port freq. Behind a radio and a filter that decimates or translates, its tags are stale: give the true rate and centre, and set Follow Tags to False.
 
   Input Type: The type of a sample.
   Sample Rate: Samples per second.

@@ -223,7 +223,7 @@ documentation: |
 
   A double click publishes ("freq", Hz). It holds up its source and loses nothing, unless Drop When Behind is set. The Trigger and Capture tabs are as in Afterglow Trigger.
 
-  GRC has no cu8 port type, so a cu8 input shows as sc8. Tags rx_freq, rx_rate and rx_time are followed, and so is ("freq", Hz) on the port freq.
+  GRC has no cu8 port type, so a cu8 input shows as sc8. Tags rx_freq, rx_rate and rx_time are followed, and so is ("freq", Hz) on the port freq. Behind a radio and a filter that decimates or translates, its tags are stale: give the true rate and centre, and set Follow Tags to False.
 
   Input Type: The type of a sample.
   Sample Rate: Samples per second.

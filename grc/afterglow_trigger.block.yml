@@ -151,7 +151,7 @@ documentation: |
 
   Give one of Mask, Learn For and Density Box, and leave the others None or 0. A CSV file's path goes in quotes. A box is (freq_low, freq_high, level_low, level_high).
 
-  GRC has no cu8 port type, so a cu8 input shows as sc8. Tags rx_freq, rx_rate and rx_time are followed, and so is ("freq", Hz) on the port freq.
+  GRC has no cu8 port type, so a cu8 input shows as sc8. Tags rx_freq, rx_rate and rx_time are followed, and so is ("freq", Hz) on the port freq. Behind a radio and a filter that decimates or translates, its tags are stale: give the true rate and centre, and set Follow Tags to False.
 
   Input Type: The type of a sample.
   Sample Rate: Samples per second.

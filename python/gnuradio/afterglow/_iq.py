@@ -27,7 +27,7 @@ from ._worker import Message, Tags
 
 # Each call costs up to a millisecond, whatever its length.
 _CPU_BUFFER_ITEMS = 2**22
-_GPU_BUFFER_BYTES = 2**27
+_GPU_BUFFER_BYTES = 2**28
 
 OF_THE_KERNELS = names_with(Settings, Effect.KERNELS)
 
