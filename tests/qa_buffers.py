@@ -1,8 +1,11 @@
 """The buffers that the blocks ask for, as GNU Radio then allocates them."""
 
 import tempfile
+import types
+import weakref
 from unittest import mock
 
+import numpy as np
 from gnuradio import afterglow, blocks, filter, gr, gr_unittest
 from gnuradio.afterglow._ring import ring_items
 
@@ -72,6 +75,35 @@ class qa_buffers(gr_unittest.TestCase):
                 block = afterglow.analyzer(rate, outputs=())
                 graph.connect(source, block)
                 self.assertGreaterEqual(*allocated(graph, block), 2**22)
+
+    def test_a_block_that_was_disconnected_whole_is_forgotten(self):
+        graph, source, throttle = gr.top_block(), blocks.null_source(8), blocks.throttle(8, 48e3)
+        sink, block = blocks.null_sink(8), afterglow.analyzer(1e8, outputs=())
+        graph.connect(source, throttle, sink)
+        graph.connect(source, block)
+        graph.disconnect(throttle)
+        alive = weakref.ref(throttle)
+        del throttle
+        self.assertIsNone(alive())
+        self.assertGreaterEqual(*allocated(graph, block), 2**22)
+
+    def test_neighbours_may_have_any_attributes(self):
+        class Odd(gr.sync_block):
+            def __init__(self):
+                super().__init__("odd", [np.complex64], None)
+                self.name, self.relative_rate = "rx1", 1.0
+
+            def work(self, input_items, output_items):
+                return len(input_items[0])
+
+        graph, source, block = (
+            gr.top_block(),
+            blocks.null_source(8),
+            afterglow.analyzer(1e6, outputs=()),
+        )
+        graph.connect(source, Odd())
+        graph.connect(types.SimpleNamespace(to_basic_block=source.to_basic_block), block)
+        self.assert_about(*allocated(graph, block), 2e5)
 
     def test_both_sides_of_a_stage(self):
         for paced in (True, False):

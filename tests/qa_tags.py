@@ -89,6 +89,36 @@ class qa_tags(gr_unittest.TestCase):
             ends = [found[3]["freq_hz"][0], found[-1]["freq_hz"][0]]
             np.testing.assert_allclose(ends, [100.2125e6, 200.2125e6], atol=50, rtol=0)
 
+    def test_the_centre_behind_blocks_that_may_translate(self):
+        def xlating():
+            return filter.freq_xlating_fir_filter_ccf(10, low_pass(10), 200e3, 1e6)
+
+        def rotator():
+            return blocks.rotator_cc(-2 * np.pi * 0.2)
+
+        samples = tone(200_000, 0.2125, -20) + noise(200_000, -60)
+        for make, typed, center, warnings in (
+            (xlating, 0, 100.2e6, 0),
+            (xlating, 100e6, 100.2e6, 0),
+            (lambda: filter.dc_blocker_cc(32, True), 100.3e6, 100e6, 0),
+            (rotator, 100.2e6, 100.2e6, 1),
+            (rotator, 0, 100e6, 1),
+        ):
+            block = afterglow.analyzer(1, center_freq=typed, outputs=())
+            block._worker.log = log = mock.Mock()
+            Run(self.recording(samples), make(), block)
+            self.assertEqual((block.settings.center_freq, log.warn.call_count), (center, warnings))
+
+    def test_a_new_rate_or_a_clock_set_back_hides_no_later_overflow(self):
+        for tags, expected in (
+            ([(0, 3.0, 1e6), (10_000, 3.01, 2e6), (30_000, 3.022, 2e6), (70_000, 3.052, 2e6)], 2),
+            ([(0, 3.0, 1e6), (70_000, 3.04, 1e6), (80_000, 3.07, 1e6), (95_000, 3.185, 1e6)], 3),
+        ):
+            block = afterglow.analyzer(1e6, outputs=())
+            tags = [each for at, t, rate in tags for each in uhd_tags(at, EPOCH + t, rate=rate)]
+            Run(source_of(noise(100_000), tags), block)
+            self.assertEqual(block.gaps, expected)
+
     def test_a_foreign_sources_tags_are_followed_and_that_is_said_once(self):
         tags = uhd_tags(0, 5.0) + uhd_tags(100_000, 9.0)
         for follow, rate, remarks in (("auto", 1e6, 1), (True, 1e6, 0), (False, 100e3, 0)):

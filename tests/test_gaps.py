@@ -33,6 +33,18 @@ def test_rough_capture_times_are_no_gap_but_a_lost_block_is(tmp_path, roughen, l
         assert [each.start for each in file.captures] == [0, 60 * 4096][: 1 + lost]
 
 
+@pytest.mark.parametrize(
+    "captures",
+    [
+        [dated(0, 0), dated(100_000, 0.101)],
+        [{"sample_start": 0}, {"sample_start": 100_000, "global_index": 101_000}],
+    ],
+)
+def test_a_lone_second_segment_marks_a_gap(tmp_path, captures):
+    with open_recording(write_sigmf(tmp_path / "r", noise(110_000), captures=captures)) as file:
+        assert [each.lost_before for each in file.captures] == [None, 1000]
+
+
 def test_analyze_and_survey_count_a_gap_and_see_no_event_in_it(cli, tmp_path):
     samples = np.delete(tone(41_003, 0.125, -10), slice(20_100, 21_103))
     captures = [

@@ -72,7 +72,7 @@ def test_every_block_has_a_definition_and_an_example(definitions, compiled):
     assert (
         set(definitions)
         == block_names(afterglow)
-        == set(re.findall(r"afterglow\.(\w+)\(", generated))
+        == set(re.findall(r"= afterglow\.(\w+)\(", generated))
     )
 
 

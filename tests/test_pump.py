@@ -130,7 +130,19 @@ def test_a_slow_stream_is_not_polled():
         scheduler.time += 1e-4
         calls += scheduler.consumed < int(scheduler.time * 5000)
         scheduler.call(int(scheduler.time * 5000) - scheduler.arrived, room=10_000)
-    assert len(scheduler.output) > 9500 and calls < 3 * 2 / Worker.longest_wait + 10
+    assert len(scheduler.output) > 9500 and calls < 4 * 2 / Worker.longest_wait + 10
+
+
+def test_input_that_a_smaller_buffer_holds_back_is_not_waited_for():
+    """As where a branch with GNU Radio's usual buffers rejoins this block's output."""
+    scheduler = Scheduler(Summing(), buffer_items=100_000)
+    while len(scheduler.output) < 100_000:
+        before = scheduler.time
+        scheduler.call(room=1000)
+        if scheduler.time > before:  # The neighbours run while it sleeps.
+            scheduler.arrived = len(scheduler.output) + 500
+        scheduler.arrived = scheduler.arrived or 500
+    assert scheduler.time < 4 * Worker.longest_wait
 
 
 def test_results_of_an_earlier_run_are_void_but_survive_a_lock():

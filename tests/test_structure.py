@@ -39,7 +39,7 @@ ONLY_IN = {
     "PyQt5": {"qt", "cli", "blocks"},
     "pyqtgraph": {"qt"},
     "gnuradio": {"blocks", "verify"},
-    "pmt": {"blocks"},
+    "pmt": {"blocks", "verify"},
     "unittest": set(),
     "subprocess": set(),
 }

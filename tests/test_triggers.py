@@ -341,3 +341,17 @@ def test_a_utf_16_mask_with_a_stray_last_byte(tmp_path, stray):
 def test_configure_says_what_is_fixed(name):
     with pytest.raises(SettingsError, match=f"{name} is given at construction"):
         Trigger(1e6).configure(**{name: 4})
+
+
+@pytest.mark.parametrize("with_the_retune", [False, True])
+def test_a_new_mask_sees_nothing_of_the_tuning_before(with_the_retune):
+    trigger, box = Trigger(1e6, outputs=("max",), spectra_per_frame=20), (0, 3e8, -40, 0)
+    trigger.feed(tone(5000, 0.125, -10))
+    if with_the_retune:
+        trigger.configure(center_freq=2e8, box=box)
+    else:
+        trigger.configure(center_freq=2e8)
+        trigger.set_mask(-40)
+    trigger.feed(noise(100_000, -60))
+    trigger.finish()
+    assert trigger.events() == [] and trigger.frames()[0]["max"][0, 640] > -11

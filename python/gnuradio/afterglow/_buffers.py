@@ -55,9 +55,11 @@ def users_limit(output: Port) -> int | None:
     size, block = size_of(output), output.block
     if size is None or not hasattr(block, "detail") or block.detail() is None:
         return size
-    usual = _DEFAULT_BYTES // block.output_signature().sizeof_stream_item(output.number)
-    unnoted = size, size if size < usual else None  # It last ran with none of our blocks.
-    given, limit = _allocated.get(block, {}).get(output.number, unnoted)
+    noted = _allocated.get(block, {}).get(output.number)
+    if noted is None:  # It last ran with none of our blocks. Only a limit makes it this small.
+        usual = _DEFAULT_BYTES // block.output_signature().sizeof_stream_item(output.number)
+        return size if size < usual else None
+    given, limit = noted
     return limit if size == given else size
 
 

@@ -48,12 +48,16 @@ class Follower:
     ) -> None:
         self._engine, self._log = engine, log
         self._foreign = ForeignTuning(following, remark)
-        self._own = OwnTuning(log.info) if following.follow_tags == "auto" else None
+        self._own = OwnTuning(log.info, remark) if following.follow_tags == "auto" else None
         self._paths: dict[int, Path] = {}
         self._tagged_at: list[int] = []
         self._boot_time: float | None = None
         """Of a radio whose clock is its uptime, by the host's clock."""
         self._complained: set[str] = set()
+
+    def note_shift(self, shift: float | None) -> None:
+        if self._own:
+            self._own.wired_shift = shift
 
     def restart(self) -> None:
         self._paths.clear()
@@ -76,7 +80,8 @@ class Follower:
                 samples = settings.sample_type.to_complex(items[place.index :][: _origin.SAMPLES])
                 path = self._paths.setdefault(marker.run, Path())
                 path.study(marker, position + place.index, samples)
-        self._foresee(found, position)
+        self._find_routine(found, position)
+        self._study_clock(found)
         return found, others
 
     def _note(self, place: Place, key: str, value: Any) -> bool:
@@ -102,7 +107,7 @@ class Follower:
             self._complained.add(key)
             self._log.warn(f"ignoring malformed {key} tags: {error}")
 
-    def _foresee(self, places: list[Place], position: int) -> None:
+    def _find_routine(self, places: list[Place], position: int) -> None:
         tuned = [place for place in places if len(place.tuning) == len(TUNING_TAGS)]
         earlier = [at for at in self._tagged_at if at < position]
         at = earlier + [position + place.index for place in tuned]
@@ -112,11 +117,18 @@ class Follower:
             place.is_routine = is_even and 0 < steps[1] <= _LARGEST_PACKET
         self._tagged_at = at[-2:]
 
-        stamps = [(p.index, p.time) for p in places if p.time is not None and not p.markers]
-        rate = self._engine.settings.samp_rate
-        if tuned and self._foreign.follows:
-            rate = tuned[0].tuning["samp_rate"]
-        self._engine.timeline.foresee(stamps, rate)
+    def _study_clock(self, places: list[Place]) -> None:
+        """From the runs of stamps between retunes and overflows, each at its own rate."""
+        timeline, rate = self._engine.timeline, self._engine.settings.samp_rate
+        stamps: list[tuple[int, float]] = []
+        for place in (place for place in places if not place.markers):
+            new_rate = place.tuning.get("samp_rate", rate) if self._foreign.follows else rate
+            if new_rate != rate or (len(place.tuning) == len(TUNING_TAGS) and not place.is_routine):
+                timeline.foresee(stamps, rate)
+                stamps, rate = [], new_rate
+            if place.time is not None:
+                stamps.append((place.index, place.time))
+        timeline.foresee(stamps, rate)
 
     def follow(self, place: Place, waiting: int) -> Tags:
         """`waiting` samples have arrived after it. Returns the tuning tags that are true here."""

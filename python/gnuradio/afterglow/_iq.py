@@ -22,7 +22,9 @@ from ._engine_worker import EngineWorker
 from ._follower import Follower
 from ._messages import FREQ, frequency_in
 from ._setters import Changes
+from ._shift import shift_before
 from ._stream import StreamBlock
+from ._wiring import Streams
 from ._worker import Message, Tags
 
 # Each call costs up to a millisecond, whatever its length.
@@ -54,7 +56,7 @@ class IqWorker(EngineWorker[_E]):
         self.log = logger_of(name)
         # Weakly, so that the engine is freed with its block, and not at some later collection.
         owner = weakref.proxy(self)
-        self._follower = Follower(engine, following, self.log, lambda text: owner.remark(text))
+        self.follower = Follower(engine, following, self.log, lambda text: owner.remark(text))
 
     def remark(self, text: str) -> None:
         self.log.warn(text)
@@ -89,20 +91,20 @@ class IqWorker(EngineWorker[_E]):
         self.configure(changes)
 
     def start(self, resumes: bool) -> None:
-        self._follower.restart()
+        self.follower.restart()
         self.engine.mark_gap()  # A restart drops whatever was in the buffers.
         super().start(resumes)
 
     def look_ahead(self, items: Array, tags: Tags, position: int) -> None:
-        self._follower.read(items, tags, position)
+        self.follower.read(items, tags, position)
 
     def _analyse(self, items: Array, tags: Tags, position: int) -> Tags:
-        places, passed = self._follower.read(items, tags, position)
+        places, passed = self.follower.read(items, tags, position)
         done = 0
         for place in places:
             self._feed(items[done : place.index])
             done, before = place.index, self.engine.settings.center_freq
-            passed += self._follower.follow(place, self.arrived - position - done)
+            passed += self.follower.follow(place, self.arrived - position - done)
             if self.engine.settings.center_freq != before and position + done:
                 self._on_tagged_retune()
         self._feed(items[done:])
@@ -139,6 +141,10 @@ class IqBlock(StreamBlock):
         self._changes = Changes(worker.log, worker.configure, worker.configure_for_setters)
         self.message_port_register_in(FREQ)
         self.set_msg_handler(FREQ, self._on_freq)
+
+    def before_start(self, streams: Streams, resumes: bool) -> None:
+        super().before_start(streams, resumes)
+        self._worker.follower.note_shift(shift_before(self, streams))
 
     @property
     def settings(self) -> Settings:

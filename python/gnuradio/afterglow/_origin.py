@@ -102,7 +102,8 @@ class Path:
         if self._arrived < 8 * _USUAL_SLIP:
             return None
         ratio, slip = Fraction(int(self._arrived), int(self._sent)), _USUAL_SLIP / self._sent
-        # People choose simple fractions and round rates. A digit is worth a tenfold denominator.
+        # People choose simple fractions and round rates. So try denominators up to 10 and rates of
+        # one digit, then up to 100 and of two, and so on.
         for digits in range(1, 16):
             small = min(ratio, 1 / ratio)
             simple = 1 / Fraction(round(1 / small)) if digits == 1 else small

@@ -5,7 +5,6 @@ such as a throttle or a sound card, a large buffer is a long delay for every blo
 """
 
 from collections import defaultdict
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,7 +18,7 @@ _LEAST_REAL_RATE = 1000
 _AUDIO_RATE = 48e3
 _NEVER_WAIT = ("null_sink", "file_sink", "vector_sink", "file_meta_sink", "probe_", "tag_debug")
 # Of gr-uhd, gr-osmosdr and gr-soapy.
-_RADIO_GETTERS = (("get_samp_rate", ()), ("get_sample_rate", ()), ("get_sample_rate", (0,)))
+_RADIO_GETTERS = (("get_samp_rate",), ("get_sample_rate",), ("get_sample_rate", 0))
 
 
 class Paced:
@@ -80,23 +79,37 @@ def _connected(block: Any, streams: Streams) -> list[tuple[Any, float]]:
 def _ratio_of(block: Any) -> float:
     if isinstance(block, Paced):
         return block.pace()[1]
-    return (float(block.relative_rate()) if hasattr(block, "relative_rate") else 0.0) or 1.0
+    return ask(block, "relative_rate") or 1.0
+
+
+def ask(block: Any, getter: str, *arguments: Any) -> float | None:
+    """A number from a neighbour, which may be anything and must not keep the flowgraph back."""
+    try:
+        return float(getattr(block, getter)(*arguments))
+    except Exception:
+        return None
+
+
+def _is_compiled(block: Any) -> bool:
+    return not isinstance(block, gr.hier_block2 | gr.gateway.gateway_block)
+
+
+def _name_of(block: Any) -> str:
+    return str(block.to_basic_block().name())
 
 
 def _rate_of(block: Any, is_end: bool) -> float | None:
     """That of a throttle, a sound card or a radio."""
-    name = str(block.name())
-    if name.startswith("throttle"):
-        return float(block.sample_rate()) if hasattr(block, "sample_rate") else None
+    name = _name_of(block)
     if name.startswith("audio_") and name.endswith("sink"):
         return _AUDIO_RATE
-    if is_end and not isinstance(block, gr.hier_block2 | gr.gateway.gateway_block):
-        for getter, arguments in _RADIO_GETTERS:
-            with suppress(AttributeError, TypeError, RuntimeError):
-                return float(getattr(block, getter)(*arguments))
-    return None
+    if not _is_compiled(block):
+        return None
+    if name.startswith("throttle"):
+        return ask(block, "sample_rate")
+    rates = (ask(block, *getter) for getter in _RADIO_GETTERS if is_end)
+    return next(filter(None, rates), None)
 
 
 def _may_wait(block: Any, is_sink: bool) -> bool:
-    is_python = isinstance(block, gr.gateway.gateway_block)
-    return is_python or (is_sink and not str(block.name()).startswith(_NEVER_WAIT))
+    return not _is_compiled(block) or (is_sink and not _name_of(block).startswith(_NEVER_WAIT))

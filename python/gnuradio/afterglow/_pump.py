@@ -19,6 +19,8 @@ from ._worker import Made, Message, Tags, Worker
 _SHORTEST_NAP, _FIRST_NAP = 1e-4, 1e-3
 # Before a longer nap, it is worth waiting for the device, so that results do not lie there.
 _LONG_NAP = 0.005
+# Seconds in which a source that only waited for room has filled it.
+_REFILL = 0.006
 
 
 class Ports(Protocol):
@@ -52,6 +54,7 @@ class Pump:
     def start(self, buffer_items: int, resumes: bool = False) -> None:
         """`buffer_items` is the input buffer that was asked for."""
         self._buffer_items, self._largest_call = buffer_items, 0
+        self._was_refilled = False
         self._lent = 0
         """Items taken but not consumed, so that their upload overlaps the next call."""
         self._upload: Event | None = None
@@ -64,7 +67,7 @@ class Pump:
 
     def set_buffer_items(self, items: int) -> None:
         """The input buffer that was given."""
-        self._buffer_items = self._largest_call = items
+        self._buffer_items = items
 
     def work(self, offered: Array, outputs: list[Array], ports: Ports) -> int:
         """One call of the scheduler. Returns how many items it wrote to each output."""
@@ -101,7 +104,7 @@ class Pump:
         self._lent, self._upload = count, self._worker.still_reading()
         if is_last or self._upload is None or finished(self._upload):
             self._consume_lent(ports)
-        now = self._now()
+        now, self._was_refilled = self._now(), idle < _REFILL
         self._item_time, self._last_take = (now - self._last_take) / count, now
         return self._deliver(outputs, done, ports)
 
@@ -109,18 +112,23 @@ class Pump:
         """How long to wait for a larger batch, or 0. Nothing wakes it: every call costs time."""
         self._largest_call = max(self._largest_call, available)
         self._buffer_items = max(self._buffer_items, available)
-        # The largest call counts too, since a block may have been given a small buffer.
-        missing = max(2, min(self._largest_call // 2, self._buffer_items // 4)) - available
-        if self._item_time is None:  # The first tags are judged best from many items.
-            missing = max(2, self._buffer_items // 4) - available
-        longest = self._worker.longest_wait
+        missing, longest = max(2, self._buffer_items // 4) - available, self._worker.longest_wait
         if missing <= 0 or idle >= longest:
             return 0.0
-        expected = _FIRST_NAP if self._item_time is None else missing * self._item_time
-        if self._lent:  # The source may be waiting for that room.
-            expected = min(expected, max(idle / 2, _SHORTEST_NAP))
-        # A fast source fills the buffer at times, and then seems slower than it is.
-        nap = max(expected if expected > _LONG_NAP else expected / 2, idle / 2, _SHORTEST_NAP)
+        if self._item_time is None:  # The first tags are judged best from many items.
+            return max(_FIRST_NAP, min(idle, longest - idle))
+        # Input that is back at once is not paced. Some smaller buffer, before this block or in a
+        # branch that rejoins it, holds back the rest, and waiting would bring no more.
+        if idle < _REFILL and available >= max(2, self._largest_call // 2):
+            return 0.0
+        nap = missing * self._item_time
+        if nap < _LONG_NAP:  # A fast source fills the buffer at times, and seems slower than it is.
+            nap /= 2
+        if self._lent or self._was_refilled:  # The source may be waiting for room.
+            nap = 0
+        elif idle < _REFILL / 2:
+            nap = min(nap, _REFILL / 2)
+        nap = max(nap, idle / 2, _SHORTEST_NAP)
         return nap if idle + nap < 0.7 * longest else max(longest - idle, _SHORTEST_NAP)
 
     def _count_to_take(self, available: int, room: int | None) -> int:

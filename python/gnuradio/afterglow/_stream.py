@@ -72,7 +72,8 @@ class StreamBlock(Block):
         super().before_start(streams, resumes)
         path = streams.paths.get(Port(self, 0), [])
         limits = [users_limit(output) for output in path]
-        self._writer = (weakref.ref(path[-1].block), path[-1].number) if path else None
+        is_plain = path and hasattr(path[-1].block, "detail")
+        self._writer = (weakref.ref(path[-1].block), path[-1].number) if is_plain else None
         self._writers_limit, self._resumes = limits[-1] if path else None, resumes
         if output := self._output_before():
             restore_limit(output, self._writers_limit)
@@ -86,7 +87,7 @@ class StreamBlock(Block):
     def _output_before(self) -> Port | None:
         """None where it is not known, or is hidden in a hierarchical block of C++."""
         block = self._writer and self._writer[0]()
-        return Port(block, self._writer[1]) if self._writer and hasattr(block, "detail") else None
+        return Port(block, self._writer[1]) if self._writer and block is not None else None
 
     def _choose_buffer(self, pace: Pace, limits: list[int]) -> None:
         items = min([items_for(pace, self._most_items, self._item), *limits])

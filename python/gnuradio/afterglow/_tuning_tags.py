@@ -60,13 +60,16 @@ class ForeignTuning:
 class OwnTuning:
     """For the tags of our own sources, whose markers show what has become of the signal."""
 
-    def __init__(self, say: Callable[[str], None]) -> None:
-        self._say, self._said = say, set[str]()
+    wired_shift: float | None = None
+    """What the flowgraph's blocks are known to add to the centre."""
+
+    def __init__(self, say: Callable[[str], None], warn: Callable[[str], None]) -> None:
+        self._say, self._warn, self._said = say, warn, set[str]()
         self._tagged: Tuning = {}
         self._typed: Tuning = {}
         self._in_force: Mapping[str, float] = {}
-        self._shift, self._was_plain = 0.0, True
-        self._is_rate_retyped = False
+        self._typed_shift, self._was_plain = 0.0, True
+        self._is_rate_retyped = self._is_center_retyped = False
 
     def changes(self, tagged: Tuning, marker: Marker, path: Path, settings: Any) -> Tuning:
         """`tagged` is empty at most markers. Those may still bring new evidence."""
@@ -78,10 +81,10 @@ class OwnTuning:
             return {name: self._tagged[name] for name in due}
         changes = {}
         if "center_freq" in due:
-            changes["center_freq"] = self._tagged["center_freq"] + self._shift
+            changes["center_freq"] = self._tagged["center_freq"] + self._shift()
         if "samp_rate" in self._tagged and not self._is_rate_retyped:
             changes["samp_rate"] = self._rate(path, settings.samp_rate)
-        self._tell(changes)
+        self._tell(changes, path)
         return changes
 
     def note_in_force(self, settings: Any) -> None:
@@ -99,20 +102,48 @@ class OwnTuning:
             elif source_center is not None:
                 # A filter can only move the centre within the band. A centre of 0 was not typed.
                 shift = value - source_center
-                self._shift = shift if value and abs(shift) <= (marker.samp_rate or 0) / 2 else 0.0
+                is_in_band = abs(shift) <= (marker.samp_rate or 0) / 2
+                self._typed_shift = shift if value and is_in_band else 0.0
+                self._is_center_retyped = bool(self._in_force)
+
+    def _shift(self) -> float:
+        if self._is_center_retyped or self.wired_shift is None:
+            return self._typed_shift
+        # A translating filter may count in other units than Hz, so a typed shift beats its own.
+        return self.wired_shift and (self._typed_shift or self.wired_shift)
 
     def _rate(self, path: Path, present: float) -> float:
         source, typed = self._tagged["samp_rate"], self._typed["samp_rate"]
         return typed if path.allows(typed / source) else path.rate(source) or present
 
-    def _tell(self, changes: Tuning) -> None:
-        for name, value in changes.items():
-            typed, source = self._typed[name], self._tagged[name]
-            if name in self._said or math.isclose(value, typed, rel_tol=1e-12):
-                continue
-            self._said.add(name)
+    def _tell(self, changes: Tuning, path: Path) -> None:
+        for name in sorted(changes.keys() - self._said):
+            value, source = changes[name], _in_words(name, self._tagged[name])
+            told, is_typed = (
+                f"{name} is {_in_words(name, value)}",
+                _is_near(value, self._typed[name]),
+            )
             if name == "samp_rate":
-                why = f"measured from the source's {_in_words(name, source)}"
+                if is_typed:
+                    continue
+                self._say(f"{told}, measured from the source's {source}")
+            elif self.wired_shift is not None and _is_near(self._shift(), self.wired_shift):
+                if not is_typed:
+                    self._say(f"{told}, from the source's {source} and the filters on the way")
+            elif self._typed_shift:
+                # Only a decimating path makes it likely that the difference is meant.
+                is_likely = self.wired_shift is None and not path.allows(1.0)
+                (self._say if is_likely else self._warn)(
+                    f"{told} as given, though the source's is {source}: the blocks on the way are "
+                    f"taken to translate by that much. If they do not, set center_freq to 0"
+                )
             else:
-                why = "from the source's tag; behind a translating filter, give the true one"
-            self._say(f"{name} is {_in_words(name, value)}, {why}")
+                self._warn(
+                    f"{told}, from the source's tag. A block on the way changes the signal: "
+                    f"if it translates, give the true center_freq"
+                )
+            self._said.add(name)
+
+
+def _is_near(one: float, other: float) -> bool:
+    return math.isclose(one, other, rel_tol=1e-12, abs_tol=1e-3)

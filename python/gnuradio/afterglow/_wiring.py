@@ -85,6 +85,7 @@ class Streams:
 
 
 def _side(port: Port, owner: Any, is_input: bool) -> tuple[Port, bool]:
+    """A port, and whether it is an input. What writes inside a block is its input from outside."""
     return (Port(owner, port.number), not is_input) if port.block is None else (port, is_input)
 
 
@@ -97,6 +98,11 @@ def _stream_connections(owner: Any, *points: Any) -> list[Connection]:
     if len(points) == 1:
         return [(Port(points[0], None), Port(points[0], None))]
     return list(pairwise(_port(owner, point) for point in points))
+
+
+def _streams_of(block: Any, owner: Any) -> list[Connection]:
+    streams = (pair for pair in _connections(owner) if isinstance(pair[0].number, int))
+    return [pair for pair in streams if any(port.block is block for port in pair)]
 
 
 def _message_connections(
@@ -117,6 +123,8 @@ def _noting(method: Any, parse: Callable[..., list[Connection]], adds: bool) -> 
         result = method(owner, *arguments, **keywords)
         named = parse(owner, *arguments, **keywords)
         if not adds:
+            if len(arguments) == 1 and named[0] not in _connections(owner):
+                named = _streams_of(arguments[0], owner)  # GNU Radio has removed them all.
             _connections(owner).difference_update(named)
             return result
         _connections(owner).update(named)

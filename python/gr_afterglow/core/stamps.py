@@ -1,7 +1,8 @@
 """Tells a jump in a source's time stamps from their jitter, rounding and drift.
 
 Each stamp is compared with the one before it, so that drift does not add up. Lost samples can only
-make a stamp late. So stamps that come early show how rough the clock is, whatever is lost.
+make a stamp late, and setting the clock back only early. So a stamp that is late, and the next
+early again, shows how rough the clock is.
 """
 
 _DRIFT = 100e-6
@@ -12,6 +13,8 @@ _ROUNDINGS = (1.0, 0.1, 0.01, 1e-3, 1e-4, 1e-5, 1e-6, 0.0)
 _USUAL_ROUNDING = 1e-3
 # What a clock is allowed until this many of its stamps have been seen.
 _USUAL_JITTER, _ENOUGH_STAMPS = 125e-6, 16
+# For each stamp, so that a rough spell is forgotten.
+_FORGETTING = 0.999
 # A stamp that is earlier than this, and than half the time since the last, means a clock set back.
 _WORST_JITTER = 1e-3
 
@@ -21,7 +24,7 @@ class Stamps:
 
     def __init__(self) -> None:
         self._seen = 0
-        self._jitter = 0.0
+        self._jitter = self._last_early = 0.0
         self._rounding = _ROUNDINGS[0]
         self._has_advanced = self._has_rounded_down = False
 
@@ -35,7 +38,8 @@ class Stamps:
         if _USUAL_ROUNDING < early < self._rounding:
             self._has_rounded_down = True
         elif early <= max(_WORST_JITTER, min(elapsed / 2, 0.05)) and stamp != before:
-            self._jitter = max(self._jitter, early)
+            self._jitter = max(self._jitter * _FORGETTING, min(early, -self._last_early))
+        self._last_early = early
 
     def allowance(self, elapsed: float, samp_rate: float, suspect: bool = False) -> float:
         """How far off a stamp may be. A `suspect` one is allowed only what the clock has shown."""
@@ -50,12 +54,16 @@ class Stamps:
         jitter = max(min(jitter, elapsed / 2), 1.5 * self._jitter)
         # Rounding errs by less than its step, and a whole step may be a lost packet.
         roughness = max(jitter, rounding - _FLOAT_STEP - _DRIFT * min(elapsed, rounding))
-        return max(roughness + drift, 1.5 / samp_rate, 4 * _FLOAT_STEP)
+        # A recorder that stamps so rarely mostly does it for a gap, which may be one whole step.
+        both = max(roughness, drift) if self._seen < 3 else roughness + drift
+        return max(both, 1.5 / samp_rate, 4 * _FLOAT_STEP)
 
     def lost_samples(self, late: float, elapsed: float, samp_rate: float) -> int:
-        """Whole packets, where jitter could explain the difference."""
+        """Whole packets, where jitter or rounding could explain the difference."""
         packets = round(late / elapsed) * elapsed if elapsed > 0 else 0.0
-        if packets and abs(late - packets) <= 2 * self._jitter:
+        if packets and abs(late - packets) <= min(
+            max(4 * self._jitter, self._rounding), elapsed / 4
+        ):
             late = packets
         return max(0, round(late * samp_rate))
 

@@ -54,7 +54,8 @@ class Timeline:
             return None
         at, before = self._last_stamp
         elapsed = (sample - at) / self._rate
-        self._stamps.study(before, time, elapsed)
+        if not suspect:
+            self._stamps.study(before, time, elapsed)
         late = time - before - elapsed
         if abs(late) <= self._stamps.allowance(elapsed, self._rate, suspect):
             return None

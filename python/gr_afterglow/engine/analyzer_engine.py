@@ -109,6 +109,11 @@ class AnalyzerEngine(StreamEngine[_S, Pipeline[_S]]):
             accumulator.reset(keep_hold=Effect.HOLD not in reason)
             self._losses_at_reset, self._counted_gap_at = self.losses, self.samples
 
+    def _resume(self, reason: Effect) -> None:
+        if not self._watcher.is_idle:  # Its new mask is not for what came before.
+            self._finish_visits()
+        super()._resume(reason)
+
     def end_frame(self) -> None:
         self.interrupt(Effect.FRAME)
 

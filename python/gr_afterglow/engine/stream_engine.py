@@ -118,7 +118,10 @@ class StreamEngine(Generic[_S, _P]):
             if Effect.GAP in reason:
                 self.stream.forget()
             yield
-            self._watcher.on_resume(reason)
+            self._resume(reason)
+
+    def _resume(self, reason: Effect) -> None:
+        self._watcher.on_resume(reason)
 
     def _end_work(self, reason: Effect) -> None:
         self.launch_held()

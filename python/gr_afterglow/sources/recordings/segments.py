@@ -42,6 +42,8 @@ def _gaps(segments: list[Segment], samp_rate: float | None) -> dict[int, int]:
     counted = [
         (each.start, each.global_index) for each in segments if each.global_index is not None
     ]
+    if counted and segments[0].global_index is None:  # SigMF's default.
+        counted.insert(0, (segments[0].start, segments[0].start))
     # Some recorders write one value everywhere, which says nothing.
     if len({index for _, index in counted}) > 1:
         for (before, first), (start, index) in pairwise(counted):
