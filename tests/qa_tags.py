@@ -65,6 +65,7 @@ class qa_tags(gr_unittest.TestCase):
             (lambda: blocks.keep_one_in_n(8, 4), 250e3),
             (lambda: wrapped(filter.fir_filter_ccf(5, low_pass(5))), 200e3),
             (lambda: blocks.multiply_const_cc(2), 1e6),
+            (lambda: filter.pfb.decimator_ccf(4, low_pass(4), 0), 250e3),
         ):
             for typed in (rate, 1, 1e6):
                 with self.subTest(rate=rate, typed=typed):
@@ -108,6 +109,58 @@ class qa_tags(gr_unittest.TestCase):
             block._worker.log = log = mock.Mock()
             Run(self.recording(samples), make(), block)
             self.assertEqual((block.settings.center_freq, log.warn.call_count), (center, warnings))
+
+    def test_blocks_that_hide_the_rate_leave_the_typed_one(self):
+        for chain in (
+            [blocks.stream_to_vector(8, 10_000), blocks.vector_to_stream(8, 10_000)],
+            [blocks.keep_m_in_n(8, 8192, 32768, 0)],
+        ):
+            block = afterglow.analyzer(1e6, outputs=())
+            Run(self.recording(noise(400_000)), *chain, block)
+            self.assertEqual((block.settings.samp_rate, block.settings.center_freq), (1e6, 100e6))
+
+    def test_skipping_the_first_tags_loses_neither_tuning_nor_date(self):
+        samples = noise(400_000, -60)
+        samples[300_000:310_000] += 0.3
+        captures = [{"sample_start": 0, "frequency": 100e6, "datetime": "2020-01-01T00:00:00Z"}]
+        chain = blocks.skiphead(8, 1000), filter.fir_filter_ccf(4, low_pass(4))
+        block = afterglow.trigger(1e6, mask_db=-20)
+        (event,) = Run(self.recording(samples, captures), *chain, block, messages="event").messages
+        self.assertEqual((block.settings.samp_rate, event["peak_freq"]), (250e3, 100e6))
+        self.assertAlmostEqual(event["time"], 1577836800.3, delta=1024 / 250e3)
+
+    def test_a_selector_between_two_recordings(self):
+        graph, selector = gr.top_block(), blocks.selector(8, 0, 0)
+        for port, center in enumerate((100e6, 433e6)):
+            captures = [{"sample_start": 0, "frequency": center}]
+            meta = write_sigmf(
+                self.folder / str(port), noise(8_000_000, seed=port), captures=captures
+            )
+            graph.connect(afterglow.recording_source(meta), (selector, port))
+        block = afterglow.analyzer(1e6, outputs=())
+        graph.connect(selector, blocks.throttle(8, 1e6), block)
+        graph.start()
+        until(lambda: block.settings.center_freq == 100e6)
+        selector.set_input_index(1)
+        until(lambda: block.settings.center_freq == 433e6)
+        graph.stop()
+        finish(graph)
+        self.assertEqual(block.gaps, 1)
+
+    def test_a_recording_with_no_centre_does_not_get_the_last_ones(self):
+        block = afterglow.analyzer(1e6, outputs=())
+        for capture, center in (({"frequency": 1e8}, 1e8), ({}, 0)):
+            Run(self.recording(noise(9000), [{"sample_start": 0, **capture}]), block)
+            self.assertEqual(block.settings.center_freq, center)
+
+    def test_a_radio_behind_a_filter_with_its_tags_not_followed(self):
+        overflows = [each for at in range(0, 400_000, 100_000) for each in soapy_tags(at)]
+        block = afterglow.analyzer(50e3, center_freq=100e6, outputs=(), follow_tags=False)
+        block._worker.log = log = mock.Mock()
+        source = source_of(noise(400_000), overflows + soapy_tags(350_000, center=101e6))
+        Run(source, filter.fir_filter_ccf(20, low_pass(20)), block)
+        self.assertEqual((block.gaps, log.warn.call_count), (3, 1))
+        self.assertIn("retuned to 101 MHz", log.warn.call_args[0][0])
 
     def test_a_new_rate_or_a_clock_set_back_hides_no_later_overflow(self):
         for tags, expected in (

@@ -15,7 +15,9 @@ from gr_afterglow.engine.stream_engine import StreamEngine
 from . import _origin
 from ._messages import TUNING_TAGS, key_of, number_in, time_in, tuning_tag
 from ._origin import Marker, Path
-from ._tuning_tags import ForeignTuning, OwnTuning, Tuning
+from ._own_tuning import OwnTuning
+from ._route import Route
+from ._tuning_tags import ForeignTuning, Tuning
 from ._worker import Tags
 
 # A clock that reads less than this, which is in 2001, counts from when the radio was switched on.
@@ -50,17 +52,20 @@ class Follower:
         self._foreign = ForeignTuning(following, remark)
         self._own = OwnTuning(log.info, remark) if following.follow_tags == "auto" else None
         self._paths: dict[int, Path] = {}
+        self._run: int | None = None
+        """That of the last marker that was followed."""
         self._tagged_at: list[int] = []
         self._boot_time: float | None = None
         """Of a radio whose clock is its uptime, by the host's clock."""
         self._complained: set[str] = set()
 
-    def note_shift(self, shift: float | None) -> None:
+    def set_route(self, route: Route) -> None:
         if self._own:
-            self._own.wired_shift = shift
+            self._own.route = route
 
     def restart(self) -> None:
         self._paths.clear()
+        self._run = None
 
     def read(self, items: Array, tags: Tags, position: int) -> tuple[list[Place], Tags]:
         """Learns from all the tags before any is followed. Also gives those to pass on as is."""
@@ -114,7 +119,9 @@ class Follower:
         for n, place in enumerate(tuned, len(earlier)):
             steps = [at[k] - at[k - 1] if 0 < k < len(at) else -2 for k in (n - 1, n, n + 1)]
             is_even = min(abs(steps[1] - steps[0]), abs(steps[1] - steps[2])) <= 1
-            place.is_routine = is_even and 0 < steps[1] <= _LARGEST_PACKET
+            own_rate = self._engine.settings.samp_rate
+            scale = 1 if self._foreign.follows else own_rate / place.tuning["samp_rate"]
+            place.is_routine = is_even and 0 < steps[1] <= _LARGEST_PACKET * scale + 1
         self._tagged_at = at[-2:]
 
     def _study_clock(self, places: list[Place]) -> None:
@@ -165,28 +172,31 @@ class Follower:
         engine.set_clock(stamp + (self._boot_time or 0))
 
     def _follow_own(self, place: Place) -> Tuning:
-        engine, changed = self._engine, {}
+        engine = self._engine
         for marker in place.markers:
             if marker.lost_before is not None:
                 share = engine.settings.samp_rate / (marker.samp_rate or engine.settings.samp_rate)
                 engine.mark_gap(round(marker.lost_before * share), ends_frame=True)
-        marker = place.markers[-1]
-        # Tags that differ from the marker have been corrected on their way, and are true.
-        sent = {name: v for name, v in place.tuning.items() if v == getattr(marker, name)}
-        corrected = {name: v for name, v in place.tuning.items() if name not in sent}
+        marker = next((each for each in place.markers if each.run == self._run), place.markers[-1])
+        # Another run means that a selector has switched, or that the first tags were skipped.
+        is_new = marker.begins or marker.run != self._run
+        if self._run not in (None, marker.run):
+            engine.mark_gap(ends_frame=True)
+        self._run = marker.run
         if self._own:
-            path = self._paths[marker.run]
-            changes = self._own.changes(sent, marker, path, engine.settings) | corrected
-            changed = self._retune(changes, may_correct=not place.tuning)
+            changes = self._own.changes(marker, is_new, self._paths[marker.run], engine.settings)
+            # Tags that differ from the marker have been corrected on their way, and are true.
+            changes |= {name: v for name, v in place.tuning.items() if v != getattr(marker, name)}
+            changed = self._retune(changes, may_correct=not is_new)
             self._own.note_in_force(engine.settings)
         else:
             changed = self._retune(self._foreign.changes(place.tuning, engine.settings))
         if place.time is not None:
             self._boot_time = None
             engine.set_clock(place.time)
-        for each in place.markers:
-            if each.undated_time is not None and place.time is None:
-                engine.set_clock(each.undated_time, dated=False)
+        elif is_new and marker.time is not None:
+            self._boot_time = None
+            engine.set_clock(marker.time, marker.is_dated)
         return changed
 
     def _retune(self, wanted: Tuning, may_correct: bool = False) -> Tuning:

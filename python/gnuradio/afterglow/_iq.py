@@ -21,8 +21,8 @@ from ._base import logger_of, signature_of
 from ._engine_worker import EngineWorker
 from ._follower import Follower
 from ._messages import FREQ, frequency_in
+from ._route import route_to
 from ._setters import Changes
-from ._shift import shift_before
 from ._stream import StreamBlock
 from ._wiring import Streams
 from ._worker import Message, Tags
@@ -144,7 +144,7 @@ class IqBlock(StreamBlock):
 
     def before_start(self, streams: Streams, resumes: bool) -> None:
         super().before_start(streams, resumes)
-        self._worker.follower.note_shift(shift_before(self, streams))
+        self._worker.follower.set_route(route_to(self, streams))
 
     @property
     def settings(self) -> Settings:

@@ -17,7 +17,7 @@ from gr_afterglow.core.samples import Array
 
 KEY = "afterglow_origin"
 SAMPLES = 16
-_FIELDS = 6
+_FIELDS = 8
 # How many items a tag may be from its true place: behind most blocks, and behind the worst.
 _USUAL_SLIP, _WORST_SLIP = 2, 256
 
@@ -31,8 +31,11 @@ class Marker:
     center_freq: float | None
     lost_before: int | None
     """As in `Capture`."""
-    undated_time: float | None
-    """Seconds into a recording, where a stretch with no date begins."""
+    time: float | None
+    is_dated: bool
+    """If not, `time` counts from the start of the recording."""
+    begins: bool
+    """It is on the first sample of a stretch, with the usual tags."""
     samples: Array
 
     def to_pmt(self) -> Any:
@@ -48,9 +51,19 @@ class Marker:
         fields: list[Any] = [each if math.isfinite(each) else None for each in values[:_FIELDS]]
         if len(fields) < _FIELDS or len(values) % 2 or None in fields[:2]:
             return None
-        run, offset, rate, center, lost, time = fields
+        run, offset, rate, center, lost, time, is_dated, begins = fields
         samples = np.array(values[_FIELDS:], np.float64).view(np.complex128)
-        return cls(run, offset, rate, center, lost and int(lost), time, samples)
+        return cls(
+            run,
+            offset,
+            rate,
+            center,
+            lost and int(lost),
+            time,
+            bool(is_dated),
+            bool(begins),
+            samples,
+        )
 
 
 def _is_scaled_copy(one: Array, other: Array, tolerance: float) -> bool:
@@ -92,6 +105,11 @@ class Path:
     def is_plain(self) -> bool:
         """Whether the signal arrives as it was sent, so that the source's tags are true."""
         return not self._has_changed_samples and (self._has_kept_samples or self.allows(1.0))
+
+    @property
+    def has_slipped(self) -> bool:
+        """Whether markers that were on their own samples are so no longer, as behind a valve."""
+        return self._has_kept_samples and self._has_changed_samples
 
     def allows(self, ratio: float) -> bool:
         slip = min(_WORST_SLIP, _USUAL_SLIP + self._arrived / 8)

@@ -13,7 +13,7 @@ from gnuradio import gr
 from ._wiring import Streams
 
 # A typed rate below this is taken for a placeholder, which tags will replace.
-_LEAST_REAL_RATE = 1000
+LEAST_REAL_RATE = 1000
 # An audio sink does not tell its rate.
 _AUDIO_RATE = 48e3
 _NEVER_WAIT = ("null_sink", "file_sink", "vector_sink", "file_meta_sink", "probe_", "tag_debug")
@@ -49,7 +49,7 @@ def pace_at(block: Any, streams: Streams) -> Pace:
         if isinstance(other, Paced):
             has_own_source |= other.reads_a_recording
             rate = other.pace()[0]
-            rates += [rate / scale] if rate and rate >= _LEAST_REAL_RATE else []
+            rates += [rate / scale] if rate and rate >= LEAST_REAL_RATE else []
         elif rate := _rate_of(other, is_end=not (reads and writes)):
             (limits if reads else rates).append(rate / scale)
         elif reads:

@@ -19,10 +19,14 @@ from gr_afterglow.sources.source import Chunk, RecordingSource
 
 from . import _origin
 from ._base import WORK_DONE, Block, signature_of
+from ._buffers import SECONDS
 from ._origin import Marker
+from ._pace import pace_at
+from ._wiring import Streams
 
 # In one call. Their tags wait in the buffer, where each costs its readers time.
 _MOST_STRETCHES = 64
+_WIDEST_SPACING = 2**22
 _runs = random.SystemRandom()
 
 
@@ -40,6 +44,7 @@ class recording_source(Block):
     """
 
     reads_a_recording = True
+    _marker_spacing = _WIDEST_SPACING
 
     @takes(Span, Overrides)
     def __init__(
@@ -77,6 +82,13 @@ class recording_source(Block):
 
     def pace(self) -> tuple[float | None, float]:
         return self.samp_rate, 1.0
+
+    def before_start(self, streams: Streams, resumes: bool) -> None:
+        super().before_start(streams, resumes)
+        # Where it is played in real time, someone may switch sources, and should soon see that.
+        pace = pace_at(self, streams)
+        paced = max(round((pace.rate or 0) * SECONDS), 2**12)
+        self._marker_spacing = _WIDEST_SPACING if pace.is_free else min(paced, _WIDEST_SPACING)
 
     def start(self) -> bool:
         # A restart drops what was in the buffers, tags too, and may bring new readers.
@@ -122,7 +134,7 @@ class recording_source(Block):
         # Each marker is twice as far on as the last, and so tells the ratio twice as well.
         while (index := self._next_marker - self._written) < len(chunk.samples):
             self._mark(chunk, index)
-            self._next_marker *= 2
+            self._next_marker += min(self._next_marker, self._marker_spacing)
         if self._is_silent and chunk.samples.any():  # Silence looks the same behind any filter.
             self._is_silent = False
             if first := int(np.argmax(chunk.samples.reshape(-1) != 0)) // chunk.samples[0].size:
@@ -132,16 +144,25 @@ class recording_source(Block):
         capture, rate = self._capture, self.samp_rate
         values = {"rx_rate": rate, "rx_freq": capture.center_freq}
         tags = {key: pmt.from_double(value) for key, value in values.items() if value is not None}
-        undated = chunk.position / rate if rate and capture.time is None else None
-        if capture.time is not None and (rate or chunk.begins):
-            time = capture.time + (chunk.position - capture.start) / (rate or 1)
+        if capture.time is not None and (time := self._time_at(chunk.position)) is not None:
             tags["rx_time"] = pmt.make_tuple(pmt.from_uint64(int(time)), pmt.from_double(time % 1))
         for key, value in tags.items():
             self.add_item_tag(0, self._chunk_offset, pmt.intern(key), value)
-        self._mark(chunk, 0, lost, undated)
+        self._mark(chunk, 0, lost, begins=True)
+
+    def _time_at(self, position: int) -> float | None:
+        """Since the epoch, or else since the start of the recording."""
+        capture, rate = self._capture, self.samp_rate
+        if not rate:
+            return capture.time if position == capture.start else None
+        return (
+            position / rate
+            if capture.time is None
+            else capture.time + (position - capture.start) / rate
+        )
 
     def _mark(
-        self, chunk: Chunk, index: int, lost: int | None = None, undated: float | None = None
+        self, chunk: Chunk, index: int, lost: int | None = None, begins: bool = False
     ) -> None:
         kind = SAMPLE_TYPES[self._recording.input_type]
         marker = Marker(
@@ -150,7 +171,9 @@ class recording_source(Block):
             samp_rate=self.samp_rate,
             center_freq=self._capture.center_freq,
             lost_before=lost,
-            undated_time=undated,
+            time=self._time_at(chunk.position + index),
+            is_dated=self._capture.time is not None,
+            begins=begins,
             samples=kind.to_complex(chunk.samples[index : index + _origin.SAMPLES]),
         )
         at = self._chunk_offset + index

@@ -148,11 +148,14 @@ class Device:
         queue: Queue = cl.CommandQueue(self.context, properties=properties)
         return queue
 
-    def limited(self, *, compute_units: int = 2**31, max_work_group: int = 2**31) -> "Device":
+    def limited(
+        self, *, compute_units: int = 2**31, max_work_group: int = 2**31, cpu_lanes: int = 2**31
+    ) -> "Device":
         """The same device, for which work is divided as if it were no larger than this."""
         smaller = copy.copy(self)
         smaller.compute_units = min(self.compute_units, compute_units)
         smaller.max_work_group = min(self.max_work_group, max_work_group)
+        smaller.cpu_lanes = min(self.cpu_lanes, cpu_lanes)
         return smaller
 
     def allows_group(self, *shape: int) -> bool:

@@ -78,16 +78,18 @@ class ItemStage:
 
     def _start_on(self, device: Device) -> None:
         self._queue, self._inlet = device.queue(), make_inlet(device)
-        self._outlet = make_outlet(device, self._queue, in_place=is_cpu_shaped(device))
 
         def build(view: Device) -> None:
             self.device = view
+            self._outlet = make_outlet(view, self._queue, in_place=is_cpu_shaped(view))
             subject = type(self).__name__, self._item, self._outputs, self._build()
-            require(view, (subject, view.max_work_group), self._fault)
+            require(view, (subject, view.max_work_group, is_cpu_shaped(view)), self._fault)
             # Some drivers compile, or refuse, only at the first launch: have that happen now.
             self._run_batches(np.zeros((1, *self._item[1]), self._item[0]))
 
-        first_sound(device, (device, device.limited(max_work_group=_SAFE_GROUP)), build)
+        first_sound(
+            device, (device, device.limited(max_work_group=_SAFE_GROUP, cpu_lanes=1)), build
+        )
 
     def _build(self) -> object:
         """Returns what, beside the items' types and shapes, decides which code runs."""

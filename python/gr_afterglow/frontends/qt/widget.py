@@ -227,13 +227,13 @@ class SpectrumWidget(QtWidgets.QWidget):
             self._rate = (status.processed - self._rate_mark[1]) / (now - self._rate_mark[0])
             self._rate_mark = now, status.processed
         parts = (
+            *status.losses.in_words(),  # First, since a narrow window cuts the line short.
             status.source,
             engineering(self._rate, "S/s", 3),
             f"RBW {self._units.width(settings.rbw_hz)}",
             f"full level from {self._units.duration(settings.shortest_event)}",
             f"{status.bad_spectra:,} bad",
             f"{status.dropped:,} dropped",
-            *status.losses.in_words(),
             settings.unit,
         )
         self.status.setText("   \u00b7   ".join(parts))
