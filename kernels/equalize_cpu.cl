@@ -42,20 +42,33 @@ void apply_lut_to_run(__global const uchar *restrict vectors, const uint vlen, c
     __global uchar *image = images + vector * vlen;
 
     size_t at = run.x;
-#if IN_PAIRS && defined(__clang__)
-    // A table for two bytes at once halves the loads and stores. Only a long run repays making it.
+#ifdef __AVX2__
+    // One instruction looks 32 bytes up in a row of 16 entries, and gives 0 for a negative index.
+    // So the table is cut into rows, each stored as its XOR with the row before. XOR-ing the answers
+    // of all rows up to a byte's own leaves its entry. Each half of the table has its own chain.
+    typedef char char32 __attribute__((ext_vector_type(32)));
     typedef struct __attribute__((packed, may_alias)) {
-        ushort both;
-    } pair;
-    __local ushort pair_lut[65536];
-    for (int high = 0; high < 256; high++)
-        for (int low = 0; low < 256; low += 16)
-            vstore16(convert_16(ushort, load_16(uchar, lut + low)) | (ushort)(lut[high] << 8), 0,
-                     pair_lut + high * 256 + low);
-    for (; at + 16 <= run.y; at += 16)
-        UNROLL for (int i = 0; i < 8; i++)
-            ((__global pair *)(image + at))[i].both =
-                pair_lut[((__global const pair *)(bytes + at))[i].both];
+        char32 lanes;
+    } loose;
+    union {
+        char32 twice;
+        uchar16 once[2];
+    } rows[16];
+    UNROLL for (int row = 0; row < 16; row++) {
+        const uchar16 before = row % 8 ? load_16(uchar, lut + 16 * row - 16) : (uchar16)0;
+        rows[row].once[0] = rows[row].once[1] = load_16(uchar, lut + 16 * row) ^ before;
+    }
+    for (; at + 32 <= run.y; at += 32) {
+        const char32 given = ((__global const loose *)(bytes + at))->lanes;
+        char32 index = given & (char)127, low = 0, high = 0;
+        UNROLL for (int row = 0; row < 8; row++, index -= (char)16) {
+            const char32 of_low = __builtin_ia32_pshufb256(rows[row].twice, index);
+            const char32 of_high = __builtin_ia32_pshufb256(rows[8 + row].twice, index);
+            low ^= of_low;
+            high ^= of_high;
+        }
+        ((__global loose *)(image + at))->lanes = given < (char)0 ? high : low;
+    }
 #else
     for (; at + 16 <= run.y; at += 16)
         UNROLL for (int i = 0; i < 16; i++)

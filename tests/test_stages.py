@@ -96,6 +96,12 @@ def test_equalize_is_opencvs(cv2, groups, size):
     assert np.array_equal(found.histogram.reshape(-1, 256), counts)
 
 
+def test_equalize_applies_every_entry_of_its_table(groups):
+    image = RANDOM.triangular(0, 60, 256, 100_003).astype(np.uint8)
+    found = Equalize(image.size)(image)
+    assert image.max() > 250 and np.array_equal(found.image, found.lut[image])
+
+
 def test_equalize_rounds_ties_to_even_or_truncates(groups):
     image = np.repeat(np.uint8([3, 4, 5, 6, 9]), [7, 1, 2, 2, 505])  # The scale is exactly 0.5.
     assert Equalize(517)(image).lut[[3, 4, 5, 6, 9]].tolist() == [0, 0, 2, 2, 255]

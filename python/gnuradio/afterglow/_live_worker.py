@@ -7,7 +7,7 @@ from typing import Any
 
 from gr_afterglow.core.mask import Mask
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings.analysis import FRAMES_PER_SECOND, Settings
+from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.trigger import TriggerSettings
 from gr_afterglow.live.engine_hub import EngineHub
 from gr_afterglow.results.events import Event
@@ -41,7 +41,7 @@ class Click:
 
 
 class LiveWorker(TriggerWorker):
-    longest_wait = 1 / FRAMES_PER_SECOND
+    longest_wait = 0.02
 
     def __init__(
         self,

@@ -128,6 +128,8 @@ class Pump:
             nap = 0
         elif idle < _REFILL / 2:
             nap = min(nap, _REFILL / 2)
+        elif available == 1:  # Nothing has come yet: the source writes in bursts, or has ended.
+            nap *= 2
         nap = max(nap, idle / 2, _SHORTEST_NAP)
         return nap if idle + nap < 0.7 * longest else max(longest - idle, _SHORTEST_NAP)
 

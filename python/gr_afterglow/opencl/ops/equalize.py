@@ -7,7 +7,8 @@ from gr_afterglow.opencl.handles import Buffer, Queue
 
 from .launch import Kernel, Scratch, ceil_div, group_size, is_cpu_shaped, parts_per_vector, round_up
 
-_LONG_RUN = 2**19
+# On a CPU, a shorter run would spend much of its time on setting its tables up.
+_LONG_RUN = 2**17
 
 
 class EqualizeOp:
@@ -18,7 +19,6 @@ class EqualizeOp:
         defines = {"GROUP": self._group, "TRUNCATE": truncate}
         self._on_cpu = is_cpu_shaped(device)
         if self._on_cpu:
-            defines["IN_PAIRS"] = vlen >= _LONG_RUN and device.local_memory >= 2**17
             file, names = "equalize_cpu.cl", ("count_run", "make_lut", "apply_lut_to_run")
         else:
             file, names = "equalize.cl", ("count_bytes", "make_lut", "apply_lut")

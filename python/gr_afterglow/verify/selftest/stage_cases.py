@@ -280,7 +280,7 @@ def _equalize(random: np.random.Generator) -> Iterator[Case]:
         defines=nearest,
         least_c_version=(1, 1),
     )
-    on_cpu = {"GROUP": 1, "TRUNCATE": False, "IN_PAIRS": False}
+    on_cpu = {"GROUP": 1, "TRUNCATE": False}
     given: dict[str, Given] = {"vectors": Buffer(images), "vlen": u32(1003), "parts": u32(1)}
     yield Case(
         "equalize, counting, CPU shape",
