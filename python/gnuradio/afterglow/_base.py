@@ -13,7 +13,7 @@ from gr_afterglow.core.errors import AfterglowError, describe
 from gr_afterglow.core.samples import Array, SampleType
 
 from ._buffers import items_for, items_in, note_allocation, restore_limit, users_limit
-from ._pace import Pace, Paced, pace_at
+from ._pace import Paced, pace_at
 from ._wiring import Port, Streams, Wired, members
 
 # Not gr.version(), which is a commit's name in a build from git.
@@ -71,9 +71,7 @@ class Block(gr.basic_block, Wired, Paced):
         _without_owner.discard(self)
 
     def before_start(self, streams: Streams, resumes: bool) -> None:
-        self._size_outputs(pace_at(self, streams))
-
-    def _size_outputs(self, pace: Pace) -> None:
+        self._flowgraphs_pace = pace = pace_at(self, streams)
         for port, item in enumerate(self._output_items):
             limit = self._output_limits[port] = users_limit(Port(self, port))
             restore_limit(Port(self, port), limit)

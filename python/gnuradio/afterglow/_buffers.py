@@ -37,9 +37,7 @@ def items_for(pace: Pace, most: int, item: Any, scale: float = 1.0) -> int:
         return most
     if pace.rate is None:
         return min(most, items_in(_MODEST_BYTES, item))
-    return min(
-        most, max(round(min(pace.rate * scale * SECONDS, most)), items_in(_DEFAULT_BYTES, item))
-    )
+    return round(min(most, max(pace.rate * scale * SECONDS, items_in(_DEFAULT_BYTES, item))))
 
 
 def size_of(output: Port) -> int | None:

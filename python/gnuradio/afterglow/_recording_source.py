@@ -21,7 +21,6 @@ from . import _origin
 from ._base import WORK_DONE, Block, signature_of
 from ._buffers import SECONDS
 from ._origin import Marker
-from ._pace import pace_at
 from ._wiring import Streams
 
 # In one call. Their tags wait in the buffer, where each costs its readers time.
@@ -86,7 +85,7 @@ class recording_source(Block):
     def before_start(self, streams: Streams, resumes: bool) -> None:
         super().before_start(streams, resumes)
         # Where it is played in real time, someone may switch sources, and should soon see that.
-        pace = pace_at(self, streams)
+        pace = self._flowgraphs_pace
         paced = max(round((pace.rate or 0) * SECONDS), 2**12)
         self._marker_spacing = _WIDEST_SPACING if pace.is_free else min(paced, _WIDEST_SPACING)
 

@@ -11,7 +11,7 @@ from gr_afterglow.core.samples import Array
 from ._base import Block
 from ._buffers import items_for, items_in, note_allocation, restore_limit, users_limit
 from ._messages import to_message
-from ._pace import Pace, pace_at
+from ._pace import Pace
 from ._pump import Pump
 from ._ring import ring_items
 from ._wiring import Port, Streams
@@ -77,7 +77,7 @@ class StreamBlock(Block):
         self._writers_limit, self._resumes = limits[-1] if path else None, resumes
         if output := self._output_before():
             restore_limit(output, self._writers_limit)
-        self._choose_buffer(pace_at(self, streams), [limit for limit in limits if limit])
+        self._choose_buffer(self._flowgraphs_pace, [limit for limit in limits if limit])
 
     def after_start(self) -> None:
         super().after_start()

@@ -140,9 +140,10 @@ def _announcing(method: Any, resumes: bool) -> Any:
     @functools.wraps(method)
     def announced(top: Any, *arguments: Any, **keywords: Any) -> Any:
         blocks = _wired(top)
-        streams = Streams(top) if blocks else None
+        if not blocks:
+            return method(top, *arguments, **keywords)
+        streams = Streams(top)
         for block in blocks:
-            assert streams
             block.on_adopted()
             block.before_start(streams, resumes)
         result = method(top, *arguments, **keywords)

@@ -5,6 +5,8 @@ make a stamp late, and setting the clock back only early. So a stamp that is lat
 early again, shows how rough the clock is.
 """
 
+from dataclasses import dataclass
+
 _DRIFT = 100e-6
 # Seconds since the epoch are this coarse as floats.
 _FLOAT_STEP = 5e-7
@@ -17,6 +19,13 @@ _USUAL_JITTER, _ENOUGH_STAMPS = 125e-6, 16
 _FORGETTING = 0.999
 # A stamp that is earlier than this, and than half the time since the last, means a clock set back.
 _WORST_JITTER = 1e-3
+
+
+@dataclass(frozen=True)
+class Jump:
+    seconds: float
+    """Negative if the clock went back."""
+    lost_samples: int
 
 
 class Stamps:
@@ -41,6 +50,15 @@ class Stamps:
             self._jitter = max(self._jitter * _FORGETTING, min(early, -self._last_early))
         self._last_early = early
 
+    def jump(
+        self, before: float, stamp: float, elapsed: float, samp_rate: float, suspect: bool = False
+    ) -> Jump | None:
+        """Judges a pair by what has been studied."""
+        late = stamp - before - elapsed
+        if abs(late) <= self.allowance(elapsed, samp_rate, suspect):
+            return None
+        return Jump(late, self._lost_samples(late, elapsed, samp_rate))
+
     def allowance(self, elapsed: float, samp_rate: float, suspect: bool = False) -> float:
         """How far off a stamp may be. A `suspect` one is allowed only what the clock has shown."""
         jitter, rounding, drift = 4 * self._jitter, 0.0, 0.0
@@ -58,7 +76,7 @@ class Stamps:
         both = max(roughness, drift) if self._seen < 3 else roughness + drift
         return max(both, 1.5 / samp_rate, 4 * _FLOAT_STEP)
 
-    def lost_samples(self, late: float, elapsed: float, samp_rate: float) -> int:
+    def _lost_samples(self, late: float, elapsed: float, samp_rate: float) -> int:
         """Whole packets, where jitter or rounding could explain the difference."""
         packets = round(late / elapsed) * elapsed if elapsed > 0 else 0.0
         if packets and abs(late - packets) <= min(

@@ -2,19 +2,11 @@
 
 from collections import deque
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import pairwise
 
-from .stamps import Stamps
+from .stamps import Jump, Stamps
 
 _REMEMBERED = 4096
-
-
-@dataclass(frozen=True)
-class Jump:
-    seconds: float
-    """Negative if the clock went back."""
-    lost_samples: int
 
 
 class Timeline:
@@ -56,10 +48,7 @@ class Timeline:
         elapsed = (sample - at) / self._rate
         if not suspect:
             self._stamps.study(before, time, elapsed)
-        late = time - before - elapsed
-        if abs(late) <= self._stamps.allowance(elapsed, self._rate, suspect):
-            return None
-        return Jump(late, self._stamps.lost_samples(late, elapsed, self._rate))
+        return self._stamps.jump(before, time, elapsed, self._rate, suspect)
 
     def set_time(self, sample: int, time: float, exactly: bool = False) -> None:
         """Unless `exactly`, the count of samples stands until the stamps have drifted from it."""

@@ -14,7 +14,8 @@ from gr_afterglow.core.settings.analysis import DisplaySettings
 from gr_afterglow.core.settings.declaring import declarations, effect_of_change, pop_keywords
 from gr_afterglow.core.settings.effects import RETUNE, Effect
 from gr_afterglow.core.settings.placement import Placement
-from gr_afterglow.core.timeline import Jump, Timeline
+from gr_afterglow.core.stamps import Jump
+from gr_afterglow.core.timeline import Timeline
 from gr_afterglow.opencl.device import Device, device_errors, on_best_device
 from gr_afterglow.opencl.handles import Event
 from gr_afterglow.opencl.ops.pipeline import Pipeline, SpectraPipeline

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from gr_afterglow.core.errors import SettingsError
 from gr_afterglow.opencl.device import Device
+from gr_afterglow.opencl.ops.launch import is_cpu_shaped
 from gr_afterglow.opencl.ops.parameters import (
     CPU_TRACE_LANES,
     CpuFft,
@@ -21,8 +22,7 @@ from .table import ranked
 
 def choose_shape(device: Device, shape: str | None) -> str:
     if shape is None:
-        # Mesa's llvmpipe offers no vectors: it runs work-items side by side, as a GPU does.
-        return "cpu" if device.type == "cpu" and device.cpu_lanes > 1 else "gpu"
+        return "cpu" if is_cpu_shaped(device) else "gpu"
     return shape
 
 

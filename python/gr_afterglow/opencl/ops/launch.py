@@ -21,7 +21,8 @@ def round_up(count: int, multiple: int) -> int:
 
 
 def is_cpu_shaped(device: Device) -> bool:
-    """Whether a stage runs as a few long loops over vectors, which need no aligned memory."""
+    """Whether its kernels are a few long loops over vectors, unless a setting says otherwise."""
+    # Mesa's llvmpipe offers no vectors: it runs work-items side by side, as a GPU does.
     return device.type == "cpu" and device.cpu_lanes > 1
 
 

@@ -11,7 +11,7 @@ from gr_afterglow.core.samples import Array, DType
 from gr_afterglow.opencl.device import Device, cl
 from gr_afterglow.opencl.handles import Buffer, Event, Queue
 
-from .launch import download, finished, pinned_bytes
+from .launch import as_bytes, download, finished, pinned_bytes
 
 _T = TypeVar("_T")
 IN_FLIGHT = 3
@@ -67,7 +67,7 @@ class LargeDownload:
         if self._staging is None:
             self._staging = pinned_bytes(self._device, self._queue, _STAGING_BYTES)
         values = np.empty(shape, dtype)
-        raw = values.reshape(-1).view(np.uint8)
+        raw = as_bytes(values)
         for first in range(0, len(raw), _STAGING_BYTES):
             target = raw[first : first + _STAGING_BYTES]
             staged = self._staging[: len(target)]

@@ -70,8 +70,7 @@ def _jumps_in_time(
     stamps, jumps = Stamps(), {}
     for step in steps.values():
         stamps.study(*step)
-    for start, (before, time, elapsed) in steps.items():
-        late = time - before - elapsed
-        if abs(late) > stamps.allowance(elapsed, samp_rate):
-            jumps[start] = stamps.lost_samples(late, elapsed, samp_rate)
+    for start, step in steps.items():
+        if jump := stamps.jump(*step, samp_rate):
+            jumps[start] = jump.lost_samples
     return jumps

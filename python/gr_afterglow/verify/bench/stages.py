@@ -20,7 +20,7 @@ from gr_afterglow.opencl.device import Device, cl
 from gr_afterglow.opencl.handles import Queue
 from gr_afterglow.opencl.ops.convert import CpuPadOp, PadOp, UnpackOp
 from gr_afterglow.opencl.ops.equalize import EqualizeOp
-from gr_afterglow.opencl.ops.launch import allocate, is_cpu_shaped, upload
+from gr_afterglow.opencl.ops.launch import allocate, as_bytes, is_cpu_shaped, upload
 from gr_afterglow.opencl.ops.minmax import MinMaxOp, result_dtype
 
 from .figures import Figure
@@ -51,7 +51,7 @@ def _on_device(
     source = upload(device, items)
     targets = [allocate(device, result.nbytes) for result in results]
     rate = _repeated(queue, lambda: op.run(source, len(items), *targets), items.nbytes, seconds)
-    cl.enqueue_copy(queue, results[0].reshape(-1).view(np.uint8), targets[0])
+    cl.enqueue_copy(queue, as_bytes(results[0]), targets[0])
     return rate
 
 

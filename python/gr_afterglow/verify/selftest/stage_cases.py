@@ -12,6 +12,15 @@ from .case import Buffer, Case, Given, output
 u32, f32 = np.uint32, np.float32
 
 
+def _both_shapes(
+    case: Case, file: str, kernel: str, items: int, defines: dict[str, object], **differences: Given
+) -> Iterator[Case]:
+    """A case, and the same for the kernel in a CPU's shape, with the arguments that differ."""
+    yield case
+    arguments = {**case.arguments, **differences}
+    yield Case(f"{case.name}, CPU shape", file, kernel, (items,), (1,), arguments, defines)
+
+
 def _halves() -> Iterator[Case]:
     for value_type, dtype, word, value, result in (
         ("ushort", np.uint16, 0xABCDF00F, 0x9999, 0xABCD9999),
@@ -44,7 +53,7 @@ def _conversions(random: np.random.Generator) -> Iterator[Case]:
         packed = random.integers(0, 256, 601 * kind.size, np.uint8).view(kind.dtype)
         widened = packed.astype(np.int16) - (128 if name == "cu8" else 0)
         wanted = widened if widen else ((packed - kind.zero) / kind.full_scale).astype(f32)
-        yield Case(
+        unpack = Case(
             f"unpack {name} to {'sc16' if widen else 'cf32'}",
             "unpack.cl",
             "unpack",
@@ -53,18 +62,10 @@ def _conversions(random: np.random.Generator) -> Iterator[Case]:
             arguments={"samples": Buffer(packed), "count": u32(601), "out": output(wanted)},
             defines={"SAMPLE_TYPE": name.upper(), "WIDEN": widen, "STEPS": 4},
         )
-        yield Case(
-            f"unpack {name} to {'sc16' if widen else 'cf32'}, CPU shape",
-            "unpack_cpu.cl",
-            "unpack_run",
-            items=(3,),
-            group=(1,),
-            arguments={"samples": Buffer(packed), "count": u32(601), "out": output(wanted)},
-            defines={"SAMPLE_TYPE": name.upper(), "WIDEN": widen},
-        )
+        yield from _both_shapes(unpack, "unpack_cpu.cl", "unpack_run", 3, unpack.defines)
     matrices = random.integers(1, 2**30, (3, 5, 11, 2)).astype(u32)
     padded = np.pad(matrices, ((0, 0), (0, 2), (0, 8), (0, 0)))
-    yield Case(
+    pad = Case(
         "pad",
         "pad.cl",
         "pad",
@@ -78,19 +79,7 @@ def _conversions(random: np.random.Generator) -> Iterator[Case]:
         },
         defines={"BITS": "uint2", "GROUP_X": 8, "GROUP_Y": 4, "PER_ITEM_X": 2, "PER_ITEM_Y": 2},
     )
-    yield Case(
-        "pad, CPU shape",
-        "pad_cpu.cl",
-        "pad_rows",
-        items=(4,),
-        group=(1,),
-        arguments={
-            "matrices": Buffer(matrices),
-            "shapes": uints(5, 22, 7, 38),
-            "count": u32(3),
-            "padded": output(padded),
-        },
-    )
+    yield from _both_shapes(pad, "pad_cpu.cl", "pad_rows", 4, {}, shapes=uints(5, 22, 7, 38))
     values = np.array([np.nan, -np.inf, -101, -100, -99.3, -50.2, 27.5, 99, np.inf], f32)
     shades = np.array([0, 0, 0, 0, 1, 100, 255, 255, 255], np.uint8)
     yield Case(
@@ -116,7 +105,7 @@ def _extremes() -> Iterator[Case]:
     matrix[0], matrix[:, 2], matrix[:, 93] = -99, 99, -99
     matrix[2, 38], matrix[5, 9], matrix[3, 3], matrix[4, 50] = 7, 7, -5, -5
     noted = np.array([-5, 7, 3 * 101 + 3, 2 * 101 + 38], np.int32)  # Both begin a word, or a row.
-    yield Case(
+    first = Case(
         "minmax, first pass",
         "minmax.cl",
         "minmax_parts",
@@ -131,21 +120,7 @@ def _extremes() -> Iterator[Case]:
         },
         defines={"ELEMENT": "short", "IS_FLOAT": False, "GROUP": 32, "FOR_PEAKS": False},
     )
-    yield Case(
-        "minmax, first pass, CPU shape",
-        "minmax_cpu.cl",
-        "minmax_runs",
-        items=(1,),
-        group=(1,),
-        arguments={
-            "vectors": Buffer(matrix),
-            "vlen": u32(808),
-            "region": uints(104, 101, 6, 90),
-            "parts": u32(1),
-            "found": output(noted),
-        },
-        defines={"ELEMENT": "short", "IS_FLOAT": False, "GROUP": 1, "FOR_PEAKS": False},
-    )
+    yield from _both_shapes(first, "minmax_cpu.cl", "minmax_runs", 1, {**first.defines, "GROUP": 1})
     values = np.array([np.nan, 1, -3, 2, 0, 9, 9, -3], f32)
 
     def findings(*rows: tuple[float, float, int, int]) -> Array:
@@ -217,7 +192,7 @@ def _equalize(random: np.random.Generator) -> Iterator[Case]:
     nearest: dict[str, object] = {"GROUP": 64, "TRUNCATE": False}
     images = random.integers(40, 90, (3, 1003), np.uint8)
     counts = np.array([np.bincount(image, minlength=256) for image in images], np.int32)
-    yield Case(
+    counting = Case(
         "equalize, counting",
         "equalize.cl",
         "count_bytes",
@@ -232,6 +207,8 @@ def _equalize(random: np.random.Generator) -> Iterator[Case]:
         defines=nearest,
         least_c_version=(1, 1),
     )
+    on_cpu = {**nearest, "GROUP": 1}
+    yield from _both_shapes(counting, "equalize_cpu.cl", "count_run", 3, on_cpu)
     firsts = counts[np.arange(3), images.min(axis=1)][:, None]
     sums = np.maximum(counts.cumsum(axis=1) - firsts, 0).astype(f32)
     luts = np.rint(sums * (f32(255) / (1003 - firsts).astype(f32))).astype(np.uint8)
@@ -264,6 +241,7 @@ def _equalize(random: np.random.Generator) -> Iterator[Case]:
             defines=dict(defines),
             least_c_version=(1, 1),
         )
+    applied = output(np.take_along_axis(luts, images, 1))
     yield Case(
         "equalize, applying",
         "equalize.cl",
@@ -275,31 +253,25 @@ def _equalize(random: np.random.Generator) -> Iterator[Case]:
             "vlen": u32(1003),
             "count": u32(3),
             "luts": Buffer(luts),
-            "images": output(np.take_along_axis(luts, images, 1)),
+            "images": applied,
         },
         defines=nearest,
         least_c_version=(1, 1),
     )
-    on_cpu = {"GROUP": 1, "TRUNCATE": False}
-    given: dict[str, Given] = {"vectors": Buffer(images), "vlen": u32(1003), "parts": u32(1)}
-    yield Case(
-        "equalize, counting, CPU shape",
-        "equalize_cpu.cl",
-        "count_run",
-        items=(3,),
-        group=(1,),
-        arguments={**given, "part_counts": output(counts)},
-        defines=dict(on_cpu),
-    )
-    applied = output(np.take_along_axis(luts, images, 1))
     yield Case(
         "equalize, applying, CPU shape",
         "equalize_cpu.cl",
         "apply_lut_to_run",
         items=(6,),
         group=(1,),
-        arguments={**given, "parts": u32(2), "luts": Buffer(luts), "images": applied},
-        defines=dict(on_cpu),
+        arguments={
+            "vectors": Buffer(images),
+            "vlen": u32(1003),
+            "parts": u32(2),
+            "luts": Buffer(luts),
+            "images": applied,
+        },
+        defines=on_cpu,
     )
 
 
