@@ -61,7 +61,9 @@ class qa_lifetime(gr_unittest.TestCase):
             lambda: afterglow.power_spectrum(1e6),
             lambda: afterglow.minmax(2, outputs=("min",)),
         ]
-        for (owner, name, error), make in itertools.product(faults, makers):
+        # On a CPU device only the analyzer copies; the others compute in place.
+        copying = (cl, "enqueue_copy", cl.RuntimeError("DEVICE_NOT_AVAILABLE")), makers[0]
+        for (owner, name, error), make in (*itertools.product(faults, makers), copying):
             graph, block = gr.top_block(), make()
             block._log = mock.Mock()
             sink = blocks.null_sink(block.output_signature().sizeof_stream_item(0))
@@ -74,6 +76,7 @@ class qa_lifetime(gr_unittest.TestCase):
             self.assertEqual(block._log.error.call_count, 1)
             if hasattr(block, "snapshot"):
                 self.assertRaises(DeviceError, block.snapshot)
+                self.assertRaises(DeviceError, block._engine.set_time, 1.7e9)
 
     def test_200_restarts_under_a_busy_setter(self):
         graph, block = gr.top_block(), afterglow.analyzer(1e6, buffer_items=2**18)
@@ -185,11 +188,16 @@ class qa_lifetime(gr_unittest.TestCase):
             unpack, spectra = afterglow.unpack("sc16"), afterglow.power_spectrum(1e8)
             histogram = afterglow.histogram(1024, 1, outputs=("max",))
             spectra._worker.share = lambda *_: 70_001  # Enough not to be gathered first.
+            uploads, still_reading = [], spectra._worker.still_reading
+            spectra._worker.still_reading = lambda: (uploads.append(still_reading()), uploads[-1])[
+                1
+            ]
             seen.clear()
             found = Run(source_of(samples), unpack, spectra, histogram).port(width=1024)
         wanted = plain_spectra((samples / 32768).view(complex)[:, 0])
         self.assertLess(np.quantile(abs(found - wanted), 0.9999), 0.02)
         self.assertGreater(np.mean(seen), 0.6)  # Seams are copies, and so are staged.
+        self.assertTrue(any(event is not None for event in uploads))
         self.assertEqual(pinning._pins, {})
 
 

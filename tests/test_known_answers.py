@@ -13,7 +13,6 @@ from gr_afterglow.offline.survey import execution
 from gr_afterglow.offline.survey.work import Job
 from gr_afterglow.opencl import device
 from gr_afterglow.opencl.device import Device, matching_devices
-from gr_afterglow.opencl.kernel_source import kernel_folder
 from gr_afterglow.opencl.ops import launch
 from gr_afterglow.opencl.ops.launch import is_cpu_shaped
 from support import in_calls, noise, plain_spectra, tone
@@ -123,11 +122,6 @@ def test_a_fault_in_any_kernel_of_the_pipeline_is_found(old, new, cause):
         (ga.Unpack, ("cu8",), "127.5f", "128.0f"),
         (ga.Unpack, ("sc8", "sc16"), "(uint)x.y << 16", "(uint)x.x << 16"),
         (ga.Pad, ((3, 5), (4, 8)), "from[x * GROUP_X] : (BITS)0", "from[x * GROUP_X] : (BITS)1"),
-        (ga.Histogram, (100, 5), "lowest = lower(db, lowest)", "lowest = db"),
-        (ga.Unpack, ("sc8", "sc16"), "? 128 : 0", "? 128 : 1"),
-        (ga.Pad, ((3, 5), (4, 8)), "to[at] = 0", "to[at] = 1"),
-        (ga.Equalize, (1000,), "counts[0][bytes[at]]++", ""),
-        (ga.MinMax, (1000,), "higher(highs[1], highs[0])", "lower(highs[1], highs[0])"),
         (ga.Quantize, (), "+ 0.5f", "+ 1.5f"),
         (ga.Equalize, (1000,), "(ulong)255 << 55", "(ulong)250 << 55"),
         (ga.MinMax, (1000,), "high_at(mine)++", "high_at(mine) += 0"),
@@ -135,15 +129,30 @@ def test_a_fault_in_any_kernel_of_the_pipeline_is_found(old, new, cause):
     ],
 )
 def test_every_stage_is_checked(stage, arguments, old, new):
-    sound, odd = miscompiling(), miscompiling((old, new))
-    if not any(old in file.read_text() for file in kernel_folder().glob("*_cpu.cl")):
-        sound.cpu_lanes = odd.cpu_lanes = 1  # With one lane, a CPU takes the GPU's shape.
-    elif not is_cpu_shaped(sound):
-        pytest.skip("this device does not run the stages in a CPU's shape")
+    sound, odd = (
+        device.limited(cpu_lanes=1) for device in (miscompiling(), miscompiling((old, new)))
+    )
     stage(*arguments, device=sound)
-    # A fault in a CPU's shape leaves the other to fall back on, and that warning is raised here.
-    with pytest.raises((DeviceError, ga.AfterglowWarning), match="Odd gives wrong answers"):
+    with pytest.raises(DeviceError, match="Odd gives wrong answers"):
         stage(*arguments, device=odd)
+
+
+@pytest.mark.parametrize(
+    ("stage", "arguments", "old", "new"),
+    [
+        (ga.Histogram, (100, 5), "lowest = lower(db, lowest)", "lowest = db"),
+        (ga.Unpack, ("sc8", "sc16"), "? 128 : 0", "? 128 : 1"),
+        (ga.Pad, ((3, 5), (4, 8)), "to[at] = 0", "to[at] = 1"),
+        (ga.Equalize, (1000,), "counts[0][bytes[at]]++", ""),
+        (ga.MinMax, (1000,), "higher(highs[1], highs[0])", "lower(highs[1], highs[0])"),
+    ],
+)
+def test_a_stage_that_is_wrong_in_a_cpus_shape_takes_the_other(stage, arguments, old, new):
+    if not is_cpu_shaped(miscompiling()):
+        pytest.skip("this device does not run the stages in a CPU's shape")
+    stage(*arguments, device=miscompiling())
+    with pytest.warns(ga.AfterglowWarning, match="Odd gives wrong answers.*using a safer plan"):
+        stage(*arguments, device=miscompiling((old, new)))
 
 
 def test_a_pass_is_remembered_for_that_driver_and_those_kernels(monkeypatch, cli):

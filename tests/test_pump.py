@@ -168,7 +168,7 @@ def test_a_worker_can_hold_the_last_item_and_is_told_how_long_it_was_idle():
     scheduler = Scheduler(worker)
     scheduler.call(10)
     scheduler.run_dry()
-    assert worker.calls == [9, 1] and dry == [pytest.approx(0.5, abs=Worker.longest_wait)]
+    assert worker.calls == [9, 1] and len(dry) == 1 and 0.5 <= dry[0] <= 0.5 + Worker.longest_wait
 
 
 def test_it_takes_no_more_than_the_outputs_room_or_the_workers_share():

@@ -179,7 +179,7 @@ class StreamEngine(Generic[_S, _P]):
     def set_time(self, seconds: float, suspect: bool = False) -> Jump | None:
         """`suspect` says that the source has hinted at a gap here."""
         seconds = checks.number("time", seconds, -1e11, 1e11)
-        with self.guard.lock:
+        with self.working():
             jump = self.timeline.jump(self.samples, seconds, suspect)
             if jump:
                 self.mark_gap(jump.lost_samples, ends_frame=True)

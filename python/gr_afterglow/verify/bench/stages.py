@@ -181,8 +181,11 @@ def equalize_trial(device: Device, size: int) -> StageTrial:
     return StageTrial("equalize", images, out, lambda x, out: stage(x, out=out), theirs, "OpenCV")
 
 
+def _resident_size(device: Device) -> int:
+    return 2**25 if device.type == "cpu" else min(2**29, device.max_allocation // 8)
+
+
 def _resident_figures(device: Device, seconds: float, copy: float) -> Iterator[Figure]:
-    size = 2**25 if device.type == "cpu" else min(2**29, device.max_allocation // 8)
     queue, shapes = device.queue(), (500, 500, 512, 512)
     pad: PadOp | CpuPadOp
     if is_cpu_shaped(device):
@@ -194,7 +197,7 @@ def _resident_figures(device: Device, seconds: float, copy: float) -> Iterator[F
         (unpack_trial, UnpackOp(device, queue, "sc16", widen=False)),
         (pad_trial, pad),
     ):
-        trial = make(device, size)
+        trial = make(device, _resident_size(device))
         items, right, is_minmax = trial.items, trial.out, make is minmax_trial
         found = np.empty(len(items), result_dtype("float32")) if is_minmax else np.empty_like(right)
         rate = _on_device(device, queue, op, items, [found], seconds)
@@ -204,13 +207,17 @@ def _resident_figures(device: Device, seconds: float, copy: float) -> Iterator[F
         traffic = rate * (1 + found.nbytes / items.nbytes)
         yield Figure(f"{trial.name} on the device, read + written", traffic, "B/s", {"copy": copy})
 
-    images = (_bytes(size) // 3).reshape(-1, 2048**2)
+
+def _resident_equalize(device: Device, seconds: float, peer: dict[str, float]) -> Figure:
+    trial, queue = equalize_trial(device, _resident_size(device)), device.queue()
+    images, found = trial.items, np.empty_like(trial.items)
     tables = [np.empty((len(images), 256), dtype) for dtype in (np.uint8, np.int32)]
-    found, equalize = np.empty_like(images), EqualizeOp(device, queue, 2048**2, truncate=False)
-    rate = _on_device(device, queue, equalize, images, [found, *tables], seconds)
-    if not np.array_equal(found, Equalize(2048**2, device=device)(images).image):
+    op = EqualizeOp(device, queue, 2048**2, truncate=False)
+    rate = _on_device(device, queue, op, images, [found, *tables], seconds)
+    trial.theirs(images, trial.out)
+    if not np.array_equal(found, trial.out):
         raise DeviceError("equalize gave a wrong result")
-    yield Figure("equalize on the device, input", rate, "B/s")
+    return Figure("equalize on the device, input", rate, "B/s", peer)
 
 
 def stage_figures(device: Device, seconds: float) -> Iterator[Figure]:
@@ -223,6 +230,9 @@ def stage_figures(device: Device, seconds: float) -> Iterator[Figure]:
     for make in (power_spectrum_trial, histogram_trial):
         yield _from_the_host(make(device, size // 4), seconds)
     try:
-        yield _from_the_host(equalize_trial(device, size), seconds)
+        fed = _from_the_host(equalize_trial(device, size), seconds)
     except ImportError:
         yield Figure("equalize", None, "B/s", note="OpenCV, its peer and check, is not installed")
+        return
+    yield fed
+    yield _resident_equalize(device, seconds, fed.beside)
