@@ -1,4 +1,5 @@
-// gr_afterglow._native: copies and file reads on several threads, with the GIL released.
+// gr_afterglow._native: copies and file reads on several threads, with the GIL released, and
+// mappings of files.
 //
 // Arrays come as py::buffer. With pybind11 2.10, py::array_t misreads numpy 2's arrays.
 
@@ -12,6 +13,8 @@
 #include <system_error>
 #include <thread>
 #include <vector>
+
+#include "mapping.h"
 
 namespace py = pybind11;
 
@@ -95,4 +98,11 @@ PYBIND11_MODULE(_native, module)
 {
     module.def("copy", &copy, "Copies one array of bytes to another.");
     module.def("read", &read_file, "Fills an array of bytes from a file; returns the count read.");
+
+    using mapping::Mapping;
+    py::class_<Mapping>(module, "Mapping", py::buffer_protocol())
+        .def(py::init<int, long long, size_t>())
+        .def("__bool__", &Mapping::exists)
+        .def_property_readonly("is_lost", &Mapping::is_lost)
+        .def_buffer([](const Mapping& own) { return py::buffer_info(own.data(), own.size()); });
 }

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import gr_afterglow
-from gr_afterglow.frontends.cli import main
+from gr_afterglow.frontends.cli.commands import main
 from gr_afterglow.opencl.device import matching_devices
 from support import NO_RECORDINGS, RECORDINGS
 

@@ -42,7 +42,7 @@ def test_the_command_refuses_an_old_package_in_one_line(
     code = f"""
 import sys, {attribute.rpartition(".")[0]}
 {attribute} = {found!r}
-from gr_afterglow.frontends.cli import main
+from gr_afterglow.frontends.cli.commands import main
 sys.exit(main({arguments!r}))
 """
     done, needed = run_python("-c", code, cwd=tmp_path), versions.OLDEST[package]

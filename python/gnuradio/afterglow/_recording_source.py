@@ -30,7 +30,7 @@ _runs = random.SystemRandom()
 
 
 class recording_source(Block):
-    """Plays SigMF, WAV or raw samples, as fast as they are taken. "-" is standard input.
+    """Plays a recording of any kind, as fast as they are taken. "-" is standard input.
 
     Output:
         Packed samples of `output_type`. The first sample, and the first after each retune or gap,
@@ -71,12 +71,16 @@ class recording_source(Block):
             raise
         super().__init__("recording_source", [], [signature_of(SAMPLE_TYPES[self.output_type])])
         self.samp_rate, self.center_freq = recording.samp_rate, recording.center_freq
-        """Each is None where unknown."""
+        """Those of the first sample. Each is None where unknown."""
         self._recording, self._repeat = recording, bool(repeat)
         weakref.finalize(self, recording.close)
         self._source = RecordingSource(recording, self._stretches)
         if recording.guesses:
             self._log.info(f"guessed {'; '.join(recording.guesses)}")
+        if recording.overridden:
+            self._log.info(
+                f"overriding the header, which gives {' and '.join(recording.overridden)}"
+            )
         self._capture, self._has_looped = Capture(0), False
 
     def pace(self) -> tuple[float | None, float]:
@@ -140,7 +144,7 @@ class recording_source(Block):
                 self._mark(chunk, first)
 
     def _tag_beginning(self, chunk: Chunk, lost: int | None) -> None:
-        capture, rate = self._capture, self.samp_rate
+        capture, rate = self._capture, self._capture.samp_rate
         values = {"rx_rate": rate, "rx_freq": capture.center_freq}
         tags = {key: pmt.from_double(value) for key, value in values.items() if value is not None}
         if capture.time is not None and (time := self._time_at(chunk.position)) is not None:
@@ -151,11 +155,11 @@ class recording_source(Block):
 
     def _time_at(self, position: int) -> float | None:
         """Since the epoch, or else since the start of the recording."""
-        capture, rate = self._capture, self.samp_rate
+        capture, rate = self._capture, self._capture.samp_rate
         if not rate:
             return capture.time if position == capture.start else None
         return (
-            position / rate
+            self._recording.seconds_at(position)
             if capture.time is None
             else capture.time + (position - capture.start) / rate
         )
@@ -167,7 +171,7 @@ class recording_source(Block):
         marker = Marker(
             run=self._run,
             offset=self._written + index,
-            samp_rate=self.samp_rate,
+            samp_rate=self._capture.samp_rate,
             center_freq=self._capture.center_freq,
             lost_before=lost,
             time=self._time_at(chunk.position + index),

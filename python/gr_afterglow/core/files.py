@@ -3,8 +3,9 @@
 import json
 import os
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -16,6 +17,34 @@ AROUND_THE_TEXT = "\ufeff\0\x1a"
 """What editors leave at the ends of a file: a second byte order mark, padding, DOS's end mark."""
 
 _being_written: set[Path] = set()
+_inputs: dict[object, set[tuple[int, int]]] = {}
+"""For each caller of `protected`, its files' devices and inodes."""
+
+
+def _identities(files: Iterable[PathLike | int]) -> set[tuple[int, int]]:
+    """The same through any link. Only regular files can be replaced."""
+    found = set()
+    for file in files:
+        with suppress(OSError, ValueError):
+            if stat.S_ISREG((status := os.stat(file)).st_mode):
+                found.add((status.st_dev, status.st_ino))
+    return found
+
+
+@contextmanager
+def protected(files: Iterable[PathLike | int]) -> Iterator[None]:
+    """Meanwhile, no output may replace these, which are paths or descriptors."""
+    _inputs[key := object()] = _identities(files)
+    try:
+        yield
+    finally:
+        del _inputs[key]
+
+
+def _refuse_an_input(path: PathLike) -> None:
+    own = _identities([path])
+    if any(own & inputs for inputs in list(_inputs.values())):
+        raise InputError(f"cannot write {path}: it is also an input")
 
 
 def remove_partial_files() -> None:
@@ -44,6 +73,7 @@ def check_writable(path: PathLike) -> None:
     """Refuses an output path now, so that no work is done for nothing."""
     if _is_stream(Path(path)):
         return
+    _refuse_an_input(path)
     target = Path(os.path.realpath(path))
     if target.is_dir() or os.fspath(path).endswith(os.sep):
         raise InputError(f"cannot write {path}: it is a folder")
@@ -57,17 +87,23 @@ def check_writable(path: PathLike) -> None:
 @contextmanager
 def whole_file(path: PathLike) -> Iterator[IO[bytes]]:
     """Writes under a hidden name, and renames only if the block ends without an error."""
-    if _is_stream(Path(path)):  # Renaming onto /dev/null would replace it.
-        with open(path, "wb") as stream:
-            yield stream
-        return
-    target = Path(os.path.realpath(path))
-    with partial_file(target) as partial:
-        with partial.open("xb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(target)
+    _refuse_an_input(path)
+    try:
+        if _is_stream(Path(path)):  # Renaming onto /dev/null would replace it.
+            with open(path, "wb") as stream:
+                yield stream
+            return
+        target = Path(os.path.realpath(path))
+        with partial_file(target) as partial:
+            with partial.open("xb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(target)
+    except OSError as error:
+        if error.errno:  # A full disk's error names no file, and others the hidden one.
+            error.filename = os.fspath(path)
+        raise
 
 
 def decode_text(raw: bytes, errors: str) -> str:

@@ -1,8 +1,7 @@
-"""Threaded copies and file reads, from the compiled extension."""
+"""Threaded copies, file reads and mappings, from the compiled extension."""
 
 import importlib
 import io
-import mmap
 import os
 import threading
 from collections.abc import Iterator
@@ -63,11 +62,13 @@ def copy(target: Array, source: Array) -> None:
         _extension.copy(target, source, _threads(len(source)))
 
 
-def mapped(descriptor: int, offset: int, count: int) -> Array:
-    """Bytes that a file is known to have, with no copy."""
-    lead = offset % mmap.ALLOCATIONGRANULARITY
-    pages = mmap.mmap(descriptor, lead + count, access=mmap.ACCESS_READ, offset=offset - lead)
-    return np.frombuffer(pages, np.uint8, count, lead)
+def mapped(descriptor: int, offset: int, count: int) -> Any:
+    """A buffer of a file's bytes, or None where that cannot be had.
+
+    If the file is cut short, they turn to zeros and its `is_lost` is true. Python's own mmap would
+    end the process.
+    """
+    return (_extension and _extension.Mapping(descriptor, offset, count)) or None
 
 
 def read(descriptor: int, offset: int, target: Array) -> int:

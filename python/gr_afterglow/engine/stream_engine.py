@@ -45,6 +45,8 @@ class Stretch(Protocol):
     def lost_before(self) -> int | None: ...
     @property
     def retuned(self) -> bool: ...
+    @property
+    def elapsed(self) -> float | None: ...
 
 
 class StreamEngine(Generic[_S, _P]):
@@ -171,6 +173,8 @@ class StreamEngine(Generic[_S, _P]):
         """Seeks to a stretch of a recording, and notes the gap or the retune before it."""
         with self.working():
             self.seek(stretch.start, stretch.time)
+            if stretch.time is None and stretch.elapsed is not None:
+                self.timeline.set_undated(stretch.start, stretch.elapsed)
             if stretch.lost_before is not None:
                 self._count_gap(stretch.lost_before)
             if stretch.retuned:

@@ -35,6 +35,7 @@ class EngineHub(Hub):
     def __init__(self, engine: AnalyzerEngine[Settings], trigger: TriggerWatcher) -> None:
         super().__init__(engine.device.name)
         self.engine, self.trigger = engine, trigger
+        self.good_spectra = 0
         self._time_is_absolute, self._has_news = False, True
         # Two threads, so that the picture goes on while kernels for a new size are built.
         self._commander = ThreadPoolExecutor(1, "afterglow-commands")
@@ -69,6 +70,7 @@ class EngineHub(Hub):
             self._publish_rows(
                 frames.settings, frames[statistic], timeline.time_at(first), begins, ends
             )
+            self.good_spectra += int(frames.spectra.sum())
             self.bad_spectra += int(frames.bad_spectra.sum())
             self._has_news = True
         self._publish_events(events)

@@ -7,7 +7,7 @@ import time
 from gr_afterglow.core.errors import describe
 from gr_afterglow.sources.recordings.health import Health
 from gr_afterglow.sources.recordings.recording import BLOCK_BYTES, Recording
-from gr_afterglow.sources.source import Chunk, RecordingSource, Source, axis_center
+from gr_afterglow.sources.source import Chunk, RecordingSource, Source, tuning_of
 
 from .engine_hub import EngineHub
 
@@ -49,6 +49,12 @@ class Player:
     def seek(self, sample: int) -> None:
         if self.seekable and self.end is not None:
             self._seeks.put(min(max(sample, self.first), self.end - 1))
+
+    def seconds_at(self, sample: int) -> float:
+        """Where the recording has no rate, by the one that paces it."""
+        if self._recording.samp_rate:
+            return self._recording.seconds_at(sample)
+        return sample / self._hub.settings.samp_rate
 
     def _run(self) -> None:
         try:
@@ -94,7 +100,7 @@ class Player:
     def _feed(self, chunk: Chunk, wait: bool) -> None:
         engine = self._hub.engine
         if chunk.begins:
-            engine.configure(center_freq=axis_center(self._recording, chunk.begins))
+            engine.configure(**tuning_of(chunk.begins))
             engine.begin_stretch(chunk.begins)
         self.health.add(chunk.samples)
         engine.feed(chunk.samples)

@@ -20,7 +20,13 @@ from gr_afterglow.results.snapshot import Snapshot
 from gr_afterglow.results.waterfall import Waterfall, most_rows
 from gr_afterglow.sources.recordings.health import Health
 from gr_afterglow.sources.recordings.recording import Recording, warn
-from gr_afterglow.sources.source import RecordingSource, Stretches, axis_center, too_short
+from gr_afterglow.sources.source import (
+    RecordingSource,
+    Stretches,
+    no_good_spectrum,
+    too_short,
+    tuning_of,
+)
 
 MAX_TUNINGS = 4096
 _UPLOAD_BYTES = 2**26
@@ -29,7 +35,7 @@ _FINE_RANGE_DB = 320
 
 @dataclass
 class Tuning:
-    """The results for one centre frequency."""
+    """The results for one centre frequency and rate."""
 
     center_freq: float | None
     samples: int
@@ -90,10 +96,17 @@ class Analysis:
         trigger: TriggerSettings | None,
     ) -> None:
         self._recording, self._statistic = recording, statistic
-        self._by_center: dict[float | None, Stretches] = {}
+        by_tuning: dict[tuple[float | None, float | None], Stretches] = {}
         for capture, end in stretches:
-            self._by_center.setdefault(capture.center_freq, []).append((capture, end))
-        if len(self._by_center) > MAX_TUNINGS:
+            by_tuning.setdefault((capture.center_freq, capture.samp_rate), []).append(
+                (capture, end)
+            )
+        self.visits = list(by_tuning.values())
+        """The stretches of each tuning."""
+        self.bad_spectra = 0
+        if not stretches:
+            raise too_short(recording, 0, settings)
+        if len(self.visits) > MAX_TUNINGS:
             raise InputError(f"{recording.name}: it has over {MAX_TUNINGS} tunings")
         self.samples, frame = None, settings.frame_spectra if recording.samp_rate else 16
         if recording.samples is not None:
@@ -129,30 +142,35 @@ class Analysis:
         return self._trigger.captures_lost if self._trigger else 0
 
     def tunings(self, progress: Callable[[int], object]) -> Iterator[Tuning]:
-        """Those long enough for a spectrum, in the order in which they first occur."""
-        found = False
-        for center, stretches in self._by_center.items():
-            tuning = self._analyze(center, stretches, progress)
-            if tuning.snapshot.spectra or tuning.snapshot.bad_spectra:
+        """Those with a good spectrum, in the order in which they first occur."""
+        found, name = False, self._recording.name
+        for stretches in self.visits:
+            tuning = self._analyze(stretches, progress)
+            which = f"the tuning at {tuning.center_freq} Hz"
+            self.bad_spectra += tuning.snapshot.bad_spectra
+            if tuning.snapshot.spectra:
                 found = True
                 yield tuning
+            elif tuning.snapshot.bad_spectra:
+                if len(self.visits) > 1:
+                    warn(name, f"{which} has no good spectrum, and is left out")
             elif self.samples is None:
                 raise too_short(self._recording, tuning.samples, self._main.settings)
             else:
                 needed = "--settle and a window" if tuning.snapshot.settling_samples else "a window"
-                warn(self._recording.name, f"the tuning at {center} Hz is shorter than {needed}")
+                warn(name, f"{which} is shorter than {needed}")
+        if not found and self.bad_spectra:
+            raise no_good_spectrum(name)
         if not found:
-            raise InputError(f"{self._recording.name}: --settle leaves less than one window")
-        self._health.report(self._recording.name)
+            raise InputError(f"{name}: --settle leaves less than one window")
+        self._health.report(self._recording)
 
-    def _analyze(
-        self, center: float | None, stretches: Stretches, progress: Callable[[int], object]
-    ) -> Tuning:
+    def _analyze(self, stretches: Stretches, progress: Callable[[int], object]) -> Tuning:
         main, recording = self._main, self._recording
         waterfall, samples = Waterfall(main.settings.fft_size, self._statistic), 0
         events: list[Event] = []
         for engine in self._engines:
-            engine.configure(center_freq=axis_center(recording, stretches[0][0]))
+            engine.configure(**tuning_of(stretches[0][0]))
             engine.reset()
         for chunk in RecordingSource(recording, stretches).chunks(self._buffer):
             self._health.add(chunk.samples)
@@ -174,4 +192,5 @@ class Analysis:
         snapshot = main.snapshot()
         fine = self._fine.snapshot() if self._fine else snapshot
         mask = self._trigger.mask_db if self._trigger else None
+        center = stretches[0][0].center_freq
         return Tuning(center, samples, snapshot, fine, waterfall, events, mask)

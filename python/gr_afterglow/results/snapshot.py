@@ -1,10 +1,11 @@
 """An analyzer's totals: measured, merged, saved and loaded."""
 
+import io
 import json
 import math
 import zipfile
-import zlib
 from dataclasses import dataclass, fields
+from typing import IO
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings, real_differences
 from gr_afterglow.core.settings.declaring import declarations
 from gr_afterglow.core.settings.effects import IN_PLACE
+from gr_afterglow.core.units import printable
 
 from . import measurements
 from .frames import Totals
@@ -117,21 +119,26 @@ class Snapshot(Totals):
         settings["decay"] = None if settings["decay"] == math.inf else settings["decay"]
         arrays = {field.name: getattr(self, field.name) for field in fields(self)}
         arrays.update(freq_hz=self.freq_hz, settings=json.dumps(settings))
+        # Through memory: on a full disk, numpy leaves its zip open, to fail again when collected.
+        np.savez_compressed(
+            packed := io.BytesIO(), format_version=FORMAT_VERSION, **arrays, **extra
+        )
         with whole_file(path) as file:
-            np.savez_compressed(file, format_version=FORMAT_VERSION, **arrays, **extra)
+            file.write(packed.getbuffer())
 
     @classmethod
     def load(cls, path: PathLike) -> "Snapshot":
         try:
             with open(path, "rb") as file:
-                if not zipfile.is_zipfile(file):
-                    raise ValueError("it is not an npz file")
-                file.seek(0)
-                return cls._from_arrays(np.load(file, allow_pickle=False))
+                try:
+                    return cls._from_arrays(_checked_npz(file))
+                except Exception as error:  # zipfile and numpy raise many kinds for damage.
+                    cause = printable(error) or type(error).__name__
+                    raise InputError(
+                        f"{path} is not a snapshot that can be read: {cause}"
+                    ) from error
         except OSError as error:
             raise InputError(f"cannot read {path}: {error.strerror or error}") from error
-        except (KeyError, TypeError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-            raise InputError(f"{path} is not a snapshot that can be read: {error}") from error
 
     @classmethod
     def _from_arrays(cls, stored: "np.lib.npyio.NpzFile") -> "Snapshot":
@@ -143,9 +150,24 @@ class Snapshot(Totals):
         arrays = {name: stored[name] for name in _TRACES + _IMAGES}
         for name, values in arrays.items():
             shape = (settings.levels, settings.bins) if name in _IMAGES else (settings.bins,)
-            if values.shape != shape:
-                raise ValueError(f"{name} has the shape {values.shape}")
+            if values.shape != shape or values.dtype.kind not in "fiu":
+                raise ValueError(f"{name} is {values.dtype} of the shape {values.shape}")
         counts = {name: int(stored[name]) for name in ("spectra", "bad_spectra")}
         # The first release did not store these.
         counts |= {name: int(stored[name]) for name in _LOSSES if name in stored.files}
         return cls(**arrays, **counts, settings=settings)  # type: ignore[arg-type]
+
+
+def _checked_npz(file: IO[bytes]) -> "np.lib.npyio.NpzFile":
+    if not zipfile.is_zipfile(file):
+        raise ValueError("it is not an npz file")
+    # numpy stops where an array's header says, which can be before the checksum is tested.
+    with zipfile.ZipFile(file) as archive:
+        if damaged := archive.testzip():
+            raise ValueError(f"{damaged} is damaged")
+        # numpy writes none. A damaged length makes the entries that follow into one.
+        if any(member.comment for member in archive.infolist()):
+            raise ValueError("its list of arrays is damaged")
+    file.seek(0)
+    stored: np.lib.npyio.NpzFile = np.load(file, allow_pickle=False)
+    return stored

@@ -82,8 +82,9 @@ class _SceneStorage(Storage):
     def __init__(self) -> None:
         self._made: dict[int, Array] = {}
 
-    def read(self, offset: int, count: int, into: Array | None = None) -> Array:
-        return np.concatenate(list(self._slots(offset, count)))[offset % (8 * _SLOT) :][:count]
+    def fill(self, offset: int, target: Array) -> None:
+        slots = np.concatenate(list(self._slots(offset, len(target))))
+        target[:] = slots[offset % (8 * _SLOT) :][: len(target)]
 
 
 def open_scene() -> Recording:

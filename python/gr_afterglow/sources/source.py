@@ -1,8 +1,9 @@
 """A source yields chunks of samples, and says where in the signal each is."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Protocol
 
 from gr_afterglow.core.errors import InputError
@@ -39,12 +40,15 @@ class RecordingSource:
         self._done = 0
 
     def read(self, most: int, into: Array | None = None) -> Chunk | None:
+        return self._next(most, partial(self._recording.read, into=into))
+
+    def _next(self, most: int, read: Callable[[int, int], Array]) -> Chunk | None:
         if not self._ahead:
             return None
         capture, end = self._ahead[0]
         position = capture.start + self._done
         count = most if end is None else min(most, end - position)
-        samples = self._recording.read(position, count, into)
+        samples = read(position, count)
         begins = capture if len(samples) and not self._done else None
         self._done += len(samples)
         # A pipe knows its length only once it has ended.
@@ -56,9 +60,12 @@ class RecordingSource:
         return Chunk(samples, position, begins, ends)
 
     def chunks(self, into: Array | None = None) -> Iterator[Chunk]:
-        """As fast as they can be read. With `into`, each may overwrite the one before."""
-        while chunk := self.read(self._recording.block_size(into), into):
+        """As fast as they can be read. Each is good only until the next is asked for."""
+        recording = self._recording
+        read = recording.lend if into is None else partial(recording.read, into=into)
+        while chunk := self._next(recording.block_size(into), read):
             yield chunk
+            recording.check_lent()
 
 
 def settings_for(recording: Recording, **keywords: Any) -> Settings:
@@ -69,8 +76,18 @@ def settings_for(recording: Recording, **keywords: Any) -> Settings:
     return Settings.from_keywords(samp_rate=rate, input_type=kind, **keywords)
 
 
-def axis_center(recording: Recording, capture: Capture) -> float:
-    return (capture.center_freq or 0.0) if recording.samp_rate else 0.0
+def tuning_of(capture: Capture) -> dict[str, float]:
+    """The settings that put its spectra on their axis."""
+    if not capture.samp_rate:
+        return {"center_freq": 0.0}
+    return {"center_freq": capture.center_freq or 0.0, "samp_rate": capture.samp_rate}
+
+
+def no_good_spectrum(name: str) -> InputError:
+    return InputError(
+        f"{name}: every spectrum is bad (NaN, Inf or over +200 dBFS), "
+        "so the sample type is probably wrong"
+    )
 
 
 def too_short(recording: Recording, samples: int, settings: Settings) -> InputError:

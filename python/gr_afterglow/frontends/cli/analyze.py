@@ -2,15 +2,15 @@
 
 import argparse
 import json
-import os
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
-from gr_afterglow.core.errors import InputError, SettingsError
-from gr_afterglow.core.files import check_writable
+from gr_afterglow.core.errors import SettingsError
+from gr_afterglow.core.files import protected
+from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.trigger import Capturing, Rules, TriggerSettings
 from gr_afterglow.core.settings.viewing import WaterfallRows
@@ -23,12 +23,12 @@ from gr_afterglow.sources.recordings.recording import Recording
 from gr_afterglow.sources.source import settings_for
 
 from . import options as shared
-from . import say
+from .commands import say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group(required=True)
-    source.add_argument("file", nargs="?", metavar="FILE", help="SigMF, WAV or raw; - for stdin")
+    source.add_argument("file", nargs="?", metavar="FILE", help="a recording; - for stdin")
     source.add_argument("--demo", action="store_true", help="the demo scene instead of a file")
     shared.add_recording(parser)
     shared.add_settings(parser)
@@ -62,20 +62,20 @@ def _trigger(options: argparse.Namespace, recording: Recording) -> TriggerSettin
     return TriggerSettings.pop_from({**keywords, "mask_db": shared.mask_from(options.mask)})
 
 
-def _check_outputs(options: argparse.Namespace) -> None:
-    taken = {os.path.realpath(path) for path in (options.file, options.mask) if path}
-    for path in filter(None, (options.npz, options.png, options.events)):
-        check_writable(path)
-        if os.path.realpath(path) in taken and not Path(path).is_char_device():
-            raise InputError(f"cannot write {path}: it is also an input, or another output")
-        taken.add(os.path.realpath(path))
+def _check_outputs(options: argparse.Namespace, tunings: int) -> None:
+    later = [
+        _numbered(path, number)
+        for path in filter(None, (options.npz, options.png))
+        for number in range(2, tunings + 1)
+    ]
+    shared.check_outputs(options.npz, options.png, options.events, *later)
 
 
 def run(options: argparse.Namespace) -> int:
-    _check_outputs(options)
+    _check_outputs(options, 1)
     if not 0 <= options.peaks <= 1024:
         raise SettingsError(f"--peaks must be from 0 to 1024, not {options.peaks}")
-    with shared.open_and_describe(options) as recording:
+    with shared.open_and_describe(options) as recording, protected(filter(None, [options.mask])):
         analysis = Analysis(
             recording,
             recording.stretches(*shared.span_of(recording, options)),
@@ -85,6 +85,7 @@ def run(options: argparse.Namespace) -> int:
             fine=bool(options.png) and None in (options.ref_level, options.range_db),
             trigger=_trigger(options, recording),
         )
+        _check_outputs(options, len(analysis.visits))  # Now that the inputs are known.
         reports, events = [], list[Event]()
         with tqdm(
             total=analysis.samples, unit="S", unit_scale=True, leave=False, disable=None
@@ -95,9 +96,11 @@ def run(options: argparse.Namespace) -> int:
                 reports.append(_report(tuning, recording, signals))
                 events += tuning.events
                 if options.npz:
-                    rate, rows = tuning.snapshot.settings.samp_rate, tuning.waterfall
+                    rows = tuning.waterfall
                     path = _numbered(options.npz, number)
-                    tuning.snapshot.save(path, waterfall_db=rows.db, waterfall_s=rows.begins / rate)
+                    tuning.snapshot.save(
+                        path, waterfall_db=rows.db, waterfall_s=_seconds(recording, rows.begins)
+                    )
                 if options.png:
                     _draw(
                         _numbered(options.png, number), tuning, signals, recording, device, options
@@ -123,6 +126,10 @@ def _numbered(path: str, number: int) -> Path:
     return given if number == 1 else given.with_stem(f"{given.stem}-{number}")
 
 
+def _seconds(recording: Recording, samples: Array) -> Array:
+    return np.array([recording.seconds_at(sample) for sample in samples.tolist()], float)
+
+
 def _report(
     tuning: Tuning, recording: Recording, signals: list[dict[str, float]]
 ) -> dict[str, Any]:
@@ -138,6 +145,8 @@ def _report(
             each["freq_hz"] = None
     return {
         "center_freq": tuning.center_freq,
+        "samp_rate": snapshot.settings.samp_rate if recording.samp_rate else None,
+        "rbw_hz": snapshot.rbw_hz if recording.samp_rate else None,
         "samples": tuning.samples,
         "spectra": snapshot.spectra,
         "bad_spectra": snapshot.bad_spectra,
@@ -155,11 +164,10 @@ def _summary(
     settings = any_tuning.snapshot.settings
     return {
         **max(reports, key=lambda report: report["peak"]["db"]),
-        **{key: sum(r[key] for r in reports) for key in ("samples", "spectra", "bad_spectra")},
+        **{key: sum(r[key] for r in reports) for key in ("samples", "spectra")},
+        "bad_spectra": analysis.bad_spectra,
         **vars(analysis.losses),
         "format": recording.input_type,
-        "samp_rate": recording.samp_rate,
-        "rbw_hz": settings.rbw_hz if recording.samp_rate else None,
         "fft_size": settings.fft_size,
         "unit": settings.unit,
         "device": analysis.device.name,
@@ -168,13 +176,14 @@ def _summary(
 
 
 def _as_text(summary: dict[str, Any], recording: Recording) -> str:
-    def place(peak: dict[str, Any]) -> str:
+    def place(peak: dict[str, Any], report: dict[str, Any]) -> str:
         if peak["freq_hz"] is None:
             return f"{peak['bin'] / summary['fft_size']:+.5f} cycles per sample"
-        step = summary["samp_rate"] / summary["fft_size"]
+        step = report["samp_rate"] / summary["fft_size"]
         return engineering(round(peak["freq_hz"], 2 - int(np.log10(step))), "Hz", 11)
 
-    rate, unit = summary["samp_rate"], summary["unit"]
+    rate_changes = len({report["samp_rate"] for report in summary["tunings"]}) > 1
+    rate, unit = None if rate_changes else summary["samp_rate"], summary["unit"]
     lines = [
         f"{printable(recording.name)}: {summary['samples']:,} {summary['format']} samples"
         + (f" at {engineering(rate, 'S/s', 9)}" if rate else ""),
@@ -185,11 +194,19 @@ def _as_text(summary: dict[str, Any], recording: Recording) -> str:
     for report in summary["tunings"]:
         if report["center_freq"] is not None:
             lines.append(f"centre {engineering(report['center_freq'], 'Hz', 10)}")
+        if rate_changes:
+            own, rbw = (
+                engineering(report["samp_rate"], "S/s", 9),
+                engineering(report["rbw_hz"], "Hz"),
+            )
+            lines.append(f"at {own}, RBW {rbw}")
         peak = report["peak"]
         lines.append(f"  noise    {report['noise_floor_db']:8.2f} {unit}")
-        lines.append(f"  peak     {peak['db']:8.2f} {unit} at {place(peak)} (bin {peak['bin']:+d})")
+        lines.append(
+            f"  peak     {peak['db']:8.2f} {unit} at {place(peak, report)} (bin {peak['bin']:+d})"
+        )
         for rank, each in enumerate(report["peaks"], 1):
-            lines.append(f"  signal {rank:<2}{each['db']:8.2f} {unit} at {place(each)}")
+            lines.append(f"  signal {rank:<2}{each['db']:8.2f} {unit} at {place(each, report)}")
     if "events" in summary:
         lines.append(f"{summary['events']} events")
     return "\n".join(lines)
@@ -207,16 +224,16 @@ def _draw(
     from gr_afterglow.offline.picture import Picture, save_picture
 
     limits = level_range(tuning.snapshot, device, options.ref_level, options.range_db)
-    rows = tuning.waterfall
+    rows, rate = tuning.waterfall, tuning.snapshot.settings.samp_rate
+    # As if the whole recording had this tuning's rate.
+    begins, ends = (_seconds(recording, edges) * rate for edges in (rows.begins, rows.ends))
     picture = Picture(
         title=Path(recording.name).name,
         snapshot=tuning.fine,
         level_range=limits,
         rate_known=recording.samp_rate is not None,
         center_known=tuning.center_freq is not None,
-        rows=waterfall_rows(
-            rows.db, rows.begins, rows.ends, limits, device if options.equalize else None
-        ),
+        rows=waterfall_rows(rows.db, begins, ends, limits, device if options.equalize else None),
         peaks=[(signal["freq_hz"], signal["db"]) for signal in signals],
         mask_db=tuning.mask_db,
     )

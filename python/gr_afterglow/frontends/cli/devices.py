@@ -12,7 +12,7 @@ from gr_afterglow.engine.analyzer import Analyzer
 from gr_afterglow.opencl.device import NO_OPENCL, Device, devices, matching_devices
 from gr_afterglow.opencl.ops.parameters import runnable_qs
 
-from . import say
+from .commands import say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -11,7 +11,7 @@ from gr_afterglow.core.errors import InputError
 from gr_afterglow.core.files import whole_file
 from gr_afterglow.opencl.kernel_source import kernel_folder
 
-from . import say
+from .commands import say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

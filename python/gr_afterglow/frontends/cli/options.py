@@ -1,9 +1,13 @@
 """Flags that several commands share, and the flags of declared settings."""
 
 import argparse
+import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
+from gr_afterglow.core.errors import InputError
+from gr_afterglow.core.files import PathLike, check_writable
 from gr_afterglow.core.mask_file import load_mask
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.declaring import Group, declarations
@@ -15,7 +19,7 @@ from gr_afterglow.sources.recordings.opening import open_recording
 from gr_afterglow.sources.recordings.recording import Recording
 from gr_afterglow.sources.scene import open_scene
 
-from . import say
+from .commands import say
 
 
 def number(text: str, seconds: bool = False) -> float:
@@ -99,6 +103,15 @@ def mask_from(text: str | None) -> Any:
         return load_mask(str(text))
 
 
+def check_outputs(*paths: PathLike | None) -> None:
+    taken = set()
+    for path in filter(None, paths):
+        check_writable(path)
+        if os.path.realpath(path) in taken and not Path(path).is_char_device():
+            raise InputError(f"cannot write {path}: it is also another output")
+        taken.add(os.path.realpath(path))
+
+
 def recording_keywords(options: argparse.Namespace) -> dict[str, Any]:
     return Overrides(**given(options, Overrides)).as_keywords()
 
@@ -110,6 +123,8 @@ def open_and_describe(options: argparse.Namespace) -> Recording:
     recording = open_recording(options.file, **recording_keywords(options))
     if recording.guesses:
         say(f"guessed {'; '.join(recording.guesses)}")
+    if recording.overridden:
+        say(f"flags override the header, which gives {' and '.join(recording.overridden)}")
     if recording.samp_rate is None:
         say("with no --rate, frequency is normalised and time is in samples")
     return recording

@@ -8,16 +8,18 @@ from tqdm import tqdm
 
 from gr_afterglow.core import checks
 from gr_afterglow.core.errors import InputError
-from gr_afterglow.core.files import check_writable
+from gr_afterglow.core.files import check_writable, protected
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.engine.analyzer import Analyzer
 from gr_afterglow.offline.survey import execution
+from gr_afterglow.offline.survey.finding import UNNAMED
 from gr_afterglow.offline.survey.plan import PIECE_SAMPLES, Plan, make_plan
 from gr_afterglow.offline.survey.report import Report
 from gr_afterglow.offline.survey.work import Job
+from gr_afterglow.sources.source import no_good_spectrum
 
 from . import options as shared
-from . import say
+from .commands import say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -55,23 +57,32 @@ def _prepare(options: argparse.Namespace) -> tuple[Plan, Job]:
         options.paths, options.out, shared.recording_keywords(options), keywords, piece
     )
     if not plan.files:
-        raise InputError(
-            "no recordings were found; for files that are not named by type, give --format"
-        )
+        example = "".join(f" ({path}: {why})" for path, why in list(plan.passed_over.items())[:1])
+        advice = "; for bare samples that are not named by type, give --format"
+        is_unnamed = UNNAMED in plan.passed_over.values()
+        raise InputError(f"no recordings were found{advice if is_unnamed else example}")
     return plan, Job(checkpoints, options.device, shared.placement(options).qs)
 
 
 def run(options: argparse.Namespace) -> int:
     plan, job = _prepare(options)
+    with protected(plan.inputs):
+        Report.check_outputs(options.out, plan)
+        return _survey(options, plan, job)
+
+
+def _survey(options: argparse.Namespace, plan: Plan, job: Job) -> int:
     if guessed := sum(map(bool, plan.guesses.values())):
         say(f"guessed from the names of {guessed} files; files.csv says what")
     if plan.passed_over:
-        say(f"passing over {len(plan.passed_over)} files that are not named like recordings")
+        say(
+            f"passing over {len(plan.passed_over)} files that are no recordings; files.csv says why"
+        )
     pieces = [piece for group in plan.groups for piece in group.pieces]
     # --device is about the workers, and a cluster's devices need not be here.
     here = Analyzer(1, device=None if options.scheduler else options.device).device
     report = Report(options.out, plan, here, options.threshold)
-    failures, reused = dict(plan.unreadable), 0
+    failures, reused, good_files = dict(plan.unreadable), 0, set[int]()
     with ExitStack() as stack:
         total = sum(piece.stop - piece.start for piece in pieces)
         bar = stack.enter_context(
@@ -85,8 +96,11 @@ def run(options: argparse.Namespace) -> int:
         for group, tally in results:
             failures.update(tally.failures)
             reused += tally.reused
-            if tally.statistics:
+            good_files |= tally.good_files
+            if tally.statistics and tally.good_files:
                 report.add(group, tally.statistics)
+    for file in set(range(len(plan.files))) - good_files:
+        failures.setdefault(file, str(no_good_spectrum(plan.files[file])))
     report.finish(failures)
 
     wanted = {f"{piece.key}.npz" for piece in pieces}

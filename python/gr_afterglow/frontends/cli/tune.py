@@ -18,7 +18,7 @@ from gr_afterglow.opencl.autotune.search import PAD_KINDS, Finding, Search
 from gr_afterglow.opencl.device import matching_devices
 
 from . import options as shared
-from . import say
+from .commands import say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

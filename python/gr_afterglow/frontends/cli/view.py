@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gr_afterglow.core.errors import SettingsError
-from gr_afterglow.core.files import check_writable
+from gr_afterglow.core.files import protected
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.placement import Placement
 from gr_afterglow.core.settings.trigger import Capturing, TriggerSettings
@@ -18,7 +18,7 @@ from gr_afterglow.live.engine_hub import EngineHub
 from gr_afterglow.live.player import Player
 from gr_afterglow.results import style
 from gr_afterglow.sources.recordings.recording import Recording
-from gr_afterglow.sources.source import settings_for, too_short
+from gr_afterglow.sources.source import no_good_spectrum, settings_for, too_short
 
 from . import options as shared
 
@@ -59,9 +59,9 @@ def _settings(options: argparse.Namespace, recording: Recording, seconds: float)
 def run(options: argparse.Namespace) -> int:
     if options.speed is not None and not 0 <= options.speed < 1e9:
         raise SettingsError(f"--speed must be 0 or more, not {options.speed}")
-    if options.screenshot:
-        check_writable(options.screenshot)
-    with shared.open_and_describe(options) as recording:
+    shared.check_outputs(options.screenshot)
+    with shared.open_and_describe(options) as recording, protected(filter(None, [options.mask])):
+        shared.check_outputs(options.screenshot)  # Now that the inputs are known.
         return _show(options, recording)
 
 
@@ -100,7 +100,7 @@ def _show(options: argparse.Namespace, recording: Recording) -> int:
     loop = (options.loop or options.file is None) and not options.screenshot
     player = Player(recording, hub, span, speed, loop)
     if seekable:
-        Transport(widget, player, rate, units)
+        Transport(widget, player, units)
     widget.resize(1280, 720)
     widget.show()
     player.start()
@@ -108,13 +108,15 @@ def _show(options: argparse.Namespace, recording: Recording) -> int:
         _run_window(app, widget, lambda: bool(options.screenshot) and player.ended and hub.settled)
         if player.failure:
             raise player.failure
+        if player.ended and hub.bad_spectra and not hub.good_spectra:
+            raise no_good_spectrum(recording.name)
         if options.screenshot and widget.isVisible():
             if player.position - first < settings.length:
                 raise too_short(recording, player.position - first, settings)
             widget.save_png(options.screenshot)
     finally:
         player.stop()
-    player.health.report(recording.name)
+    player.health.report(recording)
     return 0
 
 

@@ -14,9 +14,9 @@ _STEPS = 10_000
 
 
 class Transport(QtWidgets.QWidget):
-    def __init__(self, widget: SpectrumWidget, player: Player, rate: float, units: Units) -> None:
+    def __init__(self, widget: SpectrumWidget, player: Player, units: Units) -> None:
         super().__init__()
-        self._player, self._rate, self._units = player, rate, units
+        self._player, self._units = player, units
         self._length = max((player.end or 0) - player.first, 1)
         self.slider = _Slider(QtCore.Qt.Horizontal, maximum=_STEPS, focusPolicy=QtCore.Qt.NoFocus)
         self.slider.picked.connect(self._seek)
@@ -45,7 +45,7 @@ class Transport(QtWidgets.QWidget):
         player = self._player
         self.slider.setValue(min((player.position - player.first) * _STEPS // self._length, _STEPS))
         now, end = (
-            self._units.duration(float(f"{n / self._rate:.3g}"))
+            self._units.duration(float(f"{player.seconds_at(n):.3g}"))
             for n in (player.position, player.end or 0)
         )
         self._time.setText(f"{now} of {end}")

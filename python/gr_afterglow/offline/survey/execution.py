@@ -16,7 +16,7 @@ from gr_afterglow.core.native import usable_cores
 from gr_afterglow.opencl.device import matching_devices
 
 from .plan import Group, Piece
-from .work import Job, Tally, measure, merge
+from .work import Job, Tally, kept_recording, measure, merge
 
 Progress = Callable[[int], object]
 _QUEUED_PER_THREAD = 4
@@ -27,12 +27,15 @@ _failed_devices: defaultdict[tuple[object, ...], dict[int, str]] = defaultdict(d
 def run_here(
     groups: Sequence[Group], job: Job, progress: Progress
 ) -> Iterator[tuple[Group, Tally]]:
-    for group in groups:
-        tally = Tally()
-        for piece in group.pieces:
-            tally = merge(tally, measure(piece, group.spectra, job))
-            progress(piece.stop - piece.start)
-        yield group, tally
+    try:
+        for group in groups:
+            tally = Tally()
+            for piece in group.pieces:
+                tally = merge(tally, measure(piece, group.spectra, job))
+                progress(piece.stop - piece.start)
+            yield group, tally
+    finally:
+        kept_recording.close()
 
 
 def devices_for(worker_name: object, spec: Any) -> list[int]:

@@ -1,22 +1,26 @@
-"""Finds the recordings, and cuts them into pieces at spectrum boundaries."""
+"""Cuts the recordings into pieces at spectrum boundaries."""
 
-import glob
 import hashlib
 import json
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from contextlib import closing
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from gr_afterglow.core.errors import InputError
 from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.reading import Overrides
+from gr_afterglow.core.units import printable
 from gr_afterglow.results.losses import Losses
-from gr_afterglow.sources.recordings import sigmf
-from gr_afterglow.sources.recordings.names import hints_in
-from gr_afterglow.sources.recordings.opening import open_recording
+from gr_afterglow.sources.recordings.folders import KeptArchive
+from gr_afterglow.sources.recordings.opening import open_with
 from gr_afterglow.sources.recordings.recording import Capture, Recording
-from gr_afterglow.sources.source import axis_center, settings_for, too_short
+from gr_afterglow.sources.recordings.request import NotSamples
+from gr_afterglow.sources.source import settings_for, too_short, tuning_of
+
+from .finding import find_recordings
 
 PIECE_SAMPLES = 2**28
 # Changes when a checkpoint would no longer be what a fresh run gives.
@@ -34,6 +38,8 @@ class Piece:
     before: int
     settings: Settings
     opening: dict[str, Any]
+    stamp: str
+    """The recording's, when it was planned."""
     key: str
     losses: Losses
     """Between the piece before it and this one."""
@@ -45,6 +51,10 @@ class Group:
     samp_rate: float | None
     pieces: list[Piece] = field(default_factory=list)
     spectra: int = 0
+
+    def add(self, piece: Piece) -> None:
+        self.pieces.append(replace(piece, before=self.spectra))
+        self.spectra += piece.settings.spectra_in(piece.stop - piece.start)
 
     @property
     def name(self) -> str:
@@ -58,39 +68,11 @@ class Plan:
     groups: list[Group] = field(default_factory=list)
     unreadable: dict[int, str] = field(default_factory=dict)
     """Why, for each file's place in `files`."""
-    passed_over: list[str] = field(default_factory=list)
-    """Files in folders that do not look like recordings."""
+    passed_over: dict[str, str] = field(default_factory=dict)
+    """Why, for each file that is no recording."""
+    inputs: list[Path] = field(default_factory=list)
+    """Every file on the disk that is read."""
     guesses: dict[int, list[str]] = field(default_factory=dict)
-
-
-def _looks_like_recording(name: str) -> bool:
-    known = (sigmf.META, sigmf.DATA, *sigmf.ARCHIVES, ".wav")
-    return name.lower().endswith(known) or hints_in(name).datatype is not None
-
-
-def _in_folder(folder: str, out: Path, any_file: bool, plan: Plan) -> Iterator[str]:
-    closed: list[OSError] = []
-    for parent, folders, names in os.walk(folder, onerror=closed.append):
-        folders[:] = sorted(f for f in folders if f[0] != "." and Path(parent, f).resolve() != out)
-        for name in sorted(name for name in names if name[0] != "."):
-            if any_file or _looks_like_recording(name):
-                yield os.path.join(parent, name)
-            else:
-                plan.passed_over.append(os.path.join(parent, name))
-    yield from (str(error.filename) for error in closed)
-
-
-def _find(paths: Sequence[str], out: Path, any_file: bool, plan: Plan) -> None:
-    seen = set()
-    for given in paths:
-        matches = [given] if os.path.lexists(given) else sorted(glob.glob(given, recursive=True))
-        for match in matches or [given]:
-            for path in _in_folder(match, out, any_file, plan) if os.path.isdir(match) else [match]:
-                # Both files of a SigMF pair, and a file named twice, are one recording.
-                identity = os.path.realpath(sigmf.metadata_path(Path(path)) or path)
-                if identity not in seen:
-                    seen.add(identity)
-                    plan.files.append(path)
 
 
 def _spans(
@@ -101,7 +83,7 @@ def _spans(
     longest, losses = 0, Losses()
     for capture, end in recording.stretches():
         length = (end or 0) - capture.start
-        settling = min(round(settings.settle * settings.samp_rate), length) * capture.retuned
+        settling = min(round(settings.settle * (capture.samp_rate or 1)), length) * capture.retuned
         losses += Losses(int(capture.lost_before is not None), capture.lost_before or 0, settling)
         longest, spectra = max(longest, length - settling), settings.spectra_in(length - settling)
         for first in range(0, spectra, step):
@@ -128,6 +110,21 @@ def _key(
     return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:32]
 
 
+def _pieces(
+    path: str,
+    file: int,
+    recording: Recording,
+    opening: dict[str, Any],
+    base: Settings,
+    piece_samples: int,
+) -> Iterator[tuple[Capture, Piece]]:
+    """Each as if it were the first of its tuning."""
+    for capture, span, losses in _spans(recording, base, piece_samples):
+        settings = base.replace(**tuning_of(capture))
+        key, where = _key(path, recording, span, opening, settings), os.path.abspath(path)
+        yield capture, Piece(where, file, *span, 0, settings, opening, recording.stamp, key, losses)
+
+
 def make_plan(
     paths: Sequence[str],
     out: Path,
@@ -136,25 +133,28 @@ def make_plan(
     piece_samples: int,
 ) -> Plan:
     plan, groups = Plan(), dict[tuple[float | None, float | None], Group]()
-    _find(paths, out.resolve(), bool(opening.get("format")), plan)
-    for file, path in enumerate(plan.files):
-        try:
-            if path == "-" or (os.path.exists(path) and not os.path.isfile(path)):
-                raise InputError(f"{path}: it is not a file that can be read")
-            with open_recording(path, **opening) as recording:
-                plan.guesses[file] = recording.guesses
-                base = settings_for(recording, **keywords)
-                for capture, span, losses in _spans(recording, base, piece_samples):
-                    tuning = capture.center_freq, recording.samp_rate
-                    group = groups.setdefault(tuning, Group(*tuning))
-                    settings = base.replace(center_freq=axis_center(recording, capture))
-                    key = _key(path, recording, span, opening, settings)
-                    where = os.path.abspath(path)
-                    group.pieces.append(
-                        Piece(where, file, *span, group.spectra, settings, opening, key, losses)
-                    )
-                    group.spectra += base.spectra_in(span[1] - span[0])
-        except InputError as error:
-            plan.unreadable[file] = str(error)
+    found = find_recordings(paths, out.resolve(), bool(opening.get("format")), plan.passed_over)
+    with closing(KeptArchive()) as archives:
+        for path in found:
+            file = len(plan.files)
+            plan.inputs.append(Path(path))
+            try:
+                if path == "-" or (os.path.exists(path) and not os.path.isfile(path)):
+                    raise InputError(f"{path}: it is not a file that can be read")
+                with open_with(path, Overrides(**opening), archives) as recording:
+                    plan.guesses[file] = recording.guesses
+                    plan.inputs += recording.inputs
+                    base = settings_for(recording, **keywords)
+                    for capture, piece in _pieces(
+                        path, file, recording, opening, base, piece_samples
+                    ):
+                        tuning = capture.center_freq, capture.samp_rate
+                        groups.setdefault(tuning, Group(*tuning)).add(piece)
+            except NotSamples as error:
+                plan.passed_over[path] = str(error).removeprefix(f"{printable(path)}: ")
+                continue
+            except InputError as error:
+                plan.unreadable[file] = str(error)
+            plan.files.append(path)
     plan.groups = sorted(groups.values(), key=lambda g: (g.center_freq or 0, g.samp_rate or 0))
     return plan

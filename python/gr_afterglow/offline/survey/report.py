@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from gr_afterglow.core.files import whole_file
+from gr_afterglow.core.files import check_writable, whole_file
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.units import engineering, printable
 from gr_afterglow.offline.analysis import strongest_signals
@@ -60,6 +60,19 @@ class Report:
     def __init__(self, out: Path, plan: Plan, device: Device, threshold_db: float | None) -> None:
         self._out, self._plan, self._device, self._threshold_db = out, plan, device, threshold_db
         self._tunings: list[_Tuning] = []
+
+    @staticmethod
+    def check_outputs(out: Path, plan: Plan) -> None:
+        names = [f"{group.name}.{suffix}" for group in plan.groups for suffix in ("npz", "png")]
+        for name in (
+            *names,
+            "panorama.png",
+            "occupancy.csv",
+            "signals.csv",
+            "files.csv",
+            "report.html",
+        ):
+            check_writable(out / name)
 
     def add(self, group: Group, statistics: Statistics) -> None:
         """Writes one tuning's npz and picture."""
@@ -161,9 +174,7 @@ class Report:
             else (path, "read", "; ".join(self._plan.guesses[file]))
             for file, path in enumerate(self._plan.files)
         ]
-        return listed + [
-            (path, "passed over", "not named like a recording") for path in self._plan.passed_over
-        ]
+        return listed + [(path, "passed over", why) for path, why in self._plan.passed_over.items()]
 
     def _write_page(self, failures: dict[int, str]) -> None:
         from mako.runtime import Context

@@ -12,12 +12,15 @@ from gr_afterglow.core.errors import AfterglowWarning, InputError
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import MAX_SPECTRA_PER_FRAME, Settings
 from gr_afterglow.core.settings.placement import Placement
+from gr_afterglow.core.settings.reading import Overrides
 from gr_afterglow.engine.analyzer_engine import AnalyzerEngine
 from gr_afterglow.offline.analysis import read_buffer
 from gr_afterglow.opencl.device import DeviceSpec
 from gr_afterglow.results.pixels import fit_rows
 from gr_afterglow.results.snapshot import Snapshot
-from gr_afterglow.sources.recordings.opening import open_recording
+from gr_afterglow.sources.recordings.folders import KeptArchive
+from gr_afterglow.sources.recordings.opening import open_with
+from gr_afterglow.sources.recordings.recording import Recording
 from gr_afterglow.sources.source import RecordingSource
 
 from .plan import Piece
@@ -48,6 +51,8 @@ class Tally:
     statistics: Statistics | None = None
     failures: dict[int, str] = field(default_factory=dict)
     reused: int = 0
+    good_files: frozenset[int] = frozenset()
+    """Those with a good spectrum."""
 
 
 def waterfall_rows(spectra: int, bins: int) -> int:
@@ -69,21 +74,46 @@ def _analyzer(settings: Settings, job: Job) -> tuple[AnalyzerEngine[Settings], A
     return kept[key]
 
 
+class _KeptRecording(threading.local):
+    """It stays open for a thread's next piece: opening a compressed file reads all of it."""
+
+    def __init__(self) -> None:
+        self._archives = KeptArchive()
+        self._kept: tuple[object, Recording] | None = None
+
+    def of(self, piece: Piece) -> Recording:
+        key = piece.path, piece.opening, piece.stamp
+        if not self._kept or self._kept[0] != key:
+            self._close_recording()
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", AfterglowWarning)  # Said already, when planning.
+                self._kept = key, open_with(piece.path, Overrides(**piece.opening), self._archives)
+        return self._kept[1]
+
+    def _close_recording(self) -> None:
+        kept, self._kept = self._kept, None
+        if kept:
+            kept[1].close()
+
+    def close(self) -> None:
+        self._close_recording()
+        self._archives.close()
+
+
+kept_recording = _KeptRecording()
+
+
 def _compute(piece: Piece, job: Job) -> tuple[Snapshot, Array]:
     spectra = piece.settings.spectra_in(piece.stop - piece.start)
     rows = min(_ROWS_A_PIECE, waterfall_rows(spectra, piece.settings.bins))
     frame = min(-(-spectra // rows), MAX_SPECTRA_PER_FRAME)
     analyzer, buffer = _analyzer(piece.settings.replace(spectra_per_frame=frame), job)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", AfterglowWarning)  # Said once already, when planning.
-        recording = open_recording(piece.path, **piece.opening)
-    with recording:
-        is_shorter = (recording.samples or 0) < piece.stop
-        if is_shorter or recording.input_type != piece.settings.input_type:
-            raise InputError(f"{recording.name}: it changed during the survey")
-        source = RecordingSource(recording, recording.stretches(piece.start, piece.stop))
-        for chunk in source.chunks(buffer):
-            analyzer.feed(chunk.samples)
+    recording = kept_recording.of(piece)
+    if (recording.samples or 0) < piece.stop or recording.input_type != piece.settings.input_type:
+        raise InputError(f"{recording.name}: it changed during the survey")
+    source = RecordingSource(recording, recording.stretches(piece.start, piece.stop))
+    for chunk in source.chunks(buffer):
+        analyzer.feed(chunk.samples)
     analyzer.end_frame()
     return analyzer.snapshot(), np.concatenate([frames["max"] for frames in analyzer.frames()])
 
@@ -115,14 +145,16 @@ def measure(piece: Piece, tuning_spectra: int, job: Job) -> Tally:
     height = waterfall_rows(tuning_spectra, settings.bins)
     waterfall = fit_rows(rows, edges[:-1], edges[1:], 0, tuning_spectra, height, -np.inf)
     files = np.full(settings.bins, piece.file)
-    return Tally(Statistics(snapshot, files, waterfall, piece.before), reused=bool(stored))
+    statistics = Statistics(snapshot, files, waterfall, piece.before)
+    return Tally(statistics, {}, bool(stored), frozenset([piece.file] if snapshot.spectra else []))
 
 
 def merge(one: Tally, other: Tally) -> Tally:
     """The same whichever comes first."""
     both = sorted(filter(None, (one.statistics, other.statistics)), key=lambda each: each.latest)
     statistics = _joined(*both) if len(both) == 2 else next(iter(both), None)
-    return Tally(statistics, {**one.failures, **other.failures}, one.reused + other.reused)
+    failures, good_files = one.failures | other.failures, one.good_files | other.good_files
+    return Tally(statistics, failures, one.reused + other.reused, good_files)
 
 
 def _joined(early: Statistics, late: Statistics) -> Statistics:

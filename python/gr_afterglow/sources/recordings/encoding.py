@@ -1,7 +1,7 @@
 """How samples are stored, and how they become one of the types that a device takes."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -34,6 +34,8 @@ class Encoding:
     channels: int = 1
     channel: int = 0
     swap_iq: bool = False
+    bits: int | None = field(default=None, repr=False)
+    """Of signed integers whose full scale is less than their width allows."""
 
     @classmethod
     def named(cls, name: str) -> "Encoding":
@@ -46,6 +48,22 @@ class Encoding:
             )
         order = ">" if match[3] == "be" else "<"
         return cls(match[1] == "c", match[2][0], int(match[2][1:]) // 8, order)
+
+    @classmethod
+    def of_sound(cls, channels: int, kind: str, width: int, order: str = "<") -> "Encoding":
+        """An even number of channels is pairs of I and Q."""
+        paired, zero = channels % 2 == 0, 128.0 if kind == "u" else None
+        return cls(paired, kind, width, order, zero, channels // (1 + paired))
+
+    @property
+    def datatype(self) -> str:
+        """As SigMF would name it."""
+        order = "" if self.width == 1 else "_le" if self.order == "<" else "_be"
+        return f"{'c' if self.is_complex else 'r'}{self.kind}{8 * self.width}{order}"
+
+    def __str__(self) -> str:
+        ours = (name for name in SAMPLE_TYPES if ALIASES[name] == self.datatype)
+        return next(ours, self.datatype)
 
     @property
     def frame_size(self) -> int:
@@ -84,7 +102,7 @@ class Encoding:
         if kind.shape:
             return np.ascontiguousarray(parts ^ 0x80 if self.zero else parts).astype(kind.dtype)
         if self.kind != "f":
-            half = 2.0 ** (8 * width - 1)
+            half = 2.0 ** ((self.bits or 8 * width) - 1)
             middle = (self.zero or half - 0.5) if self.kind == "u" else 0
             parts = (parts.astype(np.float64) - middle) / (middle or half)
         with np.errstate(over="ignore", invalid="ignore"):

@@ -1,112 +1,62 @@
-"""What a file's name says about its samples, by the conventions of common recorders."""
+"""What a file's name says: by a recorder's whole pattern first, and else by its words."""
 
 import re
-from dataclasses import dataclass, field
-
-from gr_afterglow.core.units import engineering, read_quantity
 
 from .encoding import ALIASES
+from .guesses import Guess, NameHints
+from .name_numbers import hints_of_numbers
+from .recorders import hints_of_recorders
 
-_GQRX = re.compile(r"gqrx_\d{8}_\d{6}_(\d+)_(\d+)_fc", re.I)
-_KIWI = re.compile(r"(?<!\d)\d{8}T\d{6}Z_(\d+)_", re.I)
-# Universal Radio Hacker writes 433.92 MHz as -433_92MHz-.
-_URH_DECIMAL = re.compile(r"(?<=-)(\d{1,4})_(\d+[kmg]?(?:hz|sps))(?=[-.])", re.I)
-# A number that stands by itself, with its letters behind it (2.4Msps) or for its point (2M4).
-_NUMBER = re.compile(
-    r"(?<![a-z0-9])(?<!\d[.,])"
-    r"(?:(?P<usual>\d{1,12}(?:[.,]\d{1,9})?(?:e\d)? ?[a-z]{0,4})"
-    r"|(?P<whole>\d{1,4})(?P<prefix>[kmg])(?P<fraction>\d{1,6}))(?![a-z0-9])",
-    re.I,
-)
-_FASTEST_LIKELY_RATE = 62e6
-
-
-@dataclass
-class NameHints:
-    """Each guess comes with the part of the name that it was made from."""
-
-    datatype: tuple[str, str] | None = None
-    samp_rate: tuple[float, str] | None = None
-    center_freq: tuple[float, str] | None = None
-    doubts: dict[str, str] = field(default_factory=dict)
-    """For a setting, why its guess may be wrong or was not made."""
+# As words among others, these say too little.
+_ONLY_AS_SUFFIX = {"complex": "cf32_le", "c16": "ci16_le", "c8": "ci8"}
+# These give the type of one number, and leave open whether the numbers come in pairs.
+_OF_ONE_NUMBER = {"int8": "i8", "uint8": "u8", "int16": "i16_le", "float32": "f32_le"}
+_PAIRED = {"iq", "complex", "cplx", "baseband"}
+_REAL = {"real", "audio", "mono"}
 
 
 def hints_in(name: str) -> NameHints:
-    hints = NameHints(datatype=_datatype(name))
-    if match := _GQRX.search(name):
-        hints.center_freq = float(match[1]), f"gqrx's {match[1]}"
-        hints.samp_rate = (float(match[2]), f"gqrx's {match[2]}") if int(match[2]) else None
-        hints.datatype = hints.datatype or ("cf32_le", "gqrx's _fc")
+    words = re.findall(r"[a-z0-9]+(?:_[lb]e(?![a-z0-9]))?", name, re.I)
+    hints, by_words = hints_of_recorders(name), _type_among(words, name)
+    # A file that was converted keeps its recorder's pattern, and gains a word such as .cs16.
+    if by_words.datatype and by_words.datatype.value[0] == "c" and not by_words.doubts:
+        hints.datatype = by_words.datatype
+    hints.complete_from(by_words)
+    if hints.samp_rate and hints.center_freq:
         return hints
-
-    rates: list[tuple[float, str]] = []
-    centres: list[tuple[float, str]] = []
-    unsure: list[tuple[float, str]] = []
-    # A word that ends in a digit, as in cu8.433M, is no start of a decimal.
-    spaced = re.sub(
-        r"(?<![a-z\d])([a-z]+\d+)\.", r"\1 ", _URH_DECIMAL.sub(r"\1.\2", name), flags=re.I
-    )
-    for match in _NUMBER.finditer(spaced):
-        text = match["usual"] or "{whole}.{fraction}{prefix}".format(**match.groupdict())
-        quantity = read_quantity(text.replace(",", "."))
-        if not quantity or not quantity.value or quantity.prefix.lower() == "u":
-            continue
-        found, prefix, unit = (quantity.value, match[0]), quantity.prefix.lower(), quantity.unit
-        if not match["usual"]:
-            (centres if quantity.value > _FASTEST_LIKELY_RATE else unsure).append(found)
-        elif unit == "s" and not text.endswith(("MS", "kS", "KS")):
-            continue  # A time, such as 10s or 5ms.
-        elif unit in ("sps", "s") or (prefix == "k" and not unit):
-            rates.append(found)
-        elif unit or prefix:
-            centres.append(found)
-    if match := _KIWI.search(name):
-        centres.insert(0, (float(match[1]), f"KiwiSDR's {match[1]}"))
-    _assign(hints, rates, centres, unsure)
+    hints.complete_from(hints_of_numbers(name, hints))
     return hints
 
 
-def _assign(
-    hints: NameHints,
-    rates: list[tuple[float, str]],
-    centres: list[tuple[float, str]],
-    unsure: list[tuple[float, str]],
-) -> None:
-    if centres:
-        hints.center_freq = max(centres)
-    others = unsure + [found for found in centres if found[0] < max(centres)[0]]
-    if len({value for value, _ in rates}) == 1:
-        hints.samp_rate = rates[0]
-    elif rates:
-        listed = " and ".join(text for _, text in rates)
-        hints.doubts["samp_rate"] = f"the name is ambiguous: {listed} could each be the rate"
-    elif centres and len(others) == 1 and others[0][0] <= _FASTEST_LIKELY_RATE:
-        hints.samp_rate = others.pop()
-        hints.doubts["samp_rate"] = (
-            f"{hints.samp_rate[1]} in the name is ambiguous: it could be a rate or a frequency, "
-            f"and is taken as the rate, {engineering(hints.samp_rate[0], 'S/s', 9)}"
-        )
-    elif others:
-        listed = " and ".join(text for _, text in others)
-        hints.doubts["samp_rate"] = f"{listed} in the name is ambiguous, and is not used"
-    rivals = [text for value, text in others if value > _FASTEST_LIKELY_RATE or not centres]
-    if rivals and hints.center_freq:
-        hints.doubts["center_freq"] = f"the name is ambiguous: {rivals[0]} could be the centre too"
-    elif rivals and hints.samp_rate:
-        hints.doubts["center_freq"] = f"{rivals[0]} in the name is ambiguous, and is not used"
+def _type_among(words: list[str], name: str) -> NameHints:
+    lowered = [word.lower() for word in words]
+    suffix = words[-1] if words and name.endswith(f".{words[-1]}") else ""
+    if suffix.lower() in _ONLY_AS_SUFFIX:
+        return NameHints(Guess(_ONLY_AS_SUFFIX[suffix.lower()], f"the suffix .{suffix}"))
+    found = [word for word in words if _named(word) and word.lower() != "complex"]
+    if suffix in found:
+        return _with_doubt(Guess(_named(suffix), f"the suffix .{suffix}"), lowered)
+    if found:
+        agree = len({_named(word) for word in found}) == 1
+        return _with_doubt(Guess(_named(found[0]), found[0]), lowered) if agree else NameHints()
+    numbers = set(lowered) & set(_OF_ONE_NUMBER)
+    if len(numbers) != 1:
+        return NameHints()
+    word, is_real = numbers.pop(), bool(_REAL.intersection(lowered))
+    hints = NameHints(Guess(("r" if is_real else "c") + _OF_ONE_NUMBER[word], word))
+    if not is_real and not _PAIRED.intersection(lowered):
+        hints.doubts["datatype"] = f"{word} in the name could be real, and is taken as I and Q"
+    return hints
 
 
-def _datatype(name: str) -> tuple[str, str] | None:
-    words = re.findall(r"[a-z0-9]+(?:_[lb]e(?![a-z0-9]))?", name, re.I)
-    found = [word for word in words if re.sub("_[lb]e$", "", word.lower()) in ALIASES]
-    if found and name.endswith(f".{found[-1]}"):
-        return _named(found[-1]), f"the suffix .{found[-1]}"
-    # As a word among others, "complex" says too little.
-    found = [word for word in found if word.lower() != "complex"]
-    return (_named(found[0]), found[0]) if len({_named(word) for word in found}) == 1 else None
+def _with_doubt(guess: Guess[str], words: list[str]) -> NameHints:
+    hints = NameHints(guess)
+    if guess.value[0] == "r" and _PAIRED.intersection(words):
+        hints.doubts["datatype"] = f"{guess.part} means real samples, but the name hints at I and Q"
+    return hints
 
 
 def _named(word: str) -> str:
     alias, _, order = word.lower().partition("_")
-    return ALIASES[alias].replace("_le", "_be") if order == "be" else ALIASES[alias]
+    datatype = ALIASES.get(alias, "")
+    return datatype.replace("_le", "_be") if order == "be" else datatype

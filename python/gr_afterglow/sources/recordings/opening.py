@@ -1,25 +1,25 @@
-"""Opens any recording: flags override its header, and its header overrides its name."""
+"""Opens any recording."""
 
 import os
-import stat
 import sys
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 
 from gr_afterglow.core.errors import InputError
-from gr_afterglow.core.files import PathLike
+from gr_afterglow.core.files import PathLike, protected
 from gr_afterglow.core.settings.reading import Overrides
-from gr_afterglow.core.units import engineering, printable
+from gr_afterglow.core.units import printable
 
-from . import sigmf, wav
+from .contents import Search, plain_name
 from .encoding import Encoding
-from .names import hints_in
-from .pipe import Pipe
-from .recording import Layout, Recording, reading, warn
-from .storage import FileStorage
-
-_FLAGS = {"samp_rate": "--rate", "center_freq": "--center"}
+from .folders import Disk, KeptArchive
+from .formats import sigmf
+from .health import look_at_start
+from .piped import in_pipe
+from .precedence import apply_name, apply_overrides
+from .recording import Layout, Recording, reading
+from .request import Request
 
 
 def open_recording(
@@ -31,7 +31,7 @@ def open_recording(
     channel: int = 0,
     swap_iq: bool = False,
 ) -> Recording:
-    """Opens SigMF, WAV or raw samples; "-" is standard input.
+    """Opens a recording of any kind in docs/formats.md; "-" is standard input.
 
     `format`, `samp_rate` and `center_freq` override what the file or its name says.
     """
@@ -42,74 +42,66 @@ def open_recording(
         channel=channel,
         swap_iq=swap_iq,
     )
+    return open_with(os.fspath(path), given)
+
+
+def open_with(path: str, given: Overrides, archives: KeptArchive | None = None) -> Recording:
+    """A recording in one of the caller's `archives` lasts only while that archive is kept."""
     override = Encoding.named(given.format) if given.format else None
-    name = "standard input" if os.fspath(path) == "-" else printable(os.fspath(path))
-    with ExitStack() as files, reading(name):
-        layout = _open(os.fspath(path), files, name, override)
-        layout.samp_rate = given.samp_rate or layout.samp_rate
-        if given.center_freq is not None:
-            # The others move with the first, so that tunings stay apart.
-            shift = given.center_freq - (layout.captures[0].center_freq or 0)
-            layout.captures = [
-                replace(capture, center_freq=(capture.center_freq or 0) + shift)
-                for capture in layout.captures
-            ]
-        guesses = _guess_the_rest(layout, Path(path).name, name)
-        assert layout.encoding
-        if swap_iq and not layout.encoding.is_complex:
-            raise InputError("its samples are real, so I and Q cannot be swapped")
-        if given.channel >= layout.encoding.channels:
-            raise InputError(
-                f"there is no channel {channel}: it has {layout.encoding.channels}, from 0"
-            )
-        layout.encoding = replace(layout.encoding, channel=given.channel, swap_iq=given.swap_iq)
-        return Recording(name, layout, guesses, files.pop_all())
+    name = "standard input" if path == "-" else printable(path)
+    with ExitStack() as on_failure:
+        request = Request(name, override, on_failure.enter_context(ExitStack()))
+        archives = archives or request.files.enter_context(closing(KeptArchive()))
+        with reading(name):
+            layout, channel = _find_samples(path, request, given.channel, archives)
+            overridden = apply_overrides(layout, given)
+            apply_name(layout, given, request)
+            layout.encoding = _chosen(layout.encoding, channel, given.swap_iq)
+        recording = Recording(name, layout, request.guesses, request.files)
+        recording.overridden, recording.inputs = overridden, request.inputs
+        request.files.enter_context(protected(request.inputs))
+        look_at_start(recording)
+        on_failure.pop_all()
+    return recording
 
 
-def _open(given: str, files: ExitStack, name: str, override: Encoding | None) -> Layout:
+def on_disk(path: Path) -> tuple[Path, Path | None]:
+    """The file that a path means, and its member if the path goes on into an archive."""
+    if os.path.lexists(path) or not path.name:
+        return path, None
+    meta = path.with_name(path.name.removesuffix(".sigmf-").removesuffix(".") + sigmf.META)
+    if os.path.exists(meta):
+        return meta, None
+    archive = next(filter(os.path.isfile, path.parents), None)
+    return (archive, path.relative_to(archive)) if archive else (path, None)
+
+
+def _find_samples(
+    given: str, request: Request, channel: int, archives: KeptArchive
+) -> tuple[Layout, int]:
+    """Also returns the channel that is still to be chosen."""
     if given == "-":
-        return Layout(files.enter_context(closing(Pipe(sys.stdin.buffer))), override)
+        if sys.stdin is None:
+            raise InputError("it is closed")
+        request.files.enter_context(protected([sys.stdin.buffer.fileno()]))
+        return in_pipe(sys.stdin.buffer, "", request), channel
     if "\0" in given:
         raise InputError("a path cannot hold a NUL")
-    path = Path(given)
-    meta = sigmf.metadata_path(path)
-    if meta and (meta == path or meta.exists()):
-        return sigmf.open_pair(meta, files, name, override)
-    file = files.enter_context(path.open("rb"))
-    if meta and not override:
-        raise InputError(f"{meta.name} is missing; to read the samples without it, give --format")
-    if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
-        return Layout(files.enter_context(closing(Pipe(file))), override)
-    if path.name.lower().endswith(sigmf.ARCHIVES):
-        return sigmf.open_archive(file, files, name, override)
-    if wav.is_wav(file.read(12)):
-        return wav.open_wav(file, name, override)
-    if path.suffix.lower() == ".wav" and not override:
-        raise InputError("it has no WAV header; to read it as raw samples, give --format")
-    storage = FileStorage(file)
-    return Layout(storage, override, [(0, storage.size)])
+    path, member = on_disk(Path(given))
+    if path.exists() and not path.is_file():
+        return in_pipe(request.files.enter_context(path.open("rb")), path.name, request), channel
+    search = Search(request, channel)
+    if member:
+        request.inputs.append(path)
+        request.file_names.append(plain_name(path.name))
+        return search.in_file(archives.at(path), member), search.channel
+    return search.in_file(Disk(request), path), search.channel
 
 
-def _guess_the_rest(layout: Layout, file_name: str, name: str) -> list[str]:
-    hints, guesses = hints_in(file_name), []
-    if layout.encoding is None:
-        if hints.datatype is None:
-            raise InputError(
-                "its sample type is unknown; give --format cf32, sc16, sc8, cu8 or f32"
-            )
-        layout.encoding = Encoding.named(hints.datatype[0])
-        guesses.append(f"type {layout.encoding.sample_type.name} from {hints.datatype[1]}")
-    # Real samples are a receiver's audio: a frequency in the name is not their centre.
-    lacks_center = layout.captures[0].center_freq is None and layout.encoding.is_complex
-    lacking = {"samp_rate": layout.samp_rate is None, "center_freq": lacks_center}
-    if lacking["samp_rate"] and hints.samp_rate:
-        layout.samp_rate, part = hints.samp_rate
-        guesses.append(f"rate {engineering(layout.samp_rate, 'S/s', 9)} from {part} in the name")
-    if lacks_center and hints.center_freq:
-        center, part = hints.center_freq
-        layout.captures[0] = replace(layout.captures[0], center_freq=center)
-        guesses.append(f"centre {engineering(center, 'Hz', 10)} from {part} in the name")
-    for setting, doubt in hints.doubts.items():
-        if lacking[setting]:
-            warn(name, f"{doubt}; {_FLAGS[setting]} settles it")
-    return guesses
+def _chosen(encoding: Encoding | None, channel: int, swap_iq: bool) -> Encoding:
+    assert encoding
+    if swap_iq and not encoding.is_complex:
+        raise InputError("its samples are real, so I and Q cannot be swapped")
+    if channel >= encoding.channels:
+        raise InputError(f"there is no channel {channel}: it has {encoding.channels}, from 0")
+    return replace(encoding, channel=channel, swap_iq=swap_iq)

@@ -1,9 +1,13 @@
-"""Samples from a pipe, with a time limit on each read."""
+"""Bytes from a pipe, with a time limit on each read."""
 
+import io
 import os
 import threading
 import time
-from typing import IO
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
+from functools import partial
+from typing import IO, Any, Protocol
 
 import numpy as np
 
@@ -13,6 +17,17 @@ _LARGEST_READ = 2**16  # What a pipe holds. Asking for more only allocates more.
 _POLL = 0.005
 
 
+class Flow(Protocol):
+    """Samples that come once, in order."""
+
+    @property
+    def leftover(self) -> int:
+        """At the end, the bytes that made no whole frame."""
+
+    def read(self, most: int, frame_size: int, timeout: float) -> Array | None:
+        """What comes within `timeout`, which may be nothing. None at the end."""
+
+
 class Pipe:
     """Hands over whole frames as they come, so that a slow radio is not kept waiting.
 
@@ -20,32 +35,66 @@ class Pipe:
     takes no more than was asked for: the rest stays in the pipe for whoever reads it next.
     """
 
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
+    def __init__(self, read_some: Callable[[int], bytes], done: Callable[[], None]) -> None:
         self._changed = threading.Condition()
         self._held = bytearray()
         self._wanted = 0
-        self._started = self._ended = False
-        self._failure: OSError | None = None
+        self._ended = False
+        self._failure: Exception | None = None
+        threading.Thread(
+            target=self._fill, args=(read_some, done), name="afterglow-pipe", daemon=True
+        ).start()
+
+    @classmethod
+    def of_file(cls, file: IO[bytes], files: ExitStack) -> "Pipe":
+        # The thread may outlast the file, whose number another file could then take.
+        own = os.dup(file.fileno())
+        return files.enter_context(closing(cls(partial(_read_some, own), partial(os.close, own))))
+
+    @classmethod
+    def of_parts(cls, parts: Iterator[bytes], files: ExitStack) -> "Pipe":
+        """None of the parts may be empty."""
+        return files.enter_context(closing(cls(lambda _: next(parts, b""), lambda: None)))
 
     @property
     def leftover(self) -> int:
-        """At the end, the bytes that made no whole frame."""
         return len(self._held)
 
-    def read(self, most: int, frame_size: int, timeout: float) -> Array | None:
-        """What comes within `timeout`, which may be nothing. None at the end."""
+    def _wait(self, least: int, most: int, timeout: float | None) -> bool:
+        """With the lock held. Whether that much has come, or the end."""
+        self._wanted = most
+        self._changed.notify_all()
+        is_over = self._changed.wait_for(lambda: self._ended or len(self._held) >= least, timeout)
+        if self._failure and len(self._held) < least:
+            raise self._failure
+        return is_over
+
+    def stirs(self, timeout: float | None) -> bool:
+        """Whether a byte or the end comes in this time."""
         with self._changed:
-            if not self._started:
-                self._start()
-            self._wanted = most
-            self._changed.notify_all()
-            self._changed.wait_for(
-                lambda: self._ended or len(self._held) >= min(most, frame_size), timeout
-            )
+            return self._wait(1, 1, timeout)
+
+    def peek(self, count: int, timeout: float | None = None) -> bytes:
+        """Fewer at the end, or when the time is up. They stay to be read."""
+        with self._changed:
+            self._wait(count, count, timeout)
+            return bytes(self._held[:count])
+
+    def take(self, most: int) -> bytes:
+        """Waits for at least one byte. Gives none at the end."""
+        raw = self.read(most, 1, None) if most else None
+        return b"" if raw is None else raw.tobytes()
+
+    def parts(self) -> Iterator[bytes]:
+        return iter(partial(self.take, _LARGEST_READ), b"")
+
+    def as_file(self) -> Any:
+        return _Taker(self)
+
+    def read(self, most: int, frame_size: int, timeout: float | None) -> Array | None:
+        with self._changed:
+            self._wait(min(most, frame_size), most, timeout)
             if self._ended and len(self._held) < frame_size:
-                if self._failure:
-                    raise self._failure
                 return None
             whole = min(len(self._held), most) // frame_size * frame_size
             taken, self._held = self._held, self._held[whole:]
@@ -57,22 +106,16 @@ class Pipe:
             self._ended = True
             self._changed.notify_all()
 
-    def _start(self) -> None:
-        # The thread may outlast the file, whose number another file could then take.
-        own = os.dup(self._file.fileno())
-        threading.Thread(target=self._fill, args=(own,), name="afterglow-pipe", daemon=True).start()
-        self._started = True
-
-    def _fill(self, descriptor: int) -> None:
+    def _fill(self, read_some: Callable[[int], bytes], done: Callable[[], None]) -> None:
         try:
-            while (room := self._wait_for_room()) and (part := _read_some(descriptor, room)):
+            while (room := self._wait_for_room()) and (part := read_some(room)):
                 with self._changed:
                     self._held += part
                     self._changed.notify_all()
-        except OSError as error:
+        except Exception as error:  # It is raised in the thread that reads.
             self._failure = error
         finally:
-            os.close(descriptor)
+            done()
             self.close()
 
     def _wait_for_room(self) -> int:
@@ -80,6 +123,21 @@ class Pipe:
         with self._changed:
             self._changed.wait_for(lambda: self._ended or len(self._held) < self._wanted)
             return 0 if self._ended else min(self._wanted - len(self._held), _LARGEST_READ)
+
+
+class _Taker(io.RawIOBase):
+    def __init__(self, pipe: Pipe) -> None:
+        self._pipe = pipe
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if len(buffer) <= 2:  # gzip wants its signature in one read.
+            self._pipe.peek(len(buffer))
+        part = self._pipe.take(len(buffer))
+        buffer[: len(part)] = part
+        return len(part)
 
 
 def _read_some(descriptor: int, most: int) -> bytes:

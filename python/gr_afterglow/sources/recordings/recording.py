@@ -5,9 +5,10 @@ import hashlib
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
+from pathlib import Path
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from gr_afterglow.core.errors import AfterglowWarning, InputError
 from gr_afterglow.core.samples import Array
 
 from .encoding import Encoding
-from .pipe import Pipe
+from .pipe import Flow
 from .storage import Storage
 
 BLOCK_BYTES = 2**25
@@ -31,18 +32,27 @@ class Capture:
     lost_before: int | None = field(default=None, compare=False, repr=False)
     """If a gap comes before it: how many samples were lost there, or 0 if that is unknown."""
     retuned: bool = field(default=False, compare=False, repr=False)
-    """Whether the samples before it have another centre."""
+    """Whether the samples before it have another centre or rate."""
+    samp_rate: float | None = field(default=None, compare=False, repr=False)
+    """Its own, which may differ from the first capture's."""
+    elapsed: float | None = field(default=None, compare=False, repr=False)
+    """The seconds of samples before it."""
 
 
 @dataclass
 class Layout:
     """What a container's header says. `extents` are (offset, bytes) of the samples, in order."""
 
-    storage: Storage | Pipe
+    storage: Storage | Flow
     encoding: Encoding | None = None
     extents: list[tuple[int, int]] = field(default_factory=list)
     samp_rate: float | None = None
     captures: list[Capture] = field(default_factory=lambda: [Capture(0)])
+    """One with no rate of its own has `samp_rate`."""
+    is_stereo: bool = False
+    """Pairs of sound channels are taken for I and Q."""
+    center_wraps: bool = False
+    """The header has only 32 bits for the centre."""
 
 
 def warn(name: str, text: str) -> None:
@@ -55,9 +65,22 @@ def reading(name: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{name}: {error}") from error
+        raise type(error)(f"{name}: {error}") from error
     except OSError as error:
         raise InputError(f"cannot read {name}: {error.strerror or error}") from error
+
+
+def _timed(captures: list[Capture], samp_rate: float | None) -> Iterator[Capture]:
+    """Each with its rate, and the time before it."""
+    if samp_rate is None:
+        yield from captures
+        return
+    since, before, rate = 0, 0.0, samp_rate
+    for capture in captures:
+        elapsed = before + (capture.start - since) / rate
+        if (own := capture.samp_rate or samp_rate) != rate:
+            since, before, rate = capture.start, elapsed, own
+        yield replace(capture, samp_rate=rate, elapsed=elapsed)
 
 
 class Recording:
@@ -67,8 +90,15 @@ class Recording:
         assert layout.encoding
         self.name = name
         self.samp_rate = layout.samp_rate
+        """That of the first capture."""
         self.guesses = guesses
         """What was taken from the file's name."""
+        self.overridden: list[str] = []
+        """What the header says, where the caller has said otherwise."""
+        self.inputs: list[Path] = []
+        """The files on the disk that it is read from."""
+        self.misreading = ""
+        """Why its first samples do not look like their type."""
         self._storage, self._encoding, self._files = layout.storage, layout.encoding, files
         self.input_type = self._encoding.sample_type.name
         frame = self._encoding.frame_size
@@ -76,13 +106,14 @@ class Recording:
         self._firsts = [0, *accumulate(size // frame for _, size in layout.extents)]
         if cut := sum(size % frame for _, size in layout.extents):
             self._warn_of_cut(cut)
-        self.samples = None if isinstance(self._storage, Pipe) else self._firsts[-1]
+        self.samples = self._firsts[-1] if isinstance(self._storage, Storage) else None
         """How many there are; None for a pipe."""
         self.captures = [
             capture
-            for capture in layout.captures
+            for capture in _timed(layout.captures, layout.samp_rate)
             if not capture.start or capture.start < self._firsts[-1]
         ]
+        self._starts = [capture.start for capture in self.captures]
         self._piped = 0
 
     def __enter__(self) -> "Recording":
@@ -104,6 +135,7 @@ class Recording:
         """Changes when the samples do, or what the header says of where they are."""
         changed = self._storage.stamp if isinstance(self._storage, Storage) else None
         facts = repr((changed, self._encoding, self._offsets, self._firsts))
+        facts += str(self._encoding.bits or "")
         return hashlib.sha256(facts.encode()).hexdigest()
 
     def _warn_of_cut(self, size: int) -> None:
@@ -114,30 +146,55 @@ class Recording:
     ) -> list[tuple[Capture, int | None]]:
         """The captures, cut down to samples [start, stop), each with where it ends."""
         found = []
-        ends = [capture.start for capture in self.captures[1:]]
-        for capture, end in zip(self.captures, [*ends, self.samples], strict=True):
+        for number in range(
+            max(bisect.bisect_right(self._starts, start) - 1, 0), len(self._starts)
+        ):
+            capture, is_last = self.captures[number], number + 1 == len(self._starts)
+            end = self.samples if is_last else self._starts[number + 1]
             first = max(capture.start, start)
             last = min((limit for limit in (end, stop) if limit is not None), default=None)
-            if last is None or first < last:
-                found.append((capture if first > start else self._from(capture, first), last))
+            if last is not None and first >= last:
+                break
+            found.append((capture if first > start else self._from(capture, first), last))
         return found
 
     def _from(self, capture: Capture, first: int) -> Capture:
         """The rest of a capture, as a beginning: what went before does not count."""
-        time = capture.time
-        if time is not None and self.samp_rate:
-            time += (first - capture.start) / self.samp_rate
-        retuned = capture.retuned and first == capture.start
-        return Capture(first, capture.center_freq, time, retuned=retuned)
+        time, rate = capture.time, capture.samp_rate
+        if time is not None and rate:
+            time += (first - capture.start) / rate
+        return replace(
+            capture,
+            start=first,
+            time=time,
+            lost_before=None,
+            retuned=capture.retuned and first == capture.start,
+            elapsed=self.seconds_at(first) if rate else None,
+        )
+
+    def seconds_at(self, sample: int) -> float:
+        """From the first sample. With no rate, it is the sample's number."""
+        capture = self.captures[max(bisect.bisect_right(self._starts, sample) - 1, 0)]
+        if capture.elapsed is None or not capture.samp_rate:
+            return sample
+        return capture.elapsed + (sample - capture.start) / capture.samp_rate
+
+    def _sample_at(self, seconds: float) -> int:
+        if not self.samp_rate:
+            return round(seconds)
+        after = bisect.bisect_right(self.captures, seconds, key=lambda each: each.elapsed or 0)
+        capture = self.captures[after - 1]
+        return capture.start + round((seconds - (capture.elapsed or 0)) * (capture.samp_rate or 1))
 
     def span(self, start: float = 0.0, duration: float | None = None) -> tuple[int, int | None]:
         """Seconds as sample numbers. With no rate, they are sample numbers already."""
-        rate = self.samp_rate or 1.0
-        first = round(start * rate)
+        first = self._sample_at(start)
         if first and self.samples is not None and first >= self.samples:
-            length = f"{self.samples / rate:.6g} {'s' if self.samp_rate else 'samples'}"
+            length = f"{self.seconds_at(self.samples):.6g} {'s' if self.samp_rate else 'samples'}"
             raise InputError(f"{self.name}: the start, {start:g}, is past the end at {length}")
-        return first, None if duration is None else first + round(duration * rate)
+        return first, None if duration is None else self._sample_at(
+            self.seconds_at(first) + duration
+        )
 
     def read(self, start: int, count: int, into: Array | None = None) -> Array:
         """Up to `count` samples from `start`, of `input_type`. They may be put in `into`.
@@ -145,27 +202,46 @@ class Recording:
         A pipe gives what has come within a tenth of a second, and cannot go back. Once it has
         ended, `samples` is known.
         """
-        frame, storage = self._encoding.frame_size, self._storage
+        storage = self._storage
         with reading(self.name):
-            if isinstance(storage, Pipe):
+            if not isinstance(storage, Storage):
                 return self._encoding.decode(self._from_pipe(storage, start, count))
-            stop = min(start + count, self._firsts[-1])
-            target = None
-            if into is not None and self._encoding.is_native:
-                target = into.reshape(-1).view(np.uint8)
-            parts, at = [], start
-            while at < stop:
-                extent = bisect.bisect_right(self._firsts, at) - 1
-                size = min(stop, self._firsts[extent + 1]) - at
-                offset = self._offsets[extent] + (at - self._firsts[extent]) * frame
-                parts.append(
-                    storage.read(offset, size * frame, target if size == stop - start else None)
-                )
-                at += size
-            raw = parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, np.uint8), *parts])
+            places, done = self._places(start, count), 0
+            total = sum(size for _, size in places)
+            if into is not None and self._encoding.is_native and into.nbytes >= total:
+                raw = into.reshape(-1).view(np.uint8)[:total]
+            else:
+                raw = np.empty(total, np.uint8)
+            for offset, size in places:
+                storage.fill(offset, raw[done : done + size])
+                done += size
             return self._encoding.decode(raw)
 
-    def _from_pipe(self, pipe: Pipe, start: int, count: int) -> Array:
+    def lend(self, start: int, count: int) -> Array:
+        """As `read`, with no copy where that can be done. Call `check_lent` after using them."""
+        if isinstance(self._storage, Storage) and len(places := self._places(start, count)) == 1:
+            with reading(self.name):
+                if (raw := self._storage.lend(*places[0])) is not None:
+                    return self._encoding.decode(raw)
+        return self.read(start, count)
+
+    def check_lent(self) -> None:
+        if isinstance(self._storage, Storage):
+            with reading(self.name):
+                self._storage.check_lent()
+
+    def _places(self, start: int, count: int) -> list[tuple[int, int]]:
+        """Where these samples are, as (offset, bytes)."""
+        frame, stop, places = self._encoding.frame_size, min(start + count, self._firsts[-1]), []
+        while start < stop:
+            extent = bisect.bisect_right(self._firsts, start) - 1
+            size = min(stop, self._firsts[extent + 1]) - start
+            offset = self._offsets[extent] + (start - self._firsts[extent]) * frame
+            places.append((offset, size * frame))
+            start += size
+        return places
+
+    def _from_pipe(self, pipe: Flow, start: int, count: int) -> Array:
         frame, skip = self._encoding.frame_size, start - self._piped
         if skip < 0:
             raise InputError("a pipe cannot go back")

@@ -1,7 +1,7 @@
 """Turns a recorder's list of segments into captures: only a retune or a gap begins a new one."""
 
-from dataclasses import dataclass, replace
-from itertools import pairwise
+from dataclasses import dataclass
+from itertools import groupby, pairwise
 
 from gr_afterglow.core.stamps import Stamps
 
@@ -16,23 +16,30 @@ class Segment:
     global_index: int | None
     """Its place among all the radio's samples, the lost ones too."""
     follows_gap: bool
+    samp_rate: float | None
 
 
-def captures_of(segments: list[Segment], samp_rate: float | None) -> list[Capture]:
+def captures_of(segments: list[Segment]) -> list[Capture]:
     """`segments` are in order. Of those with one start, the last counts."""
     segments = list({segment.start: segment for segment in segments}.values())
-    first, lost = segments[0], _gaps(segments, samp_rate)
-    time = first.time - first.start / samp_rate if first.time and samp_rate else None
-    captures = [Capture(0, first.center_freq, time)]
+    first, lost = segments[0], dict[int, int]()
+    for rate, at_one_rate in groupby(segments, lambda segment: segment.samp_rate):
+        lost |= _gaps(list(at_one_rate), rate)
+    rate = first.samp_rate
+    time = first.time - first.start / rate if first.time and rate else None
+    captures = [Capture(0, first.center_freq, time, samp_rate=rate)]
     for segment in segments[1:]:
-        last, missing = captures[-1], lost.get(segment.start)
-        retuned = segment.center_freq != last.center_freq
-        capture = Capture(segment.start, segment.center_freq, segment.time, missing, retuned)
-        if missing and capture.time is None and last.time is not None and samp_rate:
-            passed = (capture.start - last.start + missing) / samp_rate
-            capture = replace(capture, time=last.time + passed)
+        last, missing, time = captures[-1], lost.get(segment.start), segment.time
+        retuned = (segment.center_freq, segment.samp_rate) != (last.center_freq, last.samp_rate)
+        # After a gap of unknown length, the time is unknown too.
+        if missing != 0 and time is None and last.time is not None and last.samp_rate:
+            time = last.time + (segment.start - last.start + (missing or 0)) / last.samp_rate
         if retuned or missing is not None:
-            captures.append(capture)
+            captures.append(
+                Capture(
+                    segment.start, segment.center_freq, time, missing, retuned, segment.samp_rate
+                )
+            )
     return captures
 
 
