@@ -109,7 +109,7 @@ BLOCKS = (
     Block(
         "recording_source",
         "Recording Source",
-        "Plays SigMF, WAV or raw samples, with rx_rate, rx_freq and rx_time tags. It has no "
+        "Plays a recording of any kind, with rx_rate, rx_freq and rx_time tags. It has no "
         "throttle.\n\nOutput Type is the recording's own, which is fastest, or cf32, to which any "
         "converts. The Overrides replace what the file or its name says; None and empty leave it.",
         outputs=(_stream("${ output_type.port }"),),

@@ -45,7 +45,7 @@ templates:
         swap_iq=${swap_iq},
     )
 documentation: |
-  Plays SigMF, WAV or raw samples, with rx_rate, rx_freq and rx_time tags. It has no throttle.
+  Plays a recording of any kind, with rx_rate, rx_freq and rx_time tags. It has no throttle.
 
   Output Type is the recording's own, which is fastest, or cf32, to which any converts. The Overrides replace what the file or its name says; None and empty leave it.
 

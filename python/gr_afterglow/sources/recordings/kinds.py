@@ -134,6 +134,8 @@ def _is_text(head: bytes) -> bool:
     is_utf8 = "\ufffd" not in text[:-1] and b"\0" not in head and not head.startswith(b"\xff\xfe")
     if not is_utf8 and sum(not letter.isascii() for letter in text) > len(text) / 8:
         return False
-    is_numbers = re.fullmatch(r"[-+\d.,; \t()\[\]eEijnaf]+", text) and re.search(r"\d[,; \t]", text)
+    is_numbers = re.fullmatch(r"[-+\d.,; \t()\[\]eEijnaf]+", text) and re.search(
+        r"[\dij)][,; \t]", text
+    )
     is_markup = re.match(r'\s*(\{\s*"|\[\s*[-\d"{\[]|<[?!a-z]\w\w)', text)
     return bool("\n" in text or "\r" in text or is_numbers or is_markup)

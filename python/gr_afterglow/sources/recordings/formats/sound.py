@@ -3,6 +3,8 @@
 import os
 import struct
 import threading
+import zlib
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,8 @@ from ..storage import PART_BYTES, FileStorage, Storage, temporary_copy
 _SHORT = ("PCM_S8", "PCM_U8", "PCM_16")
 _EXACT = (*_SHORT, "PCM_24", "PCM_32", "FLOAT", "DOUBLE")
 _UNKNOWN_LENGTH = 2**62
+_LAST_PAGE = 4
+_BITS_REVERSED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 
 
 def read(storage: Storage, request: Request) -> Layout:
@@ -33,20 +37,19 @@ def read(storage: Storage, request: Request) -> Layout:
     file.file.seek(0)
     with damage_in("sound"):
         sound = request.files.enter_context(soundfile.SoundFile(os.dup(file.file.fileno())))
-    if sound.frames > _UNKNOWN_LENGTH:
-        raise InputError(
-            f"its {sound.format} header gives no length, as when it is cut short or was written "
-            "to a pipe; encode it again"
-        )
     if sound.subtype not in _EXACT:
         request.warn(f"{sound.subtype} is lossy, so weak signals and the noise are not as recorded")
     if request.override:
         request.warn(f"ignoring the type {request.override}: {sound.format} has its own")
     _check_length(storage, sound.format, request)
-    decoded = _Decoded(sound, storage.stamp)
     if sound.format == "OGG":
-        decoded.read_through()
-    encoding = Encoding.of_sound(sound.channels, decoded.dtype.kind, decoded.dtype.itemsize)
+        _check_pages(storage, request)
+    dtype = np.dtype(np.int16 if sound.subtype in _SHORT else np.float32)
+    decoded: Storage = _Decoded(sound, dtype)
+    if sound.frames > _UNKNOWN_LENGTH:  # As when it was written to a pipe.
+        decoded = temporary_copy(_all_of(sound, dtype), request.files)
+    decoded.stamp = storage.stamp
+    encoding = Encoding.of_sound(sound.channels, dtype.kind, dtype.itemsize)
     rate = request.rate(float(sound.samplerate))
     return Layout(decoded, encoding, [(0, decoded.size)], rate, is_stereo=encoding.is_complex)
 
@@ -64,26 +67,43 @@ def _check_length(storage: Storage, kind: str, request: Request) -> None:
         request.warn(f"it has {storage.size} bytes, and its header says {declared}")
 
 
+def _check_pages(storage: Storage, request: Request) -> None:
+    """Ogg's decoder skips a damaged page without a word, which splices the signal."""
+    file, flags = storage.as_file(), 0
+    while not flags & _LAST_PAGE and len(header := file.read(27)) == 27:
+        lengths = file.read(header[26])
+        page = header[:22] + bytes(4) + header[26:] + lengths + file.read(sum(lengths))
+        # Ogg's checksum is zlib's with the bits in the other order, and not inverted.
+        checksum = zlib.crc32(page.translate(_BITS_REVERSED), 0xFFFFFFFF) ^ 0xFFFFFFFF
+        if checksum.to_bytes(4, "big").translate(_BITS_REVERSED) != header[22:26]:
+            raise InputError("its Ogg data is damaged or cut short: a page fails its checksum")
+        flags = header[5]
+    if not flags & _LAST_PAGE:
+        request.warn("it is cut short: its last Ogg page is missing")
+    elif rest := storage.size - file.tell():
+        request.warn(f"{rest} bytes after its first Ogg stream are left out")
+
+
+def _all_of(sound: Any, dtype: "np.dtype[Any]") -> Iterator[bytes]:
+    sound.seekable = lambda: False  # Or soundfile seeks after each read, which needs the length.
+    with damage_in("sound"):
+        while part := bytes(sound.buffer_read(PART_BYTES // sound.channels, dtype.name)):
+            yield part
+
+
 class _Decoded(Storage):
     """The samples, as the bytes that they would be in a raw file."""
 
-    def __init__(self, sound: Any, stamp: tuple[int, int]) -> None:
-        self._sound, self.stamp = sound, stamp
-        self.dtype = np.dtype(np.int16 if sound.subtype in _SHORT else np.float32)
-        self._frame = sound.channels * self.dtype.itemsize
+    def __init__(self, sound: Any, dtype: "np.dtype[Any]") -> None:
+        self._sound, self._dtype = sound, dtype
+        self._frame = sound.channels * dtype.itemsize
         self.size = sound.frames * self._frame
         self._lock = threading.Lock()
 
     def fill(self, offset: int, target: Array) -> None:
-        frames = target.view(self.dtype).reshape(-1, self._sound.channels)
+        frames = target.view(self._dtype).reshape(-1, self._sound.channels)
         with self._lock, damage_in("sound"):
             if self._sound.tell() != offset // self._frame:
                 self._sound.seek(offset // self._frame)
             if len(self._sound.read(out=frames)) < len(frames):
                 raise InputError("its sound is damaged or cut short: samples are missing")
-
-    def read_through(self) -> None:
-        """Ogg's decoder skips a damaged page, which shows only as samples missing at the end."""
-        part = np.empty(PART_BYTES // self._frame * self._frame, np.uint8)
-        for offset in range(0, self.size, len(part)):
-            self.fill(offset, part[: self.size - offset])
