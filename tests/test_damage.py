@@ -1,10 +1,8 @@
 """Damaged files give a result or one line that names them: never a traceback, a crash or a hang."""
 
 import contextlib
-import io
 import os
 import struct
-import tarfile
 import warnings
 
 import numpy as np
@@ -15,7 +13,7 @@ from hypothesis import strategies as st
 import writers
 from gr_afterglow import AfterglowWarning, Analyzer, InputError, Snapshot, open_recording
 from support import noise, packed, run_python, write_sigmf
-from writers import DATA, FMT, chunk, wav
+from writers import DATA
 
 
 def read_or_refuse(path):
@@ -34,36 +32,26 @@ def read_or_refuse(path):
 
 @pytest.fixture(scope="module")
 def whole_files(tmp_path_factory):
-    """For each kind, the file to damage, and those that lie beside it."""
-    folder, archive = tmp_path_factory.mktemp("whole"), io.BytesIO()
-    with tarfile.open(fileobj=archive, mode="w", format=tarfile.USTAR_FORMAT) as tar:
-        tar.add(write_sigmf(folder / "r", b""), "r.sigmf-meta")
-    few, tags = writers.VALUES[:12], [(0, "rx_time", writers.TIME), (7, "rx_rate", 5e5)]
-    writers.file_meta_sink(folder / "inline", few, tags, segment=5)
-    writers.file_meta_sink(folder / "r", few, tags, detached=True, segment=5)
-    described = FMT, writers.auxi(1), chunk(b"rcvr", bytes(32))
-    return {
-        "wav": {"r.wav": wav(*described, chunk(b"data", DATA[:200]))},
-        "tar": {"r.sigmf": archive.getvalue()},
-        "inline": {"r.cfile": (folder / "inline").read_bytes()},
-        "detached": {"r.hdr": (folder / "r.hdr").read_bytes(), "r": few.astype("c8").tobytes()},
-        "sdriq": {"r.sdriq": writers.sdriq()[:200]},
-        "blue": {"r.tmp": writers.blue(samples=writers.PAIRS[:0])},
-        "npy": {"r.npy": writers.npy(few)},
-        "portapack": {"r.TXT": b"sample_rate=500000\ncenter_frequency=433920000\n", "r.C8": DATA},
-        "collection": {
-            "r.sigmf-collection": writers.collection(folder / "c", "r").read_bytes(),
-            "r.sigmf-meta": (folder / "r.sigmf-meta").read_bytes(),
-            "r.sigmf-data": DATA[:400],
-        },
-    }
+    return writers.small_files(tmp_path_factory.mktemp("whole"))
 
 
 EXTREMES = [struct.pack(order + "d", x) for order in "<>" for x in (np.nan, np.inf, -1, 1e-320)]
 
 
 @pytest.mark.parametrize(
-    "kind", ["wav", "tar", "inline", "detached", "sdriq", "blue", "npy", "portapack", "collection"]
+    "kind",
+    [
+        "wav",
+        "sigmf",
+        "tar",
+        "inline",
+        "detached",
+        "sdriq",
+        "blue",
+        "npy",
+        "portapack",
+        "collection",
+    ],
 )
 @settings(max_examples=600)
 @given(
@@ -83,7 +71,7 @@ def test_damaged_headers(tmp_path, whole_files, kind, damage, length):
         raw[at % len(whole) : at % len(whole) + len(junk)] = junk
     for each, content in [(name, raw[: length or None]), *beside]:
         (tmp_path / each).write_bytes(content)
-    read_or_refuse(tmp_path / ("r.C8" if kind == "portapack" else name))
+    read_or_refuse(tmp_path / writers.OPENED_INSTEAD.get(name, name))
 
 
 JUNK = st.recursive(

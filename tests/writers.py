@@ -4,6 +4,7 @@ import importlib
 import io
 import json
 import struct
+import tarfile
 import warnings
 import zlib
 from contextlib import contextmanager
@@ -12,7 +13,7 @@ import numpy as np
 
 from gr_afterglow import open_recording
 from gr_afterglow.core.samples import SAMPLE_TYPES
-from support import noise, packed
+from support import noise, packed, write_sigmf
 
 PAIRS = packed(noise(3001, -12), "sc16")
 VALUES = (PAIRS / 32768).view(complex)[:, 0]
@@ -129,3 +130,45 @@ def file_meta_sink(path, samples=VALUES, tags=(), detached=False, segment=1000, 
     graph.run()
     sink.close()
     return path
+
+
+OPENED_INSTEAD = {"r.TXT": "r.C8"}
+
+
+def small_files(folder):
+    """For each kind, the file to damage, and those that lie beside it."""
+    archive = io.BytesIO()
+    with tarfile.open(fileobj=archive, mode="w", format=tarfile.USTAR_FORMAT) as tar:
+        tar.add(write_sigmf(folder / "r", b""), "r.sigmf-meta")
+    few, tags = VALUES[:12], [(0, "rx_time", TIME), (7, "rx_rate", 5e5)]
+    file_meta_sink(folder / "inline", few, tags, segment=5)
+    file_meta_sink(folder / "r", few, tags, detached=True, segment=5)
+    described = FMT, auxi(1), chunk(b"rcvr", bytes(32))
+    captures = [
+        {
+            "sample_start": 0,
+            "frequency": 1e8,
+            "datetime": "2020-01-01T00:00:00Z",
+            "header_bytes": 8,
+        },
+        {"sample_start": 9, "global_index": 20, "sample_rate": 5e5},
+    ]
+    meta = write_sigmf(
+        folder / "s", b"", captures=captures, num_channels=1, offset=0, trailing_bytes=0
+    )
+    return {
+        "sigmf": {"r.sigmf-meta": meta.read_bytes(), "r.sigmf-data": DATA[:400]},
+        "wav": {"r.wav": wav(*described, chunk(b"data", DATA[:200]))},
+        "tar": {"r.sigmf": archive.getvalue()},
+        "inline": {"r.cfile": (folder / "inline").read_bytes()},
+        "detached": {"r.hdr": (folder / "r.hdr").read_bytes(), "r": few.astype("c8").tobytes()},
+        "sdriq": {"r.sdriq": sdriq()[:200]},
+        "blue": {"r.tmp": blue(samples=PAIRS[:0])},
+        "npy": {"r.npy": npy(few)},
+        "portapack": {"r.TXT": b"sample_rate=500000\ncenter_frequency=433920000\n", "r.C8": DATA},
+        "collection": {
+            "r.sigmf-collection": collection(folder / "c", "r").read_bytes(),
+            "r.sigmf-meta": (folder / "r.sigmf-meta").read_bytes(),
+            "r.sigmf-data": DATA[:400],
+        },
+    }
