@@ -2,7 +2,7 @@
 
     python tests/fuzz_recordings.py KIND FOLDER -max_total_time=180 -timeout=10
 
-It starts from the files of test_damage.py, and keeps what it learns in FOLDER.
+It starts from `small_files` in writers.py, and keeps what it learns in FOLDER.
 """
 
 import os

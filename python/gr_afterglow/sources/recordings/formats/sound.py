@@ -87,7 +87,7 @@ def _check_pages(storage: Storage, request: Request) -> None:
 def _all_of(sound: Any, dtype: "np.dtype[Any]") -> Iterator[bytes]:
     sound.seekable = lambda: False  # Or soundfile seeks after each read, which needs the length.
     with damage_in("sound"):
-        while part := bytes(sound.buffer_read(PART_BYTES // sound.channels, dtype.name)):
+        while part := sound.read(PART_BYTES // sound.channels, dtype.name).tobytes():
             yield part
 
 
