@@ -54,8 +54,10 @@ inline void take_over_bus_errors()
     struct sigaction ours = {}, before;
     ours.sa_sigaction = on_bus_error;
     ours.sa_flags = SA_SIGINFO;
-    if (sigaction(SIGBUS, &ours, &before) == 0 && before.sa_sigaction != on_bus_error)
+    if (sigaction(SIGBUS, &ours, &before) == 0 && before.sa_sigaction != on_bus_error) {
         earlier_handler = before;
+        has_passed_on = false;
+    }
 }
 
 // Make and destroy these with the GIL held: that is what guards the table.

@@ -80,9 +80,9 @@ def test_no_flipped_bit_or_cut_gives_wrong_samples(tmp_path, suffix):
 @pytest.mark.parametrize("suffix", ["gz", "xz", "bz2"])
 def test_joined_streams_and_a_damaged_second_one(tmp_path, suffix):
     one, path = PACKERS[suffix](DATA), tmp_path / f"r.cs16.{suffix}"
-    path.write_bytes(one * 3)
+    path.write_bytes(one + bytes(4) + one * 2 + b"\n")
     assert np.array_equal(read(path), np.tile(VALUES, 3))
-    path.write_bytes(one + b"x" + one[1:])
+    path.write_bytes(one + b"x" + PACKERS[suffix](bytes(4000))[1:])
     with pytest.raises(InputError, match="damaged"):
         open_recording(path)
 
@@ -101,12 +101,20 @@ def test_files_beside_it_may_be_compressed_or_in_the_same_archive(tmp_path):
 def test_an_archive_of_several(cli, tmp_path):
     path = tmp_path / "all.zip"
     path.write_bytes(zipped({"a_100M_250k.cs16": DATA, "d/b_200M_250k.cs16": DATA[:8000]}))
-    with pytest.warns(AfterglowWarning, match="2 recordings.*all.zip/d/b_200M"):
+    with pytest.warns(AfterglowWarning, match="2 recordings.*ARCHIVE/d/b_200M"):
         assert len(read(path)) == 3001
     assert np.array_equal(read(path / "d/b_200M_250k.cs16"), VALUES[:2000])
     with pytest.raises(InputError, match=r"holds no c\.cs16"):
         open_recording(path / "c.cs16")
     assert "2 recordings in 2 tunings" in cli("survey", tmp_path, "--out", tmp_path / "out").out
+
+
+def test_a_damaged_header_in_the_middle_of_a_tar(tmp_path):
+    raw = bytearray(tarred({"a.cs16": DATA, "b.cs16": DATA}))
+    raw[raw.index(b"b.cs16")] ^= 1
+    (tmp_path / "r.tar").write_bytes(raw)
+    with pytest.raises(InputError, match="no header at byte 12800"):
+        open_recording(tmp_path / "r.tar")
 
 
 @pytest.fixture
@@ -161,3 +169,14 @@ def test_a_survey_cuts_it_without_starting_again_for_each_piece(cli, tmp_path, p
         results.append(Snapshot.load(tmp_path / "out/100000000Hz_250000sps.npz"))
     assert np.array_equal(results[0].counts, results[1].counts)
     assert passes(path) < 10  # There are over 40 pieces.
+
+
+def test_nor_for_each_tuning(cli, tmp_path, passes):
+    hops = [{"sample_start": n * 2**18, "frequency": 1e8 + n % 8 * 1e6} for n in range(16)]
+    for stem in "ab":
+        write_sigmf(tmp_path / stem, b"", "ci16_le", hops).with_suffix(".sigmf-data").unlink()
+        (path := tmp_path / f"{stem}.sigmf-data.gz").write_bytes(gzip.compress(LONG.tobytes(), 1))
+    command = "survey", tmp_path, "--out", tmp_path / "out"
+    assert "2 recordings in 8 tunings, 0 unreadable; 0 of 32" in cli(*command).out
+    assert passes(path) < 5
+    assert "32 of 32" in cli(*command).out

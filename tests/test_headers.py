@@ -1,5 +1,6 @@
 """Recordings with a header other than SigMF's or WAV's, and what is said when sources disagree."""
 
+import gzip
 import hashlib
 import importlib
 import json
@@ -73,9 +74,16 @@ def test_file_meta_sink_that_was_killed_or_cut(tmp_path, detached):
         assert np.array_equal(read(path), VALUES[:-10])
 
 
+def test_file_meta_sink_whose_clock_runs_at_another_rate(tmp_path):
+    path = writers.file_meta_sink(tmp_path / "r", segment=500, relative_rate=0.25)
+    with pytest.warns(AfterglowWarning, match="times say 250000"), open_recording(path) as opened:
+        assert len(opened.captures) == 1
+
+
 def test_a_plain_list_of_integers_is_paired_only_by_a_name_or_a_flag(tmp_path, written):
     for path in (
-        writers.file_meta_sink(tmp_path / "meta.dat", PAIRS, paired=False),
+        # Its segments end between I and Q.
+        writers.file_meta_sink(tmp_path / "meta.dat", PAIRS, segment=999, paired=False),
         written("array.npy", writers.npy(PAIRS.ravel())),
     ):
         with pytest.warns(AfterglowWarning, match="read as real.*--format sc16"):
@@ -92,9 +100,12 @@ def test_a_plain_list_of_integers_is_paired_only_by_a_name_or_a_flag(tmp_path, w
         PAIRS,
         (PAIRS / 32768).astype("f4"),
         PAIRS.T,
+        np.ascontiguousarray(PAIRS.T),
+        np.asfortranarray(PAIRS),
+        PAIRS[:, ::-1].copy().view([("imag", "i2"), ("real", "i2")]),
         PAIRS.view([("i", "i2"), ("q", "i2")]),
     ],
-    ids=range(6),
+    ids=range(9),
 )
 def test_npy(written, array):
     assert described(written("r_100M_250k.bin", writers.npy(array))) == (250e3, 1e8, None)
@@ -109,7 +120,7 @@ def test_npy_channels_and_an_npz_of_one(tmp_path, written):
 @pytest.mark.parametrize(
     ("array", "cause"),
     [
-        (np.ascontiguousarray(PAIRS.T), r"shape \(2, 3001\)"),
+        (np.zeros((3, 3001)), r"shape \(3, 3001\)"),
         (np.zeros((64, 1024), "c8"), "shape"),
         (np.arange(4096), "int64"),
         (np.array([{}], object), "object"),
@@ -149,6 +160,16 @@ def test_flac_that_was_written_to_a_pipe_has_no_length(written):
     described(written("r.flac", raw))
 
 
+@pytest.mark.parametrize("kind", ["W64", "AIFF", "AU"])
+def test_sound_that_is_cut_short(written, kind):
+    with pytest.warns(AfterglowWarning, match="its header says"):
+        assert np.array_equal(read(written("r", writers.sound(kind)[:-4000]))[:2000], VALUES[:2000])
+
+
+def test_flac_behind_a_tag(written):
+    described(written("r.flac", b"ID3\3\0\0\0\0\0\x20" + bytes(32) + writers.sound("FLAC")))
+
+
 def test_ogg_is_read_with_a_warning(cli, written):
     pairs = packed(tone(2**15, 0.125, -6.02), "sc16")
     done = cli("analyze", written("r.ogg", writers.sound("OGG", "VORBIS", pairs)), "--json")
@@ -168,7 +189,7 @@ def test_midas_blue(written, order, form, samples):
 
 
 def test_midas_blue_detached_or_of_spectra(written):
-    written("r.det", DATA)
+    written("r.det.gz", gzip.compress(DATA))
     described(written("r.prm", writers.blue(detached=True)))
     with pytest.raises(InputError, match="type 2000"):
         open_recording(written("r.cs16", writers.blue(kind=2000)))
@@ -331,6 +352,19 @@ def test_loud_samples_do_not_look_like_the_other_sign(written, samples):
     stored = np.clip(np.rint(samples.view("f4") * 127.5 + 127.5), 0, 255).astype("u1")
     with no_warning():
         read(written("r.cu8", stored))
+
+
+def test_a_survey_counts_a_recording_of_two_files_once(cli, tmp_path, written):
+    meta = write_sigmf(tmp_path / "a", b"", "ci16_le", dataset="a.wav")
+    meta.with_suffix(".sigmf-data").unlink()
+    written("a.wav", wav(FMT, chunk(b"data", DATA)))
+    written("b_cs16.blue", writers.blue(detached=True))
+    written("b_cs16.det", DATA)
+    samples = writers.file_meta_sink(tmp_path / "c.cf32", detached=True)
+    written("c.cf32.gz", gzip.compress(samples.read_bytes()))
+    samples.unlink()
+    assert "3 recordings in 2 tunings" in cli("survey", tmp_path, "--out", tmp_path / "out").out
+    assert np.load(tmp_path / "out/100000000Hz_1000000sps.npz")["spectra"] == 8
 
 
 def test_the_same_sound_in_both_channels(written):

@@ -3,6 +3,7 @@
 import gzip
 import lzma
 import os
+import struct
 import sys
 import threading
 import types
@@ -77,11 +78,20 @@ KIWI = (
     chunk(b"kiwi", bytes(10)) + chunk(b"data", DATA[i : i + 2048])
     for i in range(0, len(DATA), 2048)
 )
+RF64 = wav(
+    chunk(b"ds64", struct.pack("<3QI", len(DATA) + 86, len(DATA), 3001, 0)),
+    FMT,
+    chunk(b"data", DATA, 0xFFFFFFFF),
+    chunk(b"LIST", b"INFOx"),
+    size=0xFFFFFFFF,
+).replace(b"RIFF", b"RF64", 1)
 STREAMS = {
     "wav": WAV,
     "sox's wav": wav(FMT, chunk(b"data", DATA, 0x7FFFF000), size=0x7FFFF024),
     "wav of no size": wav(FMT, chunk(b"data", DATA, 0), size=0),
     "kiwi": wav(FMT, *KIWI),
+    "wav with long notes": wav(FMT, chunk(b"data", DATA), chunk(b"iXML", b"x" * 2**16)),
+    "rf64": RF64,
     "wav.xz": lzma.compress(WAV),
     "npy.gz": gzip.compress(writers.npy(VALUES)),
     "sdriq": writers.sdriq(),
@@ -89,10 +99,32 @@ STREAMS = {
 }
 
 
+def write_and_close(writer, raw):
+    def write():
+        with writer:
+            writer.write(raw)
+
+    threading.Thread(target=write).start()
+
+
+@pytest.mark.parametrize(
+    ("raw", "said", "samples"),
+    [
+        (WAV * 2, "another WAV", 3001),
+        (RF64[:-414], "400 bytes", 2901),
+        (wav(FMT, chunk(b"data", DATA, 400)), "stops short", 3001),
+    ],
+    ids=range(3),
+)
+def test_a_wav_on_a_pipe_whose_size_is_wrong(pipe, raw, said, samples):
+    write_and_close(pipe[1], raw)
+    with pytest.warns(AfterglowWarning, match=said):
+        assert np.array_equal(writers.read("-"), VALUES[:samples])
+
+
 @pytest.mark.parametrize("kind", STREAMS)
 def test_a_header_on_a_pipe(pipe, kind):
-    with pipe[1] as writer:
-        writer.write(STREAMS[kind])
+    write_and_close(pipe[1], STREAMS[kind])
     with no_warning(), open_recording("-") as recording:
         assert np.array_equal(samples_of(recording), VALUES)
         assert recording.samp_rate == {"npy.gz": None, "sdriq": 1e6, "blue": 49e3}.get(kind, 48e3)

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import lzma
 import pickle
 import struct
 import zipfile
@@ -30,7 +31,10 @@ FOREIGN = [
         for kind in ("png", "jpg", "tiff", "bmp", "gif")
     ),
     ("MATLAB", saved(scipy.io.savemat, {"iq": VALUES})),
-    ("pickle", pickle.dumps(VALUES, 4)),
+    ("MATLAB", saved(scipy.io.savemat, {"x": VALUES}, format="4")),
+    *(("pickle", pickle.dumps(VALUES, protocol)) for protocol in range(5)),
+    ("LZMA", lzma.compress(DATA, lzma.FORMAT_ALONE)),
+    ("text", b"\x1b[32mFound 1 device(s):\x1b[0m\n  0:  Realtek, RTL2838UHIDIR\n" * 99),
     ("pcap", struct.pack("<IHH16x", 0xA1B2C3D4, 2, 4) + DATA),
     ("pcap", struct.pack("<3I", 0x0A0D0D0A, 28, 0x1A2B3C4D) + DATA),
     ("HDF5", b"\x89HDF\r\n\x1a\n" + DATA),
@@ -84,6 +88,17 @@ def test_samples_are_not_taken_for_text(tmp_path, kind):
                 assert recording.samples == 300
 
 
+def test_nor_are_symbols_with_no_noise(tmp_path):
+    symbols = np.random.default_rng(0).choice([-1, 1], 600)
+    for size in np.arange(1, 200) / 200:
+        for values in (symbols * size, np.full(600, size)):
+            values.astype("f4").tofile(tmp_path / "r.cf32")
+            assert len(read(tmp_path / "r.cf32")) == 300
+    # These pass the checksum of an sdriq header.
+    np.array([-1, -1, *[0] * 12, -1, -1], "i2").tofile(tmp_path / "r.cs16")
+    assert len(read(tmp_path / "r.cs16")) == 8
+
+
 def test_a_survey_passes_over_them(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "in").mkdir()
@@ -92,6 +107,7 @@ def test_a_survey_passes_over_them(cli, tmp_path, monkeypatch):
         stem: DATA,
         f"{stem}.gz": gzip.compress(DATA),
         f"{stem}.png": FOREIGN[0][1],
+        f"{stem}.gpg": DATA,
         "in/pointer_100M_250k.cs16": LFS,
         "in/notes.gz": gzip.compress(b"one\ntwo\n"),
     }.items():
@@ -108,4 +124,4 @@ def test_a_survey_passes_over_them(cli, tmp_path, monkeypatch):
             stem,
             f"{stem}.gz",
         ]
-        assert len(statuses) == 7 and np.load("out/100000000Hz_250000sps.npz")["spectra"] == 8
+        assert len(statuses) == 8 and np.load("out/100000000Hz_250000sps.npz")["spectra"] == 8

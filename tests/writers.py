@@ -102,7 +102,9 @@ def collection(path, *names):
     return path
 
 
-def file_meta_sink(path, samples=VALUES, tags=(), detached=False, segment=1000, paired=True):
+def file_meta_sink(
+    path, samples=VALUES, tags=(), detached=False, segment=1000, paired=True, relative_rate=1
+):
     """`tags` are (offset, key, value). Integer `samples` are (n, 2)."""
     gr, blocks = (importlib.import_module(f"gnuradio.{name}") for name in ("gr", "blocks"))
     pmt = importlib.import_module("pmt")
@@ -123,7 +125,7 @@ def file_meta_sink(path, samples=VALUES, tags=(), detached=False, segment=1000, 
     source = make(samples.ravel().tolist(), False, length, [tag(*each) for each in tags])
     extras = pmt.dict_add(pmt.make_dict(), pmt.intern("rx_freq"), pmt.from_double(1e8))
     sink = blocks.file_meta_sink(
-        size, str(path), 1e6, 1, kind, is_complex, segment, extras, detached
+        size, str(path), 1e6, relative_rate, kind, is_complex, segment, extras, detached
     )
     graph = gr.top_block()
     graph.connect(source, sink)

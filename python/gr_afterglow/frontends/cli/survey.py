@@ -2,6 +2,8 @@
 
 import argparse
 from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from tqdm import tqdm
@@ -13,7 +15,7 @@ from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.engine.analyzer import Analyzer
 from gr_afterglow.offline.survey import execution
 from gr_afterglow.offline.survey.finding import UNNAMED
-from gr_afterglow.offline.survey.plan import PIECE_SAMPLES, Plan, make_plan
+from gr_afterglow.offline.survey.plan import PIECE_SAMPLES, Plan, make_plan, scattered_files
 from gr_afterglow.offline.survey.report import Report
 from gr_afterglow.offline.survey.work import Job
 from gr_afterglow.sources.source import no_good_spectrum
@@ -56,11 +58,12 @@ def _prepare(options: argparse.Namespace) -> tuple[Plan, Job]:
     plan = make_plan(
         options.paths, options.out, shared.recording_keywords(options), keywords, piece
     )
+    for path, why in plan.refused.items():
+        say(f"passing over {path}: {why}")
     if not plan.files:
-        example = "".join(f" ({path}: {why})" for path, why in list(plan.passed_over.items())[:1])
         advice = "; for bare samples that are not named by type, give --format"
         is_unnamed = UNNAMED in plan.passed_over.values()
-        raise InputError(f"no recordings were found{advice if is_unnamed else example}")
+        raise InputError(f"no recordings were found{advice if is_unnamed else ''}")
     return plan, Job(checkpoints, options.device, shared.placement(options).qs)
 
 
@@ -84,16 +87,18 @@ def _survey(options: argparse.Namespace, plan: Plan, job: Job) -> int:
     report = Report(options.out, plan, here, options.threshold)
     failures, reused, good_files = dict(plan.unreadable), 0, set[int]()
     with ExitStack() as stack:
-        total = sum(piece.stop - piece.start for piece in pieces)
+        scattered = scattered_files(plan)
+        total = sum(p.stop - p.start for group in scattered + plan.groups for p in group.pieces)
         bar = stack.enter_context(
             tqdm(total=total, unit="S", unit_scale=True, leave=False, disable=None)
         )
+        run_groups = execution.run_here
         if options.workers or options.scheduler:
             client = stack.enter_context(execution.dask_client(options.workers, options.scheduler))
-            results = execution.run_on(client, plan.groups, job, bar.update)
-        else:
-            results = execution.run_here(plan.groups, job, bar.update)
-        for group, tally in results:
+            run_groups = partial(execution.run_on, client)
+        for _, tally in run_groups(scattered, replace(job, only_checkpoints=True), bar.update):
+            reused += tally.reused
+        for group, tally in run_groups(plan.groups, job, bar.update):
             failures.update(tally.failures)
             reused += tally.reused
             good_files |= tally.good_files
@@ -111,7 +116,7 @@ def _survey(options: argparse.Namespace, plan: Plan, job: Job) -> int:
         say(f"unreadable: {failures[file]}")
     print(
         f"{len(plan.files) - len(failures)} recordings in {len(plan.groups)} tunings, "
-        f"{len(failures)} unreadable; {reused} of {len(pieces)} pieces were already done\n"
+        f"{len(failures)} unreadable; {max(reused, 0)} of {len(pieces)} pieces were already done\n"
         f"{options.out / 'report.html'}"
     )
     return 2 if failures else 0

@@ -74,7 +74,10 @@ def _show(options: argparse.Namespace, recording: Recording) -> int:
     first, stop = span = shared.span_of(recording, options)
     rate, seekable = recording.samp_rate or _STAND_IN_RATE, recording.samples is not None
     length = min((n for n in (stop, recording.samples) if n is not None), default=2**62) - first
-    settings = _settings(options, recording, length / rate)
+    seconds = length / rate
+    if recording.samp_rate:  # It may change.
+        seconds = recording.seconds_at(first + length) - recording.seconds_at(first)
+    settings = _settings(options, recording, seconds)
     if length < settings.length:
         raise too_short(recording, length, settings)
     if options.capture_dir and recording.samp_rate is None:
@@ -91,7 +94,7 @@ def _show(options: argparse.Namespace, recording: Recording) -> int:
     hub, units = EngineHub(engine, trigger), Units(None if recording.samp_rate else rate)
     looks = looks.replace(
         title=Path(recording.name).name,
-        waterfall_span=min(max(length / rate, 1e-5), _SPAN),
+        waterfall_span=min(max(seconds, 1e-5), _SPAN),
         auto_range=fits_range and not seekable,
     )
     widget = SpectrumWidget(hub, looks, units)

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import warnings
 import zlib
 from collections import defaultdict
@@ -16,7 +17,7 @@ from gr_afterglow.core.native import usable_cores
 from gr_afterglow.opencl.device import matching_devices
 
 from .plan import Group, Piece
-from .work import Job, Tally, kept_recording, measure, merge
+from .work import Job, Tally, close_recordings, measure, merge
 
 Progress = Callable[[int], object]
 _QUEUED_PER_THREAD = 4
@@ -35,7 +36,7 @@ def run_here(
                 progress(piece.stop - piece.start)
             yield group, tally
     finally:
-        kept_recording.close()
+        close_recordings()
 
 
 def devices_for(worker_name: object, spec: Any) -> list[int]:
@@ -63,6 +64,22 @@ def _measure_on_worker(piece: Piece, tuning_spectra: int, job: Job) -> Tally:
 
 
 @contextmanager
+def _children_deaf_to_ctrl_c() -> Iterator[None]:
+    """A terminal sends it to the workers too, and each would print a traceback.
+
+    They end with this process, in which another thread still takes the signal.
+    """
+    from multiprocessing import resource_tracker
+
+    resource_tracker.ensure_running()  # Started later, it would unblock the signal.
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+@contextmanager
 def dask_client(workers: int | None, scheduler: str | None) -> Iterator[Any]:
     try:
         import distributed
@@ -79,6 +96,7 @@ def dask_client(workers: int | None, scheduler: str | None) -> Iterator[Any]:
                 usable_cores() // workers,
             )
             given = next(filter(None, map(os.environ.get, names)), None)
+            stack.enter_context(_children_deaf_to_ctrl_c())
             cluster = distributed.LocalCluster(
                 n_workers=workers,
                 threads_per_worker=1,
@@ -97,6 +115,7 @@ def dask_client(workers: int | None, scheduler: str | None) -> Iterator[Any]:
         except (OSError, ValueError) as error:
             raise SettingsError(f"cannot reach the scheduler {scheduler}: {error}") from error
         yield client
+        client.run(close_recordings, on_error="ignore")
 
 
 def run_on(

@@ -33,7 +33,7 @@ def _in_folder(
     for parent, folders, names in os.walk(folder, onerror=closed.append):
         folders[:] = sorted(f for f in folders if f[0] != "." and Path(parent, f).resolve() != out)
         for path in (os.path.join(parent, name) for name in sorted(names) if name[0] != "."):
-            if any_file or looks_like_recording(path):
+            if (any_file and not foreign_suffix(path)) or looks_like_recording(path):
                 yield path
             else:
                 passed_over[path] = foreign_suffix(path) or UNNAMED

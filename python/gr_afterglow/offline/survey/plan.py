@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
@@ -15,7 +16,7 @@ from gr_afterglow.core.settings.reading import Overrides
 from gr_afterglow.core.units import printable
 from gr_afterglow.results.losses import Losses
 from gr_afterglow.sources.recordings.folders import KeptArchive
-from gr_afterglow.sources.recordings.opening import open_with
+from gr_afterglow.sources.recordings.opening import on_disk, open_with
 from gr_afterglow.sources.recordings.recording import Capture, Recording
 from gr_afterglow.sources.recordings.request import NotSamples
 from gr_afterglow.sources.source import settings_for, too_short, tuning_of
@@ -69,8 +70,10 @@ class Plan:
     unreadable: dict[int, str] = field(default_factory=dict)
     """Why, for each file's place in `files`."""
     passed_over: dict[str, str] = field(default_factory=dict)
-    """Why, for each file that is no recording."""
-    inputs: list[Path] = field(default_factory=list)
+    """Why, for each file in a folder that does not look like a recording."""
+    refused: dict[str, str] = field(default_factory=dict)
+    """Why, for each that was named or looked like one, and holds something else."""
+    inputs: list[str] = field(default_factory=list)
     """Every file on the disk that is read."""
     guesses: dict[int, list[str]] = field(default_factory=dict)
 
@@ -112,17 +115,59 @@ def _key(
 
 def _pieces(
     path: str,
-    file: int,
     recording: Recording,
     opening: dict[str, Any],
     base: Settings,
     piece_samples: int,
 ) -> Iterator[tuple[Capture, Piece]]:
-    """Each as if it were the first of its tuning."""
+    """Each as if it were of the first file, and the first of its tuning."""
     for capture, span, losses in _spans(recording, base, piece_samples):
         settings = base.replace(**tuning_of(capture))
         key, where = _key(path, recording, span, opening, settings), os.path.abspath(path)
-        yield capture, Piece(where, file, *span, 0, settings, opening, recording.stamp, key, losses)
+        yield capture, Piece(where, 0, *span, 0, settings, opening, recording.stamp, key, losses)
+
+
+@dataclass
+class _File:
+    path: str
+    inputs: set[str]
+    """The real path of each file on the disk that it is read from."""
+    guesses: list[str] = field(default_factory=list)
+    pieces: list[tuple[Capture, Piece]] = field(default_factory=list)
+    error: InputError | None = None
+
+
+def _examined(
+    path: str,
+    opening: dict[str, Any],
+    keywords: dict[str, Any],
+    piece_samples: int,
+    archives: KeptArchive,
+) -> _File:
+    file = _File(path, {os.path.realpath(path)})
+    try:
+        if path == "-" or (os.path.exists(path) and not os.path.isfile(path)):
+            raise InputError(f"{path}: it is not a file that can be read")
+        with open_with(path, Overrides(**opening), archives) as recording:
+            file.inputs, file.guesses = (
+                set(map(os.path.realpath, recording.inputs)),
+                recording.guesses,
+            )
+            base = settings_for(recording, **keywords)
+            file.pieces = list(_pieces(path, recording, opening, base, piece_samples))
+    except InputError as error:
+        file.error = type(error)(str(error))  # Its traceback would keep the file's buffers alive.
+    return file
+
+
+def _without_parts(files: list[_File]) -> list[_File]:
+    """Drops each that is read as a part of another, such as the WAV file of some SigMF metadata."""
+    owners: dict[str, _File] = {}
+    for file in sorted(files, key=lambda file: -len(file.inputs)):
+        owners.setdefault(os.path.realpath(file.path), file)
+        for path in file.inputs:
+            owners.setdefault(path, file)
+    return [file for file in files if owners[os.path.realpath(file.path)] is file]
 
 
 def make_plan(
@@ -135,26 +180,37 @@ def make_plan(
     plan, groups = Plan(), dict[tuple[float | None, float | None], Group]()
     found = find_recordings(paths, out.resolve(), bool(opening.get("format")), plan.passed_over)
     with closing(KeptArchive()) as archives:
-        for path in found:
-            file = len(plan.files)
-            plan.inputs.append(Path(path))
-            try:
-                if path == "-" or (os.path.exists(path) and not os.path.isfile(path)):
-                    raise InputError(f"{path}: it is not a file that can be read")
-                with open_with(path, Overrides(**opening), archives) as recording:
-                    plan.guesses[file] = recording.guesses
-                    plan.inputs += recording.inputs
-                    base = settings_for(recording, **keywords)
-                    for capture, piece in _pieces(
-                        path, file, recording, opening, base, piece_samples
-                    ):
-                        tuning = capture.center_freq, capture.samp_rate
-                        groups.setdefault(tuning, Group(*tuning)).add(piece)
-            except NotSamples as error:
-                plan.passed_over[path] = str(error).removeprefix(f"{printable(path)}: ")
-                continue
-            except InputError as error:
-                plan.unreadable[file] = str(error)
-            plan.files.append(path)
+        files = [_examined(path, opening, keywords, piece_samples, archives) for path in found]
+    for file in _without_parts(files):
+        number = len(plan.files)
+        plan.inputs += file.inputs
+        if isinstance(file.error, NotSamples):
+            plan.refused[file.path] = str(file.error).removeprefix(f"{printable(file.path)}: ")
+            continue
+        plan.files.append(file.path)
+        plan.guesses[number] = file.guesses
+        if file.error:
+            plan.unreadable[number] = str(file.error)
+        for capture, piece in file.pieces:
+            tuning = capture.center_freq, capture.samp_rate
+            groups.setdefault(tuning, Group(*tuning)).add(replace(piece, file=number))
     plan.groups = sorted(groups.values(), key=lambda g: (g.center_freq or 0, g.samp_rate or 0))
     return plan
+
+
+def scattered_files(plan: Plan) -> list[Group]:
+    """The pieces, in order, of each file on the disk that holds several tunings.
+
+    Tuning by tuning, such a file would be opened again for each, and a compressed one read through.
+    """
+    pieces, tunings = defaultdict(list), defaultdict(set)
+    on_the_disk = [on_disk(Path(path))[0] for path in plan.files]
+    for number, group in enumerate(plan.groups):
+        for piece in group.pieces:
+            pieces[on_the_disk[piece.file]].append(piece)
+            tunings[on_the_disk[piece.file]].add(number)
+    return [
+        Group(None, None, sorted(pieces[path], key=lambda piece: (piece.file, piece.start)))
+        for path in pieces
+        if len(tunings[path]) > 1
+    ]

@@ -174,7 +174,10 @@ class Report:
             else (path, "read", "; ".join(self._plan.guesses[file]))
             for file, path in enumerate(self._plan.files)
         ]
-        return listed + [(path, "passed over", why) for path, why in self._plan.passed_over.items()]
+        return listed + [
+            (path, "passed over", why)
+            for path, why in (self._plan.refused | self._plan.passed_over).items()
+        ]
 
     def _write_page(self, failures: dict[int, str]) -> None:
         from mako.runtime import Context

@@ -3,6 +3,7 @@
 import contextlib
 import threading
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -34,6 +35,7 @@ class Job:
     checkpoints: Path
     device: DeviceSpec
     qs: int
+    only_checkpoints: bool = False
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def _analyzer(settings: Settings, job: Job) -> tuple[AnalyzerEngine[Settings], A
     return kept[key]
 
 
-class _KeptRecording(threading.local):
+class _KeptRecording:
     """It stays open for a thread's next piece: opening a compressed file reads all of it."""
 
     def __init__(self) -> None:
@@ -100,7 +102,23 @@ class _KeptRecording(threading.local):
         self._archives.close()
 
 
-kept_recording = _KeptRecording()
+_idle: dict[int, _KeptRecording] = {}
+"""For each thread that is between two pieces."""
+
+
+@contextlib.contextmanager
+def _recording_of(piece: Piece) -> Iterator[Recording]:
+    kept = _idle.pop(threading.get_ident(), None) or _KeptRecording()
+    try:
+        yield kept.of(piece)
+    finally:
+        _idle[threading.get_ident()] = kept
+
+
+def close_recordings() -> None:
+    for thread in list(_idle):
+        if kept := _idle.pop(thread, None):
+            kept.close()
 
 
 def _compute(piece: Piece, job: Job) -> tuple[Snapshot, Array]:
@@ -108,12 +126,13 @@ def _compute(piece: Piece, job: Job) -> tuple[Snapshot, Array]:
     rows = min(_ROWS_A_PIECE, waterfall_rows(spectra, piece.settings.bins))
     frame = min(-(-spectra // rows), MAX_SPECTRA_PER_FRAME)
     analyzer, buffer = _analyzer(piece.settings.replace(spectra_per_frame=frame), job)
-    recording = kept_recording.of(piece)
-    if (recording.samples or 0) < piece.stop or recording.input_type != piece.settings.input_type:
-        raise InputError(f"{recording.name}: it changed during the survey")
-    source = RecordingSource(recording, recording.stretches(piece.start, piece.stop))
-    for chunk in source.chunks(buffer):
-        analyzer.feed(chunk.samples)
+    with _recording_of(piece) as recording:
+        is_shorter = (recording.samples or 0) < piece.stop
+        if is_shorter or recording.input_type != piece.settings.input_type:
+            raise InputError(f"{recording.name}: it changed during the survey")
+        source = RecordingSource(recording, recording.stretches(piece.start, piece.stop))
+        for chunk in source.chunks(buffer):
+            analyzer.feed(chunk.samples)
     analyzer.end_frame()
     return analyzer.snapshot(), np.concatenate([frames["max"] for frames in analyzer.frames()])
 
@@ -138,6 +157,8 @@ def measure(piece: Piece, tuning_spectra: int, job: Job) -> Tally:
         # A worker that cannot see the folder only loses resuming.
         with contextlib.suppress(OSError):
             snapshot.save(path, waterfall_db=rows)
+    if job.only_checkpoints:
+        return Tally(reused=-int(not stored))  # It will seem to have been done in an earlier run.
     settings = snapshot.settings.replace(settle=piece.settings.settle)
     snapshot = replace(snapshot, settings=settings, **vars(piece.losses))
     spectra = snapshot.spectra + snapshot.bad_spectra

@@ -1,14 +1,16 @@
 """Compressed bytes, read in flat memory and in a time that grows only with their length."""
 
-import importlib
+import bz2
+import lzma
 import shutil
 import tempfile
 import threading
+import zlib
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
-from typing import IO
+from typing import Any
 
 import numpy as np
 
@@ -19,8 +21,8 @@ from .kinds import HEAD_BYTES, kind_of
 from .request import Request
 from .storage import PART_BYTES, Storage, temporary_copy
 
-_MODULES = {"gzip": "gzip", "xz": "lzma", "bzip2": "bz2"}
-COMPRESSIONS = tuple(_MODULES)
+COMPRESSIONS = ("gzip", "xz", "bzip2")
+_PADDING = b"\0\r\n\x1a"
 DEEPEST = 4
 """Of compressions in one another, and of archives."""
 _RECENT_PARTS = 4
@@ -35,19 +37,55 @@ def damage_in(what: str) -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:
-        cause = str(error).splitlines()[0] if str(error) else type(error).__name__
+        # soundfile's whole text would name a descriptor.
+        cause = (
+            getattr(error, "error_string", str(error)).partition("\n")[0] or type(error).__name__
+        )
         raise InputError(f"its {what} is damaged or cut short: {cause}") from error
 
 
-def decompressed(source: IO[bytes], compression: str, is_live: bool = False) -> Iterator[bytes]:
-    """In parts of `PART_BYTES`, or if `is_live` in whatever parts have come."""
-    with damage_in(f"{compression} data"):
-        stream = importlib.import_module(_MODULES[compression]).open(source)
-        while part := (stream.read1 if is_live else stream.read)(PART_BYTES):
-            yield part
-    # xz and bzip2 stop without a word at a second stream whose start is damaged.
-    if source.read(1):
-        raise InputError(f"its {compression} data is damaged: it ends before the file does")
+def decompressed(parts: Iterator[bytes], compression: str) -> Iterator[bytes]:
+    """Of each stream in turn, as soon as they can be had.
+
+    Python's file objects will not do: at a second stream whose start is damaged, those of xz and
+    bzip2 end without a word.
+    """
+    data = b""
+    while data := data.lstrip(_PADDING) or next(filter(None, _unpadded(parts)), b""):
+        with damage_in(f"{compression} data"):
+            decompressor = _decompressor(compression)
+            while True:
+                if unpacked := decompressor.decompress(data, PART_BYTES):
+                    yield unpacked
+                if decompressor.eof:
+                    break
+                if (
+                    len(unpacked) == PART_BYTES
+                ):  # zlib hands back the input that it had no room for.
+                    data = getattr(decompressor, "unconsumed_tail", b"")
+                elif not (data := next(parts, b"")):
+                    raise EOFError("it ends too soon")
+        data = decompressor.unused_data
+
+
+def _unpadded(parts: Iterator[bytes]) -> Iterator[bytes]:
+    return (part.lstrip(_PADDING) for part in parts)
+
+
+def _decompressor(compression: str) -> Any:
+    if compression == "gzip":
+        return zlib.decompressobj(16 + zlib.MAX_WBITS)
+    return lzma.LZMADecompressor() if compression == "xz" else bz2.BZ2Decompressor()
+
+
+def _in_whole_parts(parts: Iterator[bytes]) -> Iterator[bytes]:
+    held = bytearray()
+    for part in parts:
+        held += part
+        while len(held) >= PART_BYTES:
+            yield bytes(held[:PART_BYTES])
+            del held[:PART_BYTES]
+    yield bytes(held)
 
 
 def unwrapped(storage: Storage, request: Request) -> Storage:
@@ -61,11 +99,11 @@ def unwrapped(storage: Storage, request: Request) -> Storage:
 
 
 def _from_the_start(packed: Storage, compression: str) -> Iterator[bytes]:
-    return decompressed(packed.as_file(), compression)
+    return decompressed(packed.parts(), compression)
 
 
 class Unpacked(Storage):
-    """Decompresses as it reads. `start` gives the bytes from the first, in parts of `PART_BYTES`.
+    """Decompresses as it reads. `start` gives the bytes, from the first.
 
     One pass finds the size and tests the checksum, before any sample is used. Going back means
     starting again, so once that has wasted a few passes, a temporary copy takes over.
@@ -75,7 +113,7 @@ class Unpacked(Storage):
         self, start: Callable[[], Iterator[bytes]], stamp: tuple[int, int], request: Request
     ) -> None:
         self._start, self.stamp, self._request = start, stamp, request
-        self._parts, self._next = start(), 0
+        self._parts, self._next = _in_whole_parts(start()), 0
         self._first = self._take()
         self._ends = {0: self._first}
         """Headers and trailers are in these."""
@@ -119,7 +157,7 @@ class Unpacked(Storage):
         if part := self._ends.get(number) or self._recent.get(number):
             return part
         if number < self._next:
-            self._parts, self._next = self._start(), 0
+            self._parts, self._next = _in_whole_parts(self._start()), 0
         self._wasted += (number - self._next) * PART_BYTES
         while self._next <= number:
             taken = self._next

@@ -11,7 +11,7 @@ from .folders import Archive, Disk, Folder, beside
 from .formats import blue, gnuradio, npy, portapack, sdrangel, sigmf, sound, wav
 from .kinds import HEAD_BYTES, foreign_content, foreign_suffix, kind_named, kind_of, suffix_of
 from .names import hints_in
-from .recording import Layout
+from .recording import Capture, Layout
 from .request import NotSamples, Request
 from .storage import Storage
 
@@ -26,9 +26,9 @@ _HEADERS: dict[str, Callable[[Storage, Request], Layout]] = {
 
 def plain_name(name: str) -> str:
     """Without the suffix of a compression."""
-    if kind_named(name) not in COMPRESSIONS:
-        return name
-    return name.rpartition(".")[0] + (".tar" if suffix_of(name).startswith("t") else "")
+    while kind_named(name) in COMPRESSIONS:
+        name = name.rpartition(".")[0] + (".tar" if suffix_of(name).startswith("t") else "")
+    return name
 
 
 def is_named_like_recording(name: str) -> bool:
@@ -36,8 +36,8 @@ def is_named_like_recording(name: str) -> bool:
     if foreign_suffix(name):
         return False
     is_sigmf = name.lower().endswith((sigmf.META, sigmf.DATA, ".sigmf"))
-    has_header = kind_named(name) not in (None, "zip", "tar")
-    return is_sigmf or has_header or hints_in(name).datatype is not None
+    hints = hints_in(name)
+    return is_sigmf or bool(kind_named(name) or (hints.datatype and not hints.is_about_another))
 
 
 def main_file(path: Path) -> Path:
@@ -45,16 +45,22 @@ def main_file(path: Path) -> Path:
     name = plain_name(path.name)
     if meta := sigmf.metadata_name(name):
         return path.with_name(meta)
-    return path.parent / path.name.removesuffix(gnuradio.DETACHED)
+    return (
+        path.parent / name.removesuffix(gnuradio.DETACHED)
+        if name.endswith(gnuradio.DETACHED)
+        else path
+    )
 
 
 def recordings_in(archive: Archive) -> list[Path]:
     """One file for each, those of SigMF first."""
-    headers = [path for path in archive.paths if path.name.endswith(gnuradio.DETACHED)]
-    named = [path for path in archive.paths if is_named_like_recording(path.name)]
+    paths = archive.paths
+    # Samples with a file of headers beside them need no telling name.
+    detached = {main_file(path) for path in paths if path.name.endswith(gnuradio.DETACHED)}
+    named = [path for path in paths if is_named_like_recording(path.name) or path in detached]
     named.sort(key=lambda path: sigmf.metadata_name(path.name) != path.name)
     found: dict[Path, Path] = {}
-    for path in named + headers:
+    for path in named:
         found.setdefault(main_file(path), path)
     return list(found.values())
 
@@ -88,14 +94,14 @@ class Search:
         plain = self._plain(storage)
         kind = kind_of(plain.head(HEAD_BYTES))
         promised = kind_named(name) or (kind_named(path.name) if plain is storage else None)
-        if kind in ("zip", "tar") or (
-            promised == "tar" and not kind
-        ):  # Old tars have no signature.
-            return self._in_archive(Archive(kind or "tar", plain, request))
+        if promised == "FLAC" and plain.head(3) == b"ID3":  # A tag, which libsndfile skips.
+            kind = promised
+        if kind in ("zip", "tar"):
+            return self._in_archive(Archive(kind, plain, request))
         if kind == "File Meta Sink" and name.endswith(gnuradio.DETACHED):
             samples = self._needed(folder, path, name.removesuffix(gnuradio.DETACHED))
             request.file_names.append(name.removesuffix(gnuradio.DETACHED))
-            return gnuradio.read(plain, request, self._plain(samples))
+            return gnuradio.read(plain, request, samples)
         if kind == "MIDAS Blue":
             detached = f"{Path(name).stem}.det"
             return blue.read(plain, request, lambda: self._needed(folder, path, detached))
@@ -133,7 +139,7 @@ class Search:
         found = beside(folder, path, *names)
         if found is None:
             raise InputError(f"its samples, {names[0]}, are missing")
-        return folder.open(found)
+        return self._plain(folder.open(found))
 
     def _in_archive(self, archive: Archive) -> Layout:
         self._depth += 1
@@ -145,7 +151,7 @@ class Search:
         ]
         if not found:
             raise NotSamples("the archive holds no recording")
-        example = f"{self._request.name}/{found[-1]}"
+        example = f"ARCHIVE/{found[-1]}"
         if len(found) > 1 and (not named or suffix_of(self._request.file_names[-1]) == "npz"):
             raise NotSamples(f"the archive holds {len(found)} files; name one, as in {example}")
         if len(found) > 1:
@@ -174,7 +180,7 @@ class Search:
         request = self._request
         metadata = sigmf.parse(self._plain(folder.open(path)))
         names = sigmf.dataset_names(metadata, plain_name(path.name))
-        storage = self._plain(self._needed(folder, path, *names))
+        storage = self._needed(folder, path, *names)
         if sigmf.places_its_samples(metadata):
             return sigmf.layout(metadata, storage, request)
         kind = kind_of(head := storage.head(HEAD_BYTES))
@@ -184,5 +190,7 @@ class Search:
         if kind:  # Such as a WAV file, which says itself where its samples are.
             inner = self.in_bytes(storage, folder, path.with_name(names[0]))
             rate = layout.samp_rate or inner.samp_rate
+            if layout.captures == [Capture(0)]:  # The metadata says nothing of them.
+                return replace(inner, samp_rate=rate)
             return replace(inner, samp_rate=rate, captures=layout.captures, center_wraps=False)
         return layout

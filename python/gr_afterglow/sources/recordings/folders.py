@@ -81,8 +81,10 @@ class Archive:
                 ) from error
 
         for info in archive.infolist():
+            # With other methods, zipfile sets no limit on what one read unpacks to.
+            step = PART_BYTES if info.compress_type <= zipfile.ZIP_DEFLATED else 4096
             if not info.is_dir():
-                yield info.filename, partial(self._unpacked, partial(opened, info))
+                yield info.filename, partial(self._unpacked, partial(opened, info), step)
 
     def _tarred(self) -> Iterator[tuple[str, Callable[[], Storage]]]:
         archive = tarfile.open(fileobj=self._storage.as_file(), mode="r:")  # noqa: SIM115
@@ -91,12 +93,15 @@ class Archive:
                 yield info.name, partial(self._unpacked, partial(archive.extractfile, info))
             elif info.isfile():
                 yield info.name, partial(Slice, self._storage, info.offset_data, info.size)
+        # tarfile takes a damaged header for the end of the archive.
+        if any(self._storage.bytes_at(archive.offset, tarfile.BLOCKSIZE)):
+            raise tarfile.ReadError(f"there is no header at byte {archive.offset}")
 
-    def _unpacked(self, opened: Callable[[], IO[bytes] | None]) -> Storage:
+    def _unpacked(self, opened: Callable[[], IO[bytes] | None], step: int = PART_BYTES) -> Storage:
         def start() -> Iterator[bytes]:
             with damage_in(self._what):
                 member = opened()
-                while member and (part := member.read(PART_BYTES)):
+                while member and (part := member.read(step)):
                     yield part
 
         return Unpacked(start, self._storage.stamp, self._request)

@@ -26,6 +26,8 @@ class NameHints:
     center_freq: Guess[float] | None = None
     audio: str | None = None
     """The part that says that this is a receiver's sound."""
+    is_about_another: bool = False
+    """A recording's whole name with one more suffix, as in NAME.cu8.xcf."""
     doubts: dict[str, str] = field(default_factory=dict)
     """For a setting, why its guess may be wrong or was not made."""
 

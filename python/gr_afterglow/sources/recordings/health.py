@@ -36,12 +36,14 @@ def _hugs_the_ends(samples: Array) -> bool:
     """
     limits = np.iinfo(samples.dtype)
     half = (limits.max - limits.min) / 2
-    sizes = abs(samples - (limits.min + half)) / half
+    values = (samples - (limits.min + half)) / half
+    sizes = abs(values)
     inside = sizes[sizes < 1]
     if len(inside) < 0.02 * sizes.size:
         return False
     is_hollow = np.mean(inside < 1 / 8) < 0.02
-    return bool(is_hollow and sizes.mean() > 0.55 and np.mean(sizes > 15 / 16) > 0.01)
+    is_at_both_ends = min(np.mean(values > 0.98), np.mean(values < -0.98)) > 0.002
+    return bool(is_hollow and is_at_both_ends and sizes.mean() > 0.55)
 
 
 def look_at_start(recording: Recording) -> None:

@@ -41,7 +41,7 @@ _SUFFIXES = {
     "gzip": "gz tgz",
     "xz": "xz txz",
     "bzip2": "bz2",
-    "zip": "zip",
+    "zip": "zip npz",
     "tar": "tar sigmf",
 }
 _UNPACK = "; unpack it first"
@@ -53,10 +53,21 @@ _FOREIGN = [
         rb"\xa1\xb2(\xc3\xd4|\x3c\x4d)|(\xd4\xc3|\x4d\x3c)\xb2\xa1|\n\r\r\n....(\x1a\+<M|M<\+\x1a)",
         "pcap pcapng",
     ),
-    ("a MATLAB file" + _EXPORT, rb"MATLAB \d|# Created by Octave|Octave-1-[LB]", "mat"),
+    (
+        "a MATLAB file" + _EXPORT,
+        rb"MATLAB \d|# Created by Octave|Octave-1-[LB]"
+        # Version 4: a type, rows, columns, whether it is complex, and a name with its length.
+        rb"|[\0\n\x14\x1e(2]\0{3}([\x01\x02]\0{3}....|....[\x01\x02]\0{3})[\0\x01]\0{3}"
+        rb"(\x02\0{3}[A-Za-z]\0|[\x03-@]\0{3}[A-Za-z]\w+\0)",
+        "mat",
+    ),
     ("an HDF5 file" + _EXPORT, rb"\x89HDF\r\n", "h5 hdf5"),
     ("a LabVIEW TDMS file" + _EXPORT, rb"TDS[mh]", "tdms"),
-    ("a Python pickle" + _EXPORT, rb"\x80[\x04\x05]\x95....\0{4}", "pkl pickle"),
+    (
+        "a Python pickle" + _EXPORT,
+        rb"\x80[\x04\x05]\x95....\0{4}|(\x80[\x02\x03])?c(numpy|copy_?reg|torch)|\x80[\x02\x03][]}]q\0",
+        "pkl pickle",
+    ),
     ("a FITS file" + _EXPORT, rb"SIMPLE  =", "fits"),
     ("SatDump's ZIQ; have SatDump record another format", rb"ZIQ[_2]", "ziq"),
     (
@@ -78,10 +89,18 @@ _FOREIGN = [
         "mp3 mp4 m4a aac mkv webm avi mov",
     ),
     ("compressed with Zstandard" + _UNPACK, rb"\x28\xb5\x2f\xfd|\x50\x2a\x4d\x18", "zst zstd"),
-    ("compressed with LZ4" + _UNPACK, rb"\x04\x22\x4d\x18", "lz4"),
-    ("compressed with LZMA, lzip or lzop" + _UNPACK, rb"LZIP\x01|\x89LZO\0", "lzma lz lzo"),
+    ("compressed with LZ4" + _UNPACK, rb"\x04\x22\x4d\x18|\x02\x21\x4c\x18", "lz4"),
+    (
+        "compressed with LZMA, lzip or lzop" + _UNPACK,
+        rb"\x5d\0\0..\xff{8}|LZIP\x01|\x89LZO\0",
+        "lzma lz lzo",
+    ),
     ("a 7-Zip or RAR archive" + _UNPACK, rb"7z\xbc\xaf\x27\x1c|Rar!\x1a\x07", "7z rar"),
-    ("numpy's npz", b"", "npz"),
+    (
+        "an encrypted file, or a checksum",
+        b"",
+        "gpg pgp age sig asc par2 md5 sha1 sha256 sha512 torrent",
+    ),
     ("a program", rb"\x7fELF[\x01\x02][\x01\x02]\x01", "exe so"),
     ("an SQLite database", rb"SQLite format 3", "sqlite db"),
     ("the notes that macOS keeps beside a file", rb"\0\x05\x16\x07\0\x02", ""),
@@ -103,14 +122,29 @@ def kind_of(head: bytes) -> str | None:
     for kind, pattern in _READABLE.items():
         if re.match(pattern, head, re.S):
             return kind
-    # It has no signature, but its header has a checksum.
-    return "sdriq" if struct.pack("<I", zlib.crc32(head[:28])) == head[28:32] else None
+    return "sdriq" if _is_sdriq(head) else "tar" if _is_old_tar(head) else None
+
+
+def _is_old_tar(head: bytes) -> bool:
+    """It has no signature either, but a checksum in octal."""
+    checksum = re.match(rb" *([0-7]{4,7})[\0 ]", head[148:156])
+    return bool(checksum and int(checksum[1], 8) == sum(head[:148] + b" " * 8 + head[156:512]))
+
+
+def _is_sdriq(head: bytes) -> bool:
+    """It has no signature, but its header has a sample size and a checksum."""
+    has_size = head[20:24] in (struct.pack("<I", 16), struct.pack("<I", 24))
+    return has_size and struct.pack("<I", zlib.crc32(head[:28])) == head[28:32]
+
+
+def foreign_signature(head: bytes) -> str | None:
+    found = (what for what, pattern, _ in _FOREIGN if pattern and re.match(pattern, head, re.S))
+    return _refusal("it is", next(found, None))
 
 
 def foreign_content(head: bytes) -> str | None:
     """For bytes of no kind that can be read: why they are no bare samples either, if so."""
-    found = (what for what, pattern, _ in _FOREIGN if pattern and re.match(pattern, head, re.S))
-    return _refusal("it is", next(found, _TEXT if _is_text(head) else None))
+    return foreign_signature(head) or _refusal("it is", _TEXT if _is_text(head) else None)
 
 
 def foreign_suffix(name: str) -> str | None:
@@ -128,14 +162,16 @@ def _refusal(opening: str, what: str | None) -> str | None:
 def _is_text(head: bytes) -> bool:
     """Samples with a steady offset can all be printable, so it takes the shape of text too."""
     text = decode_text(head, "replace").strip(AROUND_THE_TEXT)
-    if re.search(r"[\0-\x08\x0b\x0e-\x1f\x7f]", text) or len(set(text)) < 3:
+    if re.search(r"[\0-\x08\x0b\x0e-\x1a\x1c-\x1f\x7f]", text) or len(set(text)) < 3:
         return False
     # A character may be cut in two at the end. In a Windows code page, a few more do not decode.
     is_utf8 = "\ufffd" not in text[:-1] and b"\0" not in head and not head.startswith(b"\xff\xfe")
     if not is_utf8 and sum(not letter.isascii() for letter in text) > len(text) / 8:
         return False
-    is_numbers = re.fullmatch(r"[-+\d.,; \t()\[\]eEijnaf]+", text) and re.search(
-        r"[\dij)][,; \t]", text
+    is_numbers = re.fullmatch(r"[-+\d.,;\s()\[\]eEijnaf]+", text) and re.search(
+        r"[\dij)][,;\s]", text
     )
     is_markup = re.match(r'\s*(\{\s*"|\[\s*[-\d"{\[]|<[?!a-z]\w\w)', text)
-    return bool("\n" in text or "\r" in text or is_numbers or is_markup)
+    # A signal with no noise repeats a few bytes, and one of them may be a line's end.
+    is_prose = re.search(r"[\r\n]", text) and (len(set(text)) >= 12 or len(head) < HEAD_BYTES // 4)
+    return bool(is_prose or is_numbers or is_markup)

@@ -10,7 +10,7 @@ from .compressed import unwrapped
 from .contents import is_named_like_recording, main_file, plain_name, recordings_in
 from .folders import Disk, KeptArchive, beside
 from .formats import gnuradio, sigmf
-from .kinds import HEAD_BYTES, foreign_suffix, kind_named, kind_of
+from .kinds import HEAD_BYTES, foreign_suffix, kind_of, suffix_of
 from .opening import on_disk
 from .request import Request
 
@@ -25,12 +25,9 @@ def looks_like_recording(path: str) -> bool:
         return False
     with suppress(InputError, OSError), ExitStack() as files:
         disk = Disk(request := Request(path, None, files))
-        storage = unwrapped(disk.open(file), request)
-        kind = kind_of(storage.head(HEAD_BYTES))
-        if kind in ("zip", "tar"):
-            return bool(_members(file))
+        kind = kind_of(unwrapped(disk.open(file), request).head(HEAD_BYTES))
         return bool(kind or beside(disk, file, name + gnuradio.DETACHED))
-    return kind_named(name) in ("zip", "tar")  # Its damage is worth reporting.
+    return False
 
 
 def identity_of(path: str) -> str:
@@ -50,7 +47,7 @@ def parts_of(path: str) -> list[str]:
             request = Request(path, None, files)
             streams = sigmf.streams_in(unwrapped(Disk(request).open(file), request))
             return [str(file.with_name(each + sigmf.META)) for each in streams]
-        members = [] if foreign_suffix(name) else _members(file)
+        members = [] if suffix_of(name) == "npz" else _members(file)
         if len(members) > 1 and not any(
             each.is_absolute() or ".." in each.parts for each in members
         ):

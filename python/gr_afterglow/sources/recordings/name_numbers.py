@@ -11,15 +11,16 @@ from .guesses import Guess, NameHints
 
 _RATE_LABELS = "samp_?rate|sample_?rate|samprate|rate|fs|sr|sps"
 _CENTER_LABELS = "frequency|freq|cent(?:er|re)|fc|cf"
-_OTHER_LABELS = "bandwidth|bw|baud(?:rate)?|bd|bps|sym(?:rate)?|scs"
+_OTHER_LABELS = "bandwidth|bw|(?:baud|bit|data|sym|symbol|chip)[-_ ]?rate|baud|bd|bps|sym|scs"
 # These may label a number, or only stand beside it.
 _LOOSE_LABELS = "span|offset|shift|dev(?:iation)?|if|tone"
 _LOOSE_UNITS = "samples|samps|points|pts|span|offset"
+_LETTER_LABEL = r"[fs](?=[\d.]+(?:e\+?\d|[kmg]))"  # As in f935.2M_s1M.
 _LABELS = "|".join((_RATE_LABELS, _CENTER_LABELS, _OTHER_LABELS, _LOOSE_LABELS))
 # A number that stands by itself, with its letters behind it (2.4Msps) or for its point (2M4).
 _NUMBER = re.compile(
     r"(?<![a-z0-9])(?<!\d[.,])"
-    rf"(?:(?P<label>{_LABELS}|[fs](?=[\d.]+e\+?\d))[-_= ]?)?"
+    rf"(?:(?P<label>{_LABELS}|{_LETTER_LABEL})[-_= ]?)?"
     r"(?P<text>(?P<whole>\d{1,4})(?P<prefix>[kmg])(?P<fraction>\d{1,6})(?P<unit>hz|sps)?"
     r"|\d{1,12}(?:[.,p]\d{1,9})?(?:e\+?\d\d?)?(?: ?[kmg]?(?:hz|sps|s)| ?[kmg])?)(?![a-z0-9])",
     re.I,
@@ -33,6 +34,8 @@ _METRE_BANDS |= {90, 120, 160, 630, 2200}
 _USUAL_WIDTHS = {1000, 1024, 1400, 1800, 1920, 2000, 2048, 2400, 2500, 2560, 3000, 3200, 3840, 4000}
 _USUAL_WIDTHS |= {5000, 6000, 7680, 8000, 10000, 11520, 12500, 15000, 15360, 16000, 20000, 23040}
 _USUAL_WIDTHS |= {25000, 30720, 40000, 56000, 61440}
+_USUAL_KILO_RATES: set[float] = {each << shift for each in (1, 3) for shift in range(2, 14)}
+_USUAL_KILO_RATES |= {44.1, 125, 240, 480, 912, 960, 1920, 2560, 2880}
 # Beside these words, a round frequency is a channel's width.
 _WIDE_CHANNELS = r"lte|nr|[345]g|umts|wcdma|dvb\w*|atsc|lora\w*"
 _WIFI = r"wi-?fi\d?|wlan|802[._]?11\w*"
@@ -78,10 +81,10 @@ def _has_word(pattern: str, name: str) -> bool:
 
 def _numbers_in(name: str) -> Iterator[_Number]:
     # A word that ends in a digit, as in cu8.433M, is no start of a decimal.
-    word = rf"(?<![a-z\d])(?!(?:{_LABELS})\d|[fs][\d.]+e\+?\d)([a-z]+\d+)\."
+    word = rf"(?<![a-z\d])(?!(?:{_LABELS})\d|{_LETTER_LABEL})([a-z]+\d+)\."
     name = re.sub(word, r"\1 ", name, flags=re.I)
-    name = re.sub(r"(?<=-)(\d{1,4})_(\d+[kmg]?(?:hz|sps))(?=[-.])", r"\1.\2", name, flags=re.I)
-    word_is_taken = False
+    name = re.sub(r"(?<=Hz)(?=[A-Z])", "_", name)
+    word_is_taken = False  # In 125k_bw_868M, bw has gone with the number before it.
     for match in _NUMBER.finditer(name):
         text = re.sub(r"(?<=\d)[,p](?=\d)", ".", match["text"], flags=re.I)
         if match["whole"]:
@@ -93,9 +96,13 @@ def _numbers_in(name: str) -> Iterator[_Number]:
         label = "" if word_is_taken else (match["label"] or "").lower()
         own_word = None if label else _word_behind(after, guess.value)
         word_is_taken = bool(own_word and re.match(r"[-_ ][a-z]+[-_= ]\d", after, re.I))
+        split = "" if label else _split_number(before, match["text"])
+        if re.fullmatch(r"\d{3}[-_]\d\d?[a-z]+|\d_\d+[kmg]sps", split, re.I):  # As in 433_92MHz.
+            text = re.sub("[-_]", ".", split)
+            guess = guess_from(text, split) or guess
         if role := _role(text, guess.value, own_word or label, bool(match["whole"]), after, name):
-            doubt = _loose_label(label, after, guess) or _split_number(before, match["text"], label)
-            yield _Number(guess, role, doubt)
+            doubt = f"{split} in the name could be read in another way" if split else ""
+            yield _Number(guess, role, doubt or _loose_label(label, after, guess))
 
 
 def _word_behind(after: str, value: float) -> str | None:
@@ -106,32 +113,34 @@ def _word_behind(after: str, value: float) -> str | None:
 
 
 def _loose_label(label: str, after: str, guess: Guess[float]) -> str:
-    """Why this number may be neither a rate nor a centre, or nothing."""
+    """Why a number may be neither a rate nor a centre, as in offset_250k or 10M_samples."""
     behind = (
         None if label else re.match(rf"[-_ ]({_LOOSE_UNITS})(?![a-z\d]|[-_= ]\d+k)", after, re.I)
     )
     is_loose = re.fullmatch(_LOOSE_LABELS, label) and label != "tone"
     word = behind[1] if behind else label if is_loose else ""
-    is_plain = guess.value > _FASTEST_LIKELY_RATE or guess.part.lower().endswith("s")
+    is_plain = (
+        guess.value > _FASTEST_LIKELY_RATE and guess.value % 1e7 > 0
+    ) or guess.part.lower().endswith("s")
     return (
         f"{guess.part} in the name could go with the word {word}" if word and not is_plain else ""
     )
 
 
-def _split_number(before: str, text: str, label: str) -> str:
-    """Why these digits may be only a part of the number meant, or nothing."""
+def _split_number(before: str, text: str) -> str:
+    """The whole of what may be one number or two, such as 1,090MHz, 100_3MHz or 88-108MHz."""
     if re.match(r"\d{1,3},\d{3}(?!\d)", text):
-        return f"the comma in {text} could mark thousands, and is taken as a decimal point"
-    # After a date or a time, a short number is only its end.
-    lead = re.search(r"(?:^|[a-z]\d*[-_ ])([1-9]\d{0,3})([-_])$", before, re.I)
+        return text
+    # Other lengths can be the end of a date or a time, unless a word is before them.
+    lead = re.search(r"(?:(?:^|[a-z]\d*[-_ ])([1-9]\d{0,3})|[-_ ]([1-9]\d\d))([-_])$", before, re.I)
     digits = re.match(r"\d+(?:\.\d+)?", text)
-    if label or not lead or not digits:
+    if not lead or not digits:
         return ""
-    is_range = lead[2] == "-" and float(digits[0]) / 2 < int(lead[1]) < float(digits[0])
-    is_decimal = lead[2] == "_" and digits[0].isdecimal() and len(digits[0]) <= 3
-    if is_range or is_decimal:
-        return f"{lead[1]}{lead[2]}{text} in the name could be one number or a range"
-    return ""
+    first, mark = lead[1] or lead[2], lead[3]
+    is_range = mark == "-" and float(digits[0]) / 2 < int(first) < float(digits[0])
+    longest = 3 if mark == "_" else 2 if len(first) == 3 else 0
+    is_decimal = digits[0].isdecimal() and len(digits[0]) <= longest
+    return first + mark + text if is_range or is_decimal else ""
 
 
 def _role(text: str, value: float, label: str, is_infix: bool, after: str, name: str) -> _Is | None:
@@ -148,7 +157,10 @@ def _role(text: str, value: float, label: str, is_infix: bool, after: str, name:
             return None
     elif label:
         is_rate = re.fullmatch(f"{_RATE_LABELS}|s", label)
-        return None if not is_large else _Is.RATE if is_rate else _Is.CENTER
+        # With no unit, a small number may count kHz or MHz.
+        if value < (1000 if letters else 8000 if is_rate else 2e6):
+            return None
+        return _Is.RATE if is_rate else _Is.CENTER
     if is_large and re.match(r"[-_ ]sps(?![-_= ]?\d|[a-z])", after, re.I):
         return _Is.RATE
     if not letters or not is_large:
@@ -170,21 +182,24 @@ def _role_of_frequency(text: str, value: float, letters: str, name: str) -> _Is 
     if is_wifi and value / 1e6 in (20, 40, 80, 160):
         return _Is.NO_CENTER
     if _has_word(_WIDE_CHANNELS, name) and (is_width or value <= 5e5):
-        return None
+        return _Is.NO_CENTER if is_width else None
     if is_width:
         return _Is.EITHER
     could_be_metres = letters == "m" and value % 1e7 == 0
-    could_be_bytes = letters == "G"
+    could_be_bytes = letters == "G" and value % 1e8 == 0
     could_be_band = letters == "M" and value / 1e6 in _METRE_BANDS - {90, 120, 2200}
     names_a_band = value in (2.4e9, 5e9, 5.8e9) and _has_word(rf"{_WIFI}|bt|ble|ch\d+|band", name)
-    is_vague = (is_whole and (could_be_metres or could_be_bytes or could_be_band)) or names_a_band
+    is_vague = (is_whole and (could_be_metres or could_be_band)) or could_be_bytes or names_a_band
     return _Is.VAGUE if is_vague else _Is.CENTER
+
+
+def stated_rate(name: str) -> Guess[float] | None:
+    return next((n.guess for n in _numbers_in(name) if n.role in (_Is.RATE, _Is.PLAIN_K)), None)
 
 
 def hints_of_numbers(name: str, known: NameHints) -> NameHints:
     """What a recorder's pattern has given is not looked for again."""
-    taken = [guess.value for guess in (known.samp_rate, known.center_freq) if guess]
-    numbers = [number for number in _numbers_in(name) if number.guess.value not in taken]
+    numbers = list(_numbers_in(name))
     hints = NameHints(samp_rate=known.samp_rate, center_freq=known.center_freq)
     rest = numbers if known.center_freq else _choose_center(hints, numbers)
     if not known.samp_rate:
@@ -232,9 +247,9 @@ def _choose_rate(hints: NameHints, numbers: list[_Number], name: str) -> None:
         hints.doubts["samp_rate"] = f"the name is ambiguous: {listed} could each be the rate"
     elif rates:
         hints.samp_rate = rate = rates[0]
-        is_usual = rate.value % 50e3 == 0 or rate.value % 8e3 == 0 or rate.value in (12e3, 44.1e3)
+        is_usual = rate.value % 50e3 == 0 or rate.value / 1000 in _USUAL_KILO_RATES
         could_be_width = rate.value <= 5e5 and _has_word(_WIDE_CHANNELS, name)
-        if not stated and (could_be_width or others or not (is_usual or hints.center_freq)):
+        if not stated and (could_be_width or others or not is_usual):
             hints.doubts["samp_rate"] = _taken_as_rate(rate)
     elif len(others) == 1 and (hints.center_freq or _has_word(_WIFI, name)):
         hints.samp_rate = others[0]
@@ -262,7 +277,11 @@ def _doubt_center(
         if each.guess.value > min(center.value / 10, _FASTEST_LIKELY_RATE)
     ]
     # A bandwidth is at most the rate. Nobody writes one out in Hz.
-    could_be_width = center.value <= rate.value and center.step > 1 if rate else role is _Is.EITHER
+    if rate:
+        could_be_width = center.value <= rate.value and center.step > 1
+    else:
+        is_round = center.value == float(f"{center.value:.3g}")
+        could_be_width = role is _Is.EITHER or (is_round and center.value <= _FASTEST_LIKELY_RATE)
     is_band = (
         role is _Is.EITHER
         and re.fullmatch(r"\d+M", center.part)

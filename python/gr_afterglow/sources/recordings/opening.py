@@ -104,4 +104,4 @@ def _chosen(encoding: Encoding | None, channel: int, swap_iq: bool) -> Encoding:
         raise InputError("its samples are real, so I and Q cannot be swapped")
     if channel >= encoding.channels:
         raise InputError(f"there is no channel {channel}: it has {encoding.channels}, from 0")
-    return replace(encoding, channel=channel, swap_iq=swap_iq)
+    return replace(encoding, channel=channel, swap_iq=swap_iq != encoding.swap_iq)

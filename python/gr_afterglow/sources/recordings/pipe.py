@@ -1,13 +1,12 @@
 """Bytes from a pipe, with a time limit on each read."""
 
-import io
 import os
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from functools import partial
-from typing import IO, Any, Protocol
+from typing import IO, Protocol
 
 import numpy as np
 
@@ -39,6 +38,8 @@ class Pipe:
         self._changed = threading.Condition()
         self._held = bytearray()
         self._wanted = 0
+        self.taken = 0
+        """How many bytes have been read."""
         self._ended = False
         self._failure: Exception | None = None
         threading.Thread(
@@ -88,9 +89,6 @@ class Pipe:
     def parts(self) -> Iterator[bytes]:
         return iter(partial(self.take, _LARGEST_READ), b"")
 
-    def as_file(self) -> Any:
-        return _Taker(self)
-
     def read(self, most: int, frame_size: int, timeout: float | None) -> Array | None:
         with self._changed:
             self._wait(min(most, frame_size), most, timeout)
@@ -99,6 +97,7 @@ class Pipe:
             whole = min(len(self._held), most) // frame_size * frame_size
             taken, self._held = self._held, self._held[whole:]
             self._wanted -= whole
+            self.taken += whole
         return np.frombuffer(taken, np.uint8, whole)
 
     def close(self) -> None:
@@ -123,21 +122,6 @@ class Pipe:
         with self._changed:
             self._changed.wait_for(lambda: self._ended or len(self._held) < self._wanted)
             return 0 if self._ended else min(self._wanted - len(self._held), _LARGEST_READ)
-
-
-class _Taker(io.RawIOBase):
-    def __init__(self, pipe: Pipe) -> None:
-        self._pipe = pipe
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        if len(buffer) <= 2:  # gzip wants its signature in one read.
-            self._pipe.peek(len(buffer))
-        part = self._pipe.take(len(buffer))
-        buffer[: len(part)] = part
-        return len(part)
 
 
 def _read_some(descriptor: int, most: int) -> bytes:

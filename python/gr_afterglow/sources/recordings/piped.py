@@ -1,5 +1,6 @@
 """Finds the samples in a pipe, by its first bytes."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
@@ -10,7 +11,7 @@ from gr_afterglow.core.samples import Array
 
 from .compressed import COMPRESSIONS, DEEPEST, decompressed
 from .contents import Search, plain_name
-from .formats import wav
+from .formats import wav_stream
 from .kinds import HEAD_BYTES, foreign_content, kind_of
 from .pipe import Flow, Pipe
 from .recording import Layout
@@ -44,7 +45,7 @@ def in_pipe(file: IO[bytes], file_name: str, request: Request) -> Layout:
     if kind is None:
         return Layout(pipe, request.override)
     if kind == "WAV":
-        return wav.stream(pipe, request)
+        return wav_stream.read(pipe, request)
     if kind in ("FLAC", "Ogg", "AU"):  # These can be endless.
         request.warn(f"{kind} is analysed only once its pipe has ended; WAV would stream")
     storage = temporary_copy(pipe.parts(), request.files)
@@ -60,7 +61,7 @@ def _identified(pipe: Pipe, request: Request) -> tuple[Pipe, str | None]:
             raise NotSamples(refusal)
         if kind not in COMPRESSIONS:
             return pipe, kind
-        pipe = Pipe.of_parts(decompressed(pipe.as_file(), kind, is_live=True), request.files)
+        pipe = Pipe.of_parts(decompressed(pipe.parts(), kind), request.files)
     raise InputError("its compressions are nested too deep")
 
 
@@ -79,22 +80,27 @@ class _Late:
         if self._flow is None:
             if not self._pipe.stirs(timeout):
                 return np.empty(0, np.uint8)
-            self._flow = self._samples()
+            head = self._pipe.peek(HEAD_BYTES, _WAIT_FOR_HEAD)
+            is_bare = not kind_of(head) and not foreign_content(head)
+            # A header may stall, so a thread waits for it.
+            self._flow = (
+                self._pipe if is_bare else Pipe.of_parts(self._samples(), self._request.files)
+            )
         return self._flow.read(most, frame_size, timeout)
 
-    def _samples(self) -> Flow:
+    def _samples(self) -> Iterator[bytes]:
         request = self._request
         pipe, kind = _identified(self._pipe, request)
-        if kind is None:
-            return pipe
-        if kind != "WAV" or not request.override:
+        if kind == "WAV" and request.override:
+            layout = wav_stream.read(pipe, request)
+            request.warn(
+                f"its WAV header, with the rate {layout.samp_rate}, came too late to be used; "
+                "with no --format, it is awaited"
+            )
+            assert isinstance(layout.storage, Pipe)
+            pipe = layout.storage
+        elif kind:
             raise InputError(
                 f"it is {kind}, whose header came late; give no type, and it is awaited"
             )
-        layout = wav.stream(pipe, request)
-        request.warn(
-            f"its WAV header, with the rate {layout.samp_rate}, came too late to be used; "
-            "with no --format, it is awaited"
-        )
-        assert not isinstance(layout.storage, Storage)
-        return layout.storage
+        yield from pipe.parts()

@@ -34,12 +34,16 @@ _RECORDERS = [
     ),
     _Recorder(
         "gamutRF",
-        r"(?<![\d.])(?P<center>\d{5,12})Hz_(?P<rate>\d{4,10})sps(?:\.(?P<type>[fsu]\d+)$)?",
+        r"gamutrf.*_(?P<center>\d{5,12})Hz_(?P<rate>\d{4,10})sps(?:\.(?P<type>[fsu]\d+)$)?",
     ),
     _Recorder("osmocom_fft", rf"[-_]f(?P<center>{_EXPONENT})[-_]s(?P<rate>{_EXPONENT})(?!\d)"),
-    _Recorder("URH", rf"-(?P<center>{_URH})Hz-(?P<rate>{_URH})Sps(?![a-z\d])"),
+    _Recorder("URH", rf"-(?P<center>{_URH})Hz-(?P<rate>{_URH})Sps-{_URH}Hz(?![a-z\d])"),
+    _Recorder("URH", rf"-\d{{8}}_\d{{6}}-(?P<center>{_URH})Hz-(?P<rate>{_URH})Sps(?![a-z\d])"),
     _Recorder("rtl_433", r"^g\d{3,}_(?P<center>\d{1,4}(?:\.\d{1,6})?M)_(?P<rate>\d{1,6}k)\."),
-    _Recorder("KiwiSDR", r"(?<!\d)\d{8}T\d{6}Z_(?P<center>\d{1,12})_"),
+    # In other names a counter can follow the time, and the centre comes later with its unit.
+    _Recorder(
+        "KiwiSDR", r"(?<!\d)\d{8}T\d{6}Z_(?P<center>[1-9]\d{3,11})_(?!.*\d([kmg]?hz|[mg][-_.]))"
+    ),
     _Recorder("KiwiSDR", r"T\d\d_\d\d_\d\dZ_(?P<khz>\d{1,8}\.\d{1,3})_"),
     _Recorder("SDR++", r"^(?P<audio>audio)_\d+Hz_"),
     _Recorder("SDR++", r"^baseband_(?P<center>\d{1,12})Hz_\d\d-\d\d-\d\d_\d\d-\d\d-\d{4}\.\w+$"),
@@ -51,12 +55,17 @@ _RECORDERS = [
 ]
 
 
-def hints_of_recorders(name: str) -> NameHints:
-    hints = NameHints()
+def hints_of_recorders(name: str) -> tuple[NameHints, str]:
+    """Also gives the name with the numbers that were used struck out."""
+    hints, rest = NameHints(), name
     for recorder in _RECORDERS:
         if match := re.search(recorder.pattern, name, re.I):
             hints.complete_from(_hints(recorder, match))
-    return hints
+            for start, end in (
+                match.span(group) for group, text in match.groupdict().items() if text
+            ):
+                rest = rest[:start] + "#" * (end - start) + rest[end:]
+    return hints, rest
 
 
 def _hints(recorder: _Recorder, match: re.Match[str]) -> NameHints:

@@ -103,15 +103,17 @@ class Recording:
         self.input_type = self._encoding.sample_type.name
         frame = self._encoding.frame_size
         self._offsets = [offset for offset, _ in layout.extents]
-        self._firsts = [0, *accumulate(size // frame for _, size in layout.extents)]
-        if cut := sum(size % frame for _, size in layout.extents):
+        # Counted in bytes, since a writer may end an extent between I and Q.
+        self._firsts = [0, *accumulate(size for _, size in layout.extents)]
+        self._stored, cut = divmod(self._firsts[-1], frame)
+        if cut:
             self._warn_of_cut(cut)
-        self.samples = self._firsts[-1] if isinstance(self._storage, Storage) else None
+        self.samples = self._stored if isinstance(self._storage, Storage) else None
         """How many there are; None for a pipe."""
         self.captures = [
             capture
             for capture in _timed(layout.captures, layout.samp_rate)
-            if not capture.start or capture.start < self._firsts[-1]
+            if not capture.start or capture.start < self._stored
         ]
         self._starts = [capture.start for capture in self.captures]
         self._piped = 0
@@ -134,7 +136,8 @@ class Recording:
     def stamp(self) -> str:
         """Changes when the samples do, or what the header says of where they are."""
         changed = self._storage.stamp if isinstance(self._storage, Storage) else None
-        facts = repr((changed, self._encoding, self._offsets, self._firsts))
+        firsts = [first // self._encoding.frame_size for first in self._firsts]
+        facts = repr((changed, self._encoding, self._offsets, firsts))
         facts += str(self._encoding.bits or "")
         return hashlib.sha256(facts.encode()).hexdigest()
 
@@ -232,13 +235,14 @@ class Recording:
 
     def _places(self, start: int, count: int) -> list[tuple[int, int]]:
         """Where these samples are, as (offset, bytes)."""
-        frame, stop, places = self._encoding.frame_size, min(start + count, self._firsts[-1]), []
-        while start < stop:
-            extent = bisect.bisect_right(self._firsts, start) - 1
-            size = min(stop, self._firsts[extent + 1]) - start
-            offset = self._offsets[extent] + (start - self._firsts[extent]) * frame
-            places.append((offset, size * frame))
-            start += size
+        frame, places = self._encoding.frame_size, []
+        start, count = int(start), int(count)  # A numpy int32 would overflow.
+        at, stop = start * frame, min(start + count, self._stored) * frame
+        while at < stop:
+            extent = bisect.bisect_right(self._firsts, at) - 1
+            size = min(stop, self._firsts[extent + 1]) - at
+            places.append((self._offsets[extent] + at - self._firsts[extent], size))
+            at += size
         return places
 
     def _from_pipe(self, pipe: Flow, start: int, count: int) -> Array:

@@ -41,6 +41,10 @@ class _Header:
     time: float | None
     center_freq: float | None
 
+    @property
+    def items(self) -> float:
+        return self.sample_bytes / max(self.item[1], 1)
+
 
 def _after(key: bytes, dictionary: bytes) -> bytes:
     """From the start of a key's value. Searching spares parsing what other tags have put there."""
@@ -89,11 +93,12 @@ def read(headers: Storage, request: Request, samples: Storage | None = None) -> 
     found = [header for header, _ in listed]
     rates = {rate: request.rate(rate) for rate in {header.samp_rate for header in found}}
     centers = {each: request.center(each) for each in {header.center_freq for header in found}}
-    segments, start = [], 0
-    for (header, (_, size)), time in zip(listed, _true_stamps(found), strict=True):
+    segments, before = [], 0
+    for (header, (_, size)), time in zip(listed, _true_stamps(found, request), strict=True):
         center, rate = centers[header.center_freq], rates[header.samp_rate]
+        start = before // encoding.frame_size
         segments.append(Segment(start, center and float(center), time, None, False, rate))
-        start += size // encoding.frame_size
+        before += size
     captures = [replace(each, time=as_date(each.time or 0)) for each in captures_of(segments)]
     extents = [extent for _, extent in listed]
     return Layout(samples or headers, encoding, extents, captures[0].samp_rate, captures)
@@ -144,18 +149,35 @@ def _encoding(kind: int, size: int, is_complex: bool, request: Request) -> Encod
     return request.paired_if_named(header)
 
 
-def _true_stamps(headers: list[_Header]) -> list[float | None]:
+def _own_rate(headers: list[_Header]) -> float | None:
+    """If no tag has ever set the sink's clock, the rate by which that runs."""
+    rates = {
+        float(f"{before.items / step:.7g}")
+        for before, header in pairwise(headers)
+        if (step := (header.time or 0) - (before.time or 0))
+    }
+    is_own = headers[0].time == 0 and not as_date(headers[-1].time or 0) and len(headers) > 2
+    return rates.pop() if is_own and len(rates) == 1 else None
+
+
+def _true_stamps(headers: list[_Header], request: Request) -> list[float | None]:
     """The times that came from an rx_time tag.
 
     The sink starts at 0. It adds the length of a segment that ends by being full, and nothing for
     one that another tag ends, so its own times fall behind.
     """
     times = [headers[0].time]
+    own, stated = _own_rate(headers), headers[0].samp_rate
+    if own and not math.isclose(own, stated, rel_tol=1e-4):
+        request.warn(
+            f"its header says {stated:g} S/s, and its times say {own:g}, as after a Relative Rate "
+            "Change; the header counts, unless --rate is given"
+        )
+        return [None] * len(headers)
     for before, header in pairwise(headers):
         step = (header.time or 0) - (before.time or 0)
-        items = before.sample_bytes / max(before.item[1], 1)
         is_own = not step or math.isclose(
-            step * before.samp_rate, items, abs_tol=abs(before.samp_rate) / 1e6
+            step * before.samp_rate, before.items, abs_tol=abs(before.samp_rate) / 1e6
         )
         times.append(None if is_own else header.time)
     if not times[0] and any(as_date(time or 0) for time in times):

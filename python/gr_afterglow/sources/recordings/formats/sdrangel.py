@@ -2,8 +2,6 @@
 
 import struct
 
-from gr_afterglow.core.errors import InputError
-
 from ..encoding import Encoding
 from ..recording import Capture, Layout
 from ..request import Request, as_date
@@ -14,10 +12,8 @@ _ENCODINGS = {16: Encoding(True, "i", 2), 24: Encoding(True, "i", 4, bits=24)}
 
 
 def read(storage: Storage, request: Request) -> Layout:
-    """The header's checksum has been tested: it is how the kind is known."""
+    """The header's checksum and sample size have been tested: they are how the kind is known."""
     rate, center, began, bits = _HEADER.unpack(storage.head(_HEADER.size))
-    if bits not in _ENCODINGS:
-        raise InputError(f"its sdriq header says {bits} bits a sample; only 16 and 24 exist")
     # Early versions count seconds, and later ones milliseconds.
     capture = Capture(0, request.center(float(center)), as_date(began) or as_date(began / 1000))
     extents = [(_HEADER.size, storage.size - _HEADER.size)]

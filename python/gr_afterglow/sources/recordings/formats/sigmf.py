@@ -15,7 +15,7 @@ from gr_afterglow.core.errors import InputError
 from gr_afterglow.core.files import AROUND_THE_TEXT, decode_text
 
 from ..encoding import Encoding
-from ..kinds import HEAD_BYTES, foreign_content
+from ..kinds import HEAD_BYTES, foreign_signature
 from ..recording import Layout, warn
 from ..request import NotSamples, Request
 from ..segments import Segment, captures_of
@@ -95,7 +95,7 @@ def parse(storage: Storage, section: str = "global") -> dict[str, Any]:
                 re.sub(slips, lambda m: m[1] or "", text, flags=re.S), strict=False
             )
     except (ValueError, RecursionError) as error:
-        if "pointer" in (refusal := foreign_content(raw[:HEAD_BYTES]) or ""):
+        if refusal := foreign_signature(raw[:HEAD_BYTES]):
             raise NotSamples(refusal) from error
         raise InputError(f"the metadata is not JSON: {error}") from error
     if not isinstance(metadata, dict) or not isinstance(metadata.get(section), dict):
@@ -192,6 +192,10 @@ def layout(metadata: dict[str, Any], storage: Storage, request: Request) -> Layo
     encoding = _encoding(top, request)
     _check_hash(top, storage, request)
     rate = request.rate(_number(top, "sample_rate", name))
+    first_rate = _number(sections[0], "sample_rate", name)
+    disagree = rate and first_rate and rate != first_rate
+    if disagree:
+        request.warn(f"its first capture says {first_rate:g} S/s; the global {rate:g} counts")
     starts = sorted(((_count(s, "sample_start", name), s) for s in sections), key=lambda p: p[0])
     offset = _count(top, "offset", name)
     offset = offset if starts[0][0] >= offset else 0  # Some count from the file all the same.
@@ -209,9 +213,8 @@ def layout(metadata: dict[str, Any], storage: Storage, request: Request) -> Layo
         own = _number(section, "frequency", name)
         frequency = frequency if own is None else own
         # SigMF has one rate for a recording, but SDRangel's can change.
-        own = _number(section, "sample_rate", name, "sdrangel") or _number(
-            section, "sample_rate", name
-        )
+        spaces = () if disagree else ("sdrangel", "core")
+        own = next(filter(None, (_number(section, "sample_rate", name, s) for s in spaces)), None)
         rate = request.rate(own) or rate
         index, is_marked = _global_index(section), section.get("afterglow:gap") is True
         segments.append(Segment(start, frequency, _time(section), index, is_marked, rate))

@@ -1,7 +1,7 @@
 """FLAC, Ogg, Wave64 and the like, through libsndfile."""
 
 import os
-import struct
+import re
 import threading
 import zlib
 from collections.abc import Iterator
@@ -19,7 +19,8 @@ from ..request import Request
 from ..storage import PART_BYTES, FileStorage, Storage, temporary_copy
 
 _SHORT = ("PCM_S8", "PCM_U8", "PCM_16")
-_EXACT = (*_SHORT, "PCM_24", "PCM_32", "FLOAT", "DOUBLE")
+_WIDTHS = {"PCM_S8": 1, "PCM_U8": 1, "PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8}
+_LARGEST_HEADER = 2**14
 _UNKNOWN_LENGTH = 2**62
 _LAST_PAGE = 4
 _BITS_REVERSED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
@@ -37,11 +38,11 @@ def read(storage: Storage, request: Request) -> Layout:
     file.file.seek(0)
     with damage_in("sound"):
         sound = request.files.enter_context(soundfile.SoundFile(os.dup(file.file.fileno())))
-    if sound.subtype not in _EXACT:
+    if sound.subtype not in _WIDTHS and not sound.subtype.startswith("ALAC"):
         request.warn(f"{sound.subtype} is lossy, so weak signals and the noise are not as recorded")
     if request.override:
         request.warn(f"ignoring the type {request.override}: {sound.format} has its own")
-    _check_length(storage, sound.format, request)
+    _check_length(sound, storage.size, request)
     if sound.format == "OGG":
         _check_pages(storage, request)
     dtype = np.dtype(np.int16 if sound.subtype in _SHORT else np.float32)
@@ -54,17 +55,16 @@ def read(storage: Storage, request: Request) -> Layout:
     return Layout(decoded, encoding, [(0, decoded.size)], rate, is_stereo=encoding.is_complex)
 
 
-def _check_length(storage: Storage, kind: str, request: Request) -> None:
-    """libsndfile takes what there is of these, and says nothing."""
-    head = storage.head(24)
-    if kind == "W64":
-        declared = struct.unpack("<Q", head[16:])[0]
-    elif kind == "AIFF":
-        declared = 8 + struct.unpack(">I", head[4:8])[0]
-    else:
-        return
-    if abs(declared - storage.size) >= 8:
-        request.warn(f"it has {storage.size} bytes, and its header says {declared}")
+def _check_length(sound: Any, size: int, request: Request) -> None:
+    """libsndfile takes what there is, and notes a wrong size only in its log."""
+    sizes = r"^ *(?:riff|FORM|data|Data Size) *: (\d+) \(should be (\d+)\)"
+    found = re.search(sizes, sound.extra_info, re.M)
+    if found and abs(int(found[1]) - int(found[2])) >= 8:
+        request.warn(f"its header says {found[1]} bytes, and there are {found[2]}")
+    elif sound.subtype in _WIDTHS and sound.format != "FLAC":
+        rest = size - sound.frames * sound.channels * _WIDTHS[sound.subtype]
+        if rest > _LARGEST_HEADER:
+            request.warn(f"about {rest} bytes are left out: its header may not have been finalised")
 
 
 def _check_pages(storage: Storage, request: Request) -> None:

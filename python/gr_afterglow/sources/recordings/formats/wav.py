@@ -2,30 +2,28 @@
 
 import re
 import struct
-from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, timezone
 
 from gr_afterglow.core.errors import InputError
 
 from ..encoding import Encoding
-from ..pipe import Pipe
 from ..recording import Capture, Layout
 from ..request import Request, as_date
 from ..storage import Storage
 
 _PCM, _FLOAT, _EXTENSIBLE = 1, 3, 0xFFFE
-_UNKNOWN_SIZE = 0xFFFFFFFF
+UNKNOWN_SIZE = 0xFFFFFFFF
 _MOST_CHUNKS = 2**22
-_CHUNK_ID = re.compile(rb"[A-Za-z0-9_][A-Za-z0-9_ ]{3}")
-_COMMON_IDS = {b"fmt ", b"data", b"kiwi", b"auxi", b"LIST", b"fact", b"JUNK", b"id3 ", b"PEAK"}
-_DESCRIBING = (b"fmt ", b"auxi", b"rcvr", b"ds64")
-_LONGEST_BODY = 2**16
+CHUNK_ID = re.compile(rb"[A-Za-z0-9_][A-Za-z0-9_ ]{3}")
+COMMON_IDS = {b"fmt ", b"data", b"kiwi", b"auxi", b"LIST", b"fact", b"JUNK", b"id3 ", b"PEAK"}
+DESCRIBING = (b"fmt ", b"auxi", b"rcvr", b"ds64")
+LONGEST_BODY = 2**16
 # More than this after a data chunk, and in no chunk, is taken for samples.
 _MOST_JUNK = 1024
-# Programs that write to a pipe give a size of 0, or one about this large or twice it.
-_ENDLESS = 0x7FFF0000
-_STOPS_SHORT = "its data size stops short of its samples; reading on"
+TAGS = (b"TAG", b"ID3")
+JOINED = "another WAV file is joined on to it, and is left out"
+STOPS_SHORT = "its data size stops short of its samples; reading on"
 
 
 class _Chunks:
@@ -51,10 +49,10 @@ class _Chunks:
         """
         for at in (end + 1, end) if odd else (end,):
             name, size = self._header(at)
-            if 0 <= self._size - at <= (not look_ahead) or name in _COMMON_IDS or name == b"RIFF":
+            if 0 <= self._size - at <= (not look_ahead) or name in COMMON_IDS or name == b"RIFF":
                 return at
             # Samples can look like a name, but hardly like a chain of two chunks.
-            fits = _CHUNK_ID.fullmatch(name) and at + 8 + size <= self._size
+            fits = CHUNK_ID.fullmatch(name) and at + 8 + size <= self._size
             if fits and (not look_ahead or self._next(at + 8 + size, size % 2 == 1, False)):
                 return at
         return None
@@ -69,10 +67,10 @@ class _Chunks:
             if name == b"data":
                 size = self._data_size(body, size)
                 self.data.append((body, size))
-            elif name in _DESCRIBING:
-                self.bodies.setdefault(name, self._bytes(body, min(size, _LONGEST_BODY)))
+            elif name in DESCRIBING:
+                self.bodies.setdefault(name, self._bytes(body, min(size, LONGEST_BODY)))
             elif name == b"RIFF":
-                self._warn("another WAV file is joined on to it, and is left out")
+                self._warn(JOINED)
                 return
             following = self._next(body + size, size % 2 == 1, look_ahead=bool(self.data))
             if following is None:
@@ -82,7 +80,7 @@ class _Chunks:
 
     def _is_tag(self, at: int) -> bool:
         """Music players add these to any file."""
-        return self._bytes(at, 3) in (b"TAG", b"ID3")
+        return self._bytes(at, 3) in TAGS
 
     def _report_rest(self, at: int) -> None:
         if self.data and self._size - at >= 8 and not self._is_tag(at):
@@ -90,8 +88,8 @@ class _Chunks:
 
     def _last_chunks(self, earliest: int) -> int:
         """Where the chunks that end the file begin, or else its size."""
-        start = max(earliest, self._size - _LONGEST_BODY)
-        for found in re.finditer(b"|".join(_COMMON_IDS), self._bytes(start, _LONGEST_BODY)):
+        start = max(earliest, self._size - LONGEST_BODY)
+        for found in re.finditer(b"|".join(COMMON_IDS), self._bytes(start, LONGEST_BODY)):
             at = start + found.start()
             size = self._header(at)[1]
             if at + 8 + size <= self._size and self._next(at + 8 + size, size % 2 == 1):
@@ -100,7 +98,7 @@ class _Chunks:
 
     def _data_size(self, body: int, size: int) -> int:
         rest, sizes = self._size - body, self.bodies.get(b"ds64", b"")
-        if size == _UNKNOWN_SIZE and len(sizes) >= 16:
+        if size == UNKNOWN_SIZE and len(sizes) >= 16:
             riff, size = struct.unpack("<QQ", sizes[:16])
             self._declared_end = 8 + riff
         if size <= rest:
@@ -115,7 +113,7 @@ class _Chunks:
             if 0 <= self._size - self._declared_end <= 1:
                 if size and rest - size <= _MOST_JUNK:
                     return size
-                self._warn(_STOPS_SHORT)
+                self._warn(STOPS_SHORT)
                 return self._last_chunks(body + size) - body
         self._warn("its header was never finalised, or it was cut short; reading to the end")
         return rest
@@ -124,79 +122,13 @@ class _Chunks:
 def read(storage: Storage, request: Request) -> Layout:
     chunks = _Chunks(storage, request)
     chunks.walk()
-    layout = _described(Layout(storage, extents=chunks.data), chunks.bodies, chunks.order, request)
+    layout = described(Layout(storage, extents=chunks.data), chunks.bodies, chunks.order, request)
     if not chunks.data:
         raise InputError("the WAV file has no data chunk")
     return layout
 
 
-def stream(pipe: Pipe, request: Request) -> Layout:
-    """Reads up to the first samples. What comes after them cannot be known yet."""
-    order = ">" if pipe.peek(12).startswith(b"RIFX") else "<"
-    pipe.take(12)
-    bodies = dict[bytes, bytes]()
-    while (chunk := _take_header(pipe, order)) and chunk[0] != b"data":
-        if chunk[0] in _DESCRIBING:
-            bodies.setdefault(chunk[0], pipe.peek(min(chunk[1], _LONGEST_BODY)))
-        _skip_body(pipe, chunk[1])
-    if chunk is None:
-        raise InputError("the WAV stream has no data chunk")
-    samples = Pipe.of_parts(_streamed_samples(pipe, chunk[1], order, request), request.files)
-    return _described(Layout(samples), bodies, order, request)
-
-
-def _take_header(pipe: Pipe, order: str) -> tuple[bytes, int] | None:
-    if len(raw := pipe.peek(8)) < 8 or not _CHUNK_ID.match(raw):
-        return None
-    pipe.take(8)
-    return raw[:4], struct.unpack(order + "I", raw[4:])[0]
-
-
-def _body(pipe: Pipe, size: int) -> Iterator[bytes]:
-    while part := pipe.take(min(size, _LONGEST_BODY)):
-        size -= len(part)
-        yield part
-
-
-def _skip_body(pipe: Pipe, size: int) -> None:
-    for _ in _body(pipe, size):
-        pass
-    if size % 2 and pipe.peek(1) == b"\0":
-        pipe.take(1)
-
-
-def _streamed_samples(pipe: Pipe, size: int, order: str, request: Request) -> Iterator[bytes]:
-    while True:
-        missing, is_known = size, 0 < size < _ENDLESS
-        for part in _body(pipe, size):
-            missing -= len(part)
-            yield part
-        if missing and is_known:
-            request.warn(f"it is cut short: {missing} bytes of its samples are missing")
-        if size % 2 and is_known and pipe.peek(1) == b"\0":
-            pipe.take(1)
-        while _is_chunk(pipe.peek(8), order) and (chunk := _take_header(pipe, order)):
-            if chunk[0] == b"data":
-                size = chunk[1]
-                break
-            _skip_body(pipe, chunk[1])
-        else:
-            if len(rest := pipe.peek(8)) == 8 and rest[:3] not in (b"TAG", b"ID3"):
-                if is_known:
-                    request.warn(_STOPS_SHORT)
-                yield from pipe.parts()
-            return
-
-
-def _is_chunk(raw: bytes, order: str) -> bool:
-    """Samples can look like a name, but hardly with a small size behind it."""
-    if len(raw) < 8 or not _CHUNK_ID.match(raw):
-        return False
-    is_small = 0 < struct.unpack(order + "I", raw[4:])[0] < _LONGEST_BODY
-    return is_small or raw[:4] in _COMMON_IDS
-
-
-def _described(layout: Layout, bodies: dict[bytes, bytes], order: str, request: Request) -> Layout:
+def described(layout: Layout, bodies: dict[bytes, bytes], order: str, request: Request) -> Layout:
     form = bodies.get(b"fmt ", b"")
     if len(form) < 16:
         raise InputError("the WAV file has no fmt chunk")
