@@ -147,6 +147,19 @@ class qa_tags(gr_unittest.TestCase):
         finish(graph)
         self.assertEqual(block.gaps, 1)
 
+    def test_a_recording_whose_rate_changes(self):
+        samples = tone(60_000, 0.125, -60)
+        samples[45_000:] *= 100  # 20 ms at the first rate, and then 100 ms at the second.
+        captures = [
+            {"sample_start": 0, "frequency": 100e6},
+            {"sample_start": 20_000, "sample_rate": 250e3},
+        ]
+        block = afterglow.trigger(1e6, mask_db=-30)
+        (event,) = Run(self.recording(samples, captures), block, messages="event").messages
+        self.assertEqual(block.settings.samp_rate, 250e3)
+        self.assertAlmostEqual(event["peak_freq"], 100.03125e6, delta=1)
+        self.assertAlmostEqual(event["time"], 0.12, delta=1024 / 250e3)
+
     def test_a_recording_with_no_centre_does_not_get_the_last_ones(self):
         block = afterglow.analyzer(1e6, outputs=())
         for capture, center in (({"frequency": 1e8}, 1e8), ({}, 0)):

@@ -62,6 +62,7 @@ DOUBTFUL = [
     ("range_100m.cu8", "cu8", None, 100e6),
     ("fm_88-108MHz.cs8", "sc8", None, 108e6),
     ("fm_100_3MHz.cu8", "cu8", None, 100.3e6),
+    ("lora_868_1Msps.cf32", "cf32", 1e6, None),
     ("lte_10MHz.cf32", "cf32", None, None),
     ("lora_868.1M_1MHz.cu8", "cu8", 1e6, 868.1e6),
     ("keyfob_433-92MHz.cu8", "cu8", None, 433.92e6),

@@ -45,11 +45,9 @@ def main_file(path: Path) -> Path:
     name = plain_name(path.name)
     if meta := sigmf.metadata_name(name):
         return path.with_name(meta)
-    return (
-        path.parent / name.removesuffix(gnuradio.DETACHED)
-        if name.endswith(gnuradio.DETACHED)
-        else path
-    )
+    if name.endswith(gnuradio.DETACHED):
+        return path.parent / name.removesuffix(gnuradio.DETACHED)
+    return path
 
 
 def recordings_in(archive: Archive) -> list[Path]:

@@ -48,9 +48,9 @@ def parts_of(path: str) -> list[str]:
             streams = sigmf.streams_in(unwrapped(Disk(request).open(file), request))
             return [str(file.with_name(each + sigmf.META)) for each in streams]
         members = [] if suffix_of(name) == "npz" else _members(file)
-        if len(members) > 1 and not any(
-            each.is_absolute() or ".." in each.parts for each in members
-        ):
+        # Such paths could not be joined to the archive's.
+        lead_outside = any(each.is_absolute() or ".." in each.parts for each in members)
+        if len(members) > 1 and not lead_outside:
             return [f"{path}/{member}" for member in members]
     return [path]
 

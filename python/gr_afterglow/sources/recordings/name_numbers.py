@@ -1,13 +1,13 @@
-"""Finds the rate and the centre among the numbers in a name that follows no known pattern."""
+"""Finds the numbers in a file's name, and what each may stand for."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from gr_afterglow.core.units import engineering, read_quantity
+from gr_afterglow.core.units import read_quantity
 
-from .guesses import Guess, NameHints
+from .guesses import Guess
 
 _RATE_LABELS = "samp_?rate|sample_?rate|samprate|rate|fs|sr|sps"
 _CENTER_LABELS = "frequency|freq|cent(?:er|re)|fc|cf"
@@ -25,23 +25,22 @@ _NUMBER = re.compile(
     r"|\d{1,12}(?:[.,p]\d{1,9})?(?:e\+?\d\d?)?(?: ?[kmg]?(?:hz|sps|s)| ?[kmg])?)(?![a-z0-9])",
     re.I,
 )
-_FASTEST_LIKELY_RATE = 62e6
+_LIKELY_DECIMAL = r"\d{3}[-_]\d\d?mhz|\d_0\d+[kmg]sps"  # As in 433_92MHz or 2_048Msps.
+FASTEST_LIKELY_RATE = 62e6
 _BAUD_RATES = {1200, 2400, 4800, 9600, 19200, 38400, 57600, 76800, 115200}
 _CHANNEL_WIDTHS = {6250, 8330, 12500}
-_METRE_BANDS = {2, 4, 6, 10, 11, 12, 13, 15, 16, 17, 19, 20, 22, 25, 30, 31, 40, 41, 49, 60, 75, 80}
-_METRE_BANDS |= {90, 120, 160, 630, 2200}
+METRE_BANDS = {2, 4, 6, 10, 11, 12, 13, 15, 16, 17, 19, 20, 22, 25, 30, 31, 40, 41, 49, 60, 75, 80}
+METRE_BANDS |= {90, 120, 160, 630, 2200}
 # Rates and bandwidths in common use, in kHz, from 1 MHz up.
 _USUAL_WIDTHS = {1000, 1024, 1400, 1800, 1920, 2000, 2048, 2400, 2500, 2560, 3000, 3200, 3840, 4000}
 _USUAL_WIDTHS |= {5000, 6000, 7680, 8000, 10000, 11520, 12500, 15000, 15360, 16000, 20000, 23040}
 _USUAL_WIDTHS |= {25000, 30720, 40000, 56000, 61440}
-_USUAL_KILO_RATES: set[float] = {each << shift for each in (1, 3) for shift in range(2, 14)}
-_USUAL_KILO_RATES |= {44.1, 125, 240, 480, 912, 960, 1920, 2560, 2880}
 # Beside these words, a round frequency is a channel's width.
-_WIDE_CHANNELS = r"lte|nr|[345]g|umts|wcdma|dvb\w*|atsc|lora\w*"
-_WIFI = r"wi-?fi\d?|wlan|802[._]?11\w*"
+WIDE_CHANNELS = r"lte|nr|[345]g|umts|wcdma|dvb\w*|atsc|lora\w*"
+WIFI = r"wi-?fi\d?|wlan|802[._]?11\w*"
 
 
-class _Is(Enum):
+class Role(Enum):
     RATE = auto()
     """By its unit or its label."""
     PLAIN_K = auto()
@@ -56,9 +55,9 @@ class _Is(Enum):
 
 
 @dataclass(frozen=True)
-class _Number:
+class Number:
     guess: Guess[float]
-    role: _Is
+    role: Role
     doubt: str = ""
 
 
@@ -75,11 +74,11 @@ def _one_at_end(digits: str) -> str:
     return re.sub(r"\d", "0", digits.lstrip("-"))[:-1] + "1"
 
 
-def _has_word(pattern: str, name: str) -> bool:
+def has_word(pattern: str, name: str) -> bool:
     return bool(re.search(rf"(?<![a-z\d.])(?:{pattern})(?![a-z\d])", name, re.I))
 
 
-def _numbers_in(name: str) -> Iterator[_Number]:
+def numbers_in(name: str) -> Iterator[Number]:
     # A word that ends in a digit, as in cu8.433M, is no start of a decimal.
     word = rf"(?<![a-z\d])(?!(?:{_LABELS})\d|{_LETTER_LABEL})([a-z]+\d+)\."
     name = re.sub(word, r"\1 ", name, flags=re.I)
@@ -97,12 +96,12 @@ def _numbers_in(name: str) -> Iterator[_Number]:
         own_word = None if label else _word_behind(after, guess.value)
         word_is_taken = bool(own_word and re.match(r"[-_ ][a-z]+[-_= ]\d", after, re.I))
         split = "" if label else _split_number(before, match["text"])
-        if re.fullmatch(r"\d{3}[-_]\d\d?[a-z]+|\d_\d+[kmg]sps", split, re.I):  # As in 433_92MHz.
+        if re.fullmatch(_LIKELY_DECIMAL, split, re.I):
             text = re.sub("[-_]", ".", split)
             guess = guess_from(text, split) or guess
         if role := _role(text, guess.value, own_word or label, bool(match["whole"]), after, name):
             doubt = f"{split} in the name could be read in another way" if split else ""
-            yield _Number(guess, role, doubt or _loose_label(label, after, guess))
+            yield Number(guess, role, doubt or _loose_label(label, after, guess))
 
 
 def _word_behind(after: str, value: float) -> str | None:
@@ -114,17 +113,16 @@ def _word_behind(after: str, value: float) -> str | None:
 
 def _loose_label(label: str, after: str, guess: Guess[float]) -> str:
     """Why a number may be neither a rate nor a centre, as in offset_250k or 10M_samples."""
-    behind = (
-        None if label else re.match(rf"[-_ ]({_LOOSE_UNITS})(?![a-z\d]|[-_= ]\d+k)", after, re.I)
-    )
-    is_loose = re.fullmatch(_LOOSE_LABELS, label) and label != "tone"
-    word = behind[1] if behind else label if is_loose else ""
-    is_plain = (
-        guess.value > _FASTEST_LIKELY_RATE and guess.value % 1e7 > 0
-    ) or guess.part.lower().endswith("s")
-    return (
-        f"{guess.part} in the name could go with the word {word}" if word and not is_plain else ""
-    )
+    if label:
+        word = label if re.fullmatch(_LOOSE_LABELS, label) and label != "tone" else ""
+    else:
+        behind = re.match(rf"[-_ ]({_LOOSE_UNITS})(?![a-z\d]|[-_= ]\d+k)", after, re.I)
+        word = behind[1] if behind else ""
+    is_rate = guess.part.lower().endswith("s")
+    is_tuned = guess.value > FASTEST_LIKELY_RATE and guess.value % 1e7 > 0
+    if not word or is_rate or is_tuned:
+        return ""
+    return f"{guess.part} in the name could go with the word {word}"
 
 
 def _split_number(before: str, text: str) -> str:
@@ -143,11 +141,13 @@ def _split_number(before: str, text: str) -> str:
     return first + mark + text if is_range or is_decimal else ""
 
 
-def _role(text: str, value: float, label: str, is_infix: bool, after: str, name: str) -> _Is | None:
+def _role(
+    text: str, value: float, label: str, is_infix: bool, after: str, name: str
+) -> Role | None:
     letters = re.sub(r"^[\d.]+(e\+?\d+)? ?", "", text, flags=re.I)
     lowered, is_large = letters.lower(), value >= 1000
     if lowered.endswith("sps") or letters in ("MS", "kS", "KS"):
-        return _Is.RATE if is_large else None  # 8sps counts samples a symbol.
+        return Role.RATE if is_large else None  # 8sps counts samples a symbol.
     if lowered.endswith("s"):
         return None  # A time, such as 10s or 5ms.
     if re.fullmatch(_OTHER_LABELS, label):
@@ -160,139 +160,34 @@ def _role(text: str, value: float, label: str, is_infix: bool, after: str, name:
         # With no unit, a small number may count kHz or MHz.
         if value < (1000 if letters else 8000 if is_rate else 2e6):
             return None
-        return _Is.RATE if is_rate else _Is.CENTER
+        return Role.RATE if is_rate else Role.CENTER
     if is_large and re.match(r"[-_ ]sps(?![-_= ]?\d|[a-z])", after, re.I):
-        return _Is.RATE
+        return Role.RATE
     if not letters or not is_large:
         return None
     if is_infix and not lowered.endswith("hz"):
         if value in _BAUD_RATES | _CHANNEL_WIDTHS:
             return None
-        return _Is.CENTER if value > _FASTEST_LIKELY_RATE else _Is.NO_CENTER
-    return _Is.PLAIN_K if lowered == "k" else _role_of_frequency(text, value, letters, name)
+        return Role.CENTER if value > FASTEST_LIKELY_RATE else Role.NO_CENTER
+    return Role.PLAIN_K if lowered == "k" else _role_of_frequency(text, value, letters, name)
 
 
-def _role_of_frequency(text: str, value: float, letters: str, name: str) -> _Is | None:
-    is_whole, is_wifi = text[: -len(letters)].strip().isdecimal(), _has_word(_WIFI, name)
+def _role_of_frequency(text: str, value: float, letters: str, name: str) -> Role | None:
+    is_whole, is_wifi = text[: -len(letters)].strip().isdecimal(), has_word(WIFI, name)
     if is_whole and letters.lower() == "g" and 2e9 <= value <= 6e9:
         return None  # A generation of mobile telephony.
-    if is_whole and letters == "m" and value / 1e6 in _METRE_BANDS:
+    if is_whole and letters == "m" and value / 1e6 in METRE_BANDS:
         return None
     is_width = value / 1000 in _USUAL_WIDTHS and letters.lower() != "hz"
     if is_wifi and value / 1e6 in (20, 40, 80, 160):
-        return _Is.NO_CENTER
-    if _has_word(_WIDE_CHANNELS, name) and (is_width or value <= 5e5):
-        return _Is.NO_CENTER if is_width else None
+        return Role.NO_CENTER
+    if has_word(WIDE_CHANNELS, name) and (is_width or value <= 5e5):
+        return Role.NO_CENTER if is_width else None
     if is_width:
-        return _Is.EITHER
+        return Role.EITHER
     could_be_metres = letters == "m" and value % 1e7 == 0
     could_be_bytes = letters == "G" and value % 1e8 == 0
-    could_be_band = letters == "M" and value / 1e6 in _METRE_BANDS - {90, 120, 2200}
-    names_a_band = value in (2.4e9, 5e9, 5.8e9) and _has_word(rf"{_WIFI}|bt|ble|ch\d+|band", name)
+    could_be_band = letters == "M" and value / 1e6 in METRE_BANDS - {90, 120, 2200}
+    names_a_band = value in (2.4e9, 5e9, 5.8e9) and has_word(rf"{WIFI}|bt|ble|ch\d+|band", name)
     is_vague = (is_whole and (could_be_metres or could_be_band)) or could_be_bytes or names_a_band
-    return _Is.VAGUE if is_vague else _Is.CENTER
-
-
-def stated_rate(name: str) -> Guess[float] | None:
-    return next((n.guess for n in _numbers_in(name) if n.role in (_Is.RATE, _Is.PLAIN_K)), None)
-
-
-def hints_of_numbers(name: str, known: NameHints) -> NameHints:
-    """What a recorder's pattern has given is not looked for again."""
-    numbers = list(_numbers_in(name))
-    hints = NameHints(samp_rate=known.samp_rate, center_freq=known.center_freq)
-    rest = numbers if known.center_freq else _choose_center(hints, numbers)
-    if not known.samp_rate:
-        _choose_rate(hints, rest, name)
-    center, rate = hints.center_freq, hints.samp_rate
-    if center and not known.center_freq:
-        _doubt_center(hints, center, rate, numbers)
-    elif not center and (
-        unused := [n for n in rest if n.guess is not rate and n.role is not _Is.RATE]
-    ):
-        hints.doubts["center_freq"] = (
-            f"{unused[0].guess.part} in the name is ambiguous, and is not used"
-        )
-    for setting, guess in (("center_freq", center), ("samp_rate", rate)):
-        if doubt := next((each.doubt for each in numbers if each.guess is guess), ""):
-            hints.doubts[setting] = doubt
-    return hints
-
-
-def _choose_center(hints: NameHints, numbers: list[_Number]) -> list[_Number]:
-    """The highest of the likeliest kind. Returns the other numbers."""
-    highest = max((n.guess.value for n in numbers if n.role is _Is.EITHER), default=0)
-    # Far under a round frequency, as in 10MHz_200kHz, a frequency is rather a width.
-    plain = [n for n in numbers if n.role is _Is.CENTER and n.guess.value > min(highest, 1e6)]
-    rounder = [n for n in numbers if n.role in (_Is.VAGUE, _Is.EITHER)]
-    chosen = max(plain or rounder, key=lambda number: number.guess.value, default=None)
-    hints.center_freq = chosen.guess if chosen else None
-    return [
-        n
-        for n in numbers
-        if not chosen or n.guess.value != chosen.guess.value or n.role in (_Is.RATE, _Is.PLAIN_K)
-    ]
-
-
-def _choose_rate(hints: NameHints, numbers: list[_Number], name: str) -> None:
-    def having(*roles: _Is) -> list[Guess[float]]:
-        return list({n.guess.value: n.guess for n in numbers if n.role in roles}.values())
-
-    stated = having(_Is.RATE)
-    rates = stated or having(_Is.PLAIN_K)
-    others = having(_Is.EITHER, _Is.NO_CENTER, _Is.CENTER)
-    others = [guess for guess in others if guess.value <= _FASTEST_LIKELY_RATE]
-    if len(rates) > 1:
-        listed = " and ".join(guess.part for guess in rates)
-        hints.doubts["samp_rate"] = f"the name is ambiguous: {listed} could each be the rate"
-    elif rates:
-        hints.samp_rate = rate = rates[0]
-        is_usual = rate.value % 50e3 == 0 or rate.value / 1000 in _USUAL_KILO_RATES
-        could_be_width = rate.value <= 5e5 and _has_word(_WIDE_CHANNELS, name)
-        if not stated and (could_be_width or others or not is_usual):
-            hints.doubts["samp_rate"] = _taken_as_rate(rate)
-    elif len(others) == 1 and (hints.center_freq or _has_word(_WIFI, name)):
-        hints.samp_rate = others[0]
-        hints.doubts["samp_rate"] = _taken_as_rate(others[0])
-    elif others:
-        listed = " and ".join(guess.part for guess in others)
-        hints.doubts["samp_rate"] = f"{listed} in the name is ambiguous, and is not used"
-
-
-def _taken_as_rate(guess: Guess[float]) -> str:
-    return (
-        f"{guess.part} in the name is ambiguous: it could be a rate, a frequency or a bandwidth, "
-        f"and is taken as the rate, {engineering(guess.value, 'S/s', 9)}"
-    )
-
-
-def _doubt_center(
-    hints: NameHints, center: Guess[float], rate: Guess[float] | None, numbers: list[_Number]
-) -> None:
-    role = next(number.role for number in numbers if number.guess is center)
-    rivals = [
-        each.guess
-        for each in numbers
-        if each.role is _Is.CENTER and each.guess.value != center.value and each.guess is not rate
-        if each.guess.value > min(center.value / 10, _FASTEST_LIKELY_RATE)
-    ]
-    # A bandwidth is at most the rate. Nobody writes one out in Hz.
-    if rate:
-        could_be_width = center.value <= rate.value and center.step > 1
-    else:
-        is_round = center.value == float(f"{center.value:.3g}")
-        could_be_width = role is _Is.EITHER or (is_round and center.value <= _FASTEST_LIKELY_RATE)
-    is_band = (
-        role is _Is.EITHER
-        and re.fullmatch(r"\d+M", center.part)
-        and center.value / 1e6 in _METRE_BANDS
-    )
-    if rivals:
-        hints.doubts["center_freq"] = (
-            f"the name is ambiguous: {rivals[0].part} could be the centre too"
-        )
-    elif role is _Is.VAGUE or is_band or could_be_width:
-        hints.doubts["center_freq"] = (
-            f"{center.part} in the name could be a band, a bandwidth or a rate, "
-            f"and is taken as the centre, {engineering(center.value, 'Hz', 10)}"
-        )
+    return Role.VAGUE if is_vague else Role.CENTER

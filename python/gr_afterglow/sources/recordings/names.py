@@ -4,7 +4,7 @@ import re
 
 from .encoding import ALIASES
 from .guesses import Guess, NameHints
-from .name_numbers import hints_of_numbers, stated_rate
+from .name_choice import hints_of_numbers, stated_rate
 from .recorders import hints_of_recorders
 
 # As words among others, these say too little.
