@@ -167,7 +167,10 @@ def small_files(folder):
         "sdriq": {"r.sdriq": sdriq()[:200]},
         "blue": {"r.tmp": blue(samples=PAIRS[:0])},
         "npy": {"r.npy": npy(few)},
-        "portapack": {"r.TXT": b"sample_rate=500000\ncenter_frequency=433920000\n", "r.C8": DATA},
+        "portapack": {
+            "r.TXT": b"sample_rate=500000\ncenter_frequency=433920000\n",
+            "r.C8": DATA[:400],
+        },
         "collection": {
             "r.sigmf-collection": collection(folder / "c", "r").read_bytes(),
             "r.sigmf-meta": (folder / "r.sigmf-meta").read_bytes(),
