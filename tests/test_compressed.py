@@ -109,6 +109,22 @@ def test_an_archive_of_several(cli, tmp_path):
     assert "2 recordings in 2 tunings" in cli("survey", tmp_path, "--out", tmp_path / "out").out
 
 
+def test_a_survey_takes_an_archive_as_it_takes_a_folder(cli, tmp_path):
+    meta = write_sigmf(tmp_path / "r", b"", "ci16_le", dataset="r_100M_1000k.cs16").read_bytes()
+    files = {
+        "r.sigmf-meta": meta,
+        "r_100M_1000k.cs16": DATA,
+        "b.sdr": writers.sdriq(),
+        "c.bin": DATA,
+    }
+    (path := tmp_path / "all.zip").write_bytes(zipped(files))
+    assert "2 recordings in 2" in cli("survey", path, path / "b.sdr", "--out", tmp_path / "o").out
+    assert np.load(tmp_path / "o/100000000Hz_1000000sps.npz")["spectra"] == 4
+    listed = (tmp_path / "o/files.csv").read_text()
+    assert "c.bin,passed over" in listed and "cs16,passed over,it is read as a part of" in listed
+    assert "3 recordings" in cli("survey", path, "--format", "sc16", "--out", tmp_path / "o").out
+
+
 def test_a_damaged_header_in_the_middle_of_a_tar(tmp_path):
     raw = bytearray(tarred({"a.cs16": DATA, "b.cs16": DATA}))
     raw[raw.index(b"b.cs16")] ^= 1

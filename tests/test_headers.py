@@ -80,6 +80,12 @@ def test_file_meta_sink_whose_clock_runs_at_another_rate(tmp_path):
         assert len(opened.captures) == 1
 
 
+def test_file_meta_sink_with_a_gap_after_a_change_of_rate(tmp_path):
+    tags = [(0, "rx_time", TIME), (1000, "rx_rate", 5e5), (2000, "rx_time", TIME + 1.003)]
+    with open_recording(writers.file_meta_sink(tmp_path / "r", tags=tags, segment=9999)) as opened:
+        assert [capture.lost_before for capture in opened.captures] == [None, None, 500_000]
+
+
 def test_a_plain_list_of_integers_is_paired_only_by_a_name_or_a_flag(tmp_path, written):
     for path in (
         # Its segments end between I and Q.
@@ -113,6 +119,7 @@ def test_npy(written, array):
 
 def test_npy_channels_and_an_npz_of_one(tmp_path, written):
     described(written("r.npy", writers.npy(np.stack([-VALUES, VALUES], 1))), channel=1)
+    described(written("r.npy", writers.npy(np.stack([-VALUES, VALUES, -VALUES]).T)), channel=1)
     np.savez_compressed(tmp_path / "one.npz", iq=VALUES)
     described(tmp_path / "one.npz")
 
@@ -313,9 +320,10 @@ def test_a_rounded_name_agrees_and_a_receivers_sound_is_no_iq(written):
         (wav(FMT, chunk(b"data", DATA, 0), chunk(b"LIST", b"INFOabc")), "stops short"),
         (wav(FMT, chunk(b"data", DATA), b"\1" * 100), "last 100 bytes"),
         (wav(FMT, chunk(b"data", DATA)) * 2, "another WAV"),
+        (wav(FMT, chunk(b"data", DATA[:4000] + b"xy"), chunk(b"data", DATA[4000:])), "within a"),
         (writers.npy(VALUES) + bytes(64), "64 bytes after"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_data_that_is_left_over(written, raw, said):
     with pytest.warns(AfterglowWarning, match=said):

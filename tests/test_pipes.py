@@ -111,10 +111,13 @@ def write_and_close(writer, raw):
     ("raw", "said", "samples"),
     [
         (WAV * 2, "another WAV", 3001),
+        (wav(FMT, chunk(b"data", DATA), b"\1" * 500), "in no chunk", 3001),
+        (wav(FMT, chunk(b"data", DATA), chunk(b"cue ", b""), writers.auxi(1)), "too late", 3001),
+        (wav(FMT, chunk(b"data", DATA[:40] + b"xy"), chunk(b"data", DATA[40:])), "within", 3001),
         (RF64[:-414], "400 bytes", 2901),
         (wav(FMT, chunk(b"data", DATA, 400)), "stops short", 3001),
     ],
-    ids=range(3),
+    ids=range(6),
 )
 def test_a_wav_on_a_pipe_whose_size_is_wrong(pipe, raw, said, samples):
     write_and_close(pipe[1], raw)

@@ -63,7 +63,8 @@ def _prepare(options: argparse.Namespace) -> tuple[Plan, Job]:
     if not plan.files:
         advice = "; for bare samples that are not named by type, give --format"
         is_unnamed = UNNAMED in plan.passed_over.values()
-        raise InputError(f"no recordings were found{advice if is_unnamed else ''}")
+        first = "".join(f" ({path}: {why})" for path, why in list(plan.passed_over.items())[:1])
+        raise InputError(f"no recordings were found{advice if is_unnamed else first}")
     return plan, Job(checkpoints, options.device, shared.placement(options).qs)
 
 

@@ -21,7 +21,9 @@ def find_recordings(
         for match in matches or [given]:
             is_folder = os.path.isdir(match)
             for path in _in_folder(match, out, any_file, passed_over) if is_folder else [match]:
-                for part in parts_of(path):
+                parts, others = parts_of(path, any_file)
+                passed_over.update({other: foreign_suffix(other) or UNNAMED for other in others})
+                for part in parts:
                     found.setdefault(identity_of(part), part)
     return list(found.values())
 

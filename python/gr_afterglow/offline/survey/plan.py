@@ -70,10 +70,10 @@ class Plan:
     unreadable: dict[int, str] = field(default_factory=dict)
     """Why, for each file's place in `files`."""
     passed_over: dict[str, str] = field(default_factory=dict)
-    """Why, for each file in a folder that does not look like a recording."""
+    """Why, for each file that does not look like a recording, or is a part of one."""
     refused: dict[str, str] = field(default_factory=dict)
     """Why, for each that was named or looked like one, and holds something else."""
-    inputs: list[str] = field(default_factory=list)
+    inputs: list[Path] = field(default_factory=list)
     """Every file on the disk that is read."""
     guesses: dict[int, list[str]] = field(default_factory=dict)
 
@@ -130,10 +130,11 @@ def _pieces(
 @dataclass
 class _File:
     path: str
-    inputs: set[str]
-    """The real path of each file on the disk that it is read from."""
+    parts: set[str]
+    """The real path of each file that it is read from, on the disk or in an archive."""
     guesses: list[str] = field(default_factory=list)
     pieces: list[tuple[Capture, Piece]] = field(default_factory=list)
+    inputs: list[Path] = field(default_factory=list)
     error: InputError | None = None
 
 
@@ -149,10 +150,9 @@ def _examined(
         if path == "-" or (os.path.exists(path) and not os.path.isfile(path)):
             raise InputError(f"{path}: it is not a file that can be read")
         with open_with(path, Overrides(**opening), archives) as recording:
-            file.inputs, file.guesses = (
-                set(map(os.path.realpath, recording.inputs)),
-                recording.guesses,
-            )
+            file.inputs, file.guesses = recording.inputs, recording.guesses
+            parts = [recording.inputs[0] / member for member in recording.members]
+            file.parts = set(map(os.path.realpath, parts or recording.inputs))
             base = settings_for(recording, **keywords)
             file.pieces = list(_pieces(path, recording, opening, base, piece_samples))
     except InputError as error:
@@ -160,14 +160,17 @@ def _examined(
     return file
 
 
-def _without_parts(files: list[_File]) -> list[_File]:
+def _without_parts(files: list[_File], passed_over: dict[str, str]) -> list[_File]:
     """Drops each that is read as a part of another, such as the WAV file of some SigMF metadata."""
-    owners: dict[str, _File] = {}
-    for file in sorted(files, key=lambda file: -len(file.inputs)):
-        owners.setdefault(os.path.realpath(file.path), file)
-        for path in file.inputs:
-            owners.setdefault(path, file)
-    return [file for file in files if owners[os.path.realpath(file.path)] is file]
+    owners, dropped = dict[str, _File](), dict[str, str]()
+    for file in sorted(files, key=lambda file: (bool(file.error), -len(file.parts))):
+        owner = owners.get(min(file.parts))
+        if owner and file.parts <= owner.parts:
+            dropped[file.path] = f"it is read as a part of {owner.path}"
+        elif not file.error:
+            owners |= dict.fromkeys(file.parts, file)
+    passed_over.update(dropped)
+    return [file for file in files if file.path not in dropped]
 
 
 def make_plan(
@@ -181,9 +184,9 @@ def make_plan(
     found = find_recordings(paths, out.resolve(), bool(opening.get("format")), plan.passed_over)
     with closing(KeptArchive()) as archives:
         files = [_examined(path, opening, keywords, piece_samples, archives) for path in found]
-    for file in _without_parts(files):
+    for file in _without_parts(files, plan.passed_over):
         number = len(plan.files)
-        plan.inputs += file.inputs
+        plan.inputs += file.inputs or [Path(file.path)]
         if isinstance(file.error, NotSamples):
             plan.refused[file.path] = str(file.error).removeprefix(f"{printable(file.path)}: ")
             continue

@@ -154,7 +154,7 @@ def measure(piece: Piece, tuning_spectra: int, job: Job) -> Tally:
     except InputError as error:
         return Tally(failures={piece.file: str(error)})
     if not stored:
-        # A worker that cannot see the folder only loses resuming.
+        # A worker that cannot see the folder loses resuming, and computes some pieces twice.
         with contextlib.suppress(OSError):
             snapshot.save(path, waterfall_db=rows)
     if job.only_checkpoints:

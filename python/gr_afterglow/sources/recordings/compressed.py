@@ -99,7 +99,8 @@ def unwrapped(storage: Storage, request: Request) -> Storage:
 
 
 def _from_the_start(packed: Storage, compression: str) -> Iterator[bytes]:
-    return decompressed(packed.parts(), compression)
+    # Small parts, since what is left of one is copied at the end of each stream.
+    return decompressed(packed.parts(2**16), compression)
 
 
 class Unpacked(Storage):

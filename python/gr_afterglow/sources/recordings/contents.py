@@ -50,9 +50,8 @@ def main_file(path: Path) -> Path:
     return path
 
 
-def recordings_in(archive: Archive) -> list[Path]:
-    """One file for each, those of SigMF first."""
-    paths = archive.paths
+def recordings_in(paths: list[Path]) -> list[Path]:
+    """Of an archive, by their names: one file for each, those of SigMF first."""
     # Samples with a file of headers beside them need no telling name.
     detached = {main_file(path) for path in paths if path.name.endswith(gnuradio.DETACHED)}
     named = [path for path in paths if is_named_like_recording(path.name) or path in detached]
@@ -79,7 +78,7 @@ class Search:
                 return self._sigmf(folder, path)
             if meta := beside(folder, path, meta_name):
                 return self._sigmf(folder, meta)
-        storage = folder.open(path)
+        storage = self._open(folder, path)
         if meta_name and not self._request.override:
             raise InputError(
                 f"{meta_name} is missing; to read the samples without it, give --format"
@@ -121,14 +120,19 @@ class Search:
         """Samples alone. Their recorder may have left a file about them."""
         request, name = self._request, plain_name(path.name)
         if found := beside(folder, path, name + gnuradio.DETACHED):
-            headers = self._plain(folder.open(found))
+            headers = self._plain(self._open(folder, found))
             if kind_of(headers.head(HEAD_BYTES)) == "File Meta Sink":
                 return gnuradio.read(headers, request, storage)
             request.warn(f"ignoring {found.name}, which is not a File Meta Sink's header")
         layout = Layout(storage, request.override, [(0, storage.size)])
         if notes := beside(folder, path, *portapack.note_names(name)):
-            portapack.add_notes(layout, self._plain(folder.open(notes)), notes.name, request)
+            portapack.add_notes(layout, self._plain(self._open(folder, notes)), notes.name, request)
         return layout
+
+    def _open(self, folder: Folder, path: Path) -> Storage:
+        if isinstance(folder, Archive):
+            self._request.members.append(path)
+        return folder.open(path)
 
     def _plain(self, storage: Storage) -> Storage:
         return unwrapped(storage, self._request)
@@ -137,13 +141,13 @@ class Search:
         found = beside(folder, path, *names)
         if found is None:
             raise InputError(f"its samples, {names[0]}, are missing")
-        return self._plain(folder.open(found))
+        return self._plain(self._open(folder, found))
 
     def _in_archive(self, archive: Archive) -> Layout:
         self._depth += 1
         if self._depth > DEEPEST:
             raise InputError("its archives are nested too deep")
-        named = recordings_in(archive)
+        named = recordings_in(sorted(archive.paths))
         found = named or [
             path for path in archive.paths if not foreign_suffix(plain_name(path.name))
         ]
@@ -160,7 +164,7 @@ class Search:
         return self.in_file(archive, found[0])
 
     def _from_collection(self, folder: Folder, path: Path) -> Path:
-        names = sigmf.streams_in(self._plain(folder.open(path)))
+        names = sigmf.streams_in(self._plain(self._open(folder, path)))
         if self.channel >= len(names):
             raise InputError(f"there is no channel {self.channel}: it has {len(names)}, from 0")
         if isinstance(folder, Disk):
@@ -176,7 +180,7 @@ class Search:
 
     def _sigmf(self, folder: Folder, path: Path) -> Layout:
         request = self._request
-        metadata = sigmf.parse(self._plain(folder.open(path)))
+        metadata = sigmf.parse(self._plain(self._open(folder, path)))
         names = sigmf.dataset_names(metadata, plain_name(path.name))
         storage = self._needed(folder, path, *names)
         if sigmf.places_its_samples(metadata):

@@ -56,8 +56,8 @@ class Archive:
 
     @property
     def paths(self) -> list[Path]:
-        """Without hidden files, such as those that macOS adds."""
-        return sorted(path for path in self._members if path.name[:1] not in ("", "."))
+        """In their stored order, and without hidden files, such as those that macOS adds."""
+        return [path for path in self._members if path.name[:1] not in ("", ".")]
 
     def has(self, path: Path) -> bool:
         return path in self._members

@@ -99,12 +99,12 @@ _FOREIGN = [
     (
         "an encrypted file, or a checksum",
         b"",
-        "gpg pgp age sig asc par2 md5 sha1 sha256 sha512 torrent",
+        "gpg pgp par2 md5 sha1 sha256 sha512 torrent",
     ),
-    ("a program", rb"\x7fELF[\x01\x02][\x01\x02]\x01", "exe so"),
-    ("an SQLite database", rb"SQLite format 3", "sqlite db"),
+    ("a program", rb"\x7fELF[\x01\x02][\x01\x02]\x01", "exe"),
+    ("an SQLite database", rb"SQLite format 3", "sqlite"),
     ("the notes that macOS keeps beside a file", rb"\0\x05\x16\x07\0\x02", ""),
-    (_TEXT, b"", "txt csv tsv json xml html md log yml yaml ini py m grc"),
+    (_TEXT, b"", "txt csv tsv json xml html md log yml yaml ini py grc"),
 ]
 
 

@@ -8,7 +8,7 @@ from gr_afterglow.core.errors import InputError
 
 from .compressed import unwrapped
 from .contents import is_named_like_recording, main_file, plain_name, recordings_in
-from .folders import Disk, KeptArchive, beside
+from .folders import Archive, Disk, KeptArchive, beside
 from .formats import gnuradio, sigmf
 from .kinds import HEAD_BYTES, foreign_suffix, kind_of, suffix_of
 from .opening import on_disk
@@ -36,25 +36,41 @@ def identity_of(path: str) -> str:
     return os.path.realpath(file / main_file(member) if member else main_file(file))
 
 
-def parts_of(path: str) -> list[str]:
-    """The path of each recording in a collection or an archive. Of any other file, its own."""
+def parts_of(path: str, any_file: bool) -> tuple[list[str], list[str]]:
+    """The path of each recording in a collection or an archive, and of its other members.
+
+    Any other file is its own only recording.
+    """
     file = Path(path)
     name = plain_name(file.name)
-    if not file.is_file():
-        return [path]
+    if not file.is_file() or suffix_of(name) == "npz":
+        return [path], []
     with suppress(InputError, OSError), ExitStack() as files:  # Opening it will say what is wrong.
+        request = Request(path, None, files)
         if name.lower().endswith(sigmf.COLLECTION):
-            request = Request(path, None, files)
             streams = sigmf.streams_in(unwrapped(Disk(request).open(file), request))
-            return [str(file.with_name(each + sigmf.META)) for each in streams]
-        members = [] if suffix_of(name) == "npz" else _members(file)
+            return [str(file.with_name(each + sigmf.META)) for each in streams], []
+        archive = files.enter_context(closing(KeptArchive())).at(file)
+        named = recordings_in(archive.paths)
+        mains = set(map(main_file, named))
+        rest = [each for each in archive.paths if main_file(each) not in mains]
+        unnamed = [each for each in rest if _holds_samples(archive, each, any_file, request)]
         # Such paths could not be joined to the archive's.
-        lead_outside = any(each.is_absolute() or ".." in each.parts for each in members)
-        if len(members) > 1 and not lead_outside:
-            return [f"{path}/{member}" for member in members]
-    return [path]
+        lead_outside = any(each.is_absolute() or ".." in each.parts for each in archive.paths)
+        if (len(named) > 1 or unnamed) and not lead_outside:
+            chosen = {*named, *unnamed}
+            return (
+                [f"{path}/{each}" for each in archive.paths if each in chosen],
+                [f"{path}/{each}" for each in rest if each not in chosen],
+            )
+        return [path], [f"{path}/{each}" for each in rest if named]
+    return [path], []
 
 
-def _members(archive: Path) -> list[Path]:
-    with closing(KeptArchive()) as archives:
-        return recordings_in(archives.at(archive))
+def _holds_samples(archive: Archive, member: Path, any_file: bool, request: Request) -> bool:
+    if foreign_suffix(plain_name(member.name)):
+        return False
+    try:
+        return any_file or bool(kind_of(unwrapped(archive.open(member), request).head(HEAD_BYTES)))
+    except InputError:
+        return True  # Its damage is worth reporting.

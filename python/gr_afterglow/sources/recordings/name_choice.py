@@ -71,7 +71,9 @@ def _choose_rate(hints: NameHints, numbers: list[Number], name: str) -> None:
         hints.doubts["samp_rate"] = f"the name is ambiguous: {listed} could each be the rate"
     elif rates:
         hints.samp_rate = rate = rates[0]
-        is_usual = rate.value % 50e3 == 0 or rate.value / 1000 in _USUAL_KILO_RATES
+        is_round = rate.value % (50e3 if rate.value <= 3.2e6 else 1e6) == 0
+        is_usual = is_round or rate.value / 1000 in _USUAL_KILO_RATES
+        is_usual &= rate.value <= FASTEST_LIKELY_RATE
         could_be_width = rate.value <= 5e5 and has_word(WIDE_CHANNELS, name)
         if not stated and (could_be_width or others or not is_usual):
             hints.doubts["samp_rate"] = _taken_as_rate(rate)

@@ -7,6 +7,7 @@ from enum import Enum, auto
 
 from gr_afterglow.core.units import read_quantity
 
+from .encoding import ALIASES
 from .guesses import Guess
 
 _RATE_LABELS = "samp_?rate|sample_?rate|samprate|rate|fs|sr|sps"
@@ -25,6 +26,8 @@ _NUMBER = re.compile(
     r"|\d{1,12}(?:[.,p]\d{1,9})?(?:e\+?\d\d?)?(?: ?[kmg]?(?:hz|sps|s)| ?[kmg])?)(?![a-z0-9])",
     re.I,
 )
+_DOT = "/"  # No name holds one.
+_SHORT_LABELS = ("sr", "fs", "sps", "bd", "bps", "sym", "scs")
 _LIKELY_DECIMAL = r"\d{3}[-_]\d\d?mhz|\d_0\d+[kmg]sps"  # As in 433_92MHz or 2_048Msps.
 FASTEST_LIKELY_RATE = 62e6
 _BAUD_RATES = {1200, 2400, 4800, 9600, 19200, 38400, 57600, 76800, 115200}
@@ -79,9 +82,12 @@ def has_word(pattern: str, name: str) -> bool:
 
 
 def numbers_in(name: str) -> Iterator[Number]:
-    # A word that ends in a digit, as in cu8.433M, is no start of a decimal.
+    # The dot after a word that ends in a digit is no decimal point in cu8.433M, but is one in
+    # fm98.5MHz. It becomes a mark that lets the number be found, and doubted.
     word = rf"(?<![a-z\d])(?!(?:{_LABELS})\d|{_LETTER_LABEL})([a-z]+\d+)\."
-    name = re.sub(word, r"\1 ", name, flags=re.I)
+    name = re.sub(
+        word, lambda m: m[1] + (" " if m[1].lower() in ALIASES else _DOT), name, flags=re.I
+    )
     name = re.sub(r"(?<=Hz)(?=[A-Z])", "_", name)
     word_is_taken = False  # In 125k_bw_868M, bw has gone with the number before it.
     for match in _NUMBER.finditer(name):
@@ -93,6 +99,9 @@ def numbers_in(name: str) -> Iterator[Number]:
             continue
         before, after = name[: match.start()], name[match.end() :]
         label = "" if word_is_taken else (match["label"] or "").lower()
+        # In sr_433.92M, the letters are rather someone's initials.
+        is_stray = label in _SHORT_LABELS and guess.value > FASTEST_LIKELY_RATE and text[-1] in "MG"
+        label = "" if is_stray else label
         own_word = None if label else _word_behind(after, guess.value)
         word_is_taken = bool(own_word and re.match(r"[-_ ][a-z]+[-_= ]\d", after, re.I))
         split = "" if label else _split_number(before, match["text"])
@@ -100,7 +109,8 @@ def numbers_in(name: str) -> Iterator[Number]:
             text = re.sub("[-_]", ".", split)
             guess = guess_from(text, split) or guess
         if role := _role(text, guess.value, own_word or label, bool(match["whole"]), after, name):
-            doubt = f"{split} in the name could be read in another way" if split else ""
+            unclear = match[0] if is_stray and match["label"].lower() in ("sr", "fs") else split
+            doubt = f"{unclear} in the name could be read in another way" if unclear else ""
             yield Number(guess, role, doubt or _loose_label(label, after, guess))
 
 
@@ -129,8 +139,12 @@ def _split_number(before: str, text: str) -> str:
     """The whole of what may be one number or two, such as 1,090MHz, 100_3MHz or 88-108MHz."""
     if re.match(r"\d{1,3},\d{3}(?!\d)", text):
         return text
-    # Other lengths can be the end of a date or a time, unless a word is before them.
-    lead = re.search(r"(?:(?:^|[a-z]\d*[-_ ])([1-9]\d{0,3})|[-_ ]([1-9]\d\d))([-_])$", before, re.I)
+    if before.endswith(_DOT) and re.match(r"\d+ ?[a-z]", text, re.I):
+        return re.split(r"[^a-zA-Z\d]", before[:-1])[-1] + "." + text
+    # Other lengths can be the end of a date or a time, unless a word or a whole date is before.
+    lead = re.search(
+        r"(?:(?:^|(?:[a-z]\d*|\d{6})[-_ ])([1-9]\d{0,3})|[-_ ]([1-9]\d\d))([-_])$", before, re.I
+    )
     digits = re.match(r"\d+(?:\.\d+)?", text)
     if not lead or not digits:
         return ""

@@ -59,6 +59,7 @@ def open_with(path: str, given: Overrides, archives: KeptArchive | None = None) 
             layout.encoding = _chosen(layout.encoding, channel, given.swap_iq)
         recording = Recording(name, layout, request.guesses, request.files)
         recording.overridden, recording.inputs = overridden, request.inputs
+        recording.members = request.members
         request.files.enter_context(protected(request.inputs))
         look_at_start(recording)
         on_failure.pop_all()

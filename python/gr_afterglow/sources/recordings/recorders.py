@@ -42,7 +42,9 @@ _RECORDERS = [
     _Recorder("rtl_433", r"^g\d{3,}_(?P<center>\d{1,4}(?:\.\d{1,6})?M)_(?P<rate>\d{1,6}k)\."),
     # In other names a counter can follow the time, and the centre comes later with its unit.
     _Recorder(
-        "KiwiSDR", r"(?<!\d)\d{8}T\d{6}Z_(?P<center>[1-9]\d{3,11})_(?!.*\d([kmg]?hz|[mg][-_.]))"
+        "KiwiSDR",
+        r"(?<!\d)\d{8}T\d{6}Z_(?P<center>[1-9]\d{3,11})_"
+        r"(?!(.*[-_])?(\d[\d.]*[kmg]?hz|\d[\d.]{2,}(?-i:[MG])[-_.]))",
     ),
     _Recorder("KiwiSDR", r"T\d\d_\d\d_\d\dZ_(?P<khz>\d{1,8}\.\d{1,3})_"),
     _Recorder("SDR++", r"^(?P<audio>audio)_\d+Hz_"),

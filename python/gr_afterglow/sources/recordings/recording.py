@@ -97,6 +97,8 @@ class Recording:
         """What the header says, where the caller has said otherwise."""
         self.inputs: list[Path] = []
         """The files on the disk that it is read from."""
+        self.members: list[Path] = []
+        """The files in an archive that it is read from."""
         self.misreading = ""
         """Why its first samples do not look like their type."""
         self._storage, self._encoding, self._files = layout.storage, layout.encoding, files

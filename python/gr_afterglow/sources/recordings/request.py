@@ -30,6 +30,7 @@ class Request:
     file_names: list[str] = field(default_factory=list)
     """Of the file, and then of what was found inside it."""
     inputs: list[Path] = field(default_factory=list)
+    members: list[Path] = field(default_factory=list)
     guesses: list[str] = field(default_factory=list)
 
     def warn(self, text: str) -> None:

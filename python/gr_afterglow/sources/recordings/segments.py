@@ -1,6 +1,7 @@
 """Turns a recorder's list of segments into captures: only a retune or a gap begins a new one."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
 from gr_afterglow.core.stamps import Stamps
@@ -23,8 +24,8 @@ def captures_of(segments: list[Segment]) -> list[Capture]:
     """`segments` are in order. Of those with one start, the last counts."""
     segments = list({segment.start: segment for segment in segments}.values())
     first, lost = segments[0], dict[int, int]()
-    for rate, at_one_rate in groupby(segments, lambda segment: segment.samp_rate):
-        lost |= _gaps(list(at_one_rate), rate)
+    for at_one_rate in _runs_at_one_rate(segments):
+        lost |= _gaps(at_one_rate, at_one_rate[0].samp_rate)
     rate = first.samp_rate
     time = first.time - first.start / rate if first.time and rate else None
     captures = [Capture(0, first.center_freq, time, samp_rate=rate)]
@@ -41,6 +42,18 @@ def captures_of(segments: list[Segment]) -> list[Capture]:
                 )
             )
     return captures
+
+
+def _runs_at_one_rate(segments: list[Segment]) -> Iterator[list[Segment]]:
+    """Each begins with a time, if the run before it has one, so that a later gap shows."""
+    timed = None
+    for _, group in groupby(segments, lambda segment: segment.samp_rate):
+        run = list(group)
+        if run[0].time is None and timed and timed.time is not None and timed.samp_rate:
+            passed = (run[0].start - timed.start) / timed.samp_rate
+            run[0] = replace(run[0], time=timed.time + passed)
+        timed = next((each for each in reversed(run) if each.time is not None), None)
+        yield run
 
 
 def _gaps(segments: list[Segment], samp_rate: float | None) -> dict[int, int]:

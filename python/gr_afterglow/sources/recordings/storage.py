@@ -44,8 +44,8 @@ class Storage:
     def head(self, most: int) -> bytes:
         return self.bytes_at(0, most)
 
-    def parts(self) -> Iterator[bytes]:
-        return (self.bytes_at(at, PART_BYTES) for at in range(0, self.size, PART_BYTES))
+    def parts(self, size: int = PART_BYTES) -> Iterator[bytes]:
+        return (self.bytes_at(at, size) for at in range(0, self.size, size))
 
     def as_file(self) -> IO[bytes]:
         """With a position of its own, for libraries."""

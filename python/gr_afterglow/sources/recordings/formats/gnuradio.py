@@ -149,15 +149,14 @@ def _encoding(kind: int, size: int, is_complex: bool, request: Request) -> Encod
     return request.paired_if_named(header)
 
 
-def _own_rate(headers: list[_Header]) -> float | None:
-    """If no tag has ever set the sink's clock, the rate by which that runs."""
-    rates = {
-        float(f"{before.items / step:.7g}")
+def _steady_rate(headers: list[_Header]) -> float | None:
+    """The items a second by which the times advance, if that is the same throughout."""
+    rates = [
+        float(f"{before.items / step:.4g}")
         for before, header in pairwise(headers)
         if (step := (header.time or 0) - (before.time or 0))
-    }
-    is_own = headers[0].time == 0 and not as_date(headers[-1].time or 0) and len(headers) > 2
-    return rates.pop() if is_own and len(rates) == 1 else None
+    ]
+    return rates[0] if len(rates) > 1 and max(rates) - min(rates) <= rates[0] / 500 else None
 
 
 def _true_stamps(headers: list[_Header], request: Request) -> list[float | None]:
@@ -167,13 +166,14 @@ def _true_stamps(headers: list[_Header], request: Request) -> list[float | None]
     one that another tag ends, so its own times fall behind.
     """
     times = [headers[0].time]
-    own, stated = _own_rate(headers), headers[0].samp_rate
-    if own and not math.isclose(own, stated, rel_tol=1e-4):
+    steady, stated = _steady_rate(headers), headers[0].samp_rate
+    if steady and not math.isclose(steady, stated, rel_tol=0.01):
         request.warn(
-            f"its header says {stated:g} S/s, and its times say {own:g}, as after a Relative Rate "
-            "Change; the header counts, unless --rate is given"
+            f"its header says {stated:g} S/s, and its times say {steady:g}: either it holds "
+            "regular bursts, or the sink had a Relative Rate Change, and --rate is needed"
         )
-        return [None] * len(headers)
+        if not times[0]:  # No tag has set the clock, so these are no bursts.
+            return [None] * len(headers)
     for before, header in pairwise(headers):
         step = (header.time or 0) - (before.time or 0)
         is_own = not step or math.isclose(

@@ -43,14 +43,21 @@ def read(storage: Storage, request: Request) -> Layout:
         item = replace(item, swap_iq=_is_q_first(dtype.names, request))
     if len(stored) < 2:
         return Layout(storage, request.paired_if_named(item), [extent])
-    if len(stored) == 2 and not item.is_complex and stored[0] == 2 != stored[1]:
-        if extent[1] < size:
-            raise InputError("it is cut short, and has all of I before any of Q")
-        if request.override and request.override.frame_size != 2 * item.width:
-            raise InputError(f"its I and Q lie apart, and cannot be read as {request.override}")
-        storage, extent = _Interleaved(storage, *extent, item.width), (0, size)
-        stored.reverse()
-    return Layout(storage, request.encoding(_arranged(item, stored, shape)), [extent])
+    is_planar = _arranged(item, stored) is None
+    encoding = _arranged(item, stored[::-1] if is_planar else stored)
+    if encoding is None:
+        raise NotSamples(
+            f"it is an array of shape {shape!s:.60}, which is no run of samples; "
+            "save a complex array (n,), or I and Q as (n, 2) or (2, n)"
+        )
+    if not is_planar:
+        return Layout(storage, request.encoding(encoding), [extent])
+    if extent[1] < size:
+        raise InputError("it is cut short, and its rows lie one after another")
+    if request.encoding(encoding) is not encoding:
+        raise InputError(f"its rows lie apart, and cannot be read as {request.override}")
+    interleaved = _Interleaved(storage, extent, stored[0], dtype.itemsize)
+    return Layout(interleaved, encoding, [(0, size)])
 
 
 def _is_q_first(fields: tuple[str, ...], request: Request) -> bool:
@@ -61,17 +68,17 @@ def _is_q_first(fields: tuple[str, ...], request: Request) -> bool:
 
 
 class _Interleaved(Storage):
-    """All of I and then all of Q, as pairs."""
+    """Rows that lie one after another, such as all of I and then all of Q, item by item."""
 
-    def __init__(self, whole: Storage, start: int, size: int, width: int) -> None:
-        self._whole, self._start, self._width = whole, start, width
-        self.size, self.stamp = size, whole.stamp
+    def __init__(self, whole: Storage, extent: tuple[int, int], rows: int, width: int) -> None:
+        self._whole, self._rows, self._width = whole, rows, width
+        (self._start, self.size), self.stamp = extent, whole.stamp
 
     def fill(self, offset: int, target: Array) -> None:
-        part = np.empty(len(target) // 2, np.uint8)
-        for half in (0, 1):
-            self._whole.fill(self._start + (half * self.size + offset) // 2, part)
-            target.reshape(-1, 2, self._width)[:, half] = part.reshape(-1, self._width)
+        part = np.empty(len(target) // self._rows, np.uint8)
+        for row in range(self._rows):
+            self._whole.fill(self._start + (row * self.size + offset) // self._rows, part)
+            target.reshape(-1, self._rows, self._width)[:, row] = part.reshape(-1, self._width)
 
 
 def _of_one_item(dtype: "np.dtype[Any]") -> Encoding:
@@ -89,13 +96,10 @@ def _of_one_item(dtype: "np.dtype[Any]") -> Encoding:
     return Encoding(is_complex, kind, width, ">" if part.str[0] == ">" else "<")
 
 
-def _arranged(item: Encoding, stored: list[int], shape: tuple[int, ...]) -> Encoding:
+def _arranged(item: Encoding, stored: list[int]) -> Encoding | None:
     """`stored` is the shape in the order of the file, without lengths of 1."""
     if len(stored) == 2 and not item.is_complex and stored[1] == 2:
         return replace(item, is_complex=True)
     if len(stored) == 2 and item.is_complex and 0 < stored[1] <= _MOST_CHANNELS < stored[0]:
         return replace(item, channels=stored[1])
-    raise NotSamples(
-        f"it is an array of shape {shape!s:.60}, which is no run of samples; "
-        "save a complex array (n,), or I and Q as (n, 2) or (2, n)"
-    )
+    return None

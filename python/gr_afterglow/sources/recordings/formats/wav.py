@@ -20,8 +20,9 @@ COMMON_IDS = {b"fmt ", b"data", b"kiwi", b"auxi", b"LIST", b"fact", b"JUNK", b"i
 DESCRIBING = (b"fmt ", b"auxi", b"rcvr", b"ds64")
 LONGEST_BODY = 2**16
 # More than this after a data chunk, and in no chunk, is taken for samples.
-_MOST_JUNK = 1024
+MOST_JUNK = 1024
 TAGS = (b"TAG", b"ID3")
+STRAY_BYTES = "a data chunk ends within a sample, which is left out"
 JOINED = "another WAV file is joined on to it, and is left out"
 STOPS_SHORT = "its data size stops short of its samples; reading on"
 
@@ -111,7 +112,7 @@ class _Chunks:
             if size and (self._is_tag(body + size + size % 2) or rest - size < 8 or self.data):
                 return size
             if 0 <= self._size - self._declared_end <= 1:
-                if size and rest - size <= _MOST_JUNK:
+                if size and rest - size <= MOST_JUNK:
                     return size
                 self._warn(STOPS_SHORT)
                 return self._last_chunks(body + size) - body
@@ -125,6 +126,11 @@ def read(storage: Storage, request: Request) -> Layout:
     layout = described(Layout(storage, extents=chunks.data), chunks.bodies, chunks.order, request)
     if not chunks.data:
         raise InputError("the WAV file has no data chunk")
+    assert layout.encoding
+    frame = layout.encoding.frame_size
+    if any(size % frame for _, size in chunks.data[:-1]):
+        request.warn(STRAY_BYTES)
+        layout.extents[:-1] = [(at, size - size % frame) for at, size in chunks.data[:-1]]
     return layout
 
 

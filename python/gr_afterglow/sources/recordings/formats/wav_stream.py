@@ -21,7 +21,10 @@ def read(pipe: Pipe, request: Request) -> Layout:
     if size is None:
         raise InputError("the WAV stream has no data chunk")
     samples = Pipe.of_parts(chunks.samples(size), request.files)
-    return wav.described(Layout(samples), chunks.bodies, chunks.order, request)
+    layout = wav.described(Layout(samples), chunks.bodies, chunks.order, request)
+    assert layout.encoding
+    chunks.frame_size = layout.encoding.frame_size  # No sample is read before this returns.
+    return layout
 
 
 class _Chunks:
@@ -30,6 +33,7 @@ class _Chunks:
         self.order = ">" if pipe.peek(12).startswith(b"RIFX") else "<"
         self._declared_end = 8 + self._header()[1]
         self.bodies: dict[bytes, bytes] = {}
+        self.frame_size = 1
         self._has_samples = False
         pipe.take(12)
 
@@ -41,7 +45,7 @@ class _Chunks:
         """Samples can look like a name, but hardly with a size behind it that fits."""
         is_known = self._declared_end < _ENDLESS or b"ds64" in self.bodies
         room = self._declared_end - self._pipe.taken if is_known else 0
-        fits = not self._has_samples or 0 < size < max(room, wav.LONGEST_BODY)
+        fits = not self._has_samples or size < room or 0 < size < wav.LONGEST_BODY
         return name in wav.COMMON_IDS or (bool(wav.CHUNK_ID.fullmatch(name)) and fits)
 
     def _body(self, size: int) -> Iterator[bytes]:
@@ -62,7 +66,9 @@ class _Chunks:
             self._pipe.take(8)
             if name == b"data":
                 return self._data_size(size)
-            if name in wav.DESCRIBING:
+            if name in (b"auxi", b"rcvr") and self._has_samples:
+                self._warn("its centre and time come after its samples, too late for a pipe")
+            elif name in wav.DESCRIBING:
                 self.bodies.setdefault(name, self._pipe.peek(min(size, wav.LONGEST_BODY)))
             deque(self._body(size), maxlen=0)
             self._skip_padding(size)
@@ -78,20 +84,37 @@ class _Chunks:
         return size if size < _ENDLESS or has_more else 0
 
     def samples(self, first_size: int) -> Iterator[bytes]:
-        self._has_samples, size = True, first_size
+        self._has_samples, size, has_several = True, first_size, False
         while True:
             end = self._pipe.taken + size
-            yield from self._body(size)
+            yield from self._body(size - size % self.frame_size)
+            stray = b"".join(self._body(size % self.frame_size))
             if missing := end - self._pipe.taken:
                 self._warn(f"it is cut short: {missing} bytes of its samples are missing")
             self._skip_padding(size)
             if (following := self.next_data()) is None:
                 break
-            size = following
+            if stray:
+                self._warn(wav.STRAY_BYTES)
+            size, has_several = following, True
+        if stray:
+            yield stray
+        if self._samples_follow(size, has_several):
+            yield from self._pipe.parts()
+
+    def _samples_follow(self, last_size: int, has_several: bool) -> bool:
+        """After the last chunk. The rules are those for a file, as far as they can be known."""
         name = self._header()[0]
+        if not name or name[:3] in wav.TAGS:
+            return False
         if name == b"RIFF":
             self._warn(wav.JOINED)
-        elif name and name[:3] not in wav.TAGS:
-            if size:
-                self._warn(wav.STOPS_SHORT)
-            yield from self._pipe.parts()
+            return False
+        if last_size and (
+            has_several or 0 < self._declared_end - self._pipe.taken <= wav.MOST_JUNK
+        ):
+            self._warn("its last bytes are in no chunk, and are left out")
+            return False
+        if last_size:
+            self._warn(wav.STOPS_SHORT)
+        return True
