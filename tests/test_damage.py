@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import writers
 from gr_afterglow import AfterglowWarning, Analyzer, InputError, Snapshot, open_recording
+from gr_afterglow.core import native
 from support import noise, packed, run_python, write_sigmf
 from writers import DATA
 
@@ -169,6 +170,18 @@ def test_a_file_that_is_cut_while_the_device_reads_it(tmp_path, command):
     first, *flags = command.split()
     done = run_python("-c", CUT_WHILE_READ, first, "r.cu8", *flags, cwd=tmp_path)
     assert done.returncode == 2 and "r.cu8: it has become shorter" in done.stderr
+
+
+@pytest.mark.skipif(not native.available(), reason="only the extension maps files")
+def test_a_file_that_is_cut_and_grows_again_while_it_is_mapped(tmp_path):
+    (path := tmp_path / "r.cs16").write_bytes(DATA * 100)
+    with open_recording(path) as recording:
+        samples = recording.lend(0, recording.samples)
+        os.truncate(path, 0)
+        assert not samples.any()
+        path.write_bytes(DATA * 100)
+        with pytest.raises(InputError, match="vanished while it was read"):
+            recording.check_lent()
 
 
 def test_samples_that_were_read_outlast_their_file(tmp_path):
