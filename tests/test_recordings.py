@@ -8,10 +8,10 @@ import zipfile
 
 import numpy as np
 import pytest
-from writers import DATA, FMT, PAIRS, VALUES, chunk, read, wav
 
 from gr_afterglow import AfterglowWarning, InputError, open_recording
 from support import noise, write_sigmf
+from writers import DATA, FMT, PAIRS, VALUES, chunk, read, wav
 
 
 @pytest.mark.parametrize("domain", "cr")
