@@ -30,7 +30,7 @@ _runs = random.SystemRandom()
 
 
 class recording_source(Block):
-    """Plays a recording of any kind, as fast as they are taken. "-" is standard input.
+    """Plays a recording's samples, as fast as they are taken. "-" is standard input.
 
     Output:
         Packed samples of `output_type`. The first sample, and the first after each retune or gap,

@@ -96,17 +96,14 @@ class Analysis:
         trigger: TriggerSettings | None,
     ) -> None:
         self._recording, self._statistic = recording, statistic
-        by_tuning: dict[tuple[float | None, float | None], Stretches] = {}
+        self.by_tuning: dict[tuple[float | None, float | None], Stretches] = {}
         for capture, end in stretches:
-            by_tuning.setdefault((capture.center_freq, capture.samp_rate), []).append(
-                (capture, end)
-            )
-        self.visits = list(by_tuning.values())
-        """The stretches of each tuning."""
+            tuning = capture.center_freq, capture.samp_rate
+            self.by_tuning.setdefault(tuning, []).append((capture, end))
         self.bad_spectra = 0
         if not stretches:
             raise too_short(recording, 0, settings)
-        if len(self.visits) > MAX_TUNINGS:
+        if len(self.by_tuning) > MAX_TUNINGS:
             raise InputError(f"{recording.name}: it has over {MAX_TUNINGS} tunings")
         self.samples, frame = None, settings.frame_spectra if recording.samp_rate else 16
         if recording.samples is not None:
@@ -144,7 +141,7 @@ class Analysis:
     def tunings(self, progress: Callable[[int], object]) -> Iterator[Tuning]:
         """Those with a good spectrum, in the order in which they first occur."""
         found, name = False, self._recording.name
-        for stretches in self.visits:
+        for stretches in self.by_tuning.values():
             tuning = self._analyze(stretches, progress)
             which = f"the tuning at {tuning.center_freq} Hz"
             self.bad_spectra += tuning.snapshot.bad_spectra
@@ -152,7 +149,7 @@ class Analysis:
                 found = True
                 yield tuning
             elif tuning.snapshot.bad_spectra:
-                if len(self.visits) > 1:
+                if len(self.by_tuning) > 1:
                     warn(name, f"{which} has no good spectrum, and is left out")
             elif self.samples is None:
                 raise too_short(self._recording, tuning.samples, self._main.settings)

@@ -85,7 +85,7 @@ def run(options: argparse.Namespace) -> int:
             fine=bool(options.png) and None in (options.ref_level, options.range_db),
             trigger=_trigger(options, recording),
         )
-        _check_outputs(options, len(analysis.visits))  # Now that the inputs are known.
+        _check_outputs(options, len(analysis.by_tuning))  # Now that the inputs are known.
         reports, events = [], list[Event]()
         with tqdm(
             total=analysis.samples, unit="S", unit_scale=True, leave=False, disable=None

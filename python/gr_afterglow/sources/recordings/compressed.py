@@ -59,9 +59,8 @@ def decompressed(parts: Iterator[bytes], compression: str) -> Iterator[bytes]:
                     yield unpacked
                 if decompressor.eof:
                     break
-                if (
-                    len(unpacked) == PART_BYTES
-                ):  # zlib hands back the input that it had no room for.
+                if len(unpacked) == PART_BYTES:
+                    # zlib hands back the input that it had no room for.
                     data = getattr(decompressor, "unconsumed_tail", b"")
                 elif not (data := next(parts, b"")):
                     raise EOFError("it ends too soon")
@@ -115,8 +114,7 @@ class Unpacked(Storage):
     ) -> None:
         self._start, self.stamp, self._request = start, stamp, request
         self._parts, self._next = _in_whole_parts(start()), 0
-        self._first = self._take()
-        self._ends = {0: self._first}
+        self._ends = {0: self._take()}
         """Headers and trailers are in these."""
         self._recent: OrderedDict[int, bytes] = OrderedDict()
         self._wasted, self._may_copy = 0, True
@@ -128,11 +126,11 @@ class Unpacked(Storage):
         return next(self._parts, b"")
 
     def head(self, most: int) -> bytes:
-        return self._first[:most]
+        return self._ends[0][:most]
 
     @cached_property
     def size(self) -> int:  # type: ignore[override]
-        size, last = len(self._first), dict[int, bytes]()
+        size, last = len(self._ends[0]), dict[int, bytes]()
         while part := self._take():
             size += len(part)
             last[self._next - 1] = part

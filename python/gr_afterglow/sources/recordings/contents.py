@@ -35,9 +35,10 @@ def is_named_like_recording(name: str) -> bool:
     name = plain_name(name)
     if foreign_suffix(name):
         return False
-    is_sigmf = name.lower().endswith((sigmf.META, sigmf.DATA, ".sigmf"))
+    if sigmf.metadata_name(name) or kind_named(name):
+        return True
     hints = hints_in(name)
-    return is_sigmf or bool(kind_named(name) or (hints.datatype and not hints.is_about_another))
+    return bool(hints.datatype and not hints.is_about_another)
 
 
 def main_file(path: Path) -> Path:
@@ -88,7 +89,7 @@ class Search:
     def in_bytes(self, storage: Storage, folder: Folder, path: Path) -> Layout:
         """`path` need not exist: it names the bytes, and says where their neighbours are."""
         request, name = self._request, plain_name(path.name)
-        plain = self._plain(storage)
+        plain = unwrapped(storage, request)
         kind = kind_of(plain.head(HEAD_BYTES))
         promised = kind_named(name) or (kind_named(path.name) if plain is storage else None)
         if promised == "FLAC" and plain.head(3) == b"ID3":  # A tag, which libsndfile skips.
@@ -120,13 +121,13 @@ class Search:
         """Samples alone. Their recorder may have left a file about them."""
         request, name = self._request, plain_name(path.name)
         if found := beside(folder, path, name + gnuradio.DETACHED):
-            headers = self._plain(self._open(folder, found))
+            headers = self._plain(folder, found)
             if kind_of(headers.head(HEAD_BYTES)) == "File Meta Sink":
                 return gnuradio.read(headers, request, storage)
             request.warn(f"ignoring {found.name}, which is not a File Meta Sink's header")
         layout = Layout(storage, request.override, [(0, storage.size)])
         if notes := beside(folder, path, *portapack.note_names(name)):
-            portapack.add_notes(layout, self._plain(self._open(folder, notes)), notes.name, request)
+            portapack.add_notes(layout, self._plain(folder, notes), notes.name, request)
         return layout
 
     def _open(self, folder: Folder, path: Path) -> Storage:
@@ -134,14 +135,14 @@ class Search:
             self._request.members.append(path)
         return folder.open(path)
 
-    def _plain(self, storage: Storage) -> Storage:
-        return unwrapped(storage, self._request)
+    def _plain(self, folder: Folder, path: Path) -> Storage:
+        return unwrapped(self._open(folder, path), self._request)
 
     def _needed(self, folder: Folder, path: Path, *names: str) -> Storage:
         found = beside(folder, path, *names)
         if found is None:
             raise InputError(f"its samples, {names[0]}, are missing")
-        return self._plain(self._open(folder, found))
+        return self._plain(folder, found)
 
     def _in_archive(self, archive: Archive) -> Layout:
         self._depth += 1
@@ -164,7 +165,7 @@ class Search:
         return self.in_file(archive, found[0])
 
     def _from_collection(self, folder: Folder, path: Path) -> Path:
-        names = sigmf.streams_in(self._plain(self._open(folder, path)))
+        names = sigmf.streams_in(self._plain(folder, path))
         if self.channel >= len(names):
             raise InputError(f"there is no channel {self.channel}: it has {len(names)}, from 0")
         if isinstance(folder, Disk):
@@ -180,7 +181,7 @@ class Search:
 
     def _sigmf(self, folder: Folder, path: Path) -> Layout:
         request = self._request
-        metadata = sigmf.parse(self._plain(self._open(folder, path)))
+        metadata = sigmf.parse(self._plain(folder, path))
         names = sigmf.dataset_names(metadata, plain_name(path.name))
         storage = self._needed(folder, path, *names)
         if sigmf.places_its_samples(metadata):

@@ -1,6 +1,5 @@
 """What the reader of any header is given, and the checks that they all make."""
 
-import math
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -88,4 +87,4 @@ class Request:
 
 
 def as_date(seconds: float) -> float | None:
-    return seconds if math.isfinite(seconds) and _EARLIEST_DATE < seconds < 1e11 else None
+    return seconds if _EARLIEST_DATE < seconds < 1e11 else None

@@ -44,7 +44,7 @@ def read(storage: Storage, request: Request) -> Layout:
         request.warn(f"ignoring the type {request.override}: {sound.format} has its own")
     _check_length(sound, storage.size, request)
     if sound.format == "OGG":
-        _check_pages(storage, request)
+        _check_pages(file, request)
     dtype = np.dtype(np.int16 if sound.subtype in _SHORT else np.float32)
     decoded: Storage = _Decoded(sound, dtype)
     if sound.frames > _UNKNOWN_LENGTH:  # As when it was written to a pipe.

@@ -13,7 +13,7 @@ from ..request import Request, as_date
 from ..storage import Storage
 
 _PCM, _FLOAT, _EXTENSIBLE = 1, 3, 0xFFFE
-UNKNOWN_SIZE = 0xFFFFFFFF
+_UNKNOWN_SIZE = 0xFFFFFFFF
 _MOST_CHUNKS = 2**22
 CHUNK_ID = re.compile(rb"[A-Za-z0-9_][A-Za-z0-9_ ]{3}")
 COMMON_IDS = {b"fmt ", b"data", b"kiwi", b"auxi", b"LIST", b"fact", b"JUNK", b"id3 ", b"PEAK"}
@@ -98,10 +98,9 @@ class _Chunks:
         return self._size
 
     def _data_size(self, body: int, size: int) -> int:
-        rest, sizes = self._size - body, self.bodies.get(b"ds64", b"")
-        if size == UNKNOWN_SIZE and len(sizes) >= 16:
-            riff, size = struct.unpack("<QQ", sizes[:16])
-            self._declared_end = 8 + riff
+        rest = self._size - body
+        if sizes := long_sizes(self.bodies, size):
+            self._declared_end, size = sizes
         if size <= rest:
             if self._next(body + size, size % 2 == 1):
                 return size
@@ -118,6 +117,15 @@ class _Chunks:
                 return self._last_chunks(body + size) - body
         self._warn("its header was never finalised, or it was cut short; reading to the end")
         return rest
+
+
+def long_sizes(bodies: dict[bytes, bytes], data_size: int) -> tuple[int, int] | None:
+    """Where the file ends and the size of its data, if RF64's ds64 chunk gives them."""
+    sizes = bodies.get(b"ds64", b"")
+    if data_size != _UNKNOWN_SIZE or len(sizes) < 16:
+        return None
+    riff, data = struct.unpack("<QQ", sizes[:16])
+    return 8 + riff, data
 
 
 def read(storage: Storage, request: Request) -> Layout:

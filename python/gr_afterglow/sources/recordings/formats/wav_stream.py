@@ -74,11 +74,9 @@ class _Chunks:
             self._skip_padding(size)
 
     def _data_size(self, size: int) -> int:
-        sizes = self.bodies.get(b"ds64", b"")
-        if size == wav.UNKNOWN_SIZE and len(sizes) >= 16:
-            riff, size = struct.unpack("<QQ", sizes[:16])
-            self._declared_end = 8 + riff
-            return int(size)
+        if sizes := wav.long_sizes(self.bodies, size):
+            self._declared_end, size = sizes
+            return size
         # A real file can be that large too, and then its RIFF size shows the chunks that follow.
         has_more = self._pipe.taken + size + 8 < self._declared_end
         return size if size < _ENDLESS or has_more else 0
