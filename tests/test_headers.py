@@ -388,3 +388,11 @@ def test_no_good_spectrum_is_an_error(cli, tmp_path, written):
     done = cli("survey", bad, written("good_200M_250k.cs16", DATA), "--out", tmp_path / "out")
     assert done.status == 2 and "1 unreadable" in done.out and "every spectrum is bad" in done.err
     assert [path.name for path in tmp_path.glob("out/*.npz")] == ["200000000Hz_250000sps.npz"]
+
+
+def test_a_tuning_with_no_good_spectrum_is_left_out_and_still_counted(cli, tmp_path):
+    samples = np.concatenate([tone(2048, 0.125), np.full(3072, np.nan, "c8")])
+    hops = [{"sample_start": 0, "frequency": 1e8}, {"sample_start": 2048, "frequency": 2e8}]
+    done = cli("analyze", write_sigmf(tmp_path / "r", samples, captures=hops), "--json")
+    assert "no good spectrum" in done.err and len(done.json["tunings"]) == 1
+    assert [done.json[key] for key in ("samples", "spectra", "bad_spectra")] == [5120, 3, 5]

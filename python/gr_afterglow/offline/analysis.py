@@ -100,7 +100,8 @@ class Analysis:
         for capture, end in stretches:
             tuning = capture.center_freq, capture.samp_rate
             self.by_tuning.setdefault(tuning, []).append((capture, end))
-        self.bad_spectra = 0
+        self.bad_spectra = self.samples_analysed = 0
+        """Also of the tunings that have no good spectrum."""
         if not stretches:
             raise too_short(recording, 0, settings)
         if len(self.by_tuning) > MAX_TUNINGS:
@@ -145,6 +146,8 @@ class Analysis:
             tuning = self._analyze(stretches, progress)
             which = f"the tuning at {tuning.center_freq} Hz"
             self.bad_spectra += tuning.snapshot.bad_spectra
+            if tuning.snapshot.spectra or tuning.snapshot.bad_spectra:
+                self.samples_analysed += tuning.samples
             if tuning.snapshot.spectra:
                 found = True
                 yield tuning

@@ -164,7 +164,8 @@ def _summary(
     settings = any_tuning.snapshot.settings
     return {
         **max(reports, key=lambda report: report["peak"]["db"]),
-        **{key: sum(r[key] for r in reports) for key in ("samples", "spectra")},
+        "samples": analysis.samples_analysed,
+        "spectra": sum(report["spectra"] for report in reports),
         "bad_spectra": analysis.bad_spectra,
         **vars(analysis.losses),
         "format": recording.input_type,
