@@ -8,31 +8,20 @@ It starts from `small_files` in writers.py, and keeps what it learns in FOLDER.
 import os
 import sys
 import tempfile
-import types
 import warnings
 from pathlib import Path
 
 import atheris
 
 with atheris.instrument_imports(include=["gr_afterglow"]):
-    from gr_afterglow import AfterglowWarning, InputError, open_recording
+    from gr_afterglow import AfterglowWarning
+
+    # Imported here, so that all of the reader is instrumented.
+    from gr_afterglow.sources.recordings import opening  # noqa: F401
     from gr_afterglow.sources.recordings.names import hints_in
 
 import writers
-from test_damage import read_or_refuse
-
-
-def from_a_pipe(raw):
-    source, sink = os.pipe()
-    os.write(sink, raw[:4096])
-    os.close(sink)
-    with open(source, "rb") as reader:
-        sys.stdin = types.SimpleNamespace(buffer=reader)
-        try:
-            with open_recording("-") as recording:
-                list(recording.blocks())
-        except InputError as error:
-            assert "\n" not in str(error)
+from test_damage import read_or_refuse, read_or_refuse_on_a_pipe
 
 
 def main(kind, corpus, *flags):
@@ -51,7 +40,10 @@ def main(kind, corpus, *flags):
             (folder / damaged).write_bytes(raw)
             read_or_refuse(folder / writers.OPENED_INSTEAD.get(damaged, damaged))
 
-        targets = {"pipe": from_a_pipe, "name": lambda raw: hints_in(os.fsdecode(raw[:255]))}
+        targets = {
+            "pipe": read_or_refuse_on_a_pipe,
+            "name": lambda raw: hints_in(os.fsdecode(raw[:255])),
+        }
         atheris.Setup([sys.argv[0], corpus, *flags], targets.get(kind, from_a_file))
         atheris.Fuzz()
 

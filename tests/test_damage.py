@@ -4,6 +4,7 @@ import contextlib
 import os
 import struct
 import warnings
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -37,6 +38,23 @@ def whole_files(tmp_path_factory):
 
 
 EXTREMES = [struct.pack(order + "d", x) for order in "<>" for x in (np.nan, np.inf, -1, 1e-320)]
+DAMAGE = given(
+    st.lists(
+        st.tuples(
+            st.integers(0, 130) | st.integers(0, 600),
+            st.binary(min_size=1, max_size=4) | st.sampled_from([*EXTREMES, b"\xff" * 8, bytes(8)]),
+        ),
+        max_size=4,
+    ),
+    st.just(0) | st.integers(0, 600),
+)
+
+
+def damaged(whole, damage, length):
+    raw = bytearray(whole)
+    for at, junk in damage:
+        raw[at % len(whole) : at % len(whole) + len(junk)] = junk
+    return raw[: length or None]
 
 
 @pytest.mark.parametrize(
@@ -50,29 +68,38 @@ EXTREMES = [struct.pack(order + "d", x) for order in "<>" for x in (np.nan, np.i
         "sdriq",
         "blue",
         "npy",
+        "gzip",
+        "ogg",
         "portapack",
         "collection",
     ],
 )
 @settings(max_examples=600)
-@given(
-    st.lists(
-        st.tuples(
-            st.integers(0, 130) | st.integers(0, 600),
-            st.binary(min_size=1, max_size=4) | st.sampled_from([*EXTREMES, b"\xff" * 8, bytes(8)]),
-        ),
-        max_size=4,
-    ),
-    st.just(0) | st.integers(0, 600),
-)
+@DAMAGE
 def test_damaged_headers(tmp_path, whole_files, kind, damage, length):
     (name, whole), *beside = whole_files[kind].items()
-    raw = bytearray(whole)
-    for at, junk in damage:
-        raw[at % len(whole) : at % len(whole) + len(junk)] = junk
-    for each, content in [(name, raw[: length or None]), *beside]:
+    for each, content in [(name, damaged(whole, damage, length)), *beside]:
         (tmp_path / each).write_bytes(content)
     read_or_refuse(tmp_path / writers.OPENED_INSTEAD.get(name, name))
+
+
+def read_or_refuse_on_a_pipe(raw):
+    source, sink = os.pipe()
+    with open(source, "rb") as reader, warnings.catch_warnings():
+        warnings.simplefilter("ignore", AfterglowWarning)
+        with open(sink, "wb") as writer:
+            writer.write(raw[:4096])  # Any pipe holds this much.
+        try:
+            with mock.patch("sys.stdin", buffer=reader), open_recording("-") as recording:
+                assert sum(map(len, recording.blocks())) == recording.samples
+        except InputError as error:
+            assert "\n" not in str(error) and "standard input" in str(error)
+
+
+@settings(max_examples=600)
+@DAMAGE
+def test_a_damaged_wav_on_a_pipe(whole_files, damage, length):
+    read_or_refuse_on_a_pipe(damaged(whole_files["wav"]["r.wav"], damage, length))
 
 
 JUNK = st.recursive(

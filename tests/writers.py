@@ -1,5 +1,6 @@
 """One signal, written in every kind of recording: by the real writer, where one is installed."""
 
+import gzip
 import importlib
 import io
 import json
@@ -166,6 +167,8 @@ def small_files(folder):
         "detached": {"r.hdr": (folder / "r.hdr").read_bytes(), "r": few.astype("c8").tobytes()},
         "sdriq": {"r.sdriq": sdriq()[:200]},
         "blue": {"r.tmp": blue(samples=PAIRS[:0])},
+        "gzip": {"r.cs16.gz": gzip.compress(DATA[:200], mtime=0) * 2},
+        "ogg": {"r.ogg": sound("OGG", "VORBIS", PAIRS[:200])},
         "npy": {"r.npy": npy(few)},
         "portapack": {
             "r.TXT": b"sample_rate=500000\ncenter_frequency=433920000\n",
