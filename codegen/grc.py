@@ -8,8 +8,8 @@ from typing import Any
 import yaml
 from gnuradio import afterglow
 
-from gr_afterglow.core.settings.analysis import DisplaySettings
 from gr_afterglow.core.settings.declaring import REQUIRED, Setting, declarations
+from gr_afterglow.core.settings.display import DisplaySettings
 from gr_afterglow.core.settings.placement import Buffering, Placement
 from gr_afterglow.core.settings.signatures import settings_of
 from gr_afterglow.core.settings.trigger import Capturing, FirstMask, Rules

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from gr_afterglow.core.samples import SAMPLE_TYPES
-from gr_afterglow.core.settings.analysis import DisplaySettings
 from gr_afterglow.core.settings.declaring import declarations
+from gr_afterglow.core.settings.display import DisplaySettings
 from gr_afterglow.engine.stages.convert import PAD_PRECISIONS
 from gr_afterglow.live.frame_hub import SENT_TRACES
 from gr_afterglow.opencl.ops.minmax import ELEMENTS

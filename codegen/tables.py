@@ -5,6 +5,7 @@ import re
 
 from gr_afterglow.core.settings import (
     analysis,
+    display,
     following,
     peaks,
     placement,
@@ -17,7 +18,7 @@ from gr_afterglow.core.settings.effects import FIXED, REARM, RESCALE, RESTART, E
 
 _GROUPS: dict[str, type[Group]] = {
     name: member
-    for module in (analysis, following, peaks, placement, reading, trigger, viewing)
+    for module in (analysis, display, following, peaks, placement, reading, trigger, viewing)
     for name, member in vars(module).items()
     if isinstance(member, type) and issubclass(member, Group)
 }

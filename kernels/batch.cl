@@ -7,6 +7,8 @@
 
 // A piece's result is PLANES rows of PITCH floats, and its number of good spectra. The host defines
 // PLANES, and the index of each, such as PLANE_MAX, from the table in results/statistics.py.
+// The last plane, of squared power, is there only if kurtosis is wanted.
+#define HAS_SQUARES (PLANES > PLANE_SQUARES)
 
 // Spans are (first spectrum, number of spectra).
 INLINE uint2 segment_span(uint4 cut, uint segment)

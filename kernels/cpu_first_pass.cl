@@ -1,15 +1,13 @@
 // The first pass of the CPU's FFT: samples are loaded, windowed and spread over the lanes.
 #include "cpu_passes.cl"
+#include "cpu_samples.cl"
 
 // The first pass works on samples as they come, with real and imaginary parts side by side. That
 // takes half the registers, and the transposition at its end separates the parts for nothing.
-#define PER_VECTOR (LANES / 2)
 #if LANES == 8
-typedef float4 half_real;
 #define swap_parts(x) (x).s10325476
 #define PLUS_MINUS ((real)(1.0f, -1.0f, 1.0f, -1.0f, 1.0f, -1.0f, 1.0f, -1.0f))
 #else
-typedef float8 half_real;
 #define swap_parts(x) (x).s1032547698badcfe
 #define PLUS_MINUS ((real)(1.0f, -1.0f, 1.0f, -1.0f, 1.0f, -1.0f, 1.0f, -1.0f, \
                            1.0f, -1.0f, 1.0f, -1.0f, 1.0f, -1.0f, 1.0f, -1.0f))
@@ -29,15 +27,6 @@ typedef float8 half_real;
         v[b] = 2.0f * x - v[a];                                                          \
     }
 
-// Samples are read where the caller holds them, which need not be on a vector's boundary.
-typedef struct __attribute__((packed, aligned(sizeof(component_t)))) {
-#if SAMPLE_TYPE == F32
-    half_real parts;
-#else
-    WIDE(COMPONENT) parts;
-#endif
-} unaligned;
-
 // PER_VECTOR samples from `first`, with zeros from `length` on.
 INLINE real load_samples(__global const sample_t *restrict samples, size_t first, uint length)
 {
@@ -50,14 +39,7 @@ INLINE real load_samples(__global const sample_t *restrict samples, size_t first
         }
         return some.all;
     }
-    __global const unaligned *from = (__global const unaligned *)(samples + first);
-#if SAMPLE_TYPE == F32
-    real both = 0.0f;
-    both.even = from->parts;
-    return both;
-#else
-    return to_real(from->parts) - SAMPLE_ZERO;
-#endif
+    return load_vector(samples + first);
 }
 
 #if LANES == 8
@@ -119,6 +101,16 @@ INLINE bool first_pass(__global real *restrict work, __global const sample_t *re
             energy += x * x;
             v[q] = x * window[2 * first + q];
         }
+#if PFB_TAPS > 1
+        for (size_t at = FFT_SIZE + first; at < PFB_TAPS * FFT_SIZE; at += FFT_SIZE) {
+            __global const real *taps = window + 2 * (at / FFT_SIZE * DEPTH + first);
+            UNROLL for (int q = 0; q < LANES; q++) {
+                const real x = load_vector(samples + at + q * DEPTH);
+                energy += x * x;
+                v[q] += x * taps[q];
+            }
+        }
+#endif
         fetch_ahead(ahead, PER_VECTOR);
         STAGES(SIDE_BY_SIDE, LANES);
         UNROLL for (int l = 0; l < LANES; l++)

@@ -72,22 +72,27 @@ INLINE __global const real *middle_passes(__global real *restrict work,
 
 // Leaves the power of the chunk's bins at the chunk's start, over points that it has done with.
 INLINE void last_pass(__global real *restrict work, __global const real *restrict factors,
-                      __global real *restrict traces, size_t chunk, size_t *ahead)
+                      __global real *restrict traces,
+                      __global const real *restrict corrections, size_t chunk, size_t *ahead)
 {
     for (size_t first = chunk; first < chunk + CHUNK; first += LAST_RADIX) {
         REGISTERS(real, re, LAST_RADIX);
         REGISTERS(real, im, LAST_RADIX);
         fetch_ahead(ahead, LAST_RADIX);
         later_butterfly(re, im, work + 2 * first, factors + first, LAST_RADIX, 1);
-        UNROLL for (int q = 0; q < LAST_RADIX; q++) {
-            const size_t i = first + q;
-            const real power = re[q] * re[q] + im[q] * im[q];
-            work[chunk + i] = power;
+        UNROLL for (int q = 0; q < LAST_RADIX; q += KEEP_EVERY) {
+            const size_t i = (first + q) / KEEP_EVERY;
+            const real plain = re[q] * re[q] + im[q] * im[q];
+            const real power = CORRECTED ? plain * corrections[i] : plain;
+            work[2 * chunk - chunk / KEEP_EVERY + i] = power;
 #if !WRITE_DB
-            const real high = traces[PLANE_MAX * DEPTH + i], low = traces[PLANE_MIN * DEPTH + i];
-            traces[PLANE_MAX * DEPTH + i] = larger(power, high);
-            traces[PLANE_MIN * DEPTH + i] = smaller(power, low);
-            traces[PLANE_SUM * DEPTH + i] += power;
+            const real high = traces[PLANE_MAX * COLUMNS + i];
+            const real low = traces[PLANE_MIN * COLUMNS + i];
+            traces[PLANE_MAX * COLUMNS + i] = larger(power, high);
+            traces[PLANE_MIN * COLUMNS + i] = smaller(power, low);
+            traces[PLANE_SUM * COLUMNS + i] += power;
+            if (HAS_SQUARES)
+                traces[PLANE_SQUARES * COLUMNS + i] += power * power;
 #endif
         }
     }

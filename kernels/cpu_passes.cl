@@ -5,6 +5,11 @@
 #define DEPTH (FFT_SIZE / LANES)
 // The later passes finish this many points before they go on, while those are in the nearest cache.
 #define CHUNK (FFT_SIZE < 1024 ? DEPTH : 1024 / LANES)
+// If only the first half of the bins is wanted, PITCH is half of FFT_SIZE. Points are in
+// bit-reversed order, so those bins are every other one.
+#define KEEP_EVERY (FFT_SIZE / PITCH)
+#define COLUMNS (DEPTH / KEEP_EVERY)
+#define CHUNK_COLUMNS (CHUNK / KEEP_EVERY)
 
 // The first pass reads in strides that the processor's own prefetcher misses, unless they are long.
 // So each loop over one spectrum asks for an equal share of the next, which keeps memory busy

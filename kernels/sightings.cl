@@ -1,8 +1,9 @@
 // Lists the spectra that were not quiet, in any order, and clears their sightings.
-// list[0].x counts them. Each is (spectrum, state, lowest << 16 | highest, strongest).
+// An entry is five words: the spectrum, and its sighting (see watch.cl). The first entry's first
+// word counts the others.
 
 __kernel void list_sightings(__global uint4 *restrict sightings, const uint spectra,
-                             __global uint4 *restrict list)
+                             __global uint *restrict list)
 {
     const uint spectrum = get_global_id(0);
     if (spectrum >= spectra)
@@ -10,7 +11,8 @@ __kernel void list_sightings(__global uint4 *restrict sightings, const uint spec
     const uint4 seen = sightings[spectrum];
     if (seen.x) {
         sightings[spectrum] = 0;
-        list[1 + atomic_inc((__global uint *)list)] =
-            (uint4)(spectrum, seen.x, (65535 - seen.y) << 16 | seen.z, seen.w);
+        __global uint *entry = list + 5 * (1 + atomic_inc(list));
+        entry[0] = spectrum;
+        vstore4(seen, 0, entry + 1);
     }
 }

@@ -27,9 +27,9 @@ INLINE void write_rows(__global ROW_16 *restrict rows, __global const int16 *res
     const float at_zero = scale.y * above_floor + scale.z + 0.5f - 127 * per_octave;
     const float4 fit = per_octave * (float4)(0.43872573f * 0x1p-23f, -0.67778393f * 0x1p-46f,
                                              0.32118886f * 0x1p-69f, -0.08213066f * 0x1p-92f);
-    for (size_t first = 0; first < CHUNK * LANES / 16; first += 2) {
+    for (size_t first = 0; first < CHUNK_COLUMNS * LANES / 16; first += 2) {
         fetch_ahead(ahead, 32 / LANES);
-        prefetch_line(rows + first + FFT_SIZE / 16);
+        prefetch_line(rows + first + PITCH / 16);
         UNROLL for (int q = 0; q < 2; q++) {
             const int16 bits = power_bits[first + q];
             const float16 m = convert_to(bits & 0x007fffff, float16);
@@ -42,16 +42,18 @@ INLINE void write_rows(__global ROW_16 *restrict rows, __global const int16 *res
 }
 
 #if WATCH
+#define AT_ONCE (CHUNK_COLUMNS < 8 ? CHUNK_COLUMNS : 8)
+
 INLINE void watch_bins(__global const real *restrict power, size_t chunk, WATCH_ARGS)
 {
-    for (size_t first = 0; first < CHUNK; first += 8) {
+    for (size_t first = 0; first < CHUNK_COLUMNS; first += AT_ONCE) {
         whole touched = 0;
-        UNROLL for (int q = 0; q < 8; q++)
+        UNROLL for (int q = 0; q < AT_ONCE; q++)
             touched |= power[first + q] * gains[chunk + first + q] > limits.x;
         if (!any_lane(touched))
             continue;
         uint4 seen = *(__global uint4 *)sightings;
-        for (uint i = first * LANES; i < (first + 8) * LANES; i++) {
+        for (uint i = first * LANES; i < (first + AT_ONCE) * LANES; i++) {
             const uint column = chunk * LANES + i;
             seen = note_bin(seen, ((__global const float *)power)[i],
                             ((__global const float *)gains)[column], limits, bin_of(column));
@@ -65,6 +67,9 @@ __kernel __attribute__((reqd_work_group_size(1, 1, 1)))
 void spectrum(SOURCE_ARGS, __global const real *restrict window,
               __global const real *restrict twiddles, __global real *restrict scratch,
               const uint4 cut, const uint pieces, const float4 scale,
+#if CORRECTED
+              __global const real *restrict corrections,
+#endif
 #if WRITE_DB
               __global float *restrict spectra_db  // The caller's own memory: it may be unaligned.
 #else
@@ -76,6 +81,9 @@ void spectrum(SOURCE_ARGS, __global const real *restrict window,
 #endif
               )
 {
+#if !CORRECTED
+    __global const real *corrections = 0;
+#endif
     __global real *work = scratch + get_global_id(0) * 2 * DEPTH;
     const uint2 mine = part_of((uint2)(0, pieces), get_global_id(0), get_global_size(0));
 
@@ -84,43 +92,45 @@ void spectrum(SOURCE_ARGS, __global const real *restrict window,
 #if WRITE_DB
         __global real *traces = 0;
 #else
-        __global real *traces = piece_traces + (size_t)piece * PLANES * DEPTH;
-        for (uint i = 0; i < DEPTH; i++) {
-            traces[PLANE_MAX * DEPTH + i] = traces[PLANE_SUM * DEPTH + i] = 0.0f;
-            traces[PLANE_MIN * DEPTH + i] = MAXFLOAT;
+        __global real *traces = piece_traces + (size_t)piece * PLANES * COLUMNS;
+        for (uint i = 0; i < COLUMNS; i++) {
+            UNROLL for (int plane = 0; plane < PLANES; plane++)
+                traces[plane * COLUMNS + i] = plane == PLANE_MIN ? MAXFLOAT : 0.0f;
         }
         uint good = 0;
 #endif
         for (uint index = span.x; index < span.x + span.y; index++) {
-            const size_t at = (size_t)index * DEPTH;
-            size_t ahead = (size_t)first_sample(seam, samples, layout, index + 1);
+            const size_t at = (size_t)index * COLUMNS;
+            size_t ahead = (size_t)first_sample(seam, samples, layout, index + 1)
+                + (PFB_TAPS - 1) * FFT_SIZE * sizeof(sample_t);
             if (!first_pass(work, first_sample(seam, samples, layout, index), layout.y, window,
                             &ahead)) {
 #if WRITE_DB
-                for (uint i = 0; i < DEPTH; i++)
+                for (uint i = 0; i < COLUMNS; i++)
                     store_lanes((real)NAN, at + i, spectra_db);
 #else
-                for (uint i = 0; i < FFT_SIZE / 16; i++)
+                for (uint i = 0; i < PITCH / 16; i++)
                     ((__global ROW_16 *)(rows + at * LANES))[i] = (row_t)scale.z;
 #endif
                 continue;
             }
             for (uint chunk = 0; chunk < DEPTH; chunk += CHUNK) {
                 __global const real *factors = middle_passes(work, twiddles, chunk, &ahead);
-                last_pass(work, factors, traces, chunk, &ahead);
+                last_pass(work, factors, traces, corrections, chunk, &ahead);
+                const uint column = chunk / KEEP_EVERY;
                 __global const real *power = work + 2 * chunk;
 #if WRITE_DB
-                for (uint i = 0; i < CHUNK; i++) {
+                for (uint i = 0; i < CHUNK_COLUMNS; i++) {
                     fetch_ahead(&ahead, 1);
                     store_lanes(power_to_db(power[i]) + scale.w,
-                                at + bin_of((chunk + i) * LANES) / LANES, spectra_db);
+                                at + bin_of((column + i) * LANES) / LANES, spectra_db);
                 }
 #else
-                write_rows((__global ROW_16 *)(rows + (at + chunk) * LANES),
+                write_rows((__global ROW_16 *)(rows + (at + column) * LANES),
                            (__global const int16 *)power, scale, &ahead);
 #endif
 #if WATCH
-                watch_bins(power, chunk, gains, limits, sightings + 4 * (size_t)index);
+                watch_bins(power, column, gains, limits, sightings + 4 * (size_t)index);
 #endif
             }
 #if !WRITE_DB

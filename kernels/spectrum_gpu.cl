@@ -6,13 +6,20 @@
 // thing written per bin is its histogram row. With WRITE_DB it writes every spectrum in dB instead.
 //
 // An FFT too large for one work-group is split: `split_spectrum` does the first pass through
-// global memory and leaves SPLIT smaller FFTs.
+// global memory and leaves SPLIT smaller FFTs. Past 32 of those, `split_again` does a second.
+//
+// PITCH is FFT_SIZE, or half of it if only the first half of the bins is wanted. With PFB_TAPS
+// above 1, that many stretches of FFT_SIZE samples are weighted and summed before the FFT.
 #include "batch.cl"
 #include "columns.cl"
 #include "dft.cl"
 #include "levels.cl"
 #include "samples.cl"
 #include "watch.cl"
+
+#define PART (FFT_SIZE / SPLIT)
+// How many of an item's points become bins.
+#define KEPT (POINTS / (FFT_SIZE / PITCH))
 
 // One word of padding per bank row keeps the exchange's strided writes free of bank conflicts.
 #define padded(i) ((i) + (i) / 32)
@@ -23,10 +30,10 @@
     (float4)((values)[i], (values)[(i) + 1], (values)[(i) + 2], (values)[(i) + 3])
 
 // Reads an item's share of a table that is in the order of the columns.
-INLINE void load_quads(float *values, __global const float4 *restrict from)
+INLINE void load_quads(float *values, __global const float4 *restrict from, const int count)
 {
     UNROLL for (int i = 0; i < POINTS; i += 4) {
-        const float4 four = from[i / 4 * TEAM];
+        const float4 four = i < count ? from[i / 4 * TEAM] : (float4)0.0f;
         values[i] = four.x;
         values[i + 1] = four.y;
         values[i + 2] = four.z;
@@ -35,46 +42,85 @@ INLINE void load_quads(float *values, __global const float4 *restrict from)
 }
 
 // The first pass is that of the whole FFT, or the one that splits it.
-#define FIRST_RADIX (SPLIT > 1 ? SPLIT : POINTS)
+#define FIRST_RADIX (SPLIT > 1 ? FIRST_SPLIT : POINTS)
 #define FIRST_STRIDE (FFT_SIZE / FIRST_RADIX)
+#define SECOND_SPLIT (SPLIT / FIRST_SPLIT)
 
-// Loads and windows samples first, first + FIRST_STRIDE, ...
-INLINE void load_windowed(float *re, float *im, __global const sample_t *restrict samples,
-                          const float *taps, uint length, uint first)
+// Adds the weighted samples first, first + FIRST_STRIDE, ... Returns the largest part of any.
+INLINE float add_weighted(float *re, float *im, __global const sample_t *restrict samples,
+                          __global const float *restrict window, uint length, uint first,
+                          const bool begins)
 {
+    REGISTERS(float, taps, FIRST_RADIX);
+#if SPLIT > 1
+    UNROLL for (int i = 0; i < FIRST_RADIX; i++)
+        taps[i] = window[first + i * FIRST_STRIDE];
+#else
+    load_quads(taps, (__global const float4 *)window + first, POINTS);
+#endif
     __global const sample_t *from = samples + first;
     float largest = 0.0f;
     UNROLL for (int i = 0; i < FIRST_RADIX; i++) {
         const bool inside = !ZERO_PADDED || first + i * FIRST_STRIDE < length;
         const float2 x = inside ? unpack_sample(from[i * FIRST_STRIDE]) : (float2)0.0f;
         largest = fmax(largest, fmax(fabs(x.x), fabs(x.y)));
-        re[i] = x.x * taps[i];
-        im[i] = x.y * taps[i];
+        re[i] = begins ? x.x * taps[i] : x.x * taps[i] + re[i];
+        im[i] = begins ? x.y * taps[i] : x.y * taps[i] + im[i];
     }
+    return largest;
+}
+
+INLINE void load_windowed(float *re, float *im, __global const sample_t *restrict samples,
+                          __global const float *restrict window, uint length, uint first)
+{
+    float largest = add_weighted(re, im, samples, window, length, first, true);
+#if PFB_TAPS > 1
+    _Pragma("unroll 1") for (uint at = FFT_SIZE; at < PFB_TAPS * FFT_SIZE; at += FFT_SIZE)
+        largest = fmax(largest, add_weighted(re, im, samples + at, window + at, 0, first, false));
+#endif
     // The FFT carries one NaN into every bin, which tells the whole team without a barrier.
     if (FLOAT_SAMPLES && largest > LARGEST_SAMPLE)
         re[0] = im[0] = NAN;
 }
+
+// Ends a pass that splits an FFT in `radix` parts: each result is turned by its twiddle.
+#define PUT_PARTS(radix, to, twiddles, stride)                                                 \
+    UNROLL for (int r = 0; r < (radix); r++) {                                                 \
+        const float2 w = r ? (twiddles)[r * (stride)] : (float2)(1.0f, 0.0f);                  \
+        const float x = re[reversed(r, radix)], y = im[reversed(r, radix)];                    \
+        (to)[r * (stride)] = (float2)(x * w.x - y * w.y, x * w.y + y * w.x);                   \
+    }
 
 #if SPLIT > 1
 __kernel void split_spectrum(SOURCE_ARGS, __global const float *restrict window,
                              __global const float2 *restrict twiddles,
                              __global float2 *restrict parts)
 {
-    const uint i = get_global_id(0) % PART, spectrum = get_global_id(0) / PART;
-    float re[SPLIT], im[SPLIT], taps[SPLIT];
-    UNROLL for (int r = 0; r < SPLIT; r++)
-        taps[r] = window[r * PART + i];
-    load_windowed(re, im, first_sample(seam, samples, layout, spectrum), taps, layout.y, i);
-    DFT(SPLIT);
-    UNROLL for (int r = 0; r < SPLIT; r++) {
-        const float2 w = r ? twiddles[r * PART + i] : (float2)(1.0f, 0.0f);
-        const float x = re[reversed(r, SPLIT)], y = im[reversed(r, SPLIT)];
-        parts[(size_t)spectrum * FFT_SIZE + r * PART + i] =
-            (float2)(x * w.x - y * w.y, x * w.y + y * w.x);
-    }
+    const uint i = get_global_id(0) % FIRST_STRIDE, spectrum = get_global_id(0) / FIRST_STRIDE;
+    float re[FIRST_SPLIT], im[FIRST_SPLIT];
+    load_windowed(re, im, first_sample(seam, samples, layout, spectrum), window, layout.y, i);
+    DFT(FIRST_SPLIT);
+    PUT_PARTS(FIRST_SPLIT, parts + (size_t)spectrum * FFT_SIZE + i, twiddles + i, FIRST_STRIDE);
 }
 #endif
+
+#if SECOND_SPLIT > 1
+// It works in place, so that part r + FIRST_SPLIT * s ends up in slot SECOND_SPLIT * r + s.
+__kernel void split_again(__global const float2 *restrict twiddles, __global float2 *restrict parts)
+{
+    const uint i = get_global_id(0) % PART;
+    __global float2 *points = parts + get_global_id(0) / PART * FIRST_STRIDE + i;
+    float re[SECOND_SPLIT], im[SECOND_SPLIT];
+    UNROLL for (int r = 0; r < SECOND_SPLIT; r++) {
+        const float2 x = points[r * PART];
+        re[r] = x.x;
+        im[r] = x.y;
+    }
+    DFT(SECOND_SPLIT);
+    PUT_PARTS(SECOND_SPLIT, points, twiddles + i, PART);
+}
+#endif
+#define slot_of(part) ((part) % FIRST_SPLIT * SECOND_SPLIT + (part) / FIRST_SPLIT)
 
 // The factors of one butterfly, in the pass that follows passes whose radices multiply to `done`.
 INLINE void load_factors(float *w_re, float *w_im, const int radix,
@@ -203,8 +249,8 @@ INLINE void watch_bins(const float *power, uint first_quad, WATCH_ARGS)
 {
     REGISTERS(float, gain, POINTS);
     float excess = 0.0f;
-    load_quads(gain, (__global const float4 *)gains + first_quad);
-    UNROLL for (int i = 0; i < POINTS; i++)
+    load_quads(gain, (__global const float4 *)gains + first_quad, KEPT);
+    UNROLL for (int i = 0; i < KEPT; i++)
         excess = fmax(excess, power[i] * gain[i]);
     if (!(excess > limits.x))
         return;
@@ -212,7 +258,7 @@ INLINE void watch_bins(const float *power, uint first_quad, WATCH_ARGS)
     __global const volatile float *again = gains + 4 * first_quad;
     const uint first_bin = bin_of(4 * first_quad);
     uint4 seen = 0;
-    UNROLL for (int i = 0; i < POINTS; i++)
+    UNROLL for (int i = 0; i < KEPT; i++)
         seen = note_bin(seen, power[i], again[i / 4 * 4 * TEAM + i % 4], limits,
                         first_bin + i * TEAM * SPLIT);
     atomic_max(sightings, seen.x);
@@ -223,9 +269,12 @@ INLINE void watch_bins(const float *power, uint first_quad, WATCH_ARGS)
 #endif
 
 __kernel __attribute__((reqd_work_group_size(TEAM * TEAMS, 1, 1)))
-void spectrum(SOURCE_ARGS, __global const float4 *restrict window,
+void spectrum(SOURCE_ARGS, __global const float *restrict window,
               __global const float2 *restrict twiddles, __global const float2 *restrict parts,
               const uint4 cut, const uint pieces, const float4 scale,
+#if CORRECTED
+              __global const float4 *restrict corrections,
+#endif
 #if WRITE_DB
               __global float *restrict spectra_db
 #else
@@ -240,7 +289,7 @@ void spectrum(SOURCE_ARGS, __global const float4 *restrict window,
     __local float planes[TEAMS * EXCHANGE_PLANES * EXCHANGE_WORDS];
     const uint team = get_local_id(0) / TEAM, member = get_local_id(0) % TEAM;
     const uint first_piece = get_group_id(0) / SPLIT * TEAMS, piece = first_piece + team;
-    const uint part = get_group_id(0) % SPLIT, first_quad = part * (PART / 4) + member;
+    const uint part = get_group_id(0) % SPLIT, first_quad = part * (PART_COLUMNS / 4) + member;
     const uint2 span = piece_span(cut, piece);
 
     // Teams share barriers, so all of them go round as often as the busiest.
@@ -249,10 +298,10 @@ void spectrum(SOURCE_ARGS, __global const float4 *restrict window,
         rounds = max(rounds, piece_span(cut, first_piece + other).y);
 
 #if !WRITE_DB
-    float highest[POINTS], lowest[POINTS], sum[POINTS];
+    float highest[KEPT], lowest[KEPT], sum[KEPT], squares[KEPT];
     uint good = 0;
-    UNROLL for (int i = 0; i < POINTS; i++) {
-        highest[i] = sum[i] = 0.0f;
+    UNROLL for (int i = 0; i < KEPT; i++) {
+        highest[i] = sum[i] = squares[i] = 0.0f;
         lowest[i] = MAXFLOAT;
     }
 #endif
@@ -260,46 +309,54 @@ void spectrum(SOURCE_ARGS, __global const float4 *restrict window,
     for (uint round = 0; round < rounds; round++) {
         const uint index = min(span.x + round, cut.x - 1);
         const uint next = min(index + 1, cut.x - 1);
-        const size_t at = (size_t)index * FFT_SIZE;
+        const size_t at = (size_t)index * PITCH;
         // Always 0, which the compiler cannot know. Otherwise it loads the window and twiddles
         // ahead of the loop: a gain if they fit in registers, and a loss if they spill.
         const uint anew = RELOAD_TABLES ? index >> 31 : 0;
         float re[POINTS], im[POINTS], power[POINTS];
 #if SPLIT > 1
+        __global const float2 *own = parts + slot_of(part) * PART;
         UNROLL for (int i = 0; i < POINTS; i++) {
-            const float2 x = (parts + at + part * PART + member)[i * TEAM];
+            const float2 x = (own + (size_t)index * FFT_SIZE + member)[i * TEAM];
             re[i] = x.x;
             im[i] = x.y;
         }
-        fetch_ahead(parts + (size_t)next * FFT_SIZE + part * PART, PART * 8, member);
+        fetch_ahead(own + (size_t)next * FFT_SIZE, PART * 8, member);
 #else
-        float taps[POINTS];
-        load_quads(taps, window + anew + member);
-        load_windowed(re, im, first_sample(seam, samples, layout, index), taps, layout.y, member);
-        fetch_ahead(first_sample(seam, samples, layout, next),
+        load_windowed(re, im, first_sample(seam, samples, layout, index), window + 4 * anew,
+                      layout.y, member);
+        fetch_ahead(first_sample(seam, samples, layout, next) + (PFB_TAPS - 1) * FFT_SIZE,
                     (ZERO_PADDED ? layout.y : FFT_SIZE) * sizeof(sample_t), member);
 #endif
         fft_power(power, re, im, planes + team * EXCHANGE_PLANES * EXCHANGE_WORDS,
                   twiddles + 2 * anew, member);
+#if CORRECTED
+        float factors[POINTS];
+        load_quads(factors, corrections + (index >> 31) + first_quad, KEPT);
+        UNROLL for (int i = 0; i < KEPT; i++)
+            power[i] *= factors[i];
+#endif
 
         if (round < span.y) {
 #if WRITE_DB
-            UNROLL for (int i = 0; i < POINTS; i++)
+            UNROLL for (int i = 0; i < KEPT; i++)
                 (spectra_db + at + member * SPLIT + part)[i * TEAM * SPLIT] =
                     isnan(power[i]) ? NAN : power_to_db(power[i]) + scale.w;
 #else
             __global row4_t *to = rows + at / 4 + first_quad;
-            UNROLL for (int i = 0; i < POINTS; i += 4)
+            UNROLL for (int i = 0; i < KEPT; i += 4)
                 to[i / 4 * TEAM] = (row4_t)((row_t)power_to_row(power[i], scale),
                                             (row_t)power_to_row(power[i + 1], scale),
                                             (row_t)power_to_row(power[i + 2], scale),
                                             (row_t)power_to_row(power[i + 3], scale));
             if (!isnan(power[0])) {
                 good++;
-                UNROLL for (int i = 0; i < POINTS; i++) {
+                UNROLL for (int i = 0; i < KEPT; i++) {
                     highest[i] = fmax(highest[i], power[i]);
                     lowest[i] = fmin(lowest[i], power[i]);
                     sum[i] += power[i];
+                    if (HAS_SQUARES)
+                        squares[i] += power[i] * power[i];
                 }
             }
 #endif
@@ -313,10 +370,12 @@ void spectrum(SOURCE_ARGS, __global const float4 *restrict window,
 #if !WRITE_DB
     if (piece < pieces) {
         __global float4 *traces = piece_traces + (size_t)piece * PLANES * (PITCH / 4) + first_quad;
-        UNROLL for (int i = 0; i < POINTS; i += 4) {
+        UNROLL for (int i = 0; i < KEPT; i += 4) {
             traces[(PLANE_MAX * PITCH + i * TEAM) / 4] = quad_at(highest, i);
             traces[(PLANE_MIN * PITCH + i * TEAM) / 4] = quad_at(lowest, i);
             traces[(PLANE_SUM * PITCH + i * TEAM) / 4] = quad_at(sum, i);
+            if (HAS_SQUARES)
+                traces[(PLANE_SQUARES * PITCH + i * TEAM) / 4] = quad_at(squares, i);
         }
         if (first_quad == 0)
             piece_good[piece] = good;

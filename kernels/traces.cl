@@ -1,4 +1,4 @@
-// From the pieces of a batch to each frame's max, min, mean, live and hold.
+// From the pieces of a batch to each frame's max, min, mean, live, hold and kurtosis.
 #include "frames.cl"
 
 #define COLUMNS (PITCH / LANES)
@@ -80,6 +80,13 @@ INLINE void put_trace(__global float *record, int place, uint bin, real db)
         ((__global real *)(record + place))[bin] = db;
 }
 
+// Spectral kurtosis, with the correction for a finite number of spectra that makes it 1 for noise.
+INLINE real kurtosis(real mean, real squares, float spectra)
+{
+    const real ratio = squares / spectra / mean / mean;
+    return spectra > 1.0f ? (spectra + 1.0f) / (spectra - 1.0f) * (ratio - 1.0f) : (real)NAN;
+}
+
 // Moves the open frame, of `good` spectra, into the closed rows of the state `s`.
 INLINE void close_frame(real *s, uint good, bool is_first, float4 elapsed, uint frame,
                         __global float *record, uint bin, float offset_db)
@@ -90,6 +97,8 @@ INLINE void close_frame(real *s, uint good, bool is_first, float4 elapsed, uint 
         s[CLOSED_MAX_DB] = larger(max_db, s[CLOSED_MAX_DB]);
         s[CLOSED_MIN_DB] = smaller(min_db, s[CLOSED_MIN_DB]);
         accumulate(s + CLOSED_SUM, s + CLOSED_LOST, s[OPEN_SUM]);
+        if (HAS_SQUARES)
+            accumulate(s + CLOSED_SQUARES, s + CLOSED_SQUARES_LOST, s[OPEN_SQUARES]);
         s[LIVE] = is_first ? mean : average(s[LIVE], mean, elapsed.z, frame);
     }
     accumulate(s + HOLD_DB, s + HOLD_LOST, (real)-elapsed.w);
@@ -104,11 +113,12 @@ INLINE void close_frame(real *s, uint good, bool is_first, float4 elapsed, uint 
         put_trace(record, AT_MEAN, bin, power_to_db(mean) + offset_db);
         put_trace(record, AT_LIVE, bin, power_to_db(s[LIVE]) + offset_db);
         put_trace(record, AT_HOLD, bin, s[HOLD_DB] + offset_db);
+        put_trace(record, AT_KURTOSIS, bin, kurtosis(mean, s[OPEN_SQUARES], (float)good));
     }
 
     s[OPEN_MAX] = -MAXFLOAT;
     s[OPEN_MIN] = MAXFLOAT;
-    s[OPEN_SUM] = s[OPEN_LOST] = 0.0f;
+    s[OPEN_SUM] = s[OPEN_LOST] = s[OPEN_SQUARES] = s[OPEN_SQUARES_LOST] = 0.0f;
 }
 
 // One item a bin leaves a GPU nothing else to do while it waits for memory, so it loads the first
@@ -155,6 +165,9 @@ __kernel void close_traces(__global const real *restrict traces,
             s[OPEN_MAX] = larger(now[PLANE_MAX], s[OPEN_MAX]);
             s[OPEN_MIN] = smaller(now[PLANE_MIN], s[OPEN_MIN]);
             accumulate(s + OPEN_SUM, s + OPEN_LOST, now[PLANE_SUM]);
+#if HAS_SQUARES
+            accumulate(s + OPEN_SQUARES, s + OPEN_SQUARES_LOST, now[PLANE_SQUARES]);
+#endif
             if (segment >= frames.y)
                 continue;
             close_frame(s, open_good, closed_good == 0, (float)frames.z * rates, frames.w + segment,

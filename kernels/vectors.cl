@@ -30,7 +30,7 @@ __kernel void reduce_vectors(__global const float *restrict vectors,
 {
     const uint column = get_global_id(0) % PITCH, piece = get_global_id(0) / PITCH;
     const uint2 span = piece_span(cut, piece);
-    float highest = -MAXFLOAT, lowest = MAXFLOAT, sum = 0.0f;
+    float highest = -MAXFLOAT, lowest = MAXFLOAT, sum = 0.0f, squares = 0.0f;
     uint good = 0;
 
     for (uint index = span.x; index < span.x + span.y; index++) {
@@ -42,7 +42,10 @@ __kernel void reduce_vectors(__global const float *restrict vectors,
             row += (db >= edges[row + 1]) - (db < edges[row]);
             highest = fmax(highest, db);
             lowest = fmin(lowest, db);
-            sum += exp2(db * (1.0f / DB_PER_OCTAVE));
+            const float power = exp2(db * (1.0f / DB_PER_OCTAVE));
+            sum += power;
+            if (HAS_SQUARES)
+                squares += power * power;
             good++;
         }
         rows[(size_t)index * PITCH + column] = row;
@@ -52,6 +55,8 @@ __kernel void reduce_vectors(__global const float *restrict vectors,
     traces[PLANE_MAX * PITCH] = highest;
     traces[PLANE_MIN * PITCH] = lowest;
     traces[PLANE_SUM * PITCH] = sum;
+    if (HAS_SQUARES)
+        traces[PLANE_SQUARES * PITCH] = squares;
     if (column == 0)
         piece_good[piece] = good;
 }

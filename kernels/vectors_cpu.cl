@@ -48,7 +48,7 @@ void reduce_columns(__global const float *restrict vectors, __global const uint 
     const uint column = get_global_id(0) % (PITCH / 16) * 16;
     const uint piece = get_global_id(0) / (PITCH / 16);
     const uint2 span = piece_span(cut, piece);
-    float16 highest = -MAXFLOAT, lowest = MAXFLOAT, sum = 0.0f;
+    float16 highest = -MAXFLOAT, lowest = MAXFLOAT, sum = 0.0f, squares = 0.0f;
     uint good = 0;
 
     for (uint index = span.x; index < span.x + span.y; index++) {
@@ -66,7 +66,10 @@ void reduce_columns(__global const float *restrict vectors, __global const uint 
         store_16(ROW, found, convert_16(ROW, exact));
         highest = higher(db, highest);
         lowest = lower(db, lowest);
-        sum += power_of_two(db * (1.0f / DB_PER_OCTAVE));
+        const float16 power = power_of_two(db * (1.0f / DB_PER_OCTAVE));
+        sum += power;
+        if (HAS_SQUARES)
+            squares += power * power;
         good++;
     }
 
@@ -74,6 +77,8 @@ void reduce_columns(__global const float *restrict vectors, __global const uint 
     store_16(float, traces + PLANE_MAX * PITCH, highest);
     store_16(float, traces + PLANE_MIN * PITCH, lowest);
     store_16(float, traces + PLANE_SUM * PITCH, sum);
+    if (HAS_SQUARES)
+        store_16(float, traces + PLANE_SQUARES * PITCH, squares);
     if (column == 0)
         piece_good[piece] = good;
 }

@@ -14,6 +14,7 @@ __path__ = pkgutil.extend_path(__path__, __name__)
 # Each name loads on first use, so that reading a file or printing help needs no OpenCL.
 _HOMES = {
     "Analyzer": "engine.analyzer",
+    "analyze": "offline.shortcut",
     "devices": "opencl.device",
     "AfterglowError": "core.errors",
     "AfterglowWarning": "core.errors",
@@ -35,6 +36,7 @@ _HOMES = {
     "Pad": "engine.stages.convert",
     "Quantize": "engine.stages.convert",
     "Unpack": "engine.stages.convert",
+    "Downconvert": "engine.stages.downconvert",
     "Equalize": "engine.stages.equalize",
     "Histogram": "engine.stages.histogram",
     "MinMax": "engine.stages.minmax",

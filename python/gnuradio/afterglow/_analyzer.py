@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings.analysis import DisplaySettings, Settings
+from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.declaring import pop_group
+from gr_afterglow.core.settings.display import DisplaySettings
 from gr_afterglow.core.settings.following import Following
 from gr_afterglow.core.settings.placement import Buffering, Placement
 from gr_afterglow.core.settings.signatures import takes

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings.analysis import VectorSettings
+from gr_afterglow.core.settings.display import VectorSettings
 from gr_afterglow.core.settings.placement import Placement
 from gr_afterglow.core.settings.signatures import takes
 from gr_afterglow.engine.analyzer_engine import AnalyzerEngine

@@ -1,4 +1,4 @@
-"""Reads a mask's two-column CSV."""
+"""Reads the two-column CSV of a mask or a calibration."""
 
 import csv
 import re
@@ -28,6 +28,11 @@ _Row = tuple[int, list[str]]
 
 def load_mask(path: PathLike) -> Array:
     """Reads (frequency in Hz, level) points from CSV, as people and spreadsheets write it."""
+    return load_points(path, "mask")
+
+
+def load_points(path: PathLike, kind: str) -> Array:
+    """`kind` names the file in errors."""
     try:
         with Path(path).open("rb") as file:
             raw = file.read(_LARGEST_FILE + 1)
@@ -39,7 +44,7 @@ def load_mask(path: PathLike) -> Array:
         text = decode_text(raw, "backslashreplace").strip(AROUND_THE_TEXT)
         return _points(text.replace(_TRUE_MINUS, "-").splitlines())
     except (InputError, csv.Error) as error:
-        raise InputError(f"mask {path}: {error}") from None
+        raise InputError(f"{kind} {path}: {error}") from None
 
 
 def _header_and_rows(lines: list[str]) -> tuple[list[str], list[_Row]]:

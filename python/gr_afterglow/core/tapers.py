@@ -1,10 +1,11 @@
 """The windows of an FFT: periodic, and in float64."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from .errors import SettingsError
+from .errors import SettingsConflict, SettingsError
 from .samples import Array
 
 _COSINE_SUMS = {
@@ -15,20 +16,59 @@ _COSINE_SUMS = {
     "rectangular": (1.0,),
     "flat-top": (0.21557895, 0.41663158, 0.277263158, 0.083578947, 0.006947368),
 }
-_KAISER_BETA = 6.76
+KAISER_BETA = 6.76
 WINDOWS = (*_COSINE_SUMS, "kaiser")
 
 
-def window_taps(window: str | tuple[float, ...], length: int) -> Array:
+def window_taps(window: str | tuple[float, ...], length: int, beta: float = KAISER_BETA) -> Array:
     if not isinstance(window, str):
         return np.array(window)
     if length == 1:
         return np.ones(1)
     if window == "kaiser":
-        return np.kaiser(length + 1, _KAISER_BETA)[:-1]
+        return np.kaiser(length + 1, beta)[:-1]
     phase = 2 * np.pi * np.arange(length) / length
-    terms = [(-1) ** k * a * np.cos(k * phase) for k, a in enumerate(_COSINE_SUMS[window])]
-    return np.asarray(np.sum(terms, axis=0))
+    terms = ((-1) ** k * a * np.cos(k * phase) for k, a in enumerate(_COSINE_SUMS[window]))
+    return np.asarray(sum(terms))
+
+
+@cache
+def _bank_width(window: str, beta: float, pfb_taps: int) -> float:
+    """The sinc's width in bins, 1 or more, at which neighbouring bins cross at half power.
+
+    Then a tone's power, summed over the bins, hardly depends on where between them it lies.
+    """
+    places, widths = np.arange(64 * pfb_taps) / 64 - pfb_taps / 2, np.linspace(1, 2, 201)
+    banks = window_taps(window, len(places), beta) * np.sinc(np.outer(widths, places))
+    at_edge = banks @ np.cos(np.pi * places) / banks.sum(axis=1)
+    return float(np.interp(0.5**0.5, np.maximum.accumulate(at_edge), widths))
+
+
+def weights(window: str | tuple[float, ...], length: int, beta: float, pfb_taps: int) -> Array:
+    """Of the samples of one spectrum, which for a filter bank are `pfb_taps` times `length`."""
+    taps = window_taps(window, length * pfb_taps, beta)
+    if pfb_taps > 1:
+        width = _bank_width(window, beta, pfb_taps)
+        taps = taps * np.sinc((np.arange(len(taps)) / length - pfb_taps / 2) * width)
+    elif len(taps) < length:  # The user's own, for a zoom's FFT of twice the points.
+        spectrum = np.fft.rfft(taps)
+        spectrum[-1] /= 2 - len(taps) % 2  # An even count's last term stands for two frequencies.
+        taps = np.fft.irfft(spectrum, length)
+    return np.asarray(taps / taps.sum())
+
+
+def check_filter_bank(window: object, window_length: int | None, size: int, pfb_taps: int) -> None:
+    if pfb_taps > 1 and not isinstance(window, str):
+        raise SettingsConflict(f"pfb_taps {pfb_taps} needs a window by name, and not as taps")
+    if pfb_taps > 1 and window_length not in (None, size):
+        raise SettingsConflict(f"pfb_taps {pfb_taps} cannot go with window_length {window_length}")
+
+
+def folded(windows: Array, points: int) -> Array:
+    """The last axis, padded with zeros or wrapped around and summed, to this length."""
+    padding = [(0, 0)] * (windows.ndim - 1) + [(0, -windows.shape[-1] % points)]
+    wrapped = np.pad(windows, padding).reshape(*windows.shape[:-1], -1, points)
+    return np.asarray(wrapped.sum(axis=-2))
 
 
 def check_window(name: str, window: Any) -> str | tuple[float, ...]:
@@ -68,7 +108,9 @@ class MainLobe:
         # The two neighbours are compared, which leaves a wide, even peak where it is. Under a
         # rectangular window both are nulls, and the nearer is compared with the peak instead.
         self._one_sided = bool(nearer[0] < -40)
-        self._clue = nearer - (self._at_peak if self._one_sided else farther)
+        clue = nearer - (self._at_peak if self._one_sided else farther)
+        # A filter bank's neighbours lie in side lobes, which rise and fall, until the tone is near.
+        self._clue = np.maximum.accumulate(clue)
 
     def place(self, before: Array, level: Array, after: Array) -> tuple[Array, Array]:
         """The tone's distance from the middle bin, and its level. All levels are in dB."""

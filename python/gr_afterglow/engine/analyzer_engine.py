@@ -6,7 +6,8 @@ from typing import Any, TypeVar
 
 from gr_afterglow.core import checks
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings.analysis import DisplaySettings, Settings, VectorSettings
+from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.display import DisplaySettings
 from gr_afterglow.core.settings.effects import RETUNE, Effect
 from gr_afterglow.core.settings.placement import Placement
 from gr_afterglow.opencl.autotune.plan import plans, vector_plans
@@ -23,7 +24,7 @@ from gr_afterglow.results.snapshot import Snapshot
 from gr_afterglow.results.statistics import FRAME_OUTPUTS
 
 from .stream_engine import StreamEngine
-from .visits import OF_ONE_FRAME, Visits
+from .visits import Visits, can_wait
 from .watcher import Watcher
 
 _S = TypeVar("_S", bound=DisplaySettings)
@@ -52,9 +53,10 @@ class AnalyzerEngine(StreamEngine[_S, Pipeline[_S]]):
             return Pipeline(device, settings, plan, outputs, watches)
 
         shape, qs = self.placement.shape, self.placement.qs
-        if isinstance(settings, VectorSettings):
+        if not isinstance(settings, Settings):
             return first_sound(device, vector_plans(device, settings.bins, shape, qs), build)
-        return first_sound(device, plans(device, settings.bins, shape, qs), build)
+        halved = settings.bins < settings.points
+        return first_sound(device, plans(device, settings.points, shape, qs, halved), build)
 
     def _fault(self, settings: Any, plan: Plan | VectorPlan) -> str:
         if isinstance(plan, VectorPlan):
@@ -86,7 +88,7 @@ class AnalyzerEngine(StreamEngine[_S, Pipeline[_S]]):
         is_visit = self.pipeline.accumulator.is_fresh and 0 < spectra <= settings.frame_spectra
         if not self.outputs:
             stream.forget()
-        elif is_visit and set(self.outputs) <= OF_ONE_FRAME:
+        elif is_visit and can_wait(settings, self.outputs):
             if not self._visits.has_room(settings, spectra):
                 self._finish_visits()
             if self._visits.has_room(settings, spectra):

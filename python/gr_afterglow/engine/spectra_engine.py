@@ -6,8 +6,9 @@ from typing import Any
 
 from gr_afterglow.core.errors import SettingsError
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings.analysis import DisplaySettings, Settings
+from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.declaring import declarations, pop_group
+from gr_afterglow.core.settings.display import DisplaySettings
 from gr_afterglow.core.settings.effects import Effect
 from gr_afterglow.core.settings.placement import Placement
 from gr_afterglow.opencl.autotune.plan import fft_plans
@@ -42,7 +43,9 @@ class SpectraEngine(StreamEngine[Settings, SpectraPipeline]):
             require(device, subject, partial(fault_in_spectra, device, settings, fft))
             return SpectraPipeline(device, settings, fft)
 
-        return first_sound(device, fft_plans(device, settings.bins, self.placement.shape), build)
+        halved = settings.bins < settings.points
+        ffts = fft_plans(device, settings.points, self.placement.shape, halved)
+        return first_sound(device, ffts, build)
 
     def check(self, changes: Mapping[str, Any]) -> tuple[Settings, Any, Effect]:
         _refuse_those_of_the_histogram(changes)

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from gr_afterglow.core import checks
 from gr_afterglow.core.errors import SettingsError
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings.analysis import DisplaySettings
 from gr_afterglow.core.settings.declaring import declarations, effect_of_change, pop_keywords
+from gr_afterglow.core.settings.display import DisplaySettings
 from gr_afterglow.core.settings.effects import RETUNE, Effect
 from gr_afterglow.core.settings.placement import Placement
 from gr_afterglow.core.stamps import Jump
@@ -235,7 +235,13 @@ class StreamEngine(Generic[_S, _P]):
 
     def _adopt(self, settings: _S, rules: Any, reason: Effect, ready: _P | None) -> None:
         with self.interrupted(reason):
-            if ready and built_in(settings) != built_in(self.settings):
+            rebuilds = built_in(settings) != built_in(self.settings)
+            # A zoom's samples are on the device, converted for one band and one pipeline.
+            if settings.conversion != self.settings.conversion or (
+                settings.conversion and rebuilds
+            ):
+                self.stream.forget()
+            if ready and rebuilds:
                 self._earlier_results = self._results(wait=True)
                 self.pipeline = ready
             self.pipeline.adopt(settings)  # type: ignore[arg-type]

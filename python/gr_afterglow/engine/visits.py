@@ -16,9 +16,15 @@ from gr_afterglow.opencl.ops.pipeline import Pipeline
 from gr_afterglow.opencl.ops.stream import SampleStream
 from gr_afterglow.results.frames import Frames
 
-OF_ONE_FRAME = {"max", "min", "mean"}
+_OF_ONE_FRAME = {"max", "min", "mean"}
 """The outputs that do not depend on the frames before, so that visits can follow each other."""
 _MOST_SAMPLES = 2**21
+
+
+def can_wait(settings: Settings, outputs: tuple[str, ...]) -> bool:
+    """Whether a visit's windows can be laid end to end with those of other tunings."""
+    is_plain = not (settings.zoom or settings.calibration) and settings.pfb_taps == 1
+    return is_plain and set(outputs) <= _OF_ONE_FRAME
 
 
 @dataclass(frozen=True)

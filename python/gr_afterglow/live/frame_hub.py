@@ -6,7 +6,8 @@ from concurrent.futures import Future
 import numpy as np
 
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings.analysis import FLOOR_DB, Settings
+from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.display import FLOOR_DB
 from gr_afterglow.results.frames import Traces
 from gr_afterglow.results.glance import Glance, faintest_shown
 from gr_afterglow.results.style import density_bytes

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 from gr_afterglow.core.errors import InputError
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings.analysis import FLOOR_DB, MAX_SPECTRA_PER_FRAME, Settings
+from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.display import FLOOR_DB, MAX_SPECTRA_PER_FRAME
 from gr_afterglow.core.settings.placement import Placement
 from gr_afterglow.core.settings.trigger import TriggerSettings
 from gr_afterglow.engine.analyzer_engine import AnalyzerEngine

@@ -1,10 +1,10 @@
 """What an analyzer hands back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings.analysis import DisplaySettings
+from gr_afterglow.core.settings.display import DisplaySettings
 
 _S = TypeVar("_S", bound=DisplaySettings)
 
@@ -41,6 +41,8 @@ class Traces:
     mean_db: Array
     live_db: Array
     hold_db: Array
+    kurtosis: Array | None = field(default=None, kw_only=True)
+    """Only if it is among the outputs."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,13 +2,18 @@
 
 import numpy as np
 
+from gr_afterglow.core.conversion import Conversion
 from gr_afterglow.core.samples import SAMPLE_TYPES, Array
-from gr_afterglow.core.settings.analysis import CEILING_DB, FLOOR_DB, DisplaySettings, Settings
+from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.display import CEILING_DB, FLOOR_DB, DisplaySettings
+from gr_afterglow.core.tapers import folded
 
 from .frames import Totals
+from .statistics import kurtosis_of
 
 TOLERANCE_DB = 0.02
 DYNAMIC_RANGE_DB = 70.0
+_SAMPLES_AT_ONCE = 2**20
 
 
 def random_samples(count: int, input_type: str = "cf32") -> Array:
@@ -22,18 +27,46 @@ def random_samples(count: int, input_type: str = "cf32") -> Array:
     return kind.accept(parts if input_type == "cf32" else parts[:, 0])
 
 
+def converted(values: Array, conversion: Conversion) -> Array:
+    """Complex samples, down-converted. The first output has a phase of 0."""
+    for step, taps in zip(conversion.filters, conversion.taps(), strict=True):
+        count, rows = step.spectra_in(len(values)), taps.reshape(step.rows, -1)
+        given = values[: step.samples_for(count)].reshape(-1, step.decimation)
+        with np.errstate(invalid="ignore"):
+            values = np.sum([given[n : n + count] @ row for n, row in enumerate(rows)], axis=0)
+    return np.asarray(values * np.exp(-2j * np.pi * float(conversion.step) * np.arange(count)))
+
+
 def spectra_db(samples: Array, settings: Settings) -> Array:
     """Every spectrum as reported levels. A bad one is NaN throughout."""
-    starts = np.arange(settings.spectra_in(len(samples))) * settings.hop
     values = settings.sample_type.to_complex(samples, np.complex128)
-    pieces = values[starts[:, None] + np.arange(settings.length)]
+    if settings.conversion:
+        values = converted(values, settings.conversion)
+    starts = np.arange(settings.spectra_in(len(samples))) * settings.fft_hop
+    db = np.empty((len(starts), settings.bins))
+    at_once = max(1, _SAMPLES_AT_ONCE // max(settings.fft_length, settings.points))
+    for first in range(0, len(starts), at_once):
+        pieces = values[starts[first : first + at_once, None] + np.arange(settings.fft_length)]
+        db[first : first + at_once] = _levels(pieces, settings)
+    return db
+
+
+def _levels(pieces: Array, settings: Settings) -> Array:
     largest = np.maximum(abs(pieces.real), abs(pieces.imag)).max(axis=1)
     bad = ~(largest <= 10 ** (CEILING_DB / 20))
     pieces[bad] = 0
-    bins = np.fft.fftshift(np.fft.fft(pieces * settings.taps, settings.fft_size), axes=1)
-    db = 10 * np.log10(np.maximum(abs(bins) ** 2, 10 ** (FLOOR_DB / 10))) + settings.level_offset
+    bins = np.fft.fft(folded(pieces * settings.taps, settings.points))
+    is_whole = settings.bins == settings.points
+    bins = np.fft.fftshift(bins, axes=1) if is_whole else bins[:, : settings.bins]
+    power = abs(bins) ** 2 * 10 ** (settings.gains_db / 10)
+    db = 10 * np.log10(np.maximum(power, 10 ** (FLOOR_DB / 10))) + settings.level_offset
     db[bad] = np.nan
     return np.asarray(db)
+
+
+def kurtosis(db: Array) -> Array:
+    power = 10 ** (db / 10)
+    return kurtosis_of(power.mean(axis=0), (power**2).mean(axis=0), len(db))
 
 
 def good_spectra(db: Array) -> Array:
@@ -79,6 +112,7 @@ def frames(db: Array, settings: DisplaySettings) -> dict[str, Array]:
                 "hold": hold,
                 "density": density,
                 "persistence": persistence,
+                "kurtosis": kurtosis(shown),
             }
         )
     return {name: np.array([frame[name] for frame in made]) for name in (made[0] if made else ())}

@@ -118,6 +118,8 @@ class Snapshot(Totals):
         settings = self.settings.as_keywords()
         settings["decay"] = None if settings["decay"] == math.inf else settings["decay"]
         arrays = {field.name: getattr(self, field.name) for field in fields(self)}
+        if self.kurtosis is None:
+            del arrays["kurtosis"]
         arrays.update(freq_hz=self.freq_hz, settings=json.dumps(settings))
         # Through memory: on a full disk, numpy leaves its zip open, to fail again when collected.
         np.savez_compressed(
@@ -148,6 +150,7 @@ class Snapshot(Totals):
         keywords = json.loads(str(stored["settings"]))
         settings = Settings.from_keywords(**{**keywords, "decay": keywords["decay"] or math.inf})
         arrays = {name: stored[name] for name in _TRACES + _IMAGES}
+        arrays |= {"kurtosis": stored["kurtosis"]} if "kurtosis" in stored.files else {}
         for name, values in arrays.items():
             shape = (settings.levels, settings.bins) if name in _IMAGES else (settings.bins,)
             if values.shape != shape or values.dtype.kind not in "fiu":

@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from gr_afterglow.core.settings.analysis import FLOOR_DB
+from gr_afterglow.core.samples import Array
+from gr_afterglow.core.settings.display import FLOOR_DB
 
 _LARGEST = float(np.finfo(np.float32).max)
 
@@ -24,6 +25,8 @@ class Statistic:
     state: Mapping[str, float] = field(default_factory=dict)
     """The rows that kernels/traces.cl keeps for it between batches, with their first values."""
     survives_rescale: bool = False
+    on_request: bool = False
+    """Its planes cost time, so they are left out unless it is an output. It must come last."""
 
 
 # A row named "lost" holds what rounding took from a running sum.
@@ -47,7 +50,23 @@ STATISTICS = (
     Statistic("hold", state={"hold_db": FLOOR_DB, "hold_lost": 0}, survives_rescale=True),
     Statistic("density", is_image=True),
     Statistic("persistence", is_image=True),
+    Statistic(
+        "kurtosis",
+        planes=("squares",),
+        state=dict.fromkeys(
+            ("open_squares", "open_squares_lost", "closed_squares", "closed_squares_lost"), 0
+        ),
+        on_request=True,
+    ),
 )
 
 FRAME_OUTPUTS = tuple(statistic.name for statistic in STATISTICS)
 IMAGE_OUTPUTS = tuple(statistic.name for statistic in STATISTICS if statistic.is_image)
+
+
+def kurtosis_of(mean_power: Array, mean_square: Array, spectra: int) -> Array:
+    """NaN for fewer than two spectra, and in a bin with no power."""
+    if spectra < 2:
+        return np.full(mean_power.shape, np.nan)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.asarray((spectra + 1) / (spectra - 1) * (mean_square / mean_power**2 - 1))

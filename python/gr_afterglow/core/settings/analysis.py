@@ -1,32 +1,45 @@
 """Every setting that affects a result, and what follows from them."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from gr_afterglow.core import checks
 from gr_afterglow.core.axis import Axis
+from gr_afterglow.core.calibration import Calibration, check_calibration
+from gr_afterglow.core.conversion import Conversion
 from gr_afterglow.core.errors import SettingsConflict, SettingsError
 from gr_afterglow.core.samples import SAMPLE_TYPES, Array, SampleType
-from gr_afterglow.core.tapers import WINDOWS, check_window, window_taps
+from gr_afterglow.core.tapers import KAISER_BETA, WINDOWS, check_filter_bank, check_window, weights
+from gr_afterglow.core.zoom import MOST_ZOOM, Zoom, centred_within, plan_zoom, zoom_fault
 
-from .declaring import REQUIRED, Group, borrowed, setting
-from .effects import FIXED, IN_PLACE, REBUILD, RESCALE, RESTART, RETUNE, Effect
-from .limits import Limits, choice, number, positive, whole
+from .declaring import REQUIRED, declarations, setting
+from .display import MAX_CELLS, DisplaySettings
+from .effects import IN_PLACE, REBUILD, RESCALE, RESTART, RETUNE, Effect
+from .limits import SWITCH, Limits, choice, number, positive, whole
+from .viewing import WINDOW_LEVELS
 
-FLOOR_DB = -200.0
-CEILING_DB = 200.0
-FFT_SIZES = tuple(2**power for power in range(6, 17))
-FRAMES_PER_SECOND = 30
-MAX_CELLS = 2**24
-MAX_SPECTRA_PER_FRAME = 2**31 - 1
+FFT_SIZES = tuple(2**power for power in range(6, 21))
+LARGEST_USUAL_SIZE = 2**16
+"""Up to this size, the default `levels` fit, and `tune` and `bench` try each."""
+USUAL_SIZES = tuple(size for size in FFT_SIZES if size <= LARGEST_USUAL_SIZE)
+DEFAULT_LEVELS = (declarations(DisplaySettings)["levels"].default, WINDOW_LEVELS)
+UNITS = ("dBFS", "dBFS/Hz", "dBm", "dBm/Hz", "dB")
+SINCE_THE_FIRST_RELEASE = (
+    "kaiser_beta",
+    "pfb_taps",
+    "one_sided",
+    "zoom_center",
+    "zoom_span",
+    "calibration",
+)
 
+_MOST_WEIGHTS = 2**24
 _SIZES_IN_WORDS = f"a power of two from {FFT_SIZES[0]} to {FFT_SIZES[-1]}"
-_TIME_CONSTANT = positive(1e-12)
+_NEW_SPECTRA = REBUILD | Effect.LEARNED
 
 
 def _check_fft_size(name: str, value: Any) -> int:
@@ -41,118 +54,10 @@ def _check_overlap(name: str, value: Any) -> float:
     return float(value)
 
 
-def _check_decay(name: str, value: Any) -> Any:
-    is_endless = isinstance(value, float) and value == math.inf
-    return math.inf if is_endless else _TIME_CONSTANT.check(name, value)
-
-
 _FFT_SIZE = Limits("int", _SIZES_IN_WORDS, _check_fft_size, f"{{}} in {FFT_SIZES}")
 _OVERLAP = Limits("float", "0 to below 1", _check_overlap, "0 <= {} < 1")
-_DECAY = replace(_TIME_CONSTANT, words="above 0, or infinite", check=_check_decay)
 _WINDOW = Limits("str | ArrayLike", ", ".join(WINDOWS), check_window, choices=WINDOWS)
-
-
-@dataclass(frozen=True, kw_only=True)
-class DisplaySettings(Group):
-    """What the statistics need, whatever makes their spectra."""
-
-    levels: int = setting(128, whole(1, 1024), "Levels", "The histogram's rows", REBUILD, flag="N")
-    ref_level: float = setting(
-        0.0, number(-1000, 1000), "Reference Level (dB)", "The histogram's top", RESCALE, flag="DB"
-    )
-    range_db: float = setting(
-        120.0, positive(0.1, 1000), "Range (dB)", "The histogram's height", RESCALE, flag="DB"
-    )
-    spectra_per_frame: int | None = setting(
-        None,
-        whole(1, MAX_SPECTRA_PER_FRAME),
-        "Spectra per Frame",
-        "How many spectra a frame sums up",
-        RESCALE | Effect.EVENT,
-        unset=f"1/{FRAMES_PER_SECOND} s of signal",
-    )
-    rise: float = setting(
-        0.1, _TIME_CONSTANT, "Rise (s)", "Seconds of signal in which persistence builds", IN_PLACE
-    )
-    decay: float = setting(
-        1.0, _DECAY, "Decay (s)", "Seconds of signal in which persistence fades", IN_PLACE
-    )
-    live_time: float = setting(
-        0.1, _TIME_CONSTANT, "Live Average (s)", "The time constant of the live trace", IN_PLACE
-    )
-    hold_decay: float = setting(
-        0.0, number(0, 1e9), "Hold Decay (dB/s)", "How fast the hold falls, in dB/s", IN_PLACE
-    )
-
-    def _check_together(self) -> None:
-        if self.levels * self.bins > MAX_CELLS:
-            raise SettingsConflict(
-                f"levels x bins must be at most {MAX_CELLS}, not {self.levels} x {self.bins}"
-            )
-
-    @property
-    def bins(self) -> int:
-        raise NotImplementedError
-
-    @property
-    def sample_type(self) -> SampleType:
-        """What one item of the input is."""
-        raise NotImplementedError
-
-    @property
-    def input_rate(self) -> float:
-        """Input items per second of signal."""
-        raise NotImplementedError
-
-    @property
-    def length(self) -> int:
-        """Input items in one spectrum."""
-        return 1
-
-    @property
-    def hop(self) -> int:
-        """Input items from one spectrum to the next."""
-        return 1
-
-    @property
-    def level_offset(self) -> float:
-        """What is added to dBFS to give a reported level."""
-        return 0.0
-
-    @property
-    def settling_time(self) -> float:
-        return 0.0
-
-    @property
-    def spectrum_rate(self) -> float:
-        """Spectra per second of signal."""
-        return self.input_rate / self.hop
-
-    @cached_property
-    def frame_spectra(self) -> int:
-        """`spectra_per_frame`, or its default."""
-        default = max(1, round(self.spectrum_rate / FRAMES_PER_SECOND))
-        return self.spectra_per_frame or min(default, MAX_SPECTRA_PER_FRAME)
-
-    @property
-    def bottom_level(self) -> float:
-        return self.ref_level - self.range_db
-
-    def row_of(self, db: ArrayLike) -> Array:
-        """The histogram rows of reported levels."""
-        exact = (np.asarray(db, np.float64) - self.bottom_level) * self.levels / self.range_db
-        return np.asarray(np.clip(np.floor(exact), 0, self.levels - 1).astype(np.int64))
-
-    @cached_property
-    def floor_row(self) -> int:
-        exact = (FLOOR_DB + self.level_offset - self.bottom_level) * self.levels / self.range_db
-        return min(max(math.floor(exact), 0), self.levels - 1)
-
-    def spectra_in(self, samples: int) -> int:
-        return max(0, (samples - self.length) // self.hop + 1)
-
-    def samples_for(self, spectra: int) -> int:
-        return (spectra - 1) * self.hop + self.length if spectra else 0
+_CALIBRATION = Limits("ArrayLike | PathLike", "points, or a CSV file", check_calibration)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -167,14 +72,14 @@ class Settings(DisplaySettings):
     )
     input_type: str = setting("cf32", choice(SAMPLE_TYPES), "Input Type", "The type of a sample")
     fft_size: int = setting(
-        1024, _FFT_SIZE, "FFT Size", "The number of bins", REBUILD | Effect.LEARNED, flag="N"
+        1024, _FFT_SIZE, "FFT Size", "The number of bins", _NEW_SPECTRA, flag="N"
     )
     window: str | tuple[float, ...] = setting(
         "blackman-harris",
         _WINDOW,
         "Window",
         "The FFT's window",
-        REBUILD | Effect.LEARNED,
+        _NEW_SPECTRA,
         flag="NAME",
     )
     window_length: int | None = setting(
@@ -182,7 +87,7 @@ class Settings(DisplaySettings):
         whole(1, FFT_SIZES[-1]),
         "Window Length",
         "Samples in a window, which is zero-padded to the FFT size",
-        REBUILD | Effect.LEARNED,
+        _NEW_SPECTRA,
         flag="L",
         unset="the FFT size",
     )
@@ -191,7 +96,7 @@ class Settings(DisplaySettings):
     )
     unit: str = setting(
         "dBFS",
-        choice(("dBFS", "dBFS/Hz")),
+        choice(UNITS),
         "Unit",
         "The unit of every level",
         RESCALE | Effect.EVENT,
@@ -213,8 +118,75 @@ class Settings(DisplaySettings):
         IN_PLACE,
         flag="S",
     )
+    kaiser_beta: float = setting(
+        KAISER_BETA,
+        number(0, 40),
+        "Kaiser Beta",
+        "The kaiser window's shape: 20 keeps leakage under -140 dB",
+        RESTART | Effect.LEARNED,
+        flag="B",
+    )
+    pfb_taps: int = setting(
+        1,
+        whole(1, 16),
+        "Filter Bank Taps",
+        "With more than 1, a polyphase filter bank, whose bins have steep sides",
+        _NEW_SPECTRA,
+        flag="N",
+    )
+    one_sided: bool = setting(
+        False,
+        SWITCH,
+        "One-sided",
+        "For real input: bins from 0 Hz up, where a full-scale sine reads 0 dBFS",
+        _NEW_SPECTRA,
+        flag="--one-sided",
+    )
+    zoom_center: float | None = setting(
+        None,
+        number(-1e18, 1e18),
+        "Zoom Center (Hz)",
+        "The zoom's absolute frequency",
+        RESTART | Effect.LEARNED,
+        flag="HZ",
+        unset="the centre frequency",
+    )
+    zoom_span: float | None = setting(
+        None,
+        positive(1e-15, 1e15),
+        "Zoom Span (Hz)",
+        "Down-converts, so that the bins cover at least this and at most twice it",
+        _NEW_SPECTRA,
+        flag="HZ",
+        unset="no zoom",
+    )
+    calibration: Calibration | None = setting(
+        None,
+        _CALIBRATION,
+        "Calibration Table",
+        "(frequency, dB) points, added to each bin by its frequency",
+        REBUILD,
+        flag="CSV",
+        unset="none",
+    )
 
     def _check_together(self) -> None:
+        self._check_window()
+        if self.one_sided and self.input_type != "f32":
+            raise SettingsConflict(f"one_sided is for real input, f32, and not {self.input_type}")
+        if self.unit.startswith("dBm") and not (self.offset_db or self.calibration):
+            raise SettingsConflict(f"unit {self.unit} needs a calibration or an offset_db")
+        if self.pfb_taps * self.points > _MOST_WEIGHTS:
+            raise SettingsConflict(
+                f"with zoom_span, pfb_taps x fft_size must be at most {_MOST_WEIGHTS // 2}, "
+                f"not {self.pfb_taps} x {self.fft_size}"
+            )
+        if self.fft_size > LARGEST_USUAL_SIZE and self.levels in DEFAULT_LEVELS:
+            fitting = min(self.levels, MAX_CELLS // self.bins)
+            vars(self).update(levels=fitting, _default_levels=self.levels)
+        super()._check_together()
+
+    def _check_window(self) -> None:
         size = self.fft_size
         if self.window_length and self.window_length > size:
             raise SettingsConflict(
@@ -224,15 +196,19 @@ class Settings(DisplaySettings):
             taps = len(self.window)
             if taps > size:
                 raise SettingsConflict(f"window has {taps} taps, more than fft_size {size}")
-            if taps != self.length:
+            if taps != self.window_size:
                 raise SettingsConflict(
-                    f"window has {taps} taps, but window_length is {self.length}"
+                    f"window has {taps} taps, but window_length is {self.window_size}"
                 )
-        super()._check_together()
+        check_filter_bank(self.window, self.window_length, size, self.pfb_taps)
 
-    @property
-    def bins(self) -> int:
-        return self.fft_size
+    def replace(self, **changes: Any) -> "Settings":
+        """A checked copy. Default `levels` that were lowered to fit rise again if they can."""
+        if changes and "_default_levels" in vars(self):
+            changes = {"levels": vars(self)["_default_levels"], **changes}
+        return super().replace(**changes)
+
+    # The input
 
     @property
     def sample_type(self) -> SampleType:
@@ -243,87 +219,173 @@ class Settings(DisplaySettings):
         return self.samp_rate
 
     @property
+    def input_band(self) -> tuple[float, float]:
+        """The frequencies that a zoom can choose from."""
+        half = self.samp_rate / 2
+        return self.center_freq - (0 if self.one_sided else half), self.center_freq + half
+
+    @property
     def settling_time(self) -> float:
         return self.settle
 
     @cached_property
     def length(self) -> int:
-        """Samples in one window: `window_length`, or its default."""
-        default = self.fft_size if isinstance(self.window, str) else len(self.window)
-        return self.window_length or default
+        """Input samples that one spectrum is made from."""
+        conversion = self.conversion
+        return conversion.samples_for(self.fft_length) if conversion else self.fft_length
 
     @cached_property
     def hop(self) -> int:
-        return max(1, round(self.length * (1 - self.overlap)))
-
-    @cached_property
-    def taps(self) -> Array:
-        """The window, scaled to sum to 1."""
-        taps = window_taps(self.window, self.length)
-        return np.asarray(taps / taps.sum())
-
-    @cached_property
-    def axis(self) -> Axis:
-        return Axis(self.center_freq, self.samp_rate, self.fft_size)
-
-    @property
-    def freq_hz(self) -> Array:
-        return self.axis.freq_hz
-
-    @cached_property
-    def rbw_hz(self) -> float:
-        """Resolution bandwidth: the window's equivalent noise bandwidth."""
-        return self.axis.span_hz * float(np.sum(self.taps**2))
-
-    @property
-    def level_bandwidth_hz(self) -> float:
-        """The bandwidth whose power a reported level is."""
-        return 1.0 if self.unit == "dBFS/Hz" else self.rbw_hz
-
-    @property
-    def level_offset(self) -> float:
-        return self.offset_db - (10 * math.log10(self.rbw_hz) if self.unit == "dBFS/Hz" else 0)
+        return self.fft_hop * (self.conversion.hop if self.conversion else 1)
 
     @property
     def shortest_event(self) -> float:
         """Seconds that an event must last to be certain to read at its full level."""
         return (self.length + self.hop - 1) / self.samp_rate
 
+    # What the FFT takes: the input, or with a zoom the down-converted samples
 
-@dataclass(frozen=True, kw_only=True)
-class VectorSettings(DisplaySettings):
-    """The settings of the statistics when they are given spectra, not samples."""
+    @cached_property
+    def zoom(self) -> Zoom | None:
+        if self.zoom_span is None:
+            return None
+        wanted = self.zoom_center, self.zoom_span
+        return plan_zoom(self.input_band, *wanted, self.center_freq, self.samp_rate)
 
-    levels: int = borrowed(DisplaySettings, "levels", change=FIXED)
-    vlen: int = setting(REQUIRED, whole(1, 2**20), "Vector Length", "Levels in a vector")
-    vector_rate: float | None = setting(
-        None,
-        positive(1e-9, 1e15),
-        "Vectors per Second",
-        "Vectors per second of signal",
-        RESCALE,
-        unset=f"{FRAMES_PER_SECOND} frames a second",
-    )
+    @property
+    def conversion(self) -> Conversion | None:
+        return self.zoom.conversion if self.zoom else None
 
-    def _check_together(self) -> None:
-        if self.vector_rate is None and self.spectra_per_frame is None:
-            raise SettingsConflict("give spectra_per_frame or vector_rate")
-        super()._check_together()
+    @property
+    def fft_input(self) -> SampleType:
+        return SAMPLE_TYPES["cf32"] if self.zoom else self.sample_type
+
+    @property
+    def points(self) -> int:
+        """Of the FFT. If there are fewer bins, those are its first half."""
+        return self.fft_size * (2 if self.zoom else 1)
+
+    @property
+    def window_size(self) -> int:
+        """`window_length`, or its default."""
+        default = self.fft_size if isinstance(self.window, str) else len(self.window)
+        return self.window_length or default
+
+    @property
+    def fft_length(self) -> int:
+        return self.window_size * (self.points // self.fft_size) * self.pfb_taps
+
+    @property
+    def fft_hop(self) -> int:
+        return max(1, round(self.fft_length // self.pfb_taps * (1 - self.overlap)))
+
+    @property
+    def shape_of_taps(self) -> tuple[str | tuple[float, ...], int, float, int]:
+        """All that `taps` depend on."""
+        return self.window, self.fft_length // self.pfb_taps, self.kaiser_beta, self.pfb_taps
+
+    @cached_property
+    def taps(self) -> Array:
+        """The weights of a spectrum's samples, scaled to sum to 1."""
+        return weights(*self.shape_of_taps)
+
+    # The bins
 
     @property
     def bins(self) -> int:
-        return self.vlen
+        return self.fft_size // 2 if self.one_sided and not self.zoom else self.fft_size
+
+    @cached_property
+    def axis(self) -> Axis:
+        if self.zoom:
+            return Axis(self.zoom.center_hz, self.zoom.span_hz, self.bins)
+        if self.one_sided:
+            return Axis(self.center_freq + self.samp_rate / 4, self.samp_rate / 2, self.bins)
+        return Axis(self.center_freq, self.samp_rate, self.bins)
 
     @property
-    def sample_type(self) -> SampleType:
-        return SampleType("vector", np.dtype(np.float32), (self.vlen,))
+    def freq_hz(self) -> Array:
+        return self.axis.freq_hz
 
     @property
-    def input_rate(self) -> float:
-        return self.vector_rate or float(FRAMES_PER_SECOND * (self.spectra_per_frame or 1))
+    def zero_bin(self) -> int:
+        """The bin from which lists count."""
+        return 0 if self.bins < self.fft_size else self.axis.center_bin
+
+    @property
+    def unmirrored(self) -> slice:
+        """The bins that hold each signal once. Real input has a mirror on the other side of 0."""
+        zero = self.axis.position_of(self.center_freq)
+        if self.input_type != "f32" or not 0 < zero < self.bins - 1:
+            return slice(0, self.bins)
+        if zero <= self.axis.center_bin:
+            return slice(round(zero), self.bins)
+        return slice(0, round(zero) + 1)
+
+    @cached_property
+    def rbw_hz(self) -> float:
+        """Resolution bandwidth: the window's equivalent noise bandwidth."""
+        return self.axis.bin_hz * self.points * float(np.sum(self.taps**2))
+
+    # The levels
+
+    @property
+    def power_unit(self) -> str:
+        """Of the power in a band."""
+        return self.unit.removesuffix("/Hz")
+
+    @property
+    def level_bandwidth_hz(self) -> float:
+        """The bandwidth whose power a reported level is."""
+        return self.rbw_hz if self.unit == self.power_unit else 1.0
+
+    @cached_property
+    def level_offset(self) -> float:
+        offset = self.offset_db + (self.calibration.middle_db if self.calibration else 0)
+        return offset - (0 if self.unit == self.power_unit else 10 * math.log10(self.rbw_hz))
+
+    @property
+    def has_gains(self) -> bool:
+        return self.one_sided or self.calibration is not None
+
+    @cached_property
+    def gains_db(self) -> Array:
+        """What the kernels add to each bin. `level_offset` is the rest, which all bins share."""
+        gains = np.zeros(self.bins)
+        if self.calibration:
+            gains += self.calibration.db_at(self.freq_hz) - self.calibration.middle_db
+        if self.one_sided:
+            # A bin takes its mirror's power too, and a full-scale sine has a power of a half.
+            is_own_mirror = abs(self.freq_hz - self.center_freq) < self.axis.bin_hz / 100
+            gains += 10 * np.log10(np.where(is_own_mirror, 2, 4))
+        return gains
 
 
 def real_differences(one: Settings, other: Settings) -> set[str]:
-    """As `differences`, except that a `window_length` which spells out its default is none."""
+    """As `differences`, without those that change no result."""
     names = one.differences(other)
-    return names - {"window_length"} if one.length == other.length else names
+    if one.window_size == other.window_size:
+        names.discard("window_length")
+    if one.zoom == other.zoom:
+        names -= {"zoom_center", "zoom_span"}
+    if "kaiser" not in (one.window, other.window):
+        names.discard("kaiser_beta")
+    return names
+
+
+def retuned(settings: Settings, changes: dict[str, Any]) -> dict[str, Any]:
+    """For a retune that cannot be refused: `changes`, with those that keep a zoom in the band.
+
+    A zoom that would be left outside keeps its distance from the centre, so it is back in its
+    place when the radio is.
+    """
+    if settings.zoom_span is None or {"zoom_center", "zoom_span"} & set(changes):
+        return changes
+    after = settings.replace(zoom_span=None, **changes)
+    band, rate, center = after.input_band, after.samp_rate, settings.zoom_center
+    if not zoom_fault(band, center, settings.zoom_span, rate):
+        return changes
+    span = min(max(settings.zoom_span, rate / MOST_ZOOM), rate / (1 + after.one_sided))
+    if center is not None:
+        center = centred_within(band, center + after.center_freq - settings.center_freq, span)
+    return {**changes, "zoom_center": center, "zoom_span": span}

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 
 from gr_afterglow.core.errors import SettingsConflict
+from gr_afterglow.core.tapers import check_filter_bank
 
-from .analysis import FLOOR_DB, Settings
+from .analysis import Settings
 from .declaring import REQUIRED, Group, borrowed, setting
+from .display import FLOOR_DB
 from .effects import FIXED, IN_PLACE
 from .limits import number, whole
 
@@ -44,8 +46,13 @@ class PeakSettings(Group):
     window_length: int | None = borrowed(
         Settings, "window_length", change=FIXED, limits=whole(1, _MAX_VLEN)
     )
+    kaiser_beta: float = borrowed(Settings, "kaiser_beta", change=FIXED)
+    pfb_taps: int = borrowed(
+        Settings, "pfb_taps", change=FIXED, help="Those of the filter bank that made the spectra"
+    )
 
     def _check_together(self) -> None:
+        check_filter_bank(self.window, self.window_length, self.vlen, self.pfb_taps)
         if self.window_length and self.window_length > self.vlen:
             raise SettingsConflict(
                 f"window_length must be from 1 to {self.vlen}, not {self.window_length}"

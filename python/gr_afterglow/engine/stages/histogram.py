@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gr_afterglow.core.settings.analysis import VectorSettings
 from gr_afterglow.core.settings.declaring import pop_group
+from gr_afterglow.core.settings.display import VectorSettings
 from gr_afterglow.core.settings.placement import Placement
 from gr_afterglow.core.settings.signatures import takes
 from gr_afterglow.engine.analyzer_engine import AnalyzerEngine

@@ -12,7 +12,7 @@ from gr_afterglow.core.settings.declaring import effect_of_change
 from gr_afterglow.core.settings.peaks import PeakSettings
 from gr_afterglow.core.settings.placement import Placement
 from gr_afterglow.core.settings.signatures import takes
-from gr_afterglow.core.tapers import MainLobe, window_taps
+from gr_afterglow.core.tapers import MainLobe, weights
 from gr_afterglow.opencl.device import DeviceSpec
 from gr_afterglow.opencl.handles import Buffer
 from gr_afterglow.opencl.known_answers import items as known
@@ -44,7 +44,8 @@ class Peaks(ItemStage):
     def __init__(self, vlen: int, *, device: DeviceSpec = None, **settings: Any) -> None:
         self._settings = own = PeakSettings.from_keywords(vlen=vlen, **settings)
         self.vlen, self._most = own.vlen, own.max_peaks
-        self._lobe = MainLobe(window_taps(own.window, own.window_length or own.vlen), own.vlen)
+        length = (own.window_length or own.vlen) if isinstance(own.window, str) else len(own.window)
+        self._lobe = MainLobe(weights(own.window, length, own.kaiser_beta, own.pfb_taps), own.vlen)
         floats = np.dtype(np.float32)
         super().__init__(device, (floats, (self.vlen,)), [(floats, (self._most, 4))])
 

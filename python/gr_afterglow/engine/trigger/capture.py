@@ -158,6 +158,14 @@ def _utc(seconds: float) -> datetime:
 
 
 def check_capture_size(seconds: float, settings: Settings) -> None:
+    if (
+        settings.zoom
+        and (window := settings.length * settings.sample_type.size) > MAX_CAPTURE_BYTES
+    ):
+        raise SettingsConflict(
+            f"with this zoom_span one window is {window / 2**30:.1f} GiB of samples; the limit for "
+            f"a capture_dir is {MAX_CAPTURE_BYTES >> 30} GiB"
+        )
     size = seconds * settings.samp_rate * settings.sample_type.size
     if size > MAX_CAPTURE_BYTES:
         raise SettingsConflict(

@@ -33,9 +33,9 @@ def _summary(seen: Sightings, begin: int, stop: int, first: int, end: int) -> Ex
     """Of the sightings [begin, stop), which lie in the spectra [first, end)."""
     over = np.flatnonzero(seen.over[begin:stop]) + begin
     if not len(over):
-        return Excursion(first, end, 2**16, -1, -np.inf, 0)
+        return Excursion(first, end, 2**32, -1, -np.inf, 0)
     # The strongest, and of equal ones the highest bin, as `Excursion.joined` chooses.
-    top = over[np.argmax(seen.peak_dbfs[over] * 2**23 + seen.peak_bin[over])]
+    top = over[np.argmax(seen.peak_dbfs[over] * 2**32 + seen.peak_bin[over])]
     edges = int(seen.low_bin[over].min()), int(seen.high_bin[over].max())
     return Excursion(first, end, *edges, float(seen.peak_dbfs[top]), int(seen.peak_bin[top]))
 

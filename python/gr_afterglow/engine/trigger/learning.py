@@ -23,7 +23,7 @@ class Learned:
         return not real_differences(self.settings, settings) & names_with(Settings, Effect.LEARNED)
 
     def mask(self, settings: Settings, margin_db: float) -> Mask:
-        return Mask(None, self.max_dbfs + settings.level_offset + margin_db)
+        return Mask(None, self.max_dbfs + settings.level_offset + settings.gains_db + margin_db)
 
 
 class Learning:
@@ -52,5 +52,5 @@ class Learning:
         return None
 
     def _max_with(self, traces: Traces, settings: Settings) -> Array:
-        dbfs = traces.max_db.astype(np.float64) - settings.level_offset
+        dbfs = traces.max_db.astype(np.float64) - settings.level_offset - settings.gains_db
         return np.asarray(np.maximum(self._max_dbfs, dbfs))

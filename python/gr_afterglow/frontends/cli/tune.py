@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from gr_afterglow.core.errors import DeviceError, InputError, SettingsError
 from gr_afterglow.core.files import check_writable
-from gr_afterglow.core.settings.analysis import FFT_SIZES
+from gr_afterglow.core.settings.analysis import FFT_SIZES, USUAL_SIZES
 from gr_afterglow.core.units import engineering
 from gr_afterglow.opencl.autotune import table
 from gr_afterglow.opencl.autotune.search import PAD_KINDS, Finding, Search
@@ -78,7 +78,7 @@ def run(options: argparse.Namespace) -> int:
 def _search(options: argparse.Namespace, path: Path) -> None:
     device = matching_devices(options.device)[0]
     search = Search(device, lambda text: say(f"warning: {text}"))
-    sizes = options.sizes or sorted(FFT_SIZES, key=lambda size: abs(size.bit_length() - 11))
+    sizes = options.sizes or sorted(USUAL_SIZES, key=lambda size: abs(size.bit_length() - 11))
     jobs: list[Callable[[float], Iterator[Finding]]] = [partial(search.analyzer, n) for n in sizes]
     if not options.sizes:
         jobs += [partial(search.pad, *kind) for kind in PAD_KINDS]

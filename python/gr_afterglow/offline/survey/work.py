@@ -11,7 +11,8 @@ import numpy as np
 
 from gr_afterglow.core.errors import AfterglowWarning, InputError
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings.analysis import MAX_SPECTRA_PER_FRAME, Settings
+from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.display import MAX_SPECTRA_PER_FRAME
 from gr_afterglow.core.settings.placement import Placement
 from gr_afterglow.core.settings.reading import Overrides
 from gr_afterglow.engine.analyzer_engine import AnalyzerEngine

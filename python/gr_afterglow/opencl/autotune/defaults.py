@@ -6,6 +6,7 @@ from gr_afterglow.core.errors import DeviceError
 from gr_afterglow.opencl.device import Device
 from gr_afterglow.opencl.ops.parameters import (
     MOST_CPU_PASSES,
+    SPLITS,
     CpuFft,
     GpuFft,
     HistogramTile,
@@ -14,7 +15,6 @@ from gr_afterglow.opencl.ops.parameters import (
 )
 
 SAFE_QS = 4
-_SPLITS = (1, 2, 4, 8, 16, 32)
 
 
 def gpu_fft(device: Device, size: int) -> GpuFft:
@@ -24,9 +24,10 @@ def gpu_fft(device: Device, size: int) -> GpuFft:
     return _first_fitting(device, size, choices, group=64, planes=(2, 1))
 
 
-def safe_fft(device: Device, size: int) -> GpuFft:
+def safe_fft(device: Device, size: int, halved: bool) -> GpuFft:
     """For when the usual kernels fail: few points, few work-items and little local memory."""
-    choices = [(points, items) for items in (32, 64, 256) for points in (4, 8, 16, 32)]
+    radices = (8, 16, 32) if halved else (4, 8, 16, 32)  # An item stores its bins in fours.
+    choices = [(points, items) for items in (32, 64, 256) for points in radices]
     return _first_fitting(device, size, choices, group=1, planes=(1,))
 
 
@@ -35,7 +36,12 @@ def _first_fitting(
 ) -> GpuFft:
     """A choice is (points, most work-items to an FFT). Small FFTs share a group of `group`."""
     batch_points = 2**22 if device.type == "cpu" else 2**26
-    for (points, most_items), split, plane_count in itertools.product(choices, _SPLITS, planes):
+    # Each pass through global memory is slow, so a second one is the last resort.
+    in_one = itertools.product(choices, SPLITS[:6], planes)
+    for (points, most_items), split, plane_count in (
+        *in_one,
+        *itertools.product(choices, SPLITS[6:], planes),
+    ):
         team = max(1, size // split // points)
         ffts = max(1, min(group, device.max_work_group) // team)
         fft = GpuFft(points, ffts, plane_count, split, 1, 8, batch_points)
@@ -48,8 +54,9 @@ def cpu_fft(device: Device, size: int, lanes: int = 8) -> CpuFft:
     """Passes of radix 4, which fit AVX2's registers, after one for any factor of 2 that is left."""
     fours, odd = divmod((size // lanes).bit_length() - 1, 2)
     radices = [2] * odd + [4] * fours
-    if len(radices) > MOST_CPU_PASSES:
-        radices[:2] = [8]
+    if len(radices) > MOST_CPU_PASSES:  # Then some passes must take 8.
+        eights = 2 * fours + odd - 2 * MOST_CPU_PASSES
+        radices = [8] * eights + [4] * (MOST_CPU_PASSES - eights)
     return CpuFft(tuple(radices), 4, 2**24)
 
 

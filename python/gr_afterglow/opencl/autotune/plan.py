@@ -50,21 +50,28 @@ def choose_plan(device: Device, size: int, shape: str | None = None, qs: int = 0
     return Plan(choose_fft(device, size, shape), choose_tile(device, size, shape, qs))
 
 
-def fft_plans(device: Device, size: int, shape: str | None) -> Iterator[GpuFft | CpuFft]:
-    """The tuned FFT, then what to try if it fails: the shape's default, and the safe one."""
+def fft_plans(
+    device: Device, size: int, shape: str | None, halved: bool = False
+) -> Iterator[GpuFft | CpuFft]:
+    """The tuned FFT, then what to try if it fails: the shape's default, and the safe one.
+
+    If it is `halved`, only the first half of its `size` points become bins.
+    """
     tuned = choose_fft(device, size, shape)
     yield tuned
     default = (defaults.cpu_fft if isinstance(tuned, CpuFft) else defaults.gpu_fft)(device, size)
     if default != tuned:
         yield default
-    yield defaults.safe_fft(device, size)
+    yield defaults.safe_fft(device, size, halved)
 
 
-def plans(device: Device, size: int, shape: str | None, qs: int) -> Iterator[Plan]:
+def plans(
+    device: Device, size: int, shape: str | None, qs: int, halved: bool = False
+) -> Iterator[Plan]:
     """From the fastest to the safest, which has the GPU's shape on any device."""
     tuned = choose_plan(device, size, shape, qs)
     yield tuned
-    _, *between, safe = fft_plans(device, size, shape)
+    _, *between, safe = fft_plans(device, size, shape, halved)
     for fft in between:
         yield Plan(fft, defaults.histogram_tile(device, qs) if tuned.tile else None)
     yield Plan(safe, defaults.histogram_tile(device, defaults.SAFE_QS))

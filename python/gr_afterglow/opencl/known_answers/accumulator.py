@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings.analysis import FLOOR_DB, DisplaySettings, VectorSettings
 from gr_afterglow.core.settings.declaring import declarations
+from gr_afterglow.core.settings.display import FLOOR_DB, DisplaySettings, VectorSettings
 from gr_afterglow.opencl.ops.accumulator import Accumulator
 from gr_afterglow.results import reference
 from gr_afterglow.results.statistics import IMAGE_OUTPUTS
@@ -62,6 +62,9 @@ def fault_in_statistics(accumulator: Accumulator[Any], db: Array, settings: Disp
         "live": (totals.live_db[clear], wanted["live"][-1]),
         "persistence": (totals.persistence[:, clear], wanted["persistence"][-1]),
     }
+    if totals.kurtosis is not None:
+        good = reference.good_spectra(db)[:, clear]
+        found["kurtosis"] = totals.kurtosis[clear], reference.kurtosis(good)
     frames = accumulator.readback.take(wait=True)
     for name in frames[0].outputs if frames else ():
         values = np.concatenate([batch[name][..., clear] for batch in frames])
@@ -70,7 +73,9 @@ def fault_in_statistics(accumulator: Accumulator[Any], db: Array, settings: Disp
         is_image = name.endswith(IMAGE_OUTPUTS)
         # The least of some noise can be a null, deeper than float32 resolves.
         tolerance = 1e-4 if is_image else 0.5 if name.endswith("min") else reference.TOLERANCE_DB
-        if values.shape != right.shape or not np.allclose(values, right, rtol=0, atol=tolerance):
+        if values.shape != right.shape or not np.allclose(
+            values, right, 0, tolerance, equal_nan=True
+        ):
             return f"{name} is wrong"
     return ""
 

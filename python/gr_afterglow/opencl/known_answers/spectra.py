@@ -8,11 +8,13 @@ import math
 import numpy as np
 
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings.analysis import FLOOR_DB, DisplaySettings, Settings, VectorSettings
+from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.display import FLOOR_DB, DisplaySettings, VectorSettings
 from gr_afterglow.opencl.device import Device
+from gr_afterglow.opencl.ops.decimator import decimator_lanes
 from gr_afterglow.opencl.ops.parameters import CpuFft, GpuFft, Plan, VectorPlan
 from gr_afterglow.opencl.ops.pipeline import Pipeline, SpectraPipeline
-from gr_afterglow.opencl.ops.stream import Launcher, SampleStream
+from gr_afterglow.opencl.ops.stream import Consumer, SampleStream
 from gr_afterglow.opencl.ops.vectors import vectors_per_batch
 from gr_afterglow.opencl.ops.watch import Sightings
 from gr_afterglow.results import reference
@@ -25,25 +27,36 @@ from .accumulator import (
     fault_in_statistics,
     scale_for,
 )
+from .downconversion import fault_in_downconversion
 
 # Long enough for two pieces of eight spectra, each summed in a loop and then merged.
 _FRAME = 16
-_SPECTRA = 2 * _FRAME + 5
+# Over this many weights, so many spectra would take too long and too much memory.
+_LONGEST_USUAL = 2**17
+_SHORT_FRAME = 2
 _OFFSET_DB = 3.0
 _HYSTERESIS_DB = 2.0
 
 
-def _feed(device: Device, pipeline: Launcher, settings: DisplaySettings, *calls: Array) -> None:
+def _feed(device: Device, pipeline: Consumer, settings: DisplaySettings, *calls: Array) -> None:
     stream = SampleStream(device, settings)
     for call in calls:
         stream.process(call, settings, pipeline)
 
 
+def _fault_in_zoom(device: Device, like: Settings, fft: GpuFft | CpuFft) -> str:
+    """The checks below take only a single filter."""
+    lanes = decimator_lanes(device, isinstance(fft, CpuFft))
+    return fault_in_downconversion(device, like.sample_type, lanes) if like.zoom else ""
+
+
 def fault_in_pipeline(
     device: Device, like: Settings, plan: Plan, outputs: tuple[str, ...], watches: bool
 ) -> str:
+    if fault := _fault_in_zoom(device, like, plan.fft):
+        return fault
     settings = _settings_like(like)
-    samples = _signal(settings, _SPECTRA)
+    samples = _signal(settings)
     db = reference.spectra_db(samples, settings)
     # A large GPU would spread so few spectra one to a work-group, and run no loop twice.
     pipeline = Pipeline(device.limited(compute_units=1), settings, plan, outputs, watches)
@@ -59,10 +72,14 @@ def fault_in_pipeline(
             return "the wrong spectra are found over a mask"
         pipeline.watch.set_mask(None)
 
+    # What follows needs equal spectra, and a zoom's oscillator makes each round differently.
+    if settings.frame_spectra == _SHORT_FRAME or settings.zoom:
+        return ""
+
     steady = settings.replace(overlap=1 - 1e-9, samp_rate=1, spectra_per_frame=STEADY_SPECTRA)
     pipeline.adopt(steady)
     pipeline.accumulator.reset()
-    constant = np.repeat(samples[:1], steady.samples_for(STEADY_SPECTRA), axis=0)
+    constant = np.repeat(samples[1:2], steady.samples_for(STEADY_SPECTRA), axis=0)
     _feed(device, pipeline, steady, constant)
     if fault := fault_in_long_frame(pipeline.accumulator, steady):
         return fault
@@ -74,8 +91,10 @@ def fault_in_pipeline(
 
 
 def fault_in_spectra(device: Device, like: Settings, fft: GpuFft | CpuFft) -> str:
+    if fault := _fault_in_zoom(device, like, fft):
+        return fault
     settings = _settings_like(like)
-    samples = _signal(settings, _SPECTRA)
+    samples = _signal(settings)
     pipeline = SpectraPipeline(device.limited(compute_units=1), settings, fft)
     _feed(device, pipeline, settings, *_in_two(samples))
     found = np.concatenate([batch for batch, _ in pipeline.results()])
@@ -121,24 +140,40 @@ def fault_in_vectors(
 def _settings_like(like: Settings) -> Settings:
     """The same in all that is compiled into the kernels, at one spectrum a second."""
     size = like.fft_size
-    length = size if like.length == size else size * 3 // 4 + 1
+    is_long = like.points * like.pfb_taps > _LONGEST_USUAL
     settings = Settings(
         samp_rate=1,
         fft_size=size,
         input_type=like.input_type,
         window="hamming",  # No tap is zero, so every sample counts.
-        window_length=length,
+        window_length=size if like.window_size == size else size * 3 // 4 + 1,
+        pfb_taps=like.pfb_taps,
+        one_sided=like.one_sided,
+        zoom_span=(0.4 if is_long else 0.03) if like.zoom else None,
         offset_db=_OFFSET_DB,
         ref_level=_OFFSET_DB,
-        **scale_for(like.levels, _FRAME),
+        **scale_for(like.levels, _SHORT_FRAME if is_long else _FRAME),
     )
-    return settings.replace(samp_rate=settings.hop)
+    rate = settings.hop
+    return settings.replace(
+        samp_rate=rate,
+        zoom_span=settings.zoom_span and settings.zoom_span * rate,
+        zoom_center=None if is_long else 0.13 * rate,
+        calibration=like.calibration and ((-rate / 2, -2), (rate / 2, 2)),
+    )
 
 
-def _signal(settings: Settings, spectra: int) -> Array:
-    samples = reference.random_samples(settings.samples_for(spectra), settings.input_type)
-    if samples.dtype.kind in "fc":
+def _signal(settings: Settings) -> Array:
+    """Two frames and the beginning of a third, with some bad spectra if the type has any."""
+    frame = settings.frame_spectra
+    count = settings.samples_for(2 * frame + min(frame - 1, 5))
+    samples = reference.random_samples(count, settings.input_type)
+    if samples.dtype.kind not in "fc":
+        return samples
+    if frame == _FRAME and settings.pfb_taps == 1 and not settings.zoom:
         samples[3 * settings.hop + 1], samples[20 * settings.hop + 2] = np.nan, 1e12
+    else:  # Anywhere else, it would spoil too many.
+        samples[0] = np.nan
     return samples
 
 
@@ -169,6 +204,8 @@ def _sightings_are_right(batches: list[Sightings], db: Array, mask: Array) -> bo
     surely, maybe = (set(np.flatnonzero(reach > edge)) for edge in (0.03, -0.03))
     if not surely <= {each[0] for each in found} <= maybe:
         return False
+    # With many bins, the strongest is chosen by a coarser level: see kernels/watch.cl.
+    coarse = 0.03 + len(mask) / 2**23 * (len(mask) > 2**16)
     for index, is_over, low, high, peak, level in found:
         bins = np.flatnonzero(db[index] > mask)
         if is_over != bool(len(bins)):
@@ -176,7 +213,7 @@ def _sightings_are_right(batches: list[Sightings], db: Array, mask: Array) -> bo
         if is_over and not (
             (low, high) == (bins[0], bins[-1])
             and peak in bins
-            and np.allclose([level, db[index, peak]], db[index, bins].max(), rtol=0, atol=0.03)
+            and np.allclose([level, db[index, peak]], db[index, bins].max(), rtol=0, atol=coarse)
         ):
             return False
     return True

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings.analysis import DisplaySettings
+from gr_afterglow.core.settings.display import DisplaySettings
 from gr_afterglow.opencl.device import Device, cl
 from gr_afterglow.opencl.handles import Defines, Event, Queue
 from gr_afterglow.results.frames import Frames, Totals, Traces
@@ -20,13 +20,13 @@ from .front_end import FrontEnd
 from .histogram import Cells, CpuHistogram, TileHistogram, pitch_for
 from .launch import Kernel, Scratch, allocate, download, floats, uints, upload, zero
 from .layout import (
-    PLANE_DEFINES,
-    PLANES,
     STATE,
     STATE_DEFINES,
     RecordLayout,
     empty_piece,
     fresh_state,
+    plane_defines,
+    planes_for,
     read_state,
 )
 from .pacing import Pacer
@@ -45,7 +45,7 @@ def trace_defines(cells: Cells, lanes: int, extremes_in_db: bool) -> Defines:
         "INPUT_DB": extremes_in_db,
         **cells.order.defines,
         **cells.record.defines(images=False),
-        **PLANE_DEFINES,
+        **plane_defines(cells.record.outputs),
         **STATE_DEFINES,
     }
 
@@ -87,7 +87,8 @@ class Accumulator(Generic[_S]):
         self._show_totals = Kernel(queue, program, "show_totals")
         self._take_glow = Kernel(queue, program, "take_glow")
 
-        segment_bytes = 4 * (self._record.stride + len(PLANES) * self.pitch)
+        self._piece_bytes = len(planes_for(outputs)) * self.pitch * 4
+        segment_bytes = 4 * self._record.stride + self._piece_bytes
         segment_bytes += self._histogram.bytes_per_segment
         budget = 2**24 if device.type == "cpu" else min(2**30, device.global_memory // 32)
         self._max_segments = max(1, budget // segment_bytes)
@@ -173,7 +174,7 @@ class Accumulator(Generic[_S]):
         count = cut.segments * per_segment
         return Pieces(
             self._rows.at_least(cut.spectra * self.pitch * row_size),
-            self._traces.at_least(count * len(PLANES) * self.pitch * 4),
+            self._traces.at_least(count * self._piece_bytes),
             self._good.at_least(count * 4),
             per_segment,
         )
@@ -255,7 +256,7 @@ class Accumulator(Generic[_S]):
         self, each: int, segments: int, pieces: Pieces, room: tuple[Scratch, Scratch]
     ) -> Pieces:
         count = segments * each
-        traces = room[0].at_least(count * len(PLANES) * self.pitch * 4)
+        traces = room[0].at_least(count * self._piece_bytes)
         good = room[1].at_least(count * 4)
         self._merge(
             [count * self._columns],
@@ -323,6 +324,6 @@ class Accumulator(Generic[_S]):
         """Also gives the number of bad spectra in the open frame."""
         rows = download(self._queue, self._state, (len(STATE), self.pitch), np.float32)
         traces, open_good = read_state(
-            rows[:, self._column_of_bin], self._settings, self._all_spectra
+            rows[:, self._column_of_bin], self._settings, self._all_spectra, self._outputs
         )
         return traces, self.open_spectra - open_good

@@ -10,6 +10,7 @@ from .columns import ReversedOrder, TeamOrder
 
 MOST_CPU_PASSES = 6
 CPU_TRACE_LANES = 8
+SPLITS = tuple(2**power for power in range(11))
 _RADICES = (2, 4, 8, 16, 32)
 
 
@@ -25,13 +26,18 @@ class GpuFft:
     planes: int
     """2 exchanges real and imaginary parts at once; 1 takes turns in half the local memory."""
     split: int
-    """The radix of a first pass through global memory, or 1 for none."""
+    """Into how many FFTs the first passes, through global memory, split it. 1 is for none."""
     reload_tables: int
     """1 reads the window and twiddles for each spectrum; 0 lets the compiler keep them."""
     groups_per_unit: int
     """Work-groups launched for each compute unit."""
     batch_points: int
     """Most spectra x bins in one launch."""
+
+    @property
+    def first_split(self) -> int:
+        """The radix of the first of those passes. A second one does the rest."""
+        return self.split if self.split <= 32 else 1 << (self.split.bit_length() // 2)
 
     def team(self, size: int) -> int:
         """Work-items to one FFT."""
@@ -41,7 +47,7 @@ class GpuFft:
         return TeamOrder(self.split, self.team(size))
 
     def fits(self, device: Device, size: int) -> bool:
-        if self.points not in _RADICES[1:] or self.split not in (1, *_RADICES):
+        if self.points not in _RADICES[1:] or self.split not in SPLITS:
             return False
         part = size // self.split
         local = self.ffts_per_group * self.planes * (part + part // 32) * 4

@@ -5,13 +5,15 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings.analysis import DisplaySettings, Settings
+from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.display import DisplaySettings
 from gr_afterglow.opencl.device import Device
-from gr_afterglow.opencl.handles import Event
+from gr_afterglow.opencl.handles import Event, Queue
 from gr_afterglow.results.frames import Frames
 
 from .accumulator import Accumulator
 from .batch import DeviceSamples
+from .decimator import Decimator, decimator_lanes
 from .front_end import FrontEnd
 from .launch import upload
 from .outlet import make_outlet
@@ -27,7 +29,17 @@ _S = TypeVar("_S", bound=DisplaySettings)
 
 def _silence(device: Device, settings: DisplaySettings) -> DeviceSamples:
     """Some drivers compile, or refuse, only at the first launch. Pipelines launch this at once."""
-    return DeviceSamples.whole(upload(device, np.zeros(settings.bins, np.complex64)))
+    count = settings.points * settings.pfb_taps if isinstance(settings, Settings) else settings.bins
+    return DeviceSamples.whole(upload(device, np.zeros(count, np.complex64)))
+
+
+def _decimator(
+    device: Device, queue: Queue, settings: Settings, fft: GpuFft | CpuFft
+) -> Decimator | None:
+    if not settings.conversion:
+        return None
+    lanes = decimator_lanes(device, isinstance(fft, CpuFft))
+    return Decimator(device, queue, settings.sample_type, lanes, settings.conversion)
 
 
 class Pipeline(Generic[_S]):
@@ -43,11 +55,15 @@ class Pipeline(Generic[_S]):
     ) -> None:
         self.plan, self.queue, self._hop = plan, device.queue(timed=True), settings.hop
         self._front_end: FrontEnd
+        self.decimator: Decimator | None = None
         if isinstance(plan, VectorPlan):
-            self._front_end = VectorFrontEnd(device, self.queue, settings, plan.lanes)
+            self._front_end = VectorFrontEnd(device, self.queue, settings, plan.lanes, outputs)
         else:
             assert isinstance(settings, Settings)
-            self._front_end = make_spectrum(device, self.queue, settings, plan.fft, watches=watches)
+            self._front_end = make_spectrum(
+                device, self.queue, settings, plan.fft, watches=watches, outputs=outputs
+            )
+            self.decimator = _decimator(device, self.queue, settings, plan.fft)
         order = self._front_end.order
         self.watch = Watch(device, self.queue, settings.bins, order) if watches else None
         self.accumulator = Accumulator(device, self.queue, settings, outputs, plan, self._front_end)
@@ -66,6 +82,8 @@ class Pipeline(Generic[_S]):
         self._front_end.adopt(settings)
         self.accumulator.adopt(settings)
         self._hop = settings.hop
+        if self.decimator and settings.conversion:
+            self.decimator.tune(settings.conversion)
 
     def results(self, wait: bool) -> list[Frames[_S]]:
         return self.readback.take(wait)
@@ -90,6 +108,7 @@ class SpectraPipeline:
     def __init__(self, device: Device, settings: Settings, fft: GpuFft | CpuFft) -> None:
         self.queue, self._settings = device.queue(), settings
         self._spectrum = make_spectrum(device, self.queue, settings, fft, write_db=True)
+        self.decimator = _decimator(device, self.queue, settings, fft)
         in_place = device.type == "cpu" and isinstance(fft, CpuFft)
         self.outlet = make_outlet(device, self.queue, in_place)
         self.room: Array | None = None
@@ -110,6 +129,8 @@ class SpectraPipeline:
     def adopt(self, settings: Settings) -> None:
         self._spectrum.adopt(settings)
         self._settings = settings
+        if self.decimator and settings.conversion:
+            self.decimator.tune(settings.conversion)
 
     def batch_size(self, available: int) -> int:
         most = _MOST_POINTS_READ_BACK // self._settings.bins

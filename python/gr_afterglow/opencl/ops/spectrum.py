@@ -5,14 +5,15 @@ import math
 import numpy as np
 
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings.analysis import DisplaySettings, Settings
+from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.display import DisplaySettings
 from gr_afterglow.opencl.device import Device
 from gr_afterglow.opencl.handles import Arguments, Buffer, Defines, Event, Program, Queue
 
 from .batch import LONGEST_PIECE, Cut, DeviceSamples, Pieces
 from .columns import ColumnOrder
 from .launch import Kernel, Scratch, ceil_div, floats, uints, upload
-from .layout import PLANE_DEFINES
+from .layout import plane_defines
 from .parameters import MOST_CPU_PASSES, CpuFft, GpuFft
 from .twiddles import cpu_twiddles, gpu_twiddles, split_twiddles
 
@@ -22,26 +23,37 @@ _SHORTEST_PIECE = 8
 
 def built_in(settings: DisplaySettings) -> Defines:
     """The settings that are compiled into the kernels. Any other can change without a build."""
+    if not isinstance(settings, Settings):
+        return {"PITCH": settings.bins, "LEVELS": settings.levels}
     return {
-        "FFT_SIZE": settings.bins,
+        "FFT_SIZE": settings.points,
         "PITCH": settings.bins,
-        "SAMPLE_TYPE": settings.sample_type.name.upper(),
-        "ZERO_PADDED": settings.length < settings.bins,
+        "SAMPLE_TYPE": settings.fft_input.name.upper(),
+        "ZOOMS_IN_ON": settings.input_type.upper() if settings.zoom else 0,
+        "ZERO_PADDED": settings.fft_length < settings.points,
+        "PFB_TAPS": settings.pfb_taps,
+        "CORRECTED": settings.has_gains,
         "LEVELS": settings.levels,
     }
 
 
 def kernel_window(settings: Settings, fft: GpuFft | CpuFft) -> Array:
     """The taps, scaled for the sample type, in the order in which the kernel reads them."""
-    size = settings.fft_size
-    window = np.zeros(size, np.float32)
-    window[: settings.length] = settings.taps / settings.sample_type.full_scale
-    window[1::2] *= -1  # Moves the centre frequency to bin N/2 for free.
+    size = settings.points
+    window = np.zeros(settings.pfb_taps * size, np.float32)
+    window[: settings.fft_length] = settings.taps / settings.fft_input.full_scale
+    if settings.bins == size:
+        window[1::2] *= -1  # Moves the centre frequency to bin N/2 for free.
     if isinstance(fft, CpuFft):
         lanes = fft.lanes(size)
-        return window.reshape(lanes, -1, lanes // 2).transpose(1, 0, 2).repeat(2)
+        return window.reshape(settings.pfb_taps, lanes, -1, lanes // 2).swapaxes(1, 2).repeat(2)
     # Without a split, a work-item's samples have the same indices as its bins.
-    return window if fft.split > 1 else window[fft.order(size).bins(size)]
+    return window if fft.split > 1 else window.reshape(-1, size)[:, fft.order(size).bins(size)]
+
+
+def corrections(settings: Settings, order: ColumnOrder) -> Array:
+    """What the power in each column is multiplied by."""
+    return np.asarray(10 ** (settings.gains_db[order.bins(settings.bins)] / 10), np.float32)
 
 
 def row_scale(settings: Settings) -> Array:
@@ -65,22 +77,26 @@ class Spectrum:
 
     def __init__(self, device: Device, settings: Settings, fft: GpuFft | CpuFft) -> None:
         self._device, self._tuning = device, fft
-        self.order: ColumnOrder = fft.order(settings.fft_size)
+        self.order: ColumnOrder = fft.order(settings.points)
         self._scratch = Scratch(device)
         self._settings = settings
         self._window = upload(device, kernel_window(settings, fft))
         # A split FFT holds eight bytes a point between its passes, where others hold one.
         is_split = isinstance(fft, GpuFft) and fft.split > 1
         points = min(fft.batch_points // (4 if is_split else 1), device.max_allocation // 16)
-        self.max_spectra = max(1, points // settings.bins)
+        self.max_spectra = max(1, points // settings.points)
+        self._corrections: Arguments = {}
         self.adopt(settings)
 
     def adopt(self, settings: Settings) -> None:
         """Takes settings that differ in nothing that is built in."""
         old, self._settings = self._settings, settings
-        if (old.window, old.length) != (settings.window, settings.length):
+        if old.shape_of_taps != settings.shape_of_taps:
             self._window = upload(self._device, kernel_window(settings, self._tuning))
         self._scale = row_scale(settings)
+        if settings.has_gains:
+            table = upload(self._device, corrections(settings, self.order))
+            self._corrections = {"corrections": table}
 
     def pieces_per_segment(self, cut: Cut) -> int:
         shortest = min(_SHORTEST_PIECE, ceil_div(cut.spectra, self._device.compute_units))
@@ -98,13 +114,16 @@ class Spectrum:
         inputs: Arguments = {
             "seam": source.seam,
             "samples": source.samples,
-            "layout": uints(settings.hop, settings.length, source.seam_spectra, source.offset),
+            "layout": uints(
+                settings.fft_hop, settings.fft_length, source.seam_spectra, source.offset
+            ),
             "window": self._window,
         }
         work: Arguments = {
             "cut": cut.argument(per_segment),
             "pieces": np.uint32(pieces),
             "scale": self._scale,
+            **self._corrections,
         }
         return self._launch(cut.spectra, pieces, inputs, work | outputs)
 
@@ -114,18 +133,23 @@ class Spectrum:
 
 
 def gpu_defines(
-    settings: Settings, fft: GpuFft, write_db: bool = False, watches: bool = False
+    settings: Settings,
+    fft: GpuFft,
+    write_db: bool = False,
+    watches: bool = False,
+    outputs: tuple[str, ...] = (),
 ) -> Defines:
     """How kernels/spectrum_gpu.cl is built."""
     return {
         **built_in(settings),
-        **PLANE_DEFINES,
+        **plane_defines(outputs),
         "WRITE_DB": write_db,
         "WATCH": watches,
         "POINTS": fft.points,
         "TEAMS": fft.ffts_per_group,
         "EXCHANGE_PLANES": fft.planes,
-        **fft.order(settings.fft_size).defines,
+        **fft.order(settings.points).defines,
+        "FIRST_SPLIT": fft.first_split,
         "RELOAD_TABLES": fft.reload_tables,
     }
 
@@ -139,25 +163,32 @@ class GpuSpectrum(Spectrum):
         groups = max(1, device.compute_units * fft.groups_per_unit // fft.split)
         self._wanted_pieces = groups * fft.ffts_per_group
         self._kernel = Kernel(queue, program, "spectrum")
-        size, self._part = settings.fft_size, settings.fft_size // fft.split
+        size, self._part = settings.points, settings.points // fft.split
         self._twiddles = upload(device, gpu_twiddles(self._part, fft.points))
         if fft.split > 1:
             self._split_kernel = Kernel(queue, program, "split_spectrum")
-            self._split_twiddles = upload(device, split_twiddles(size, fft.split))
+            self._split_twiddles = upload(device, split_twiddles(size, fft.first_split))
+        if (again := fft.split // fft.first_split) > 1:
+            self._again_kernel = Kernel(queue, program, "split_again")
+            self._again_twiddles = upload(device, split_twiddles(size // fft.first_split, again))
 
     def _launch(self, spectra: int, pieces: int, inputs: Arguments, rest: Arguments) -> Event:
-        size, fft = self._settings.fft_size, self._fft
+        size, fft = self._settings.points, self._fft
         group = fft.team(size) * fft.ffts_per_group
         parts = self._scratch.at_least(spectra * size * 8 if fft.split > 1 else 0)
         if fft.split > 1:
             width = min(self._part, self._split_kernel.width(128))
             samples_read = self._split_kernel(
-                [spectra * self._part],
+                [spectra * size // fft.first_split],
                 [width],
                 **inputs,
                 twiddles=self._split_twiddles,
                 parts=parts,
             )
+        if fft.split > fft.first_split:
+            items = spectra * fft.first_split * self._part
+            width = min(self._part, self._again_kernel.width(128))
+            self._again_kernel([items], [width], twiddles=self._again_twiddles, parts=parts)
         groups = ceil_div(pieces, fft.ffts_per_group) * fft.split
         done = self._kernel(
             [groups * group], [group], **inputs, twiddles=self._twiddles, parts=parts, **rest
@@ -166,18 +197,22 @@ class GpuSpectrum(Spectrum):
 
 
 def cpu_defines(
-    settings: Settings, fft: CpuFft, write_db: bool = False, watches: bool = False
+    settings: Settings,
+    fft: CpuFft,
+    write_db: bool = False,
+    watches: bool = False,
+    outputs: tuple[str, ...] = (),
 ) -> Defines:
     """How kernels/spectrum_cpu.cl is built."""
     # A pass of radix 1 does nothing.
     middle = list(fft.radices[:-1]) + [1] * (MOST_CPU_PASSES - len(fft.radices))
     return {
         **built_in(settings),
-        **PLANE_DEFINES,
-        **fft.order(settings.fft_size).defines,
+        **plane_defines(outputs),
+        **fft.order(settings.points).defines,
         **{f"RADIX_{number}": radix for number, radix in enumerate(middle)},
         "LAST_RADIX": fft.radices[-1],
-        "LANES": fft.lanes(settings.fft_size),
+        "LANES": fft.lanes(settings.points),
         "WRITE_DB": write_db,
         "WATCH": watches,
     }
@@ -190,12 +225,12 @@ class CpuSpectrum(Spectrum):
         super().__init__(device, settings, fft)
         self._wanted_pieces = device.compute_units * fft.groups_per_unit
         self._kernel = Kernel(queue, program, "spectrum")
-        self._twiddles = upload(device, cpu_twiddles(fft.lanes(settings.fft_size), fft.radices))
+        self._twiddles = upload(device, cpu_twiddles(fft.lanes(settings.points), fft.radices))
 
     def _launch(self, spectra: int, pieces: int, inputs: Arguments, rest: Arguments) -> Event:
         # More workers let the driver even out the load, but each needs scratch memory.
         workers = min(pieces, 4 * self._wanted_pieces)
-        scratch = self._scratch.at_least(workers * self._settings.fft_size * 8)
+        scratch = self._scratch.at_least(workers * self._settings.points * 8)
         return self._kernel(
             [workers], [1], **inputs, twiddles=self._twiddles, scratch=scratch, **rest
         )
@@ -208,9 +243,14 @@ def make_spectrum(
     fft: GpuFft | CpuFft,
     write_db: bool = False,
     watches: bool = False,
+    outputs: tuple[str, ...] = (),
 ) -> Spectrum:
     if isinstance(fft, GpuFft):
-        program = device.program("spectrum_gpu.cl", gpu_defines(settings, fft, write_db, watches))
+        program = device.program(
+            "spectrum_gpu.cl", gpu_defines(settings, fft, write_db, watches, outputs)
+        )
         return GpuSpectrum(device, queue, settings, fft, program)
-    program = device.program("spectrum_cpu.cl", cpu_defines(settings, fft, write_db, watches))
+    program = device.program(
+        "spectrum_cpu.cl", cpu_defines(settings, fft, write_db, watches, outputs)
+    )
     return CpuSpectrum(device, queue, settings, fft, program)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings.analysis import DisplaySettings
+from gr_afterglow.core.settings.display import DisplaySettings
 from gr_afterglow.opencl.device import Device
 from gr_afterglow.opencl.handles import Arguments, Event, Queue
 
@@ -13,7 +13,7 @@ from .batch import LONGEST_PIECE, Cut, DeviceSamples, Pieces
 from .columns import ASCENDING, ColumnOrder
 from .histogram import pitch_for
 from .launch import Kernel, Scratch, ceil_div, floats, round_up, upload, zero
-from .layout import PLANE_DEFINES
+from .layout import plane_defines
 
 _BATCH_VALUES = 2**22
 
@@ -39,7 +39,14 @@ class VectorFrontEnd:
     order: ColumnOrder = ASCENDING
     extremes_in_db = True
 
-    def __init__(self, device: Device, queue: Queue, settings: DisplaySettings, lanes: int) -> None:
+    def __init__(
+        self,
+        device: Device,
+        queue: Queue,
+        settings: DisplaySettings,
+        lanes: int,
+        outputs: tuple[str, ...],
+    ) -> None:
         """More than one lane means a CPU's shape."""
         pitch, self.max_spectra = pitch_for(settings.bins), vectors_per_batch(settings.bins)
         self._device, self._queue, self._pitch = device, queue, pitch
@@ -48,7 +55,9 @@ class VectorFrontEnd:
         file, name = (
             ("vectors_cpu.cl", "reduce_columns") if lanes > 1 else ("vectors.cl", "reduce_vectors")
         )
-        program = device.program(file, {**defines, **PLANE_DEFINES, "RUN": self._run}, exact=True)
+        program = device.program(
+            file, {**defines, **plane_defines(outputs), "RUN": self._run}, exact=True
+        )
         self._find_bad = Kernel(queue, program, "find_bad")
         self._reduce = Kernel(queue, program, name)
         self._columns_each = 16 if lanes > 1 else 1

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings.analysis import FLOOR_DB
+from gr_afterglow.core.settings.display import FLOOR_DB
 from gr_afterglow.opencl.device import Device
 from gr_afterglow.opencl.handles import Arguments, Buffer, Queue
 
@@ -15,7 +15,8 @@ from .columns import ColumnOrder
 from .launch import Kernel, Scratch, download, floats, round_up, upload, zero
 from .readback import IN_FLIGHT, Readback
 
-_ENTRY = 16
+# Bytes of a sighting, and of an entry in the list of them.
+_SIGHTING, _ENTRY = 16, 20
 # Most batches have few sightings, so only this many are read back unasked.
 _USUAL_SIGHTINGS = 4095
 
@@ -61,7 +62,7 @@ class Watch:
 
     def arguments(self, spectra: int) -> Arguments:
         """What the FFT kernel needs for the next batch."""
-        sightings = self._sightings.at_least(spectra * _ENTRY)
+        sightings = self._sightings.at_least(spectra * _SIGHTING)
         return {"gains": self._gains, "limits": self._limits, "sightings": sightings}
 
     def collect(self, spectra: int) -> None:
@@ -70,7 +71,7 @@ class Watch:
         self._lists.rotate()
         found = self._lists[0].at_least((spectra + 1) * _ENTRY)
         zero(self._queue, found, _ENTRY)
-        sightings = self._sightings.at_least(spectra * _ENTRY)
+        sightings = self._sightings.at_least(spectra * _SIGHTING)
         items = round_up(spectra, self._group)
         self._kernel(
             [items], [self._group], sightings=sightings, spectra=np.uint32(spectra), list=found
@@ -79,18 +80,19 @@ class Watch:
         self.readback.start(found, size, partial(self._decode, found, spectra))
 
     def _decode(self, found: Buffer, spectra: int, raw: Array) -> Sightings:
-        entries = raw.view(np.uint32).reshape(-1, 4)
+        entries = raw.view(np.uint32).reshape(-1, 5)
         count = int(entries[0, 0])
         if count >= len(entries):
-            entries = download(self._queue, found, (count + 1, 4), np.uint32)
+            entries = download(self._queue, found, (count + 1, 5), np.uint32)
         entries = entries[1 : count + 1]
-        index, state, edges, peak = entries[np.argsort(entries[:, 0])].astype(np.int64).T
+        index, state, low, high, peak = entries[np.argsort(entries[:, 0])].astype(np.int64).T
+        bin_mask = max(self._bins, 2**16) - 1
         return Sightings(
             spectra=spectra,
             index=index,
-            over=state == 2,
-            low_bin=edges >> 16,
-            high_bin=edges & 0xFFFF,
-            peak_bin=peak & 0xFFFF,
-            peak_dbfs=(peak >> 16) / 128 + FLOOR_DB,
+            over=state >= 2,
+            low_bin=~low & bin_mask,
+            high_bin=high,
+            peak_bin=peak & bin_mask,
+            peak_dbfs=(state - 2) / 128 + FLOOR_DB,
         )

@@ -14,7 +14,7 @@ import numpy as np
 
 from gr_afterglow.core import native
 from gr_afterglow.core.errors import AfterglowError, DeviceError
-from gr_afterglow.core.settings.analysis import FFT_SIZES
+from gr_afterglow.core.settings.analysis import USUAL_SIZES
 from gr_afterglow.core.settings.placement import Placement
 from gr_afterglow.core.units import engineering
 from gr_afterglow.engine.analyzer import Analyzer
@@ -96,7 +96,7 @@ class Suite:
 
     def _sizes(self) -> Iterator[Figure]:
         usual = {"FFT 1024": self._resident(1024)}
-        for size in FFT_SIZES:
+        for size in USUAL_SIZES:
             yield Figure(f"samples on the device, FFT {size}", self._resident(size), "S/s", usual)
 
     def _feed_rate(self, analyzer: Analyzer, seconds: float) -> float:

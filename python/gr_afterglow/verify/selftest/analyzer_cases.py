@@ -5,14 +5,21 @@ from collections.abc import Iterator
 import numpy as np
 
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings.analysis import Settings, VectorSettings
+from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.display import VectorSettings
 from gr_afterglow.opencl.ops.accumulator import trace_defines
 from gr_afterglow.opencl.ops.columns import ASCENDING
 from gr_afterglow.opencl.ops.histogram import STRIP, Cells, tile_defines
 from gr_afterglow.opencl.ops.launch import floats, uints
-from gr_afterglow.opencl.ops.layout import PLANE_DEFINES, RECORD_HEADER, RecordLayout, fresh_state
+from gr_afterglow.opencl.ops.layout import RECORD_HEADER, RecordLayout, fresh_state, plane_defines
 from gr_afterglow.opencl.ops.parameters import CpuFft, GpuFft, HistogramTile
-from gr_afterglow.opencl.ops.spectrum import cpu_defines, gpu_defines, kernel_window, row_scale
+from gr_afterglow.opencl.ops.spectrum import (
+    corrections,
+    cpu_defines,
+    gpu_defines,
+    kernel_window,
+    row_scale,
+)
 from gr_afterglow.opencl.ops.twiddles import cpu_twiddles, gpu_twiddles, split_twiddles
 from gr_afterglow.opencl.ops.vectors import row_edges
 from gr_afterglow.results import reference
@@ -30,23 +37,27 @@ def _cells(*outputs: str) -> Cells:
     return Cells(_LEVELS, _BINS, ASCENDING, RecordLayout(outputs, _LEVELS, _BINS))
 
 
-def _pieces(db: Array) -> Array:
+def _pieces(db: Array, squares: bool = False) -> Array:
     power = 10 ** (db / 10)
-    return np.stack([power.max(axis=0), power.min(axis=0), power.sum(axis=0)])
+    planes = [power.max(axis=0), power.min(axis=0), power.sum(axis=0), (power**2).sum(axis=0)]
+    return np.stack(planes if squares else planes[:3])
 
 
 def _gpu_fft(points: int, planes: int, split: int = 1) -> GpuFft:
     return GpuFft(points, 2, planes, split, reload_tables=1, groups_per_unit=1, batch_points=2**16)
 
 
-def _spectrum(fft: GpuFft | CpuFft, settings: Settings, write_db: bool) -> Case:
+def _spectrum(
+    fft: GpuFft | CpuFft, settings: Settings, write_db: bool, outputs: tuple[str, ...] = ()
+) -> Case:
     """Three spectra: as levels in dB, or else reduced and watched."""
-    size, length = settings.fft_size, settings.length
+    size, length, bins = settings.fft_size, settings.length, settings.bins
+    order = fft.order(size)
     samples = random_samples(settings.samples_for(3), settings.input_type)
     db = reference.spectra_db(samples, settings)
     if isinstance(fft, GpuFft):
         shape, name, group = "gpu", "GPU shape", fft.team(size) * fft.ffts_per_group
-        defines = gpu_defines(settings, fft, write_db, watches=not write_db)
+        defines = gpu_defines(settings, fft, write_db, not write_db, outputs)
         twiddles = gpu_twiddles(size, fft.points)
     else:
         shape, name, group = (
@@ -54,25 +65,27 @@ def _spectrum(fft: GpuFft | CpuFft, settings: Settings, write_db: bool) -> Case:
             "CPU shape on 16 lanes" if fft.lanes(size) == 16 else "CPU shape",
             1,
         )
-        defines = cpu_defines(settings, fft, write_db, watches=not write_db)
+        defines = cpu_defines(settings, fft, write_db, not write_db, outputs)
         twiddles = cpu_twiddles(fft.lanes(size), fft.radices)
     results: dict[str, Given] = {"spectra_db": output(db.astype(f32), 0.02)}
     if not write_db:
-        # Only the tone is over a mask at -11 dBFS. Its level may round either way.
-        tone, by_column = size // 2 + size // 8, db[:, fft.order(size).bins(size)]
-        levels = np.rint((db[:, tone] + 200) * 128).astype(u32) << 16 | tone
-        seen = np.array([uints(2, 65535 - tone, tone, level) for level in levels])
-        traces = _pieces(by_column)
+        # Only the tone is over a mask 0.5 dB under it. Its level may round either way.
+        tone, by_column = int(db[0].argmax()), db[:, order.bins(bins)]
+        levels = np.rint((db[:, tone] + 200) * 128).astype(u32)
+        seen = np.array(
+            [uints(2 + each, 2**32 - 1 - tone, tone, each << 16 | tone) for each in levels.tolist()]
+        )
+        traces = _pieces(by_column, squares=bool(outputs))
         results = {
             "rows": output(settings.row_of(by_column).astype(np.uint8), 1),
             "piece_traces": output(traces.astype(f32), traces * 0.004 + 1e-12),
             "piece_good": output(uints(3)),
-            "gains": Buffer(np.full(size, 10**1.1, f32)),
+            "gains": Buffer(np.full(bins, 10 ** ((0.5 - db[:, tone].min()) / 10), f32)),
             "limits": floats(1, 1e30),
-            "sightings": Buffer(0 * seen, seen, np.array([0, 0, 0, 65536])),
+            "sightings": Buffer(0 * seen, seen, np.array([1, 0, 0, 65536])),
         }
     return Case(
-        f"FFT of {length} {settings.input_type} samples in {size} bins, {name}",
+        f"FFT of {length} {settings.input_type} samples in {bins} bins, {name}",
         f"spectrum_{shape}.cl",
         "spectrum",
         items=(group,),
@@ -87,6 +100,7 @@ def _spectrum(fft: GpuFft | CpuFft, settings: Settings, write_db: bool) -> Case:
             "cut": uints(3, 3, 0, 1),
             "pieces": u32(1),
             "scale": row_scale(settings),
+            **({"corrections": Buffer(corrections(settings, order))} if settings.has_gains else {}),
             **results,
         },
         defines=defines,
@@ -102,6 +116,10 @@ def _spectra() -> Iterator[Case]:
     yield _spectrum(CpuFft((8, 4, 4), 1, 2**16), whole, write_db=False)
     yield _spectrum(CpuFft((8, 8), 1, 2**16), padded.replace(input_type="sc16"), write_db=True)
     yield _spectrum(CpuFft((4, 4), 1, 2**16), whole.replace(fft_size=256), write_db=False)
+    # A filter bank on real samples, which keeps half of the bins, corrects them and sums squares.
+    bank = Settings(samp_rate=1, fft_size=256, input_type="f32", one_sided=True, pfb_taps=3)
+    for shaped in (_gpu_fft(16, planes=2), CpuFft((8, 4), 1, 2**16)):
+        yield _spectrum(shaped, bank, write_db=False, outputs=("kurtosis",))
 
     settings, fft = Settings(samp_rate=1, fft_size=512), _gpu_fft(8, planes=1, split=8)
     samples, window = random_samples(512), kernel_window(settings, fft)
@@ -123,9 +141,23 @@ def _spectra() -> Iterator[Case]:
         },
         defines=gpu_defines(settings, fft, write_db=True),
     )
+    points, twiddles = random_samples(4096), split_twiddles(512, 8)
+    parts = (np.fft.fft(points.reshape(8, 8, 64), axis=1) * twiddles).astype(np.complex64)
+    yield Case(
+        "second pass of a split FFT",
+        "spectrum_gpu.cl",
+        "split_again",
+        items=(512,),
+        group=(64,),
+        arguments={
+            "twiddles": Buffer(twiddles),
+            "parts": Buffer(points.view(f32), parts.view(f32).ravel(), 2e-6),
+        },
+        defines=gpu_defines(settings.replace(fft_size=4096), _gpu_fft(8, 1, 64), write_db=True),
+    )
     sightings = np.zeros((5, 4), u32)
-    sightings[3] = (2, 65535 - 7, 9, 1234)
-    listed = np.array([[1, 0, 0, 0], [3, 2, 7 << 16 | 9, 1234]], u32)
+    sightings[3] = (2, 7, 9, 1234)
+    listed = np.array([[1, 0, 0, 0, 0], [3, 2, 7, 9, 1234]], u32)
     yield Case(
         "listing the spectra over a mask",
         "sightings.cl",
@@ -146,7 +178,7 @@ def _in_strips(image: Array, strip: int, dtype: type) -> Array:
 
 
 def _vectors(db: Array) -> Iterator[Case]:
-    defines = {**_SHAPE, **PLANE_DEFINES, "VLEN": _BINS, "RUN": 8}
+    defines = {**_SHAPE, **plane_defines(), "VLEN": _BINS, "RUN": 8}
     spoilt = db[:4].copy()
     spoilt[1, 63], spoilt[3, 0] = np.nan, -np.inf
     yield Case(

@@ -3,7 +3,8 @@
 from .analyzer_cases import analyzer_cases
 from .case import Case
 from .stage_cases import stage_cases
+from .zoom_cases import zoom_cases
 
 
 def all_cases() -> list[Case]:
-    return [*analyzer_cases(), *stage_cases()]
+    return [*analyzer_cases(), *zoom_cases(), *stage_cases()]
