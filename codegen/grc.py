@@ -36,6 +36,7 @@ _TAB_OF_GROUP = {
     Buffering: "Advanced",
 }
 _TABS = {name: tab for group, tab in _TAB_OF_GROUP.items() for name in declarations(group)}
+_TABS |= dict.fromkeys(("zoom_center", "zoom_span", "pfb_taps", "kaiser_beta"), "Resolution")
 _TABS |= {"window_length": "Advanced", "vector_rate": "Display", "title": _GENERAL}
 # Other settings show only in the dialog.
 _ON_THE_CANVAS = {"samp_rate", "center_freq", "fft_size", "overlap", "vlen"}

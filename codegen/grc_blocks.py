@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from gr_afterglow.core.samples import SAMPLE_TYPES
 from gr_afterglow.core.settings.declaring import declarations
-from gr_afterglow.core.settings.display import DisplaySettings
+from gr_afterglow.core.settings.display import MAX_CELLS, DisplaySettings
 from gr_afterglow.engine.stages.convert import PAD_PRECISIONS
 from gr_afterglow.live.frame_hub import SENT_TRACES
 from gr_afterglow.opencl.ops.minmax import ELEMENTS
@@ -29,9 +29,9 @@ def _chosen_ports(names: Sequence[str], port: Callable[[str], Entry]) -> list[En
     ]
 
 
-def _frame_ports(bins: str) -> list[Entry]:
+def _frame_ports(bins: str, levels: str = "levels") -> list[Entry]:
     def port(name: str) -> Entry:
-        return _stream("float", f"{bins} * (levels if {name} & set({IMAGE_OUTPUTS}) else 1)")
+        return _stream("float", f"{bins} * ({levels} if {name} & set({IMAGE_OUTPUTS}) else 1)")
 
     return _chosen_ports(FRAME_OUTPUTS, port)
 
@@ -43,6 +43,8 @@ def _outputs_among(names: Sequence[str]) -> str:
 _OUTPUTS = {"outputs": {"label": "Outputs", "dtype": "raw"}}
 _VLEN = {"vlen": {"label": "Vector Length", "dtype": "int", "default": "1024"}}
 _IQ = (_stream("${ input_type.port }"), _message("freq"))
+_BINS = "(fft_size // 2 if one_sided and zoom_span is None else fft_size)"
+_LEVELS = f"min(levels, {MAX_CELLS} // {_BINS})"
 _WINDOW_FITS = "window_length is None or window_length <= fft_size"
 _CRITERIA = "(mask_db is not None) + (learn > 0) + (box is not None)"
 _SET_MASK = "set_mask(${mask_db})"
@@ -56,10 +58,11 @@ _ABOUT_IQ = (
     "port freq. Behind a radio and a filter that decimates or translates, its tags are stale: give "
     "the true rate and centre, and set Follow Tags to False."
 )
-_TRACES = ", ".join(name for name in FRAME_OUTPUTS if name not in IMAGE_OUTPUTS)
+_TRACES = ", ".join(name for name in FRAME_OUTPUTS if name not in (*IMAGE_OUTPUTS, "kurtosis"))
 _ABOUT_FRAMES = (
     "Outputs names the ports, in order; each gives one vector a frame.\n"
     f"{_TRACES}: a level in dB for each bin.\n"
+    "kurtosis: a ratio for each bin, 1 for noise.\n"
     f"{', '.join(IMAGE_OUTPUTS)}: Levels rows of bins, the weakest row first."
 )
 
@@ -70,7 +73,7 @@ BLOCKS = (
         "Puts every sample through an FFT into a persistence histogram. A full-scale tone reads "
         f"0 dBFS.\n\n{_ABOUT_FRAMES}\n\n{_ABOUT_IQ}",
         inputs=_IQ,
-        outputs=_frame_ports("fft_size"),
+        outputs=_frame_ports(_BINS, _LEVELS),
         last=_OUTPUTS,
         asserts=(_outputs_among(FRAME_OUTPUTS), _WINDOW_FITS),
     ),
@@ -127,9 +130,9 @@ BLOCKS = (
         "The live window, for frames that an Afterglow Analyzer made elsewhere. Give it that "
         f"analyzer's settings.\n\nEach input vector is one frame: {', '.join(SENT_TRACES)} and "
         "persistence, end to end.",
-        inputs=(_stream("float", f"({len(SENT_TRACES)} + levels) * fft_size"),),
+        inputs=(_stream("float", f"({len(SENT_TRACES)} + {_LEVELS}) * {_BINS}"),),
         outputs=(_message("freq"),),
-        left_out=("input_type", "settle", "offset_db", "live_time", "hold_decay", "auto_range"),
+        left_out=("settle", "live_time", "hold_decay", "auto_range"),
         asserts=(_WINDOW_FITS,),
         has_window=True,
     ),
@@ -139,8 +142,22 @@ BLOCKS = (
         "Every spectrum of a stream, calibrated, in dB, ascending in frequency. A spectrum that "
         f"holds NaN or Inf comes out as NaN.\n\n{_ABOUT_IQ}",
         inputs=_IQ,
-        outputs=(_stream("float", "fft_size"),),
+        outputs=(_stream("float", _BINS),),
         asserts=(_WINDOW_FITS,),
+    ),
+    Block(
+        "downconvert",
+        "Downconvert",
+        "Moves Offset to 0 Hz, filters and decimates. The middle 80% of the output's band is flat, "
+        "and aliases are 100 dB down. The tags rx_rate, rx_freq and rx_time are corrected.\n\n"
+        f"{_NO_CU8}",
+        inputs=(_stream("${ input_type.port }"),),
+        outputs=(_stream("complex"),),
+        differences={
+            "offset_hz": {"default": "0", "hide": "none"},
+            "decimation": {"default": "10", "hide": "none"},
+        },
+        asserts=("abs(offset_hz) <= samp_rate / 2",),
     ),
     Block(
         "histogram",

@@ -6,6 +6,7 @@ import re
 from gr_afterglow.core.settings import (
     analysis,
     display,
+    downconversion,
     following,
     peaks,
     placement,
@@ -18,7 +19,17 @@ from gr_afterglow.core.settings.effects import FIXED, REARM, RESCALE, RESTART, E
 
 _GROUPS: dict[str, type[Group]] = {
     name: member
-    for module in (analysis, display, following, peaks, placement, reading, trigger, viewing)
+    for module in (
+        analysis,
+        display,
+        downconversion,
+        following,
+        peaks,
+        placement,
+        reading,
+        trigger,
+        viewing,
+    )
     for name, member in vars(module).items()
     if isinstance(member, type) and issubclass(member, Group)
 }

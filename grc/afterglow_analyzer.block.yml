@@ -28,12 +28,18 @@ parameters:
 - id: unit
   label: Unit
   dtype: enum
-  options: ['''dBFS''', '''dBFS/Hz''']
-  option_labels: [dBFS, dBFS/Hz]
+  options: ['''dBFS''', '''dBFS/Hz''', '''dBm''', '''dBm/Hz''', '''dB''']
+  option_labels: [dBFS, dBFS/Hz, dBm, dBm/Hz, dB]
   hide: part
   default: '''dBFS'''
 - {id: offset_db, label: Calibration (dB), dtype: real, hide: part, default: '0'}
 - {id: settle, label: Settle (s), dtype: real, hide: part, default: '0'}
+- {id: kaiser_beta, label: Kaiser Beta, dtype: real, category: Resolution, hide: part, default: '6.76'}
+- {id: pfb_taps, label: Filter Bank Taps, dtype: int, category: Resolution, hide: part, default: '1'}
+- {id: one_sided, label: One-sided, dtype: bool, hide: part, default: 'False'}
+- {id: zoom_center, label: Zoom Center (Hz), dtype: raw, category: Resolution, hide: part, default: None}
+- {id: zoom_span, label: Zoom Span (Hz), dtype: raw, category: Resolution, hide: part, default: None}
+- {id: calibration, label: Calibration Table, dtype: raw, hide: part, default: None}
 - id: follow_tags
   label: Follow Tags
   dtype: enum
@@ -64,13 +70,14 @@ inputs:
 - {domain: stream, dtype: '${ input_type.port }'}
 - {domain: message, id: freq, optional: true}
 outputs:
-- {domain: stream, dtype: float, vlen: '${ fft_size * (levels if set(outputs[0:1]) & set((''density'', ''persistence'')) else 1) }', hide: '${ len(outputs) <= 0 }'}
-- {domain: stream, dtype: float, vlen: '${ fft_size * (levels if set(outputs[1:2]) & set((''density'', ''persistence'')) else 1) }', hide: '${ len(outputs) <= 1 }'}
-- {domain: stream, dtype: float, vlen: '${ fft_size * (levels if set(outputs[2:3]) & set((''density'', ''persistence'')) else 1) }', hide: '${ len(outputs) <= 2 }'}
-- {domain: stream, dtype: float, vlen: '${ fft_size * (levels if set(outputs[3:4]) & set((''density'', ''persistence'')) else 1) }', hide: '${ len(outputs) <= 3 }'}
-- {domain: stream, dtype: float, vlen: '${ fft_size * (levels if set(outputs[4:5]) & set((''density'', ''persistence'')) else 1) }', hide: '${ len(outputs) <= 4 }'}
-- {domain: stream, dtype: float, vlen: '${ fft_size * (levels if set(outputs[5:6]) & set((''density'', ''persistence'')) else 1) }', hide: '${ len(outputs) <= 5 }'}
-- {domain: stream, dtype: float, vlen: '${ fft_size * (levels if set(outputs[6:7]) & set((''density'', ''persistence'')) else 1) }', hide: '${ len(outputs) <= 6 }'}
+- {domain: stream, dtype: float, vlen: '${ (fft_size // 2 if one_sided and zoom_span is None else fft_size) * (min(levels, 16777216 // (fft_size // 2 if one_sided and zoom_span is None else fft_size)) if set(outputs[0:1]) & set((''density'', ''persistence'')) else 1) }', hide: '${ len(outputs) <= 0 }'}
+- {domain: stream, dtype: float, vlen: '${ (fft_size // 2 if one_sided and zoom_span is None else fft_size) * (min(levels, 16777216 // (fft_size // 2 if one_sided and zoom_span is None else fft_size)) if set(outputs[1:2]) & set((''density'', ''persistence'')) else 1) }', hide: '${ len(outputs) <= 1 }'}
+- {domain: stream, dtype: float, vlen: '${ (fft_size // 2 if one_sided and zoom_span is None else fft_size) * (min(levels, 16777216 // (fft_size // 2 if one_sided and zoom_span is None else fft_size)) if set(outputs[2:3]) & set((''density'', ''persistence'')) else 1) }', hide: '${ len(outputs) <= 2 }'}
+- {domain: stream, dtype: float, vlen: '${ (fft_size // 2 if one_sided and zoom_span is None else fft_size) * (min(levels, 16777216 // (fft_size // 2 if one_sided and zoom_span is None else fft_size)) if set(outputs[3:4]) & set((''density'', ''persistence'')) else 1) }', hide: '${ len(outputs) <= 3 }'}
+- {domain: stream, dtype: float, vlen: '${ (fft_size // 2 if one_sided and zoom_span is None else fft_size) * (min(levels, 16777216 // (fft_size // 2 if one_sided and zoom_span is None else fft_size)) if set(outputs[4:5]) & set((''density'', ''persistence'')) else 1) }', hide: '${ len(outputs) <= 4 }'}
+- {domain: stream, dtype: float, vlen: '${ (fft_size // 2 if one_sided and zoom_span is None else fft_size) * (min(levels, 16777216 // (fft_size // 2 if one_sided and zoom_span is None else fft_size)) if set(outputs[5:6]) & set((''density'', ''persistence'')) else 1) }', hide: '${ len(outputs) <= 5 }'}
+- {domain: stream, dtype: float, vlen: '${ (fft_size // 2 if one_sided and zoom_span is None else fft_size) * (min(levels, 16777216 // (fft_size // 2 if one_sided and zoom_span is None else fft_size)) if set(outputs[6:7]) & set((''density'', ''persistence'')) else 1) }', hide: '${ len(outputs) <= 6 }'}
+- {domain: stream, dtype: float, vlen: '${ (fft_size // 2 if one_sided and zoom_span is None else fft_size) * (min(levels, 16777216 // (fft_size // 2 if one_sided and zoom_span is None else fft_size)) if set(outputs[7:8]) & set((''density'', ''persistence'')) else 1) }', hide: '${ len(outputs) <= 7 }'}
 asserts:
 - ${ 1 <= levels <= 1024 }
 - ${ -1000 <= ref_level <= 1000 }
@@ -81,14 +88,17 @@ asserts:
 - ${ live_time > 0 }
 - ${ 0 <= hold_decay <= 1000000000 }
 - ${ samp_rate > 0 }
-- ${ fft_size in (64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768, 65536) }
-- ${ window_length is None or 1 <= window_length <= 65536 }
+- ${ fft_size in (64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768, 65536, 131072, 262144, 524288, 1048576) }
+- ${ window_length is None or 1 <= window_length <= 1048576 }
 - ${ 0 <= overlap < 1 }
 - ${ -1000 <= offset_db <= 1000 }
 - ${ 0 <= settle <= 1000000 }
+- ${ 0 <= kaiser_beta <= 40 }
+- ${ 1 <= pfb_taps <= 16 }
+- ${ zoom_span is None or zoom_span > 0 }
 - ${ qs in (0, 4, 8, 16, 32) }
 - ${ buffer_items >= 0 }
-- ${ not isinstance(outputs, str) and set(outputs) <= set(('max', 'min', 'mean', 'live', 'hold', 'density', 'persistence')) }
+- ${ not isinstance(outputs, str) and set(outputs) <= set(('max', 'min', 'mean', 'live', 'hold', 'density', 'persistence', 'kurtosis')) }
 - ${ window_length is None or window_length <= fft_size }
 templates:
   imports: from gnuradio import afterglow
@@ -104,6 +114,12 @@ templates:
         unit=${unit},
         offset_db=${offset_db},
         settle=${settle},
+        kaiser_beta=${kaiser_beta},
+        pfb_taps=${pfb_taps},
+        one_sided=${one_sided},
+        zoom_center=${zoom_center},
+        zoom_span=${zoom_span},
+        calibration=${calibration},
         follow_tags=${follow_tags},
         device=${device},
         qs=${qs},
@@ -128,6 +144,12 @@ templates:
   - set_unit(${unit})
   - set_offset_db(${offset_db})
   - set_settle(${settle})
+  - set_kaiser_beta(${kaiser_beta})
+  - set_pfb_taps(${pfb_taps})
+  - set_one_sided(${one_sided})
+  - set_zoom_center(${zoom_center})
+  - set_zoom_span(${zoom_span})
+  - set_calibration(${calibration})
   - set_levels(${levels})
   - set_ref_level(${ref_level})
   - set_range_db(${range_db})
@@ -141,6 +163,7 @@ documentation: |
 
   Outputs names the ports, in order; each gives one vector a frame.
   max, min, mean, live, hold: a level in dB for each bin.
+  kurtosis: a ratio for each bin, 1 for noise.
   density, persistence: Levels rows of bins, the weakest row first.
 
   GRC has no cu8 port type, so a cu8 input shows as sc8. Tags rx_freq, rx_rate and rx_time are followed, and so is ("freq", Hz) on the port freq. Behind a radio and a filter that decimates or translates, its tags are stale: give the true rate and centre, and set Follow Tags to False.
@@ -155,6 +178,12 @@ documentation: |
   Unit: The unit of every level.
   Calibration (dB): A calibration, added to every level.
   Settle (s): Seconds of samples left out, and counted, after a retune.
+  Kaiser Beta: The kaiser window's shape: 20 keeps leakage under -140 dB.
+  Filter Bank Taps: With more than 1, a polyphase filter bank, whose bins have steep sides.
+  One-sided: For real input: bins from 0 Hz up, where a full-scale sine reads 0 dBFS.
+  Zoom Center (Hz): The zoom's absolute frequency. None: the centre frequency.
+  Zoom Span (Hz): Down-converts, so that the bins cover at least this and at most twice it. None: no zoom.
+  Calibration Table: (frequency, dB) points, added to each bin by its frequency. None: none.
   Follow Tags: Whether rx_rate and rx_freq tags override the block's own values.
   OpenCL Device: Where the kernels run. Empty: AFTERGLOW_DEVICE, or the best.
   Work-group Side (QS): Counts the histogram in QS x QS work-groups; 0 is the tuned choice.
@@ -162,7 +191,7 @@ documentation: |
   Levels: The histogram's rows.
   Reference Level (dB): The histogram's top.
   Range (dB): The histogram's height.
-  Spectra per Frame: How many spectra a frame sums up. None: 1/30 s of signal.
+  Spectra per Frame: How many spectra a frame sums up. None: 1/30 s of signal, and longer above 65536 bins.
   Rise (s): Seconds of signal in which persistence builds.
   Decay (s): Seconds of signal in which persistence fades.
   Live Average (s): The time constant of the live trace.

@@ -4,6 +4,15 @@ label: Afterglow Frame Sink
 category: '[Afterglow]'
 flags: [python]
 parameters:
+- id: input_type
+  label: Input Type
+  dtype: enum
+  options: ['''cf32''', '''sc16''', '''sc8''', '''cu8''', '''f32''']
+  option_labels: [cf32, sc16, sc8, cu8, f32]
+  option_attributes:
+    port: [complex, sc16, sc8, sc8, float]
+  hide: part
+  default: '''cf32'''
 - {id: samp_rate, label: Sample Rate, dtype: real, default: samp_rate}
 - {id: center_freq, label: Center Frequency (Hz), dtype: real, default: '0'}
 - {id: fft_size, label: FFT Size, dtype: int, default: '1024'}
@@ -19,10 +28,17 @@ parameters:
 - id: unit
   label: Unit
   dtype: enum
-  options: ['''dBFS''', '''dBFS/Hz''']
-  option_labels: [dBFS, dBFS/Hz]
+  options: ['''dBFS''', '''dBFS/Hz''', '''dBm''', '''dBm/Hz''', '''dB''']
+  option_labels: [dBFS, dBFS/Hz, dBm, dBm/Hz, dB]
   hide: part
   default: '''dBFS'''
+- {id: offset_db, label: Calibration (dB), dtype: real, hide: part, default: '0'}
+- {id: kaiser_beta, label: Kaiser Beta, dtype: real, category: Resolution, hide: part, default: '6.76'}
+- {id: pfb_taps, label: Filter Bank Taps, dtype: int, category: Resolution, hide: part, default: '1'}
+- {id: one_sided, label: One-sided, dtype: bool, hide: part, default: 'False'}
+- {id: zoom_center, label: Zoom Center (Hz), dtype: raw, category: Resolution, hide: part, default: None}
+- {id: zoom_span, label: Zoom Span (Hz), dtype: raw, category: Resolution, hide: part, default: None}
+- {id: calibration, label: Calibration Table, dtype: raw, hide: part, default: None}
 - {id: title, label: Title, dtype: string, default: '', hide: part}
 - id: colormap
   label: Colour Map
@@ -49,7 +65,7 @@ parameters:
 - {id: decay, label: Decay (s), dtype: real, category: Display, hide: part, default: '1'}
 - {id: gui_hint, label: GUI Hint, dtype: gui_hint, hide: part}
 inputs:
-- {domain: stream, dtype: float, vlen: '${ (5 + levels) * fft_size }'}
+- {domain: stream, dtype: float, vlen: '${ (5 + min(levels, 16777216 // (fft_size // 2 if one_sided and zoom_span is None else fft_size))) * (fft_size // 2 if one_sided and zoom_span is None else fft_size) }'}
 outputs:
 - {domain: message, id: freq, optional: true}
 asserts:
@@ -60,9 +76,13 @@ asserts:
 - ${ rise > 0 }
 - ${ decay > 0 }
 - ${ samp_rate > 0 }
-- ${ fft_size in (64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768, 65536) }
-- ${ window_length is None or 1 <= window_length <= 65536 }
+- ${ fft_size in (64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768, 65536, 131072, 262144, 524288, 1048576) }
+- ${ window_length is None or 1 <= window_length <= 1048576 }
 - ${ 0 <= overlap < 1 }
+- ${ -1000 <= offset_db <= 1000 }
+- ${ 0 <= kaiser_beta <= 40 }
+- ${ 1 <= pfb_taps <= 16 }
+- ${ zoom_span is None or zoom_span > 0 }
 - ${ 1e-05 <= waterfall_span <= 1000000 }
 - ${ 1 <= waterfall_rows <= 65536 }
 - ${ window_length is None or window_length <= fft_size }
@@ -70,6 +90,7 @@ templates:
   imports: from gnuradio import afterglow
   make: |-
     <% win = 'self._%s_win' % id %>afterglow.frame_sink(
+        input_type=${input_type},
         samp_rate=${samp_rate},
         center_freq=${center_freq},
         fft_size=${fft_size},
@@ -77,6 +98,13 @@ templates:
         window_length=${window_length},
         overlap=${overlap},
         unit=${unit},
+        offset_db=${offset_db},
+        kaiser_beta=${kaiser_beta},
+        pfb_taps=${pfb_taps},
+        one_sided=${one_sided},
+        zoom_center=${zoom_center},
+        zoom_span=${zoom_span},
+        calibration=${calibration},
         title=${title},
         colormap=${colormap},
         waterfall_span=${waterfall_span},
@@ -96,6 +124,7 @@ documentation: |
 
   Each input vector is one frame: max, min, mean, live, hold and persistence, end to end.
 
+  Input Type: The type of a sample.
   Sample Rate: Samples per second.
   Center Frequency (Hz): The centre frequency in Hz.
   FFT Size: The number of bins.
@@ -103,6 +132,13 @@ documentation: |
   Window Length: Samples in a window, which is zero-padded to the FFT size. None: the FFT size.
   Overlap: The share of a window that the next repeats.
   Unit: The unit of every level.
+  Calibration (dB): A calibration, added to every level.
+  Kaiser Beta: The kaiser window's shape: 20 keeps leakage under -140 dB.
+  Filter Bank Taps: With more than 1, a polyphase filter bank, whose bins have steep sides.
+  One-sided: For real input: bins from 0 Hz up, where a full-scale sine reads 0 dBFS.
+  Zoom Center (Hz): The zoom's absolute frequency. None: the centre frequency.
+  Zoom Span (Hz): Down-converts, so that the bins cover at least this and at most twice it. None: no zoom.
+  Calibration Table: (frequency, dB) points, added to each bin by its frequency. None: none.
   Title: A caption.
   Colour Map: The colours of both plots.
   Waterfall Span (s): Seconds that the waterfall shows.
@@ -111,7 +147,7 @@ documentation: |
   Levels: The histogram's rows.
   Reference Level (dB): The histogram's top.
   Range (dB): The histogram's height.
-  Spectra per Frame: How many spectra a frame sums up. None: 1/30 s of signal.
+  Spectra per Frame: How many spectra a frame sums up. None: 1/30 s of signal, and longer above 65536 bins.
   Rise (s): Seconds of signal in which persistence builds.
   Decay (s): Seconds of signal in which persistence fades.
 file_format: 1

@@ -34,6 +34,7 @@ outputs:
 - {domain: stream, dtype: float, vlen: '${ vlen * (levels if set(outputs[4:5]) & set((''density'', ''persistence'')) else 1) }', hide: '${ len(outputs) <= 4 }'}
 - {domain: stream, dtype: float, vlen: '${ vlen * (levels if set(outputs[5:6]) & set((''density'', ''persistence'')) else 1) }', hide: '${ len(outputs) <= 5 }'}
 - {domain: stream, dtype: float, vlen: '${ vlen * (levels if set(outputs[6:7]) & set((''density'', ''persistence'')) else 1) }', hide: '${ len(outputs) <= 6 }'}
+- {domain: stream, dtype: float, vlen: '${ vlen * (levels if set(outputs[7:8]) & set((''density'', ''persistence'')) else 1) }', hide: '${ len(outputs) <= 7 }'}
 asserts:
 - ${ 1 <= levels <= 1024 }
 - ${ -1000 <= ref_level <= 1000 }
@@ -46,7 +47,7 @@ asserts:
 - ${ 1 <= vlen <= 1048576 }
 - ${ vector_rate is None or vector_rate > 0 }
 - ${ qs in (0, 4, 8, 16, 32) }
-- ${ not isinstance(outputs, str) and set(outputs) <= set(('max', 'min', 'mean', 'live', 'hold', 'density', 'persistence')) }
+- ${ not isinstance(outputs, str) and set(outputs) <= set(('max', 'min', 'mean', 'live', 'hold', 'density', 'persistence', 'kurtosis')) }
 templates:
   imports: from gnuradio import afterglow
   make: |-
@@ -79,6 +80,7 @@ documentation: |
 
   Outputs names the ports, in order; each gives one vector a frame.
   max, min, mean, live, hold: a level in dB for each bin.
+  kurtosis: a ratio for each bin, 1 for noise.
   density, persistence: Levels rows of bins, the weakest row first.
 
   Vector Length: Levels in a vector.
@@ -88,7 +90,7 @@ documentation: |
   Levels: The histogram's rows.
   Reference Level (dB): The histogram's top.
   Range (dB): The histogram's height.
-  Spectra per Frame: How many spectra a frame sums up. None: 1/30 s of signal.
+  Spectra per Frame: How many spectra a frame sums up. None: 1/30 s of signal, and longer above 65536 bins.
   Rise (s): Seconds of signal in which persistence builds.
   Decay (s): Seconds of signal in which persistence fades.
   Live Average (s): The time constant of the live trace.

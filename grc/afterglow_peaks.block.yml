@@ -19,6 +19,8 @@ parameters:
   hide: part
   default: '''blackman-harris'''
 - {id: window_length, label: Window Length, dtype: raw, category: Advanced, hide: part, default: None}
+- {id: kaiser_beta, label: Kaiser Beta, dtype: real, category: Resolution, hide: part, default: '6.76'}
+- {id: pfb_taps, label: Filter Bank Taps, dtype: int, category: Resolution, hide: part, default: '1'}
 - id: follow_tags
   label: Follow Tags
   dtype: enum
@@ -39,6 +41,8 @@ asserts:
 - ${ 1 <= spacing <= 4194304 }
 - ${ samp_rate > 0 }
 - ${ window_length is None or 1 <= window_length <= 4194304 }
+- ${ 0 <= kaiser_beta <= 40 }
+- ${ 1 <= pfb_taps <= 16 }
 - ${ window_length is None or window_length <= vlen }
 templates:
   imports: from gnuradio import afterglow
@@ -53,6 +57,8 @@ templates:
         center_freq=${center_freq},
         window=${window},
         window_length=${window_length},
+        kaiser_beta=${kaiser_beta},
+        pfb_taps=${pfb_taps},
         follow_tags=${follow_tags},
         device=${device},
     )
@@ -76,6 +82,8 @@ documentation: |
   Center Frequency (Hz): The centre frequency in Hz.
   Window: The one that made the spectra, by name or as taps.
   Window Length: Samples in a window, which is zero-padded to the FFT size. None: the FFT size.
+  Kaiser Beta: The kaiser window's shape: 20 keeps leakage under -140 dB.
+  Filter Bank Taps: Those of the filter bank that made the spectra.
   Follow Tags: Whether rx_rate and rx_freq tags override the block's own values.
   OpenCL Device: Where the kernels run. Empty: AFTERGLOW_DEVICE, or the best.
 file_format: 1

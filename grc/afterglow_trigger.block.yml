@@ -28,12 +28,18 @@ parameters:
 - id: unit
   label: Unit
   dtype: enum
-  options: ['''dBFS''', '''dBFS/Hz''']
-  option_labels: [dBFS, dBFS/Hz]
+  options: ['''dBFS''', '''dBFS/Hz''', '''dBm''', '''dBm/Hz''', '''dB''']
+  option_labels: [dBFS, dBFS/Hz, dBm, dBm/Hz, dB]
   hide: part
   default: '''dBFS'''
 - {id: offset_db, label: Calibration (dB), dtype: real, hide: part, default: '0'}
 - {id: settle, label: Settle (s), dtype: real, hide: part, default: '0'}
+- {id: kaiser_beta, label: Kaiser Beta, dtype: real, category: Resolution, hide: part, default: '6.76'}
+- {id: pfb_taps, label: Filter Bank Taps, dtype: int, category: Resolution, hide: part, default: '1'}
+- {id: one_sided, label: One-sided, dtype: bool, hide: part, default: 'False'}
+- {id: zoom_center, label: Zoom Center (Hz), dtype: raw, category: Resolution, hide: part, default: None}
+- {id: zoom_span, label: Zoom Span (Hz), dtype: raw, category: Resolution, hide: part, default: None}
+- {id: calibration, label: Calibration Table, dtype: raw, hide: part, default: None}
 - {id: mask_db, label: Mask (dB), dtype: raw, default: '-40'}
 - {id: learn, label: Learn For (s), dtype: real, hide: part, default: '0'}
 - {id: margin_db, label: Margin (dB), dtype: real, hide: part, default: '6'}
@@ -74,11 +80,14 @@ outputs:
 asserts:
 - ${ spectra_per_frame is None or 1 <= spectra_per_frame <= 2147483647 }
 - ${ samp_rate > 0 }
-- ${ fft_size in (64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768, 65536) }
-- ${ window_length is None or 1 <= window_length <= 65536 }
+- ${ fft_size in (64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768, 65536, 131072, 262144, 524288, 1048576) }
+- ${ window_length is None or 1 <= window_length <= 1048576 }
 - ${ 0 <= overlap < 1 }
 - ${ -1000 <= offset_db <= 1000 }
 - ${ 0 <= settle <= 1000000 }
+- ${ 0 <= kaiser_beta <= 40 }
+- ${ 1 <= pfb_taps <= 16 }
+- ${ zoom_span is None or zoom_span > 0 }
 - ${ 0 <= learn <= 1000000 }
 - ${ -100 <= margin_db <= 200 }
 - ${ 0 <= threshold <= 1 }
@@ -105,6 +114,12 @@ templates:
         unit=${unit},
         offset_db=${offset_db},
         settle=${settle},
+        kaiser_beta=${kaiser_beta},
+        pfb_taps=${pfb_taps},
+        one_sided=${one_sided},
+        zoom_center=${zoom_center},
+        zoom_span=${zoom_span},
+        calibration=${calibration},
         mask_db=${mask_db},
         learn=${learn},
         margin_db=${margin_db},
@@ -135,6 +150,12 @@ templates:
   - set_unit(${unit})
   - set_offset_db(${offset_db})
   - set_settle(${settle})
+  - set_kaiser_beta(${kaiser_beta})
+  - set_pfb_taps(${pfb_taps})
+  - set_one_sided(${one_sided})
+  - set_zoom_center(${zoom_center})
+  - set_zoom_span(${zoom_span})
+  - set_calibration(${calibration})
   - set_margin_db(${margin_db})
   - set_box(${box})
   - set_threshold(${threshold})
@@ -163,6 +184,12 @@ documentation: |
   Unit: The unit of every level.
   Calibration (dB): A calibration, added to every level.
   Settle (s): Seconds of samples left out, and counted, after a retune.
+  Kaiser Beta: The kaiser window's shape: 20 keeps leakage under -140 dB.
+  Filter Bank Taps: With more than 1, a polyphase filter bank, whose bins have steep sides.
+  One-sided: For real input: bins from 0 Hz up, where a full-scale sine reads 0 dBFS.
+  Zoom Center (Hz): The zoom's absolute frequency. None: the centre frequency.
+  Zoom Span (Hz): Down-converts, so that the bins cover at least this and at most twice it. None: no zoom.
+  Calibration Table: (frequency, dB) points, added to each bin by its frequency. None: none.
   Mask (dB): One level, one for each bin, (frequency, level) points, or a CSV file's path.
   Learn For (s): The mask is the max of this many seconds, plus the margin.
   Margin (dB): How far a learned mask is over the max.
@@ -181,5 +208,5 @@ documentation: |
   Follow Tags: Whether rx_rate and rx_freq tags override the block's own values.
   OpenCL Device: Where the kernels run. Empty: AFTERGLOW_DEVICE, or the best.
   Buffer Items: The size of a block's input buffer, which trades memory for rate; 0 is automatic.
-  Spectra per Frame: How many spectra a frame sums up. None: 1/30 s of signal.
+  Spectra per Frame: How many spectra a frame sums up. None: 1/30 s of signal, and longer above 65536 bins.
 file_format: 1

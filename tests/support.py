@@ -22,7 +22,7 @@ REAL_PEAKS = [
     ("20171127T104156Z_77500_DF0KL_iq.wav", {}, 351744, 0, -32.740),
     ("ao73.wav", {}, 267743, 11, -21.558),
 ]
-ALL_OUTPUTS = ("max", "min", "mean", "live", "hold", "density", "persistence")
+ALL_OUTPUTS = ("max", "min", "mean", "live", "hold", "density", "persistence", "kurtosis")
 
 
 def tone(count, cycles_per_sample, db=0.0):

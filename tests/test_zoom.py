@@ -20,7 +20,6 @@ from gr_afterglow.core.samples import SAMPLE_TYPES
 from gr_afterglow.results.reference import random_samples
 
 RATE, CENTER = 2.4e6, 868e6
-shapes = pytest.mark.parametrize("shape", ["cpu", "gpu"])
 
 
 def tones(count, *hz_and_db, rate=RATE):
@@ -61,7 +60,6 @@ def test_bins_cover_the_span_and_at_most_twice_it():
         assert center + span / 2 - 1e-6 <= first + step * 1024 <= CENTER + RATE / 2 + 1e-6
 
 
-@shapes
 @pytest.mark.parametrize("span", [1e6, 150e3, 2400])
 def test_every_bin_reads_a_tone_and_no_alias(shape, span):
     zoom = {"center_freq": CENTER, "zoom_center": CENTER + 333e3, "zoom_span": span}
@@ -83,7 +81,6 @@ def test_every_bin_reads_a_tone_and_no_alias(shape, span):
                 assert spectrum(hz).max() < -100
 
 
-@shapes
 def test_a_tone_50_hz_away_and_70_db_down_is_resolved(shape):
     analyzer = Analyzer(RATE, zoom_center=250e3, zoom_span=500, shape=shape)
     analyzer.feed(tones(analyzer.settings.length, (250e3, 0), (250e3 + 50, -70)))
@@ -94,7 +91,6 @@ def test_a_tone_50_hz_away_and_70_db_down_is_resolved(shape):
     assert found.channel_power(250e3 - 5, 250e3 + 5) == pytest.approx(0, abs=0.02)
 
 
-@shapes
 @pytest.mark.parametrize("input_type", ["cf32", "sc16", "cu8", "f32"])
 def test_results_do_not_depend_on_the_cuts(shape, input_type):
     samples = random_samples(1_500_000, input_type)
@@ -160,7 +156,6 @@ def test_own_taps_give_what_the_named_window_does():
     assert own.taps == pytest.approx(named.taps, abs=1e-12)
 
 
-@shapes
 def test_a_bad_sample_spoils_only_the_spectra_that_hold_it(shape):
     stage = PowerSpectrum(RATE, fft_size=64, zoom_span=4e3, shape=shape)
     samples, at = random_samples(600_000), 300_001
@@ -228,7 +223,6 @@ def test_conflicts_are_refused_by_name(keywords, named):
         Settings(samp_rate=RATE, **keywords)
 
 
-@shapes
 @pytest.mark.parametrize("decimation", [1, 2, 7, 100, 131, 1000])
 def test_downconvert_gives_the_signal_at_each_output(shape, decimation):
     out_rate, offset = RATE / decimation, 123456.7
@@ -247,7 +241,6 @@ def test_downconvert_gives_the_signal_at_each_output(shape, decimation):
     assert np.array_equal(np.concatenate(parts), whole)
 
 
-@shapes
 @pytest.mark.parametrize("input_type", ["sc16", "sc8", "cu8", "f32"])
 def test_downconvert_unpacks(shape, input_type):
     packed = random_samples(20_000, input_type)
@@ -256,7 +249,6 @@ def test_downconvert_unpacks(shape, input_type):
     assert found[50:] == pytest.approx(right[50:], abs=1e-6)
 
 
-@shapes
 def test_the_phase_is_exact_after_a_trillion_samples(shape):
     offset, start = 123456.789, 10**12 + 3
     stage = Downconvert(RATE, offset, 5, shape=shape)

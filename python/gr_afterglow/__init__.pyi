@@ -17,12 +17,14 @@ from gr_afterglow.engine.analyzer import Analyzer as _Analyzer
 from gr_afterglow.engine.stages.convert import Pad as Pad
 from gr_afterglow.engine.stages.convert import Quantize as Quantize
 from gr_afterglow.engine.stages.convert import Unpack as Unpack
+from gr_afterglow.engine.stages.downconvert import Downconvert as _Downconvert
 from gr_afterglow.engine.stages.equalize import Equalize as Equalize
 from gr_afterglow.engine.stages.histogram import Histogram as _Histogram
 from gr_afterglow.engine.stages.minmax import MinMax as MinMax
 from gr_afterglow.engine.stages.peaks import Peaks as _Peaks
 from gr_afterglow.engine.stages.power_spectrum import PowerSpectrum as _PowerSpectrum
 from gr_afterglow.engine.trigger.trigger import Trigger as _Trigger
+from gr_afterglow.offline.shortcut import analyze as analyze
 from gr_afterglow.opencl.device import Device, DeviceSpec
 from gr_afterglow.opencl.device import devices as devices
 from gr_afterglow.results.events import Event as Event
@@ -39,6 +41,7 @@ __all__ = [
     "AfterglowWarning",
     "Analyzer",
     "DeviceError",
+    "Downconvert",
     "Equalize",
     "Event",
     "Frames",
@@ -55,6 +58,7 @@ __all__ = [
     "Trigger",
     "Unpack",
     "adjacent_channel_ratio",
+    "analyze",
     "channel_power",
     "devices",
     "load_mask",
@@ -88,6 +92,12 @@ class Analyzer(_Analyzer):
         unit: str = "dBFS",
         offset_db: float = 0.0,
         settle: float = 0.0,
+        kaiser_beta: float = 6.76,
+        pfb_taps: int = 1,
+        one_sided: bool = False,
+        zoom_center: float | None = None,
+        zoom_span: float | None = None,
+        calibration: ArrayLike | PathLike | None = None,
         device: Device | str | int | None = None,
         qs: int = 0,
         shape: str | None = None,
@@ -112,6 +122,27 @@ class Analyzer(_Analyzer):
         unit: str = ...,
         offset_db: float = ...,
         settle: float = ...,
+        kaiser_beta: float = ...,
+        pfb_taps: int = ...,
+        one_sided: bool = ...,
+        zoom_center: float | None = ...,
+        zoom_span: float | None = ...,
+        calibration: ArrayLike | PathLike | None = ...,
+    ) -> None: ...
+
+class Downconvert(_Downconvert):
+    def __init__(
+        self,
+        samp_rate: float,
+        offset_hz: float,
+        decimation: int,
+        input_type: str = "cf32",
+        *,
+        device: DeviceSpec = None,
+        shape: str | None = None,
+    ) -> None: ...
+    def configure(  # type: ignore[override]
+        self, *, samp_rate: float = ..., offset_hz: float = ...
     ) -> None: ...
 
 class Histogram(_Histogram):
@@ -160,6 +191,8 @@ class Peaks(_Peaks):
         center_freq: float = 0.0,
         window: str | ArrayLike = "blackman-harris",
         window_length: int | None = None,
+        kaiser_beta: float = 6.76,
+        pfb_taps: int = 1,
     ) -> None: ...
     def configure(  # type: ignore[override]
         self,
@@ -185,6 +218,12 @@ class PowerSpectrum(_PowerSpectrum):
         unit: str = "dBFS",
         offset_db: float = 0.0,
         settle: float = 0.0,
+        kaiser_beta: float = 6.76,
+        pfb_taps: int = 1,
+        one_sided: bool = False,
+        zoom_center: float | None = None,
+        zoom_span: float | None = None,
+        calibration: ArrayLike | PathLike | None = None,
         device: Device | str | int | None = None,
         shape: str | None = None,
     ) -> None: ...
@@ -200,6 +239,12 @@ class PowerSpectrum(_PowerSpectrum):
         unit: str = ...,
         offset_db: float = ...,
         settle: float = ...,
+        kaiser_beta: float = ...,
+        pfb_taps: int = ...,
+        one_sided: bool = ...,
+        zoom_center: float | None = ...,
+        zoom_span: float | None = ...,
+        calibration: ArrayLike | PathLike | None = ...,
     ) -> None: ...
 
 class Trigger(_Trigger, Analyzer):
@@ -226,6 +271,12 @@ class Trigger(_Trigger, Analyzer):
         unit: str = "dBFS",
         offset_db: float = 0.0,
         settle: float = 0.0,
+        kaiser_beta: float = 6.76,
+        pfb_taps: int = 1,
+        one_sided: bool = False,
+        zoom_center: float | None = None,
+        zoom_span: float | None = None,
+        calibration: ArrayLike | PathLike | None = None,
         mask_db: ArrayLike | PathLike | None = None,
         learn: float = 0.0,
         margin_db: float = 6.0,
@@ -265,6 +316,12 @@ class Trigger(_Trigger, Analyzer):
         unit: str = ...,
         offset_db: float = ...,
         settle: float = ...,
+        kaiser_beta: float = ...,
+        pfb_taps: int = ...,
+        one_sided: bool = ...,
+        zoom_center: float | None = ...,
+        zoom_span: float | None = ...,
+        calibration: ArrayLike | PathLike | None = ...,
         margin_db: float = ...,
         box: Iterable[float] | None = ...,
         threshold: float = ...,

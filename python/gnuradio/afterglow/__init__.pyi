@@ -5,6 +5,7 @@ from typing import SupportsInt
 
 from gnuradio.afterglow._analyzer import analyzer as _analyzer
 from gnuradio.afterglow._base import raise_if_failed as raise_if_failed
+from gnuradio.afterglow._downconvert import downconvert as _downconvert
 from gnuradio.afterglow._frame_sink import frame_sink as _frame_sink
 from gnuradio.afterglow._histogram import histogram as _histogram
 from gnuradio.afterglow._items import equalize as equalize
@@ -24,6 +25,7 @@ from gr_afterglow.opencl.device import Device
 
 __all__ = [
     "analyzer",
+    "downconvert",
     "equalize",
     "frame_sink",
     "histogram",
@@ -62,6 +64,12 @@ class analyzer(_analyzer):
         unit: str = "dBFS",
         offset_db: float = 0.0,
         settle: float = 0.0,
+        kaiser_beta: float = 6.76,
+        pfb_taps: int = 1,
+        one_sided: bool = False,
+        zoom_center: float | None = None,
+        zoom_span: float | None = None,
+        calibration: ArrayLike | PathLike | None = None,
         follow_tags: bool | str = "auto",
         device: Device | str | int | None = None,
         qs: int = 0,
@@ -88,6 +96,12 @@ class analyzer(_analyzer):
         unit: str = ...,
         offset_db: float = ...,
         settle: float = ...,
+        kaiser_beta: float = ...,
+        pfb_taps: int = ...,
+        one_sided: bool = ...,
+        zoom_center: float | None = ...,
+        zoom_span: float | None = ...,
+        calibration: ArrayLike | PathLike | None = ...,
     ) -> bool: ...
     def set_levels(self, levels: int) -> bool: ...
     def set_ref_level(self, ref_level: float) -> bool: ...
@@ -106,6 +120,27 @@ class analyzer(_analyzer):
     def set_unit(self, unit: str) -> bool: ...
     def set_offset_db(self, offset_db: float) -> bool: ...
     def set_settle(self, settle: float) -> bool: ...
+    def set_kaiser_beta(self, kaiser_beta: float) -> bool: ...
+    def set_pfb_taps(self, pfb_taps: int) -> bool: ...
+    def set_one_sided(self, one_sided: bool) -> bool: ...
+    def set_zoom_center(self, zoom_center: float | None) -> bool: ...
+    def set_zoom_span(self, zoom_span: float | None) -> bool: ...
+    def set_calibration(self, calibration: ArrayLike | PathLike | None) -> bool: ...
+
+class downconvert(_downconvert):
+    def __init__(
+        self,
+        samp_rate: float,
+        offset_hz: float,
+        decimation: int,
+        input_type: str = "cf32",
+        *,
+        follow_tags: bool | str = "auto",
+        device: Device | str | int | None = None,
+        shape: str | None = None,
+    ) -> None: ...
+    def set_samp_rate(self, samp_rate: float) -> bool: ...
+    def set_offset_hz(self, offset_hz: float) -> bool: ...
 
 class frame_sink(_frame_sink):
     def __init__(
@@ -129,6 +164,12 @@ class frame_sink(_frame_sink):
         unit: str = "dBFS",
         offset_db: float = 0.0,
         settle: float = 0.0,
+        kaiser_beta: float = 6.76,
+        pfb_taps: int = 1,
+        one_sided: bool = False,
+        zoom_center: float | None = None,
+        zoom_span: float | None = None,
+        calibration: ArrayLike | PathLike | None = None,
         title: str = "",
         colormap: str = "magma",
         waterfall_span: float = 10.0,
@@ -190,6 +231,8 @@ class peaks(_peaks):
         center_freq: float = 0.0,
         window: str | ArrayLike | SupportsInt = "blackman-harris",
         window_length: int | None = None,
+        kaiser_beta: float = 6.76,
+        pfb_taps: int = 1,
         follow_tags: bool | str = "auto",
         device: Device | str | int | None = None,
     ) -> None: ...
@@ -222,6 +265,12 @@ class power_spectrum(_power_spectrum):
         unit: str = "dBFS",
         offset_db: float = 0.0,
         settle: float = 0.0,
+        kaiser_beta: float = 6.76,
+        pfb_taps: int = 1,
+        one_sided: bool = False,
+        zoom_center: float | None = None,
+        zoom_span: float | None = None,
+        calibration: ArrayLike | PathLike | None = None,
         follow_tags: bool | str = "auto",
         device: Device | str | int | None = None,
         shape: str | None = None,
@@ -239,6 +288,12 @@ class power_spectrum(_power_spectrum):
         unit: str = ...,
         offset_db: float = ...,
         settle: float = ...,
+        kaiser_beta: float = ...,
+        pfb_taps: int = ...,
+        one_sided: bool = ...,
+        zoom_center: float | None = ...,
+        zoom_span: float | None = ...,
+        calibration: ArrayLike | PathLike | None = ...,
     ) -> bool: ...
     def set_samp_rate(self, samp_rate: float) -> bool: ...
     def set_center_freq(self, center_freq: float) -> bool: ...
@@ -249,6 +304,12 @@ class power_spectrum(_power_spectrum):
     def set_unit(self, unit: str) -> bool: ...
     def set_offset_db(self, offset_db: float) -> bool: ...
     def set_settle(self, settle: float) -> bool: ...
+    def set_kaiser_beta(self, kaiser_beta: float) -> bool: ...
+    def set_pfb_taps(self, pfb_taps: int) -> bool: ...
+    def set_one_sided(self, one_sided: bool) -> bool: ...
+    def set_zoom_center(self, zoom_center: float | None) -> bool: ...
+    def set_zoom_span(self, zoom_span: float | None) -> bool: ...
+    def set_calibration(self, calibration: ArrayLike | PathLike | None) -> bool: ...
 
 class qt_sink(_qt_sink):
     def __init__(
@@ -272,6 +333,12 @@ class qt_sink(_qt_sink):
         unit: str = "dBFS",
         offset_db: float = 0.0,
         settle: float = 0.0,
+        kaiser_beta: float = 6.76,
+        pfb_taps: int = 1,
+        one_sided: bool = False,
+        zoom_center: float | None = None,
+        zoom_span: float | None = None,
+        calibration: ArrayLike | PathLike | None = None,
         title: str = "",
         colormap: str = "magma",
         waterfall_span: float = 10.0,
@@ -320,6 +387,12 @@ class qt_sink(_qt_sink):
         unit: str = ...,
         offset_db: float = ...,
         settle: float = ...,
+        kaiser_beta: float = ...,
+        pfb_taps: int = ...,
+        one_sided: bool = ...,
+        zoom_center: float | None = ...,
+        zoom_span: float | None = ...,
+        calibration: ArrayLike | PathLike | None = ...,
         margin_db: float = ...,
         box: Iterable[float] | None = ...,
         threshold: float = ...,
@@ -347,6 +420,12 @@ class qt_sink(_qt_sink):
     def set_unit(self, unit: str) -> bool: ...
     def set_offset_db(self, offset_db: float) -> bool: ...
     def set_settle(self, settle: float) -> bool: ...
+    def set_kaiser_beta(self, kaiser_beta: float) -> bool: ...
+    def set_pfb_taps(self, pfb_taps: int) -> bool: ...
+    def set_one_sided(self, one_sided: bool) -> bool: ...
+    def set_zoom_center(self, zoom_center: float | None) -> bool: ...
+    def set_zoom_span(self, zoom_span: float | None) -> bool: ...
+    def set_calibration(self, calibration: ArrayLike | PathLike | None) -> bool: ...
     def set_margin_db(self, margin_db: float) -> bool: ...
     def set_box(self, box: Iterable[float] | None) -> bool: ...
     def set_threshold(self, threshold: float) -> bool: ...
@@ -395,6 +474,12 @@ class trigger(_trigger):
         unit: str = "dBFS",
         offset_db: float = 0.0,
         settle: float = 0.0,
+        kaiser_beta: float = 6.76,
+        pfb_taps: int = 1,
+        one_sided: bool = False,
+        zoom_center: float | None = None,
+        zoom_span: float | None = None,
+        calibration: ArrayLike | PathLike | None = None,
         mask_db: ArrayLike | PathLike | None = None,
         learn: float = 0.0,
         margin_db: float = 6.0,
@@ -436,6 +521,12 @@ class trigger(_trigger):
         unit: str = ...,
         offset_db: float = ...,
         settle: float = ...,
+        kaiser_beta: float = ...,
+        pfb_taps: int = ...,
+        one_sided: bool = ...,
+        zoom_center: float | None = ...,
+        zoom_span: float | None = ...,
+        calibration: ArrayLike | PathLike | None = ...,
         margin_db: float = ...,
         box: Iterable[float] | None = ...,
         threshold: float = ...,
@@ -463,6 +554,12 @@ class trigger(_trigger):
     def set_unit(self, unit: str) -> bool: ...
     def set_offset_db(self, offset_db: float) -> bool: ...
     def set_settle(self, settle: float) -> bool: ...
+    def set_kaiser_beta(self, kaiser_beta: float) -> bool: ...
+    def set_pfb_taps(self, pfb_taps: int) -> bool: ...
+    def set_one_sided(self, one_sided: bool) -> bool: ...
+    def set_zoom_center(self, zoom_center: float | None) -> bool: ...
+    def set_zoom_span(self, zoom_span: float | None) -> bool: ...
+    def set_calibration(self, calibration: ArrayLike | PathLike | None) -> bool: ...
     def set_margin_db(self, margin_db: float) -> bool: ...
     def set_box(self, box: Iterable[float] | None) -> bool: ...
     def set_threshold(self, threshold: float) -> bool: ...

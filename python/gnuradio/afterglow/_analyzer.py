@@ -54,7 +54,8 @@ class AnalyzerWorker(IqWorker[AnalyzerEngine[Settings]]):
             # The first frame of a new frequency gets a tag, unless a tag caused the retune.
             if frames.settings.center_freq != self._announced:
                 self._announced = frames.settings.center_freq
-                if not any(start <= at < end for at in self._freq_tags):
+                is_tagged = any(start <= at < end for at in self._freq_tags)
+                if not (is_tagged or frames.settings.has_own_axis):
                     tags.append((start, tuning_tag("rx_freq", self._announced)))
             while self._freq_tags and self._freq_tags[0] < frames.end[-1]:
                 self._freq_tags.popleft()
@@ -70,8 +71,9 @@ class analyzer(IqBlock):
         a message ("freq", Hz) on the port `freq`. A retune or a gap ends the frame early.
 
     Outputs:
-        One float vector a frame on each port. max, min, mean, live and hold are `fft_size` levels
-        in dB; density and persistence are `levels` rows of `fft_size`, the weakest row first.
+        One float vector a frame on each port. max, min, mean, live and hold are a level in dB for
+        each bin, and kurtosis a ratio; density and persistence are `levels` rows of bins, the
+        weakest row first. There are `fft_size` bins, or half as many if `one_sided` with no zoom.
 
     `outputs` names the ports wanted, in order. With none the block is a sink: read `snapshot()`.
     `window` also takes GNU Radio's constants.

@@ -5,10 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from gr_afterglow.core.axis import Axis
 from gr_afterglow.core.errors import SettingsError
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.declaring import declarations
+from gr_afterglow.core.settings.derived import moved_zoom, retuned
 from gr_afterglow.core.settings.following import Following
 from gr_afterglow.engine.stream_engine import StreamEngine
 
@@ -48,7 +50,8 @@ class Follower:
         log: Any,
         remark: Callable[[str], None],
     ) -> None:
-        self._engine, self._log = engine, log
+        self._engine, self._log, self._remark = engine, log, remark
+        self._tagged_axis: Axis | None = None
         self._foreign = ForeignTuning(following, remark)
         self._own = OwnTuning(log.info, remark) if following.follow_tags == "auto" else None
         self._paths: dict[int, Path] = {}
@@ -65,7 +68,7 @@ class Follower:
 
     def restart(self) -> None:
         self._paths.clear()
-        self._run = None
+        self._run = self._tagged_axis = None
 
     def read(self, items: Array, tags: Tags, position: int) -> tuple[list[Place], Tags]:
         """Learns from all the tags before any is followed. Also gives those to pass on as is."""
@@ -144,8 +147,25 @@ class Follower:
         return [
             (place.index, tuning_tag(key, getattr(settings, name)))
             for name, key in _KEY_OF.items()
-            if name in place.tuning or name in changes
+            if (name in place.tuning or name in changes) and not settings.has_own_axis
         ]
+
+    def axis_tags(self, index: int) -> Tags:
+        """Zoomed or one-sided vectors are tagged with their own centre and span."""
+        settings, before = self._engine.settings, self._tagged_axis
+        self._tagged_axis = settings.axis if settings.has_own_axis else None
+        if self._tagged_axis == before:
+            return []
+        values = {"rx_rate": settings.axis.span_hz, "rx_freq": settings.axis.center_freq}
+        return [(index, tuning_tag(key, value)) for key, value in values.items()]
+
+    def with_zoom_in_band(self, changes: dict[str, Any]) -> dict[str, Any]:
+        """The radio has retuned whether or not the zoom still fits, so the zoom must give way."""
+        fitted = retuned(self._engine.settings, changes)
+        if fitted is not changes and "zoom" not in self._complained:
+            self._complained.add("zoom")
+            self._remark(moved_zoom(self._engine.settings.replace(**fitted)))
+        return fitted
 
     def _follow_foreign(self, place: Place, waiting: int) -> Tuning:
         engine = self._engine
@@ -206,12 +226,12 @@ class Follower:
         }
         is_slight = abs(changes.get("samp_rate", 0) / settings.samp_rate - 1) < _SLIGHT
         try:
-            if may_correct and is_slight and len(changes) == 1:
+            if may_correct and is_slight and len(changes) == 1 and settings.zoom_span is None:
                 self._engine.correct_rate(changes["samp_rate"])
             elif changes:
-                self._engine.configure(**changes)
+                self._engine.configure(**self.with_zoom_in_band(changes))
         except SettingsError as error:  # A capture at this rate would be too large.
             self._complain("rx_rate", error)
             changes.pop("samp_rate", None)
-            self._engine.configure(**changes)
+            self._engine.configure(**self.with_zoom_in_band(changes))
         return changes

@@ -7,6 +7,7 @@ import numpy as np
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.declaring import pop_group
+from gr_afterglow.core.settings.derived import as_plain
 from gr_afterglow.core.settings.following import Following
 from gr_afterglow.core.settings.signatures import takes
 from gr_afterglow.core.settings.viewing import Looks
@@ -62,7 +63,8 @@ class frame_sink(StreamBlock):
     @takes(Settings, Looks, Following)
     def __init__(self, samp_rate: float, **settings: Any) -> None:
         looks, following = pop_looks(settings), pop_group(Following, settings)
-        hub = FrameHub(Settings.from_keywords(samp_rate=samp_rate, **with_window_named(settings)))
+        senders = Settings.from_keywords(samp_rate=samp_rate, **with_window_named(settings))
+        hub = FrameHub(as_plain(senders))  # Its tags give the bins' own centre and span.
         item = (np.float32, ((len(SENT_TRACES) + hub.settings.levels) * hub.settings.bins,))
         super().__init__("frame_sink", FrameWorker(hub, following), item, [], items_in(2**23, item))
         self.widget = open_window(self, hub, looks)

@@ -73,9 +73,16 @@ class IqWorker(EngineWorker[_E]):
         for name in self._fixed:
             if name in changes and not np.array_equal(changes[name], getattr(settings, name)):
                 raise SettingsError(f"{name} sets the size of an output, so it cannot change")
+        if self._fixed and (sizing := sorted({"one_sided", "zoom_span"} & set(changes))):
+            after = self.engine.check(changes)[0]
+            if after.bins != settings.bins or (
+                "levels" in self._fixed and after.levels != settings.levels
+            ):
+                raise SettingsError(f"{sizing[0]} would change the size of an output here")
         if "center_freq" not in changes and "samp_rate" not in changes:
             self.engine.configure(**changes)
             return
+        changes = self.follower.with_zoom_in_band(changes)
         arrived = self._count_arrived()
         # Under one lock, so that no sample slips in between. New kernels are built without it.
         with nullcontext() if OF_THE_KERNELS & set(changes) else self.engine.guard.lock:
@@ -102,13 +109,20 @@ class IqWorker(EngineWorker[_E]):
         places, passed = self.follower.read(items, tags, position)
         done = 0
         for place in places:
-            self._feed(items[done : place.index])
+            passed += self._feed_from(done, items[done : place.index])
             done, before = place.index, self.engine.settings.center_freq
             passed += self.follower.follow(place, self.arrived - position - done)
             if self.engine.settings.center_freq != before and position + done:
                 self._on_tagged_retune()
-        self._feed(items[done:])
+        passed += self._feed_from(done, items[done:])
         return sorted(passed, key=lambda pair: pair[0])
+
+    def _feed_from(self, index: int, samples: Array) -> Tags:
+        """Returns the tags that announce a new axis there."""
+        with self.engine.guard.lock:
+            tags = self.follower.axis_tags(index) if len(samples) else []
+            self._feed(samples)
+            return tags
 
     def _on_tagged_retune(self) -> None:
         pass

@@ -23,14 +23,15 @@ def number_in(value: Any) -> float | None:
     return None
 
 
+def _parts_of_time(value: Any) -> list[Any]:
+    if pmt.is_tuple(value) and pmt.length(value) == 2:
+        return [pmt.tuple_ref(value, 0), pmt.tuple_ref(value, 1)]
+    return [pmt.car(value), pmt.cdr(value)] if pmt.is_pair(value) else [value]
+
+
 def time_in(value: Any) -> float | None:
     """UHD's (whole seconds, fraction), or plain seconds."""
-    if pmt.is_tuple(value) and pmt.length(value) == 2:
-        parts = [pmt.tuple_ref(value, 0), pmt.tuple_ref(value, 1)]
-    elif pmt.is_pair(value):
-        parts = [pmt.car(value), pmt.cdr(value)]
-    else:
-        parts = [value]
+    parts = _parts_of_time(value)
     numbers = [number for number in map(number_in, parts) if number is not None]
     return sum(numbers) if len(numbers) == len(parts) and abs(sum(numbers)) < 1e11 else None
 
@@ -56,6 +57,28 @@ def tuning_tag(key: str, value: float) -> Any:
     return tag
 
 
+def is_vouched(tag: Any) -> bool:
+    return bool(pmt.eq(tag.srcid, _VOUCHED))
+
+
+def tag_with(tag: Any, value: Any) -> Any:
+    copy = gr.tag_t()
+    copy.key, copy.value, copy.srcid = tag.key, value, tag.srcid
+    return copy
+
+
+def later_time(value: Any, seconds: float) -> Any:
+    """An rx_time's value, in the form that it has, and without rounding UHD's fraction."""
+    if time_in(value) is None:
+        return value
+    if not (pmt.is_tuple(value) or pmt.is_pair(value)):
+        return pmt.from_double((number_in(value) or 0) + seconds)
+    whole, fraction = (number_in(part) or 0 for part in _parts_of_time(value))
+    carry, fraction = divmod(whole % 1 + fraction + seconds, 1)
+    parts = pmt.from_uint64(max(int(whole // 1 + carry), 0)), pmt.from_double(fraction)
+    return pmt.make_tuple(*parts) if pmt.is_tuple(value) else pmt.cons(*parts)
+
+
 def tuned_runs(
     tags: list[tuple[int, Any]], count: int
 ) -> Iterator[tuple[dict[str, float], bool, int, int]]:
@@ -68,7 +91,7 @@ def tuned_runs(
             if index > begin:
                 yield tagged, vouched, begin, index
                 tagged, begin = {}, index
-            tagged[setting], vouched = value, pmt.eq(tag.srcid, _VOUCHED)
+            tagged[setting], vouched = value, is_vouched(tag)
     yield tagged, vouched, begin, count
 
 

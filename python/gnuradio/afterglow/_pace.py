@@ -25,6 +25,8 @@ class Paced:
     """What our own blocks say of themselves."""
 
     reads_a_recording = False
+    writes_markers = False
+    """Whether the markers behind it are its own, and true at its output."""
 
     def pace(self) -> tuple[float | None, float]:
         """The items a second that it expects, if it knows; and output items for each of those."""

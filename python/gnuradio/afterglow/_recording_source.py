@@ -42,7 +42,7 @@ class recording_source(Block):
     rate is unknown, `start` and `duration` count samples.
     """
 
-    reads_a_recording = True
+    reads_a_recording = writes_markers = True
     _marker_spacing = _WIDEST_SPACING
 
     @takes(Span, Overrides)

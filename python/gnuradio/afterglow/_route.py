@@ -63,7 +63,7 @@ def _shift_before(block: Any, streams: Streams) -> float | None:
         block = path[-1].block
         kind = type(block)
         if isinstance(block, Paced):
-            if block.reads_a_recording:
+            if block.writes_markers:
                 return shift
         elif not kind.__module__.startswith("gnuradio."):
             break

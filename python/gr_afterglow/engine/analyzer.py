@@ -37,6 +37,9 @@ def analyzer_engine(
 class TakesSamples(Generic[_E]):
     _engine: _E
 
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} on {self.device.name}: {self.settings!r}>"
+
     @property
     def device(self) -> Device:
         """The OpenCL device in use."""
@@ -96,8 +99,8 @@ class TakesSamples(Generic[_E]):
 class Analyzer(TakesSamples[AnalyzerEngine[Settings]]):
     """Puts every sample through an FFT into a persistence histogram, on an OpenCL device.
 
-    `outputs` is what `frames()` returns for each frame, from max, min, mean, live, hold, density
-    and persistence. With none, only `snapshot()` reads from the device.
+    `outputs` is what `frames()` returns for each frame, from max, min, mean, live, hold, density,
+    persistence and kurtosis. With none, only `snapshot()` reads from the device.
 
     Every method may be called from any thread.
     """

@@ -55,8 +55,9 @@ class AnalyzerEngine(StreamEngine[_S, Pipeline[_S]]):
         shape, qs = self.placement.shape, self.placement.qs
         if not isinstance(settings, Settings):
             return first_sound(device, vector_plans(device, settings.bins, shape, qs), build)
-        halved = settings.bins < settings.points
-        return first_sound(device, plans(device, settings.points, shape, qs, halved), build)
+        return first_sound(
+            device, plans(device, settings.points, shape, qs, settings.has_own_axis), build
+        )
 
     def _fault(self, settings: Any, plan: Plan | VectorPlan) -> str:
         if isinstance(plan, VectorPlan):

@@ -43,8 +43,7 @@ class SpectraEngine(StreamEngine[Settings, SpectraPipeline]):
             require(device, subject, partial(fault_in_spectra, device, settings, fft))
             return SpectraPipeline(device, settings, fft)
 
-        halved = settings.bins < settings.points
-        ffts = fft_plans(device, settings.points, self.placement.shape, halved)
+        ffts = fft_plans(device, settings.points, self.placement.shape, settings.has_own_axis)
         return first_sound(device, ffts, build)
 
     def check(self, changes: Mapping[str, Any]) -> tuple[Settings, Any, Effect]:

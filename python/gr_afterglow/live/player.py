@@ -5,6 +5,7 @@ import threading
 import time
 
 from gr_afterglow.core.errors import describe
+from gr_afterglow.core.settings.derived import moved_zoom, retuned
 from gr_afterglow.sources.recordings.health import Health
 from gr_afterglow.sources.recordings.recording import BLOCK_BYTES, Recording
 from gr_afterglow.sources.source import Chunk, RecordingSource, Source, tuning_of
@@ -100,7 +101,10 @@ class Player:
     def _feed(self, chunk: Chunk, wait: bool) -> None:
         engine = self._hub.engine
         if chunk.begins:
-            engine.configure(**tuning_of(chunk.begins))
+            changes = retuned(engine.settings, tuning_of(chunk.begins))
+            engine.configure(**changes)
+            if "zoom_span" in changes:
+                self._hub.remark = moved_zoom(engine.settings)
             engine.begin_stretch(chunk.begins)
         self.health.add(chunk.samples)
         engine.feed(chunk.samples)

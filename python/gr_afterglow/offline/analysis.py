@@ -1,20 +1,17 @@
 """Runs a recording through an analyzer, one tuning at a time."""
 
-import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from gr_afterglow.core.errors import InputError
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.analysis import LARGEST_USUAL_SIZE, Settings
 from gr_afterglow.core.settings.display import FLOOR_DB, MAX_SPECTRA_PER_FRAME
 from gr_afterglow.core.settings.placement import Placement
 from gr_afterglow.core.settings.trigger import TriggerSettings
+from gr_afterglow.core.units import engineering
 from gr_afterglow.engine.analyzer_engine import AnalyzerEngine
-from gr_afterglow.engine.stages.peaks import Peaks
 from gr_afterglow.engine.trigger.watcher import TriggerWatcher
-from gr_afterglow.opencl.device import DeviceSpec
-from gr_afterglow.results import measurements
 from gr_afterglow.results.events import Event
 from gr_afterglow.results.losses import Losses
 from gr_afterglow.results.snapshot import Snapshot
@@ -27,6 +24,7 @@ from gr_afterglow.sources.source import (
     no_good_spectrum,
     too_short,
     tuning_of,
+    usable_stretches,
 )
 
 MAX_TUNINGS = 4096
@@ -56,26 +54,16 @@ def read_buffer(analyzer: AnalyzerEngine[Settings], samples: int | None = None) 
     return analyzer.input_buffer(min(most, samples or most))
 
 
-def strongest_signals(snapshot: Snapshot, device: DeviceSpec, most: int) -> list[dict[str, float]]:
-    """Peaks of the max trace that stand clear of its noise."""
-    settings = snapshot.settings
-    noise = measurements.noise_floor(snapshot.max_db, 10**6)
-    # The max of n spectra of noise is less rough the larger n is.
-    margin = 6 + 6 / math.sqrt(max(snapshot.spectra, 1))
-    found = Peaks(
-        settings.fft_size,
-        max_peaks=most,
-        within_db=80,
-        floor_db=noise + margin,
-        spacing=max(settings.fft_size // 64, 4 * settings.fft_size // settings.length),
-        samp_rate=settings.samp_rate,
-        center_freq=settings.center_freq,
-        window=settings.window,
-        window_length=settings.length,
-        device=device,
-    )(snapshot.max_db)[0]
-    columns = vars(found)
-    return [{name: float(values[i]) for name, values in columns.items()} for i in range(len(found))]
+def warn_if_uncalibrated(name: str, settings: Settings) -> None:
+    """A table in MHz that was read as Hz would go unnoticed otherwise."""
+    if settings.calibration and len(settings.calibration) > 1:
+        (low, high), step = settings.shown_hz, settings.axis.bin_hz
+        first, last = settings.calibration[0][0], settings.calibration[-1][0]
+        if first > low + step or last < high - step:
+            covered = " to ".join(engineering(hz, "Hz", 9) for hz in (first, last))
+            warn(
+                name, f"the calibration covers only {covered}; beyond that its end values are used"
+            )
 
 
 class Analysis:
@@ -95,7 +83,9 @@ class Analysis:
         statistic: str,
         fine: bool,
         trigger: TriggerSettings | None,
+        kurtosis: bool = False,
     ) -> None:
+        stretches = usable_stretches(recording, stretches, settings)
         self._recording, self._statistic = recording, statistic
         self.by_tuning: dict[tuple[float | None, float | None], Stretches] = {}
         for capture, end in stretches:
@@ -113,14 +103,15 @@ class Analysis:
             if max(lengths, default=0) < settings.length:
                 raise too_short(recording, max(lengths, default=0), settings)
             self.samples = sum(lengths)
-            frame = -(-settings.spectra_in(self.samples) // most_rows(settings.fft_size))
+            frame = -(-settings.spectra_in(self.samples) // most_rows(settings.bins))
         settings = settings.replace(spectra_per_frame=min(frame, MAX_SPECTRA_PER_FRAME))
         is_file = recording.samples is not None
         self._trigger = TriggerWatcher(trigger, patient=is_file) if trigger else None
-        self._main = AnalyzerEngine(settings, placement, (statistic,), self._trigger)
+        outputs = (statistic, "kurtosis") if kurtosis else (statistic,)
+        self._main = AnalyzerEngine(settings, placement, outputs, self._trigger)
         self.device = self._main.device
         self._fine = None
-        if fine:
+        if fine and settings.fft_size <= LARGEST_USUAL_SIZE:  # Above it, there are too few rows.
             fine_rows = settings.replace(
                 levels=min(1024, max(256, 2**22 // settings.fft_size)),
                 ref_level=min(FLOOR_DB + _FINE_RANGE_DB + round(settings.level_offset), 1000),
@@ -168,7 +159,7 @@ class Analysis:
 
     def _analyze(self, stretches: Stretches, progress: Callable[[int], object]) -> Tuning:
         main, recording = self._main, self._recording
-        waterfall, samples = Waterfall(main.settings.fft_size, self._statistic), 0
+        waterfall, samples = Waterfall(main.settings.bins, self._statistic), 0
         events: list[Event] = []
         for engine in self._engines:
             engine.configure(**tuning_of(stretches[0][0]))
@@ -191,6 +182,7 @@ class Analysis:
             progress(len(chunk.samples))
         waterfall.settle()
         snapshot = main.snapshot()
+        warn_if_uncalibrated(recording.name, snapshot.settings)
         fine = self._fine.snapshot() if self._fine else snapshot
         mask = self._trigger.mask_db if self._trigger else None
         center = stretches[0][0].center_freq

@@ -18,7 +18,7 @@ def level_range(
     snapshot: Snapshot, device: Device, ref_level: float | None, range_db: float | None
 ) -> tuple[float, float]:
     """From under the noise to over the strongest signal, except where the user has said."""
-    extremes = MinMax(snapshot.settings.fft_size, device=device)(
+    extremes = MinMax(snapshot.settings.bins, device=device)(
         np.stack([snapshot.max_db, snapshot.mean_db])
     )
     low, high = style.range_for(snapshot.mean_db, float(extremes.max[0]), float(extremes.min[1]))

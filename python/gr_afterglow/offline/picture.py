@@ -2,8 +2,9 @@
 
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import cycle
 from typing import Any
 
 import matplotlib
@@ -15,14 +16,16 @@ from matplotlib.figure import Figure
 from gr_afterglow.core import versions
 from gr_afterglow.core.files import PathLike, whole_file
 from gr_afterglow.core.samples import Array
+from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.units import engineering, prefix_for, printable
 from gr_afterglow.results import style
-from gr_afterglow.results.pixels import fit, fit_rows
+from gr_afterglow.results.pixels import envelope, fit, fit_rows
 from gr_afterglow.results.snapshot import Snapshot
 
 versions.require("matplotlib", matplotlib.__version__)
 
 _DPI = 100
+_MOST_POINTS = 2**16
 _WIDTH, _LEFT, _PLOT_WIDTH = 1720, 96, 1500
 _STYLE = {
     "figure.facecolor": style.BACKGROUND,
@@ -36,6 +39,7 @@ _STYLE = {
     "text.color": style.TEXT,
     "font.size": 12,
     "text.usetex": False,
+    "agg.path.chunksize": 10000,
 }
 
 
@@ -62,6 +66,7 @@ class Picture:
     rows: Rows | None = None
     peaks: Sequence[tuple[float, float]] = field(default_factory=tuple)
     mask_db: Array | None = None
+    percentiles: Sequence[float] = ()
 
 
 def _axes(figure: Figure, left: int, top: int, width: int, height: int) -> Any:
@@ -112,28 +117,33 @@ def _subtitle(picture: Picture) -> str:
     else:
         parts.append("sample rate unknown")
     window = settings.window if isinstance(settings.window, str) else "own window"
+    if window == "kaiser":
+        window += f" {settings.kaiser_beta:g}"
+    if settings.pfb_taps > 1:
+        window = f"{settings.pfb_taps}-tap filter bank, {window}"
     parts.append(f"FFT {settings.fft_size}, {window}, {settings.overlap:.0%} overlap")
+    if settings.one_sided:
+        parts.append("one-sided")
     parts.append(f"{snapshot.spectra:,} spectra")
     if snapshot.bad_spectra:
         parts.append(f"{snapshot.bad_spectra:,} bad")
     return "   \u00b7   ".join(parts)
 
 
-def _frequency_scale(low: float, high: float) -> tuple[float, str]:
-    scale, prefix = prefix_for(max(abs(low), abs(high)))
-    return (1e6, "M") if scale == 1e9 and high - low < 1e9 else (scale, prefix)
-
-
 def save_picture(picture: Picture, path: PathLike) -> None:
-    low, high = picture.snapshot.settings.axis.edges_hz
-    scale, label = 1.0, "Frequency (cycles per sample)"
+    low, high = picture.snapshot.settings.shown_hz
+    origin, scale, label = 0.0, 1.0, "Frequency (cycles per sample)"
     if picture.rate_known:
-        scale, prefix = _frequency_scale(low, high)
-        label = f"Frequency{'' if picture.center_known else ' from centre'} ({prefix}Hz)"
-    span = (low / scale, high / scale)
+        origin, scale, label = style.frequency_scale(low, high)
+        label = f"Frequency{'' if picture.center_known or origin else ' from centre'}{label}"
+
+    def place(hz: Any) -> Any:
+        return (hz - origin) / scale
+
+    span = (place(low), place(high))
     with matplotlib.rc_context(_STYLE):
         figure = _figure(1140 if picture.rows else 720, picture.title, _subtitle(picture))
-        axes = _draw_persistence(figure, picture, span, scale)
+        axes = _draw_persistence(figure, picture, span, place)
         if picture.rows:
             axes.tick_params(labelbottom=False)
             axes = _draw_waterfall(figure, picture, picture.rows, span)
@@ -142,7 +152,7 @@ def save_picture(picture: Picture, path: PathLike) -> None:
 
 
 def _draw_persistence(
-    figure: Figure, picture: Picture, span: tuple[float, float], scale: float
+    figure: Figure, picture: Picture, span: tuple[float, float], place: Callable[[Any], Any]
 ) -> Any:
     snapshot, settings = picture.snapshot, picture.snapshot.settings
     top, height, (bottom_db, top_db) = 96, 548, picture.level_range
@@ -150,7 +160,7 @@ def _draw_persistence(
     rows_per_db = settings.levels / settings.range_db
     density = _widened(snapshot.density.astype(np.float32), round(0.5 * rows_per_db))
     rarest = 10.0 ** -max(1, math.ceil(math.log10(max(snapshot.spectra, 1) + 0.5)))
-    shades = style.density_bytes(fit(density, 1, 0, settings.fft_size, _PLOT_WIDTH, 0), rarest)
+    shades = style.density_bytes(_across(density, settings), rarest)
     first, last = ((db - settings.bottom_level) * rows_per_db for db in picture.level_range)
     table = style.density_table("magma")
     image = table[fit(shades, 0, first, last, height, 0)]
@@ -163,7 +173,7 @@ def _draw_persistence(
     )
     _colour_bar(figure, top, height, table[1:], LogNorm(rarest, 1), "Share of spectra")
 
-    freq = settings.freq_hz / scale
+    freq = place(settings.freq_hz)
     traces = (
         ("max", snapshot.max_db, "hold"),
         ("mean", snapshot.mean_db, "mean"),
@@ -171,18 +181,37 @@ def _draw_persistence(
     )
     for name, trace, colour in traces:
         alpha = 0.45 if name == "min" else 0.95
-        axes.plot(freq, trace, color=style.TRACES[colour], lw=0.9, alpha=alpha, label=name)
+        axes.plot(
+            *envelope(freq, trace, _MOST_POINTS),
+            color=style.TRACES[colour],
+            lw=0.9,
+            alpha=alpha,
+            label=name,
+        )
+    for percent, colour in zip(picture.percentiles, cycle(style.PERCENTILES)):
+        line = envelope(freq, snapshot.percentile(percent), _MOST_POINTS)
+        axes.plot(*line, color=colour, lw=0.9, label=f"{percent:g}%")
     if picture.mask_db is not None:
-        axes.plot(freq, picture.mask_db, color=style.ALARM, lw=1.3, ls="--", label="mask")
-    _mark_peaks(axes, picture, span, scale)
+        axes.plot(
+            *envelope(freq, picture.mask_db, _MOST_POINTS),
+            color=style.ALARM,
+            lw=1.3,
+            ls="--",
+            label="mask",
+        )
+    _mark_peaks(axes, picture, span, place)
     axes.set(xlim=span, ylim=picture.level_range, ylabel=f"Level ({settings.unit})")
     axes.grid(color="white", alpha=0.09, lw=0.7)
     legend = axes.legend(
-        loc="lower right", bbox_to_anchor=(1.005, 1), ncol=4, frameon=False, borderaxespad=0.2
+        loc="lower right", bbox_to_anchor=(1.005, 1), ncol=8, frameon=False, borderaxespad=0.2
     )
     for line in legend.get_lines():
         line.set(linewidth=2.5, alpha=1)
     return axes
+
+
+def _across(image: Array, settings: Settings) -> Array:
+    return fit(image, 1, settings.unmirrored.start, settings.unmirrored.stop, _PLOT_WIDTH, 0)
 
 
 def _widened(density: Array, rows: int) -> Array:
@@ -194,11 +223,13 @@ def _widened(density: Array, rows: int) -> Array:
     return summed
 
 
-def _mark_peaks(axes: Any, picture: Picture, span: tuple[float, float], scale: float) -> None:
+def _mark_peaks(
+    axes: Any, picture: Picture, span: tuple[float, float], place: Callable[[Any], Any]
+) -> None:
     width, labelled = span[1] - span[0], [math.inf]
-    decimals = max(0, math.ceil(-math.log10(width / picture.snapshot.settings.fft_size)))
+    decimals = max(0, math.ceil(-math.log10(width / picture.snapshot.settings.bins)))
     for freq_hz, db in picture.peaks[:5]:
-        at = freq_hz / scale
+        at = place(freq_hz)
         visible = picture.level_range[0] < db < picture.level_range[1]
         if visible and min(abs(at - other) for other in labelled) > width / 7:
             labelled.append(at)
@@ -218,7 +249,7 @@ def _draw_waterfall(figure: Figure, picture: Picture, rows: Rows, span: tuple[fl
     settings, top, height = picture.snapshot.settings, 658, 406
     axes = _axes(figure, _LEFT, top, _PLOT_WIDTH, height)
     first, last = float(rows.begins[0]), float(rows.ends[-1])
-    shades = fit(rows.shades, 1, 0, settings.fft_size, _PLOT_WIDTH, 0)
+    shades = _across(rows.shades, settings)
     table = style.colour_table("magma")[rows.lut]
     image = table[fit_rows(shades, rows.begins, rows.ends, first, last, height, 0)]
     scale, prefix = prefix_for(last / settings.samp_rate)
@@ -239,7 +270,7 @@ def save_panorama(title: str, snapshots: Sequence[Snapshot], path: PathLike) -> 
     """The max and mean of many tunings along one axis. Wide gaps between them are closed up."""
     bands: list[list[Any]] = []
     for snapshot in sorted(snapshots, key=lambda each: each.freq_hz[0]):
-        low, high = snapshot.freq_hz[[0, -1]]
+        low, high = snapshot.freq_hz[snapshot.settings.unmirrored][[0, -1]]
         if bands and low - bands[-1][1] < 2 * (high - low):
             bands[-1][1] = max(bands[-1][1], high)
             bands[-1][2].append(snapshot)
@@ -256,13 +287,17 @@ def save_panorama(title: str, snapshots: Sequence[Snapshot], path: PathLike) -> 
         figure = _figure(620, title, f"{len(snapshots)} tunings: max in gold, mean in white")
         for place, (low, high, members) in enumerate(bands):
             axes = _axes(figure, _LEFT + place * step, 96, step - 14, 448)
-            scale, prefix = _frequency_scale(low, high)
+            origin, scale, label = style.frequency_scale(low, high)
             for each in members:
-                freq, gold = each.freq_hz / scale, style.TRACES["hold"]
-                axes.fill_between(freq, each.mean_db, each.max_db, color=gold, alpha=0.16, lw=0)
-                axes.plot(freq, each.max_db, color=gold, lw=0.8)
-                axes.plot(freq, each.mean_db, color=style.TRACES["mean"], lw=0.8)
-            axes.set(xlim=(low / scale, high / scale), ylim=limits, xlabel=f"{prefix}Hz")
+                bins = each.settings.unmirrored
+                freq, gold = (each.freq_hz[bins] - origin) / scale, style.TRACES["hold"]
+                _, top = envelope(freq, each.max_db[bins], _MOST_POINTS)
+                freq, mean = envelope(freq, each.mean_db[bins], _MOST_POINTS)
+                axes.fill_between(freq, mean, top, color=gold, alpha=0.16, lw=0)
+                axes.plot(freq, top, color=gold, lw=0.8)
+                axes.plot(freq, mean, color=style.TRACES["mean"], lw=0.8)
+            span = (low - origin) / scale, (high - origin) / scale
+            axes.set(xlim=span, ylim=limits, xlabel=label.strip())
             axes.locator_params("x", nbins=max(2, 10 // len(bands)))
             axes.grid(color="white", alpha=0.09, lw=0.7)
             axes.tick_params(labelleft=not place)

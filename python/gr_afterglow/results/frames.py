@@ -9,7 +9,7 @@ from gr_afterglow.core.settings.display import DisplaySettings
 _S = TypeVar("_S", bound=DisplaySettings)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Frames(Generic[_S]):
     """Consecutive frames made with the same settings.
 
@@ -25,6 +25,9 @@ class Frames(Generic[_S]):
     bad_spectra: Array
     outputs: dict[str, Array]
 
+    def __repr__(self) -> str:
+        return f"<Frames: {len(self)} of {self.settings.bins} bins, with {', '.join(self.outputs)}>"
+
     def __len__(self) -> int:
         return len(self.start)
 
@@ -32,7 +35,7 @@ class Frames(Generic[_S]):
         return self.outputs[output]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Traces:
     spectra: int
     bad_spectra: int
@@ -44,8 +47,11 @@ class Traces:
     kurtosis: Array | None = field(default=None, kw_only=True)
     """Only if it is among the outputs."""
 
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {self.spectra:,} spectra: {len(self.max_db)} bins>"
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Totals(Traces):
     """Statistics of everything since the last reset, the unfinished frame included.
 

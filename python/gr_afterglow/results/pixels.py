@@ -53,3 +53,14 @@ def fit_rows(
     )
     fitted[empty] = fill
     return fitted
+
+
+def envelope(x: Array, y: Array, most: int) -> tuple[Array, Array]:
+    """A line with no more than about `most` points, which still reaches each high and low."""
+    if len(y) <= most:
+        return x, y
+    firsts = np.arange(0, len(y), 2 * len(y) // most)
+    extremes = np.minimum.reduceat(y, firsts), np.maximum.reduceat(y, firsts)
+    return (np.add.reduceat(x, firsts) / np.diff([*firsts, len(x)])).repeat(2), np.ravel(
+        extremes, "F"
+    )

@@ -56,8 +56,7 @@ def _levels(pieces: Array, settings: Settings) -> Array:
     bad = ~(largest <= 10 ** (CEILING_DB / 20))
     pieces[bad] = 0
     bins = np.fft.fft(folded(pieces * settings.taps, settings.points))
-    is_whole = settings.bins == settings.points
-    bins = np.fft.fftshift(bins, axes=1) if is_whole else bins[:, : settings.bins]
+    bins = bins[:, : settings.bins] if settings.has_own_axis else np.fft.fftshift(bins, axes=1)
     power = abs(bins) ** 2 * 10 ** (settings.gains_db / 10)
     db = 10 * np.log10(np.maximum(power, 10 ** (FLOOR_DB / 10))) + settings.level_offset
     db[bad] = np.nan

@@ -5,22 +5,24 @@ import json
 import math
 import zipfile
 from dataclasses import dataclass, fields
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
 from gr_afterglow.core import checks
-from gr_afterglow.core.errors import InputError, SettingsError
+from gr_afterglow.core.errors import InputError, SettingsConflict, SettingsError
 from gr_afterglow.core.files import PathLike, whole_file
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings, real_differences
-from gr_afterglow.core.settings.declaring import declarations
-from gr_afterglow.core.settings.effects import IN_PLACE
-from gr_afterglow.core.units import printable
+from gr_afterglow.core.settings.declaring import declarations, names_with
+from gr_afterglow.core.settings.effects import IN_PLACE, Effect
+from gr_afterglow.core.units import engineering, printable
 
 from . import measurements
+from .distortion import Distortion, distortion
 from .frames import Totals
 from .losses import Losses
+from .statistics import kurtosis_of
 
 FORMAT_VERSION = 1
 _IMAGES = ("counts", "persistence")
@@ -31,9 +33,10 @@ _MISSING = ("bad_spectra", *_LOSSES)
 _MAY_DIFFER = {"spectra_per_frame"} | {
     name for name, declared in declarations(Settings).items() if declared.change == IN_PLACE
 }
+_OF_THE_BINS = names_with(Settings, Effect.LEARNED) | {"center_freq", "unit"}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Snapshot(Totals):
     """An analyzer's totals, with the settings that give them their axes."""
 
@@ -42,6 +45,14 @@ class Snapshot(Totals):
     lost_samples: int = 0
     """In those gaps whose length is known."""
     settling_samples: int = 0
+
+    def __repr__(self) -> str:
+        low, high = (engineering(hz, "Hz", 10) for hz in self.freq_hz[[0, -1]])
+        return (
+            f"<Snapshot of {self.spectra:,} spectra: {self.settings.bins} bins, {low} to {high}, "
+            f"RBW {engineering(self.rbw_hz, 'Hz')}, "
+            f"peak {self.max_db.max():.2f} {self.settings.unit}>"
+        )
 
     @property
     def freq_hz(self) -> Array:
@@ -52,7 +63,7 @@ class Snapshot(Totals):
         return self.settings.rbw_hz
 
     def channel_power(self, low_hz: float | None = None, high_hz: float | None = None) -> float:
-        """The mean power in a band, or the whole span, in dBFS plus `offset_db`."""
+        """The mean power in a band, or the whole span. It is never per Hz."""
         rbw = self.settings.level_bandwidth_hz
         return measurements.channel_power(self.freq_hz, self.mean_db, rbw, low_hz, high_hz)
 
@@ -84,16 +95,50 @@ class Snapshot(Totals):
         weights = np.clip(np.arange(1, settings.levels + 1) - exact, 0, 1)
         return np.asarray(weights @ self.counts / max(self.spectra, 1))
 
+    def percentile(self, percent: float) -> Array:
+        """For each bin, the level that this share of the spectra were under.
+
+        It is interpolated within a histogram row. The first and last reach to the min and max.
+        """
+        wanted = checks.number("percent", percent, 0, 100) / 100 * self.spectra
+        settings, bins = self.settings, np.arange(self.settings.bins)
+        up_to = self.counts.cumsum(axis=0)
+        row = np.minimum((up_to < max(wanted, 1e-9)).sum(axis=0), settings.levels - 1)
+        within = 1 - (up_to[row, bins] - wanted) / np.maximum(self.counts[row, bins], 1)
+        edges = np.linspace(settings.bottom_level, settings.ref_level, settings.levels + 1)
+        edges[[0, -1]] = -np.inf, np.inf
+        low, high = (np.clip(edges[row + n], self.min_db, self.max_db) for n in (0, 1))
+        return np.asarray(low + within * (high - low))
+
+    def distortion(self) -> Distortion:
+        """SNR, SFDR, THD and SINAD of the strongest tone in the mean trace."""
+        return distortion(self.mean_db, self.settings)
+
+    def as_calibration(self) -> Array:
+        """Points under which this mean trace reads 0, for an analyzer with the unit "dB"."""
+        settings, table = self.settings, self.settings.calibration
+        added = settings.level_offset + (
+            table.db_at(self.freq_hz) - table.middle_db if table else 0
+        )
+        return np.column_stack([self.freq_hz, added - self.mean_db])
+
+    def relative_to(self, reference: "Snapshot") -> Array:
+        """The mean trace less that of a reference with the same bins, in dB."""
+        require_comparable(self.settings, reference.settings)
+        return np.asarray(self.mean_db - reference.mean_db)
+
+    def plot(self, axes: Any = None) -> Any:
+        """Draws the histogram and the traces on matplotlib axes, or new ones, and returns those."""
+        from .plot import plot
+
+        return plot(self, self.settings, axes)
+
     def merge(self, other: "Snapshot") -> "Snapshot":
         """The totals of both. `live_db` and `persistence` cannot merge, and are `other`'s."""
         ours, theirs = self.settings, other.settings
         unlike = real_differences(ours, theirs) - _MAY_DIFFER
         if unlike:
-            told = (
-                f"{n} {getattr(ours, n)!r:.40} and {getattr(theirs, n)!r:.40}"
-                for n in sorted(unlike)
-            )
-            raise SettingsError(f"cannot merge snapshots with {'; '.join(told)}")
+            raise SettingsError(f"cannot merge snapshots with {_in_words(unlike, ours, theirs)}")
         added = {name: getattr(self, name) + getattr(other, name) for name in _MISSING}
         if not self.spectra or not other.spectra:
             return Snapshot(**{**vars(other if other.spectra else self), **added})
@@ -109,6 +154,7 @@ class Snapshot(Totals):
             hold_db=np.maximum(self.hold_db, other.hold_db),
             counts=self.counts + other.counts,
             persistence=other.persistence,
+            kurtosis=_merged_kurtosis(self, other, np.asarray(power / spectra)),
             settings=ours,
             **added,
         )
@@ -159,6 +205,31 @@ class Snapshot(Totals):
         # The first release did not store these.
         counts |= {name: int(stored[name]) for name in _LOSSES if name in stored.files}
         return cls(**arrays, **counts, settings=settings)  # type: ignore[arg-type]
+
+
+def _merged_kurtosis(one: Snapshot, other: Snapshot, mean_power: Array) -> Array | None:
+    squares = 0.0 * mean_power
+    for each in (one, other):
+        if each.kurtosis is None:
+            return None
+        # One spectrum, or none with any power, has no spread.
+        spread = np.nan_to_num(each.kurtosis) * (each.spectra - 1) / (each.spectra + 1)
+        squares += each.spectra * (spread + 1) * 10 ** (each.mean_db.astype(np.float64) / 5)
+    spectra = one.spectra + other.spectra
+    return kurtosis_of(mean_power, squares / spectra, spectra)
+
+
+def require_comparable(own: Settings, reference: Settings) -> None:
+    """Refuses a reference whose levels would differ for the same signal."""
+    unlike = real_differences(own, reference) & _OF_THE_BINS
+    if unlike:
+        raise SettingsConflict(f"the reference differs in {_in_words(unlike, reference, own)}")
+
+
+def _in_words(names: set[str], one: Settings, other: Settings) -> str:
+    return "; ".join(
+        f"{n} {getattr(one, n)!r:.40} and {getattr(other, n)!r:.40}" for n in sorted(names)
+    )
 
 
 def _checked_npz(file: IO[bytes]) -> "np.lib.npyio.NpzFile":

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from gr_afterglow.core.samples import Array
+from gr_afterglow.core.units import engineering, prefix_for
 
 BACKGROUND = "#0c0e14"
 PLOT = "#05060a"
@@ -15,6 +16,7 @@ FAINT = "#8f97ab"
 ACCENT = "#ffc861"
 ALARM = "#ff5f6d"
 TRACES = {"hold": "#ffd479", "mean": "#f4f7ff", "live": "#5ff2c6", "min": "#6f9bff"}
+PERCENTILES = ("#5ff2c6", "#7fd4ff", "#b6f26b")
 # Even the rarest hit starts this far up the colour map, clear of the background.
 _FIRST_HIT = 0.17
 
@@ -59,3 +61,15 @@ def range_for(mean_db: Array, top: float, lowest: float | None = None) -> tuple[
     """Fits a mean trace, whose `lowest` may be known. A filter's stop band is left out of view."""
     lowest = float(mean_db.min()) if lowest is None else lowest
     return fitted_range(max(lowest, float(np.median(mean_db)) - 30), top)
+
+
+def frequency_scale(low: float, high: float) -> tuple[float, float, str]:
+    """What to take from frequencies, what to divide them by, and the end of the axis's label."""
+    largest, origin, words = max(abs(low), abs(high)), 0.0, ""
+    if high - low < 1e-5 * largest:  # Ticks would differ only in their sixth digit.
+        origin = round((low + high) / 2, -math.floor(math.log10(high - low)) + 1)
+        largest, words = high - low, f" from {engineering(origin, 'Hz', 14)}"
+    scale, prefix = prefix_for(largest)
+    if scale == 1e9 and high - low < 1e9:
+        scale, prefix = 1e6, "M"
+    return origin, scale, f"{words} ({prefix}Hz)"

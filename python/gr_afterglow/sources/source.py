@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Protocol
 
-from gr_afterglow.core.errors import InputError
+from gr_afterglow.core.errors import InputError, SettingsConflict
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.resolution import with_rbw
+from gr_afterglow.results.snapshot import Snapshot, require_comparable
 
-from .recordings.recording import Capture, Recording
+from .recordings.recording import Capture, Recording, warn
 
 Stretches = list[tuple[Capture, int | None]]
 """Unbroken runs of samples: where each begins, and its end if that is known."""
@@ -68,12 +70,69 @@ class RecordingSource:
             recording.check_lent()
 
 
-def settings_for(recording: Recording, **keywords: Any) -> Settings:
-    """With no rate, frequency is normalised: the rate is 1, and the centre 0."""
-    if recording.samp_rate is None and keywords.get("unit") == "dBFS/Hz":
-        raise InputError(f"{recording.name}: dBFS/Hz needs the sample rate; give --rate")
-    rate, kind = recording.samp_rate or 1.0, recording.input_type
-    return Settings.from_keywords(samp_rate=rate, input_type=kind, **keywords)
+def settings_for(
+    recording: Recording,
+    rbw: float | None = None,
+    reference: Snapshot | None = None,
+    **keywords: Any,
+) -> Settings:
+    """Those of its first tuning that holds the zoom.
+
+    With no rate, frequency is normalised: the rate is 1, and the centre 0.
+    """
+    if recording.samp_rate is None:
+        in_hz = [
+            name
+            for name in ("zoom_center", "zoom_span", "calibration")
+            if keywords.get(name) is not None
+        ]
+        in_hz += ["rbw"] if rbw is not None else []
+        in_hz += [keywords["unit"]] if str(keywords.get("unit")).endswith("/Hz") else []
+        if in_hz:
+            raise InputError(f"{recording.name}: {in_hz[0]} needs the sample rate; give --rate")
+    conflicts = []
+    for capture in recording.captures:
+        tuning = {"samp_rate": 1.0, "input_type": recording.input_type, **tuning_of(capture)}
+        try:
+            settings = Settings.from_keywords(**tuning, **keywords)
+            settings = settings if rbw is None else with_rbw(settings, rbw, keywords)
+            return relative_to(reference, settings) if reference else settings
+        except SettingsConflict as conflict:
+            conflicts.append(conflict)
+    raise conflicts[0]
+
+
+def relative_to(reference: Snapshot, settings: Settings) -> Settings:
+    theirs = reference.settings
+    require_comparable(settings, theirs.replace(unit=settings.unit))
+    return settings.replace(calibration=reference.as_calibration(), unit="dB")
+
+
+def _check_tuning(settings: Settings, capture: Capture) -> None:
+    retuned = settings.replace(**tuning_of(capture))
+    if settings.unit == "dB" and settings.calibration and retuned.axis != settings.axis:
+        raise SettingsConflict("the reference is of another tuning")
+
+
+def usable_stretches(recording: Recording, stretches: Stretches, settings: Settings) -> Stretches:
+    """Leaves out, with a warning, the tunings that miss the zoom or are not the reference's."""
+    if settings.zoom_span is None and settings.unit != "dB":
+        return stretches
+    kept, left_out = [], {}
+    for capture, end in stretches:
+        try:
+            _check_tuning(settings, capture)
+            kept.append((capture, end))
+        except SettingsConflict as conflict:
+            left_out[capture.center_freq, capture.samp_rate] = conflict
+    if left_out and not kept:
+        raise next(iter(left_out.values()))
+    if left_out:
+        warn(
+            recording.name,
+            f"leaving out {len(left_out)} of its tunings: {next(iter(left_out.values()))}",
+        )
+    return kept
 
 
 def tuning_of(capture: Capture) -> dict[str, float]:
@@ -91,6 +150,8 @@ def no_good_spectrum(name: str) -> InputError:
 
 
 def too_short(recording: Recording, samples: int, settings: Settings) -> InputError:
+    advice = "; widen the zoom, or lower the FFT size" if settings.zoom else ""
     return InputError(
-        f"{recording.name}: {samples} samples are too few; one window needs {settings.length}"
+        f"{recording.name}: {samples} samples are too few; "
+        f"one window needs {settings.length}{advice}"
     )

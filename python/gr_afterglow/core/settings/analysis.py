@@ -14,10 +14,10 @@ from gr_afterglow.core.conversion import Conversion
 from gr_afterglow.core.errors import SettingsConflict, SettingsError
 from gr_afterglow.core.samples import SAMPLE_TYPES, Array, SampleType
 from gr_afterglow.core.tapers import KAISER_BETA, WINDOWS, check_filter_bank, check_window, weights
-from gr_afterglow.core.zoom import MOST_ZOOM, Zoom, centred_within, plan_zoom, zoom_fault
+from gr_afterglow.core.zoom import Zoom, plan_zoom
 
 from .declaring import REQUIRED, declarations, setting
-from .display import MAX_CELLS, DisplaySettings
+from .display import FRAMES_PER_SECOND, MAX_CELLS, DisplaySettings
 from .effects import IN_PLACE, REBUILD, RESCALE, RESTART, RETUNE, Effect
 from .limits import SWITCH, Limits, choice, number, positive, whole
 from .viewing import WINDOW_LEVELS
@@ -308,6 +308,16 @@ class Settings(DisplaySettings):
         return self.axis.freq_hz
 
     @property
+    def has_own_axis(self) -> bool:
+        """Whether the bins' centre and span differ from the input's centre and rate."""
+        return self.bins < self.points
+
+    @property
+    def frames_per_second(self) -> float:
+        """Fewer at the largest sizes, so that the levels given each second stay as many."""
+        return FRAMES_PER_SECOND / max(1, self.fft_size // LARGEST_USUAL_SIZE)
+
+    @property
     def zero_bin(self) -> int:
         """The bin from which lists count."""
         return 0 if self.bins < self.fft_size else self.axis.center_bin
@@ -321,6 +331,13 @@ class Settings(DisplaySettings):
         if zero <= self.axis.center_bin:
             return slice(round(zero), self.bins)
         return slice(0, round(zero) + 1)
+
+    @property
+    def shown_hz(self) -> tuple[float, float]:
+        """The outer edges of those bins, which is where pictures open."""
+        return self.axis.hz_at(self.unmirrored.start - 0.5), self.axis.hz_at(
+            self.unmirrored.stop - 0.5
+        )
 
     @cached_property
     def rbw_hz(self) -> float:
@@ -371,21 +388,3 @@ def real_differences(one: Settings, other: Settings) -> set[str]:
     if "kaiser" not in (one.window, other.window):
         names.discard("kaiser_beta")
     return names
-
-
-def retuned(settings: Settings, changes: dict[str, Any]) -> dict[str, Any]:
-    """For a retune that cannot be refused: `changes`, with those that keep a zoom in the band.
-
-    A zoom that would be left outside keeps its distance from the centre, so it is back in its
-    place when the radio is.
-    """
-    if settings.zoom_span is None or {"zoom_center", "zoom_span"} & set(changes):
-        return changes
-    after = settings.replace(zoom_span=None, **changes)
-    band, rate, center = after.input_band, after.samp_rate, settings.zoom_center
-    if not zoom_fault(band, center, settings.zoom_span, rate):
-        return changes
-    span = min(max(settings.zoom_span, rate / MOST_ZOOM), rate / (1 + after.one_sided))
-    if center is not None:
-        center = centred_within(band, center + after.center_freq - settings.center_freq, span)
-    return {**changes, "zoom_center": center, "zoom_span": span}

@@ -1,6 +1,7 @@
 """How a setting is declared, and what a group of them can do."""
 
 import dataclasses
+import reprlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -120,6 +121,19 @@ class Group:
         for name in names:
             object.__setattr__(group, name, known[name].checked(name, getattr(group, name)))
         cls._check_together(group)
+
+    def __init_subclass__(cls) -> None:
+        # In each class, or `dataclass` would write its own.
+        cls.__repr__ = Group._short_repr  # type: ignore[method-assign, assignment]
+
+    def _short_repr(self) -> str:
+        """Only what differs from the defaults, with long taps and tables cut short."""
+        given = (
+            f"{name}={reprlib.repr(tuple(value)) if isinstance(value, tuple) else repr(value)}"
+            for name, value in self.as_keywords().items()
+            if repr(value) != repr(declarations(type(self))[name].default)
+        )
+        return f"{type(self).__name__}({', '.join(given)})"
 
     def _check_together(self) -> None:
         """Raises `SettingsConflict` if values that are each allowed do not fit each other."""

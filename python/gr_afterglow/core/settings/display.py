@@ -51,7 +51,7 @@ class DisplaySettings(Group, Framing):
         "Spectra per Frame",
         "How many spectra a frame sums up",
         RESCALE | Effect.EVENT,
-        unset=f"1/{FRAMES_PER_SECOND} s of signal",
+        unset=f"1/{FRAMES_PER_SECOND} s of signal, and longer above 65536 bins",
     )
     rise: float = setting(
         0.1, _TIME_CONSTANT, "Rise (s)", "Seconds of signal in which persistence builds", IN_PLACE
@@ -105,10 +105,15 @@ class DisplaySettings(Group, Framing):
         """Spectra per second of signal."""
         return self.input_rate / self.hop
 
+    @property
+    def frames_per_second(self) -> float:
+        """By default."""
+        return FRAMES_PER_SECOND
+
     @cached_property
     def frame_spectra(self) -> int:
         """`spectra_per_frame`, or its default."""
-        default = max(1, round(self.spectrum_rate / FRAMES_PER_SECOND))
+        default = max(1, round(self.spectrum_rate / self.frames_per_second))
         return self.spectra_per_frame or min(default, MAX_SPECTRA_PER_FRAME)
 
     @property

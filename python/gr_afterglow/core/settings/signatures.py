@@ -37,7 +37,7 @@ def takes(*groups: type[Group], without: Collection[str] = ()) -> Callable[[_F],
         ]
         vars(function)["__signature__"] = own.replace(parameters=parameters)
         lines = [f"    {name}: {setting.help}" for name, setting in declared.items()]
-        function.__doc__ = "\n".join(["Args:", *lines])
+        function.__doc__ = "\n".join([*filter(None, [function.__doc__]), "Args:", *lines])
         _taken[function] = declared
         return function
 

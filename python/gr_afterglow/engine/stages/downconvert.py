@@ -49,6 +49,9 @@ class Downconvert:
         """How many have been given or skipped."""
         self.skip(0)
 
+    def __repr__(self) -> str:
+        return f"<Downconvert on {self.device.name}: {self._settings!r}>"
+
     def _start_on(self, device: Device) -> None:
         def build(plan: tuple[Device, int]) -> Downconverter:
             view, lanes = plan

@@ -3,7 +3,6 @@
 import argparse
 import json
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from tqdm import tqdm
@@ -11,19 +10,19 @@ from tqdm import tqdm
 from gr_afterglow.core.errors import SettingsError
 from gr_afterglow.core.files import protected
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.trigger import Capturing, Rules, TriggerSettings
 from gr_afterglow.core.settings.viewing import WaterfallRows
-from gr_afterglow.core.units import engineering, printable
-from gr_afterglow.offline.analysis import Analysis, Tuning, strongest_signals
+from gr_afterglow.offline.analysis import Analysis, Tuning
+from gr_afterglow.offline.signals import strongest_signals
 from gr_afterglow.opencl.device import Device
 from gr_afterglow.results.events import Event, save_events
-from gr_afterglow.results.losses import Losses
 from gr_afterglow.sources.recordings.recording import Recording
 from gr_afterglow.sources.source import settings_for
 
 from . import options as shared
+from .analysis_report import as_text, summary_of, tuning_report, without_nan
 from .commands import say
+from .measuring import add_measurements, check_measurements, measured, percentile_traces
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     shared.add_flags(results, WaterfallRows)
     add("--equalize", action="store_true", help="equalise the waterfall's contrast")
     add("--peaks", type=int, default=5, metavar="N", help="most signals to list (default 5)")
+    add_measurements(parser)
     trigger = parser.add_argument_group("the mask trigger")
     add = trigger.add_argument
     add("--mask", metavar="DB|CSV", help="one level, or a file of frequency and level")
@@ -75,15 +75,20 @@ def run(options: argparse.Namespace) -> int:
     _check_outputs(options, 1)
     if not 0 <= options.peaks <= 1024:
         raise SettingsError(f"--peaks must be from 0 to 1024, not {options.peaks}")
-    with shared.open_and_describe(options) as recording, protected(filter(None, [options.mask])):
+    keywords = shared.analysis_keywords(options)
+    with shared.open_and_describe(options) as recording, protected(shared.tables(options)):
+        settings = settings_for(recording, **keywords)
+        check_measurements(options, recording, settings)
+        shared.describe_choices(settings, options)
         analysis = Analysis(
             recording,
             recording.stretches(*shared.span_of(recording, options)),
-            settings_for(recording, **shared.given(options, Settings)),
+            settings,
             shared.placement(options),
             statistic=WaterfallRows(**shared.given(options, WaterfallRows)).waterfall,
             fine=bool(options.png) and None in (options.ref_level, options.range_db),
             trigger=_trigger(options, recording),
+            kurtosis=options.kurtosis,
         )
         _check_outputs(options, len(analysis.by_tuning))  # Now that the inputs are known.
         reports, events = [], list[Event]()
@@ -93,20 +98,24 @@ def run(options: argparse.Namespace) -> int:
             for number, tuning in enumerate(analysis.tunings(bar.update), 1):
                 device, most = analysis.device, options.peaks
                 signals = strongest_signals(tuning.snapshot, device, most) if most else []
-                reports.append(_report(tuning, recording, signals))
+                asked_for = measured(tuning.snapshot, options, recording.samp_rate is not None)
+                reports.append(tuning_report(tuning, recording, signals) | asked_for)
                 events += tuning.events
                 if options.npz:
                     rows = tuning.waterfall
                     path = _numbered(options.npz, number)
                     tuning.snapshot.save(
-                        path, waterfall_db=rows.db, waterfall_s=_seconds(recording, rows.begins)
+                        path,
+                        waterfall_db=rows.db,
+                        waterfall_s=_seconds(recording, rows.begins),
+                        **percentile_traces(tuning.snapshot, options),
                     )
                 if options.png:
                     _draw(
                         _numbered(options.png, number), tuning, signals, recording, device, options
                     )
 
-    summary = _summary(reports, recording, analysis, tuning)
+    summary = summary_of(reports, recording, analysis, tuning)
     if options.mask is not None:
         summary.update(events=len(events), captures_lost=analysis.captures_lost)
     if options.events:
@@ -117,7 +126,7 @@ def run(options: argparse.Namespace) -> int:
         )
     if summary["bad_spectra"]:
         say(f"warning: {summary['bad_spectra']} bad spectra (NaN, Inf or over +200 dBFS) left out")
-    print(json.dumps(summary) if options.json else _as_text(summary, recording))
+    print(json.dumps(without_nan(summary)) if options.json else as_text(summary, recording))
     return 1 if analysis.captures_lost else 0
 
 
@@ -128,89 +137,6 @@ def _numbered(path: str, number: int) -> Path:
 
 def _seconds(recording: Recording, samples: Array) -> Array:
     return np.array([recording.seconds_at(sample) for sample in samples.tolist()], float)
-
-
-def _report(
-    tuning: Tuning, recording: Recording, signals: list[dict[str, float]]
-) -> dict[str, Any]:
-    snapshot, at = tuning.snapshot, int(np.argmax(tuning.snapshot.max_db))
-    peak: dict[str, Any] = {
-        "bin": at - snapshot.settings.axis.center_bin,
-        "freq_hz": float(snapshot.freq_hz[at]),
-        "db": float(snapshot.max_db[at]),
-    }
-    peaks: list[dict[str, Any]] = [dict(signal) for signal in signals]
-    if recording.samp_rate is None:
-        for each in (peak, *peaks):
-            each["freq_hz"] = None
-    return {
-        "center_freq": tuning.center_freq,
-        "samp_rate": snapshot.settings.samp_rate if recording.samp_rate else None,
-        "rbw_hz": snapshot.rbw_hz if recording.samp_rate else None,
-        "samples": tuning.samples,
-        "spectra": snapshot.spectra,
-        "bad_spectra": snapshot.bad_spectra,
-        **{name: getattr(snapshot, name) for name in vars(Losses())},
-        "noise_floor_db": snapshot.noise_floor(),
-        "peak": peak,
-        "peaks": peaks,
-    }
-
-
-def _summary(
-    reports: list[dict[str, Any]], recording: Recording, analysis: Analysis, any_tuning: Tuning
-) -> dict[str, Any]:
-    """Counts are of the whole recording; the rest is of the tuning with the strongest peak."""
-    settings = any_tuning.snapshot.settings
-    return {
-        **max(reports, key=lambda report: report["peak"]["db"]),
-        "samples": analysis.samples_analysed,
-        "spectra": sum(report["spectra"] for report in reports),
-        "bad_spectra": analysis.bad_spectra,
-        **vars(analysis.losses),
-        "format": recording.input_type,
-        "fft_size": settings.fft_size,
-        "unit": settings.unit,
-        "device": analysis.device.name,
-        "tunings": reports,
-    }
-
-
-def _as_text(summary: dict[str, Any], recording: Recording) -> str:
-    def place(peak: dict[str, Any], report: dict[str, Any]) -> str:
-        if peak["freq_hz"] is None:
-            return f"{peak['bin'] / summary['fft_size']:+.5f} cycles per sample"
-        step = report["samp_rate"] / summary["fft_size"]
-        return engineering(round(peak["freq_hz"], 2 - int(np.log10(step))), "Hz", 11)
-
-    rate_changes = len({report["samp_rate"] for report in summary["tunings"]}) > 1
-    rate, unit = None if rate_changes else summary["samp_rate"], summary["unit"]
-    lines = [
-        f"{printable(recording.name)}: {summary['samples']:,} {summary['format']} samples"
-        + (f" at {engineering(rate, 'S/s', 9)}" if rate else ""),
-        f"{summary['spectra']:,} spectra on {summary['device']}"
-        + (f", RBW {engineering(summary['rbw_hz'], 'Hz')}" if rate else ""),
-    ]
-    lines += Losses(**{name: summary[name] for name in vars(Losses())}).in_words()
-    for report in summary["tunings"]:
-        if report["center_freq"] is not None:
-            lines.append(f"centre {engineering(report['center_freq'], 'Hz', 10)}")
-        if rate_changes:
-            own, rbw = (
-                engineering(report["samp_rate"], "S/s", 9),
-                engineering(report["rbw_hz"], "Hz"),
-            )
-            lines.append(f"at {own}, RBW {rbw}")
-        peak = report["peak"]
-        lines.append(f"  noise    {report['noise_floor_db']:8.2f} {unit}")
-        lines.append(
-            f"  peak     {peak['db']:8.2f} {unit} at {place(peak, report)} (bin {peak['bin']:+d})"
-        )
-        for rank, each in enumerate(report["peaks"], 1):
-            lines.append(f"  signal {rank:<2}{each['db']:8.2f} {unit} at {place(each, report)}")
-    if "events" in summary:
-        lines.append(f"{summary['events']} events")
-    return "\n".join(lines)
 
 
 def _draw(
@@ -237,5 +163,6 @@ def _draw(
         rows=waterfall_rows(rows.db, begins, ends, limits, device if options.equalize else None),
         peaks=[(signal["freq_hz"], signal["db"]) for signal in signals],
         mask_db=tuning.mask_db,
+        percentiles=options.percentile,
     )
     save_picture(picture, path)

@@ -6,20 +6,24 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from gr_afterglow.core.errors import InputError
+from gr_afterglow.core.calibration import check_calibration
+from gr_afterglow.core.errors import InputError, SettingsError
 from gr_afterglow.core.files import PathLike, check_writable
 from gr_afterglow.core.mask_file import load_mask
-from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.analysis import DEFAULT_LEVELS, Settings
 from gr_afterglow.core.settings.declaring import Group, declarations
 from gr_afterglow.core.settings.limits import SWITCH
 from gr_afterglow.core.settings.placement import Placement
 from gr_afterglow.core.settings.reading import Overrides, Span
-from gr_afterglow.core.units import parse_number
+from gr_afterglow.core.units import engineering, parse_number
+from gr_afterglow.results.snapshot import Snapshot
 from gr_afterglow.sources.recordings.opening import open_recording
 from gr_afterglow.sources.recordings.recording import Recording
 from gr_afterglow.sources.scene import open_scene
 
 from .commands import say
+
+_ROOM_OVER_A_REFERENCE = 80.0
 
 
 def number(text: str, seconds: bool = False) -> float:
@@ -84,7 +88,48 @@ def add_recording(parser: argparse.ArgumentParser, span: bool = True) -> None:
 def add_settings(parser: argparse.ArgumentParser, **other_defaults: object) -> None:
     group = parser.add_argument_group("the analysis")
     add_flags(group, Settings, **other_defaults)
+    add = group.add_argument
+    add(
+        "--rbw",
+        type=number,
+        metavar="HZ",
+        help="choose the FFT size or the zoom for this resolution",
+    )
+    add("--reference", metavar="NPZ", help="give levels in dB over the mean of a saved snapshot")
     add_flags(group, Placement)
+
+
+def analysis_keywords(options: argparse.Namespace) -> dict[str, Any]:
+    """Those of `settings_for`. A flag that would do nothing is refused."""
+    keywords = given(options, Settings)
+    if "zoom_center" in keywords and "zoom_span" not in keywords and options.rbw is None:
+        raise SettingsError("--zoom-center needs --zoom-span or --rbw")
+    if "kaiser_beta" in keywords and keywords.setdefault("window", "kaiser") != "kaiser":
+        raise SettingsError(f"--kaiser-beta is for --window kaiser, and not {keywords['window']}")
+    if options.reference:
+        if clashing := sorted({"calibration", "unit", "offset_db"} & set(keywords)):
+            raise SettingsError(f"--reference cannot go with --{clashing[0].replace('_', '-')}")
+        keywords = {"ref_level": _ROOM_OVER_A_REFERENCE, **keywords}
+        keywords["reference"] = Snapshot.load(options.reference)
+    if "calibration" in keywords:  # It is read once, however many recordings there are.
+        keywords["calibration"] = check_calibration("calibration", keywords["calibration"])
+    return {**keywords, "rbw": options.rbw}
+
+
+def tables(options: argparse.Namespace) -> list[str]:
+    """The files beside recordings that may be read."""
+    paths = (getattr(options, name, None) for name in ("mask", "calibration", "reference"))
+    return list(filter(None, paths))
+
+
+def describe_choices(settings: Settings, options: argparse.Namespace) -> None:
+    if options.rbw is not None:
+        zoom = f", zoomed to {engineering(settings.axis.span_hz, 'Hz')}" if settings.zoom else ""
+        say(f"for --rbw: FFT {settings.fft_size}{zoom}")
+    if settings.levels < (options.levels or DEFAULT_LEVELS[0]):
+        say(f"at this FFT size the histogram has room for {settings.levels} levels")
+    if settings.input_type == "f32" and not settings.one_sided:
+        say("the input is real; with --one-sided a full-scale sine reads 0 dBFS, and not -6.02")
 
 
 def placement(options: argparse.Namespace) -> Placement:

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 
@@ -12,6 +13,7 @@ from gr_afterglow.core import checks
 from gr_afterglow.core.errors import InputError
 from gr_afterglow.core.files import check_writable, protected
 from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.declaring import declarations
 from gr_afterglow.engine.analyzer import Analyzer
 from gr_afterglow.offline.survey import execution
 from gr_afterglow.offline.survey.finding import UNNAMED
@@ -34,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--threshold", type=float, metavar="DB", help="of occupancy (default: 10 dB over the noise)"
     )
     add("--piece", type=shared.number, default=PIECE_SAMPLES, metavar="N", help="samples a task")
+    add("--kurtosis", action="store_true", help="spectral kurtosis, for each signal and in the npz")
     where = parser.add_mutually_exclusive_group().add_argument
     where("--workers", type=int, metavar="N", help="start this many local Dask workers")
     where("--scheduler", metavar="ADDRESS", help="use a running Dask cluster")
@@ -41,9 +44,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     shared.add_settings(parser)
 
 
+def _checked_without_a_recording(keywords: dict[str, Any]) -> Settings:
+    own = {name: value for name, value in keywords.items() if name in declarations(Settings)}
+    for name in ("zoom_center", "zoom_span"):  # Whether they fit depends on the tuning.
+        declarations(Settings)[name].checked(name, own.pop(name, None))
+    return Settings.from_keywords(samp_rate=1, input_type="f32", **own)
+
+
 def _prepare(options: argparse.Namespace) -> tuple[Plan, Job]:
-    keywords = shared.given(options, Settings)
-    settings = Settings.from_keywords(samp_rate=1, **keywords)
+    keywords = shared.analysis_keywords(options)
+    settings = _checked_without_a_recording(keywords)
     if options.threshold is not None:
         checks.number("--threshold", options.threshold, settings.bottom_level, settings.ref_level)
     if options.workers is not None:
@@ -60,17 +70,21 @@ def _prepare(options: argparse.Namespace) -> tuple[Plan, Job]:
     )
     for path, why in plan.refused.items():
         say(f"passing over {path}: {why}")
+    if not plan.files and plan.misfits:
+        raise InputError("no recording fits these settings")
     if not plan.files:
         advice = "; for bare samples that are not named by type, give --format"
         is_unnamed = UNNAMED in plan.passed_over.values()
         first = "".join(f" ({path}: {why})" for path, why in list(plan.passed_over.items())[:1])
         raise InputError(f"no recordings were found{advice if is_unnamed else first}")
-    return plan, Job(checkpoints, options.device, shared.placement(options).qs)
+    return plan, Job(
+        checkpoints, options.device, shared.placement(options).qs, kurtosis=options.kurtosis
+    )
 
 
 def run(options: argparse.Namespace) -> int:
     plan, job = _prepare(options)
-    with protected(plan.inputs):
+    with protected([*plan.inputs, *shared.tables(options)]):
         Report.check_outputs(options.out, plan)
         return _survey(options, plan, job)
 
@@ -83,6 +97,8 @@ def _survey(options: argparse.Namespace, plan: Plan, job: Job) -> int:
             f"passing over {len(plan.passed_over)} files that are no recordings; files.csv says why"
         )
     pieces = [piece for group in plan.groups for piece in group.pieces]
+    if pieces:
+        shared.describe_choices(pieces[0].settings, options)
     # --device is about the workers, and a cluster's devices need not be here.
     here = Analyzer(1, device=None if options.scheduler else options.device).device
     report = Report(options.out, plan, here, options.threshold)

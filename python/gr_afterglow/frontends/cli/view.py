@@ -44,10 +44,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _settings(options: argparse.Namespace, recording: Recording, seconds: float) -> Settings:
-    keywords = {"levels": WINDOW_LEVELS, **shared.given(options, Settings)}
+    keywords = {"levels": WINDOW_LEVELS, **shared.analysis_keywords(options)}
     settings = settings_for(recording, **keywords).replace(
         samp_rate=recording.samp_rate or _STAND_IN_RATE
     )
+    shared.describe_choices(settings, options)
     if seconds >= _SPAN:
         return settings
     # A short recording gets shorter frames, so that it still fills the waterfall.
@@ -60,7 +61,7 @@ def run(options: argparse.Namespace) -> int:
     if options.speed is not None and not 0 <= options.speed < 1e9:
         raise SettingsError(f"--speed must be 0 or more, not {options.speed}")
     shared.check_outputs(options.screenshot)
-    with shared.open_and_describe(options) as recording, protected(filter(None, [options.mask])):
+    with shared.open_and_describe(options) as recording, protected(shared.tables(options)):
         shared.check_outputs(options.screenshot)  # Now that the inputs are known.
         return _show(options, recording)
 
@@ -130,7 +131,8 @@ def _fit_range(
     scout = AnalyzerEngine(engine.settings, Placement(device=engine.device))
     glimpse = max(2**16, engine.settings.length)
     for start in range(first, first + length, max(glimpse, length // 32)):
-        scout.feed(recording.read(start, min(glimpse, first + length - start)))
+        for block in recording.blocks(start, min(start + glimpse, first + length)):
+            scout.feed(block)
         scout.mark_gap()
     totals = scout.snapshot()
     low, high = style.range_for(totals.mean_db, float(totals.max_db.max()))

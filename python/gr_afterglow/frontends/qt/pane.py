@@ -149,7 +149,7 @@ class Pane:
         self._glow.show_shades(fit(shades, 0, bottom, top, height, 0), table, self.spectrum)
         self._draw_grid()
 
-        first, end = max(int(low) - 1, 0), min(max(int(high) + 2, 0), settings.fft_size)
+        first, end = max(int(low) - 1, 0), min(max(int(high) + 2, 0), settings.bins)
         for name, curve in self.curves.items():
             db = getattr(glance.traces, f"{name}_db")
             if not glance.traces.spectra or first >= end:

@@ -43,6 +43,8 @@ class Plots(pg.GraphicsLayoutWidget):
         self._drawn_until = 0.0
         self._events: deque[tuple[float, float]] = deque(maxlen=500)
         self._band: tuple[float, float] | None = None
+        self._unmirrored: tuple[float, float] | None = None
+        """The shares of the band between which the view opens."""
         self._pointer: Any = None
         self._split = 0.58
 
@@ -114,10 +116,13 @@ class Plots(pg.GraphicsLayoutWidget):
         """Shows the levels of `settings`. A new `tuning` keeps the zoom, relative to its span."""
         axis = tuning.axis
         band, old = axis.edges_hz, self._band
+        own = tuning.unmirrored.start / axis.bins, tuning.unmirrored.stop / axis.bins
         ranges = [pane.freq_range for pane in (self.main, self.zoom)]
         for pane, shown in zip((self.main, self.zoom), ranges, strict=True):
-            if band != old:
-                shares = [(hz - old[0]) / (old[1] - old[0]) for hz in shown] if old else [0, 1]
+            if (band, own) != (old, self._unmirrored):
+                shares = [(hz - old[0]) / (old[1] - old[0]) for hz in shown] if old else []
+                if own != self._unmirrored:  # Real input opens on its positive half.
+                    shares = list(own)
                 for view in self._views(pane):
                     view.setLimits(xMin=band[0], xMax=band[1], minXRange=axis.bin_hz * _LEAST_BINS)
                 pane.spectrum.setXRange(
@@ -125,7 +130,7 @@ class Plots(pg.GraphicsLayoutWidget):
                 )
             if pane.spectrum.viewRange()[1] != [settings.bottom_level, settings.ref_level]:
                 pane.spectrum.setYRange(settings.bottom_level, settings.ref_level, padding=0)
-        self._band = band
+        self._band, self._unmirrored = band, own
 
     def draw(self) -> None:
         now = self.history.span[1]
@@ -170,7 +175,9 @@ class Plots(pg.GraphicsLayoutWidget):
         low, high = self.main.spectrum.viewRange()[1]
         if self.glance and self.glance.traces.spectra:
             noise = float(
-                np.percentile(self.glance.traces.mean_db[:: self.glance.settings.bins // 64], 20)
+                np.percentile(
+                    self.glance.traces.mean_db[:: self.glance.settings.bins // 64 or 1], 20
+                )
             )
             low = min(max(low, 5 * math.floor(noise / 5)), high - (high - low) / 4)
         return low, high

@@ -108,9 +108,9 @@ class Markers:
             return None
         if not 0 < at < len(db) - 1 or db[at] < max(db[at - 1], db[at + 1]):
             return settings.freq_hz[at], db[at]
-        key = (settings.window, settings.length, settings.fft_size)
+        key = (settings.shape_of_taps, settings.points)
         if self._lobe is None or self._lobe[0] != key:
-            self._lobe = key, MainLobe(settings.taps, settings.fft_size)
+            self._lobe = key, MainLobe(settings.taps, settings.points)
         shift, level = self._lobe[1].place(*db[at - 1 : at + 2, None])
         return settings.axis.hz_at(at + shift[0]), level[0]
 
@@ -169,7 +169,7 @@ class MeasuredBand:
             self.power_db = measurements.channel_power(settings.freq_hz, db, rbw, low, high)
             occupied = measurements.occupied_bandwidth(settings.freq_hz, db, 0.99, low, high)
             text = (
-                f"{self.power_db:.2f} dBFS in {self._units.width(high - low)}\n"
+                f"{self.power_db:.2f} {settings.power_unit} in {self._units.width(high - low)}\n"
                 f"99% within {self._units.width(occupied.width_hz)}"
             )
         except SettingsError:

@@ -10,8 +10,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from gr_afterglow.core.errors import InputError
-from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.errors import InputError, SettingsConflict
+from gr_afterglow.core.settings.analysis import SINCE_THE_FIRST_RELEASE, Settings
+from gr_afterglow.core.settings.declaring import declarations
 from gr_afterglow.core.settings.reading import Overrides
 from gr_afterglow.core.units import printable
 from gr_afterglow.results.losses import Losses
@@ -19,7 +20,7 @@ from gr_afterglow.sources.recordings.folders import KeptArchive
 from gr_afterglow.sources.recordings.opening import on_disk, open_with
 from gr_afterglow.sources.recordings.recording import Capture, Recording
 from gr_afterglow.sources.recordings.request import NotSamples
-from gr_afterglow.sources.source import settings_for, too_short, tuning_of
+from gr_afterglow.sources.source import settings_for, too_short, tuning_of, usable_stretches
 
 from .finding import find_recordings
 
@@ -73,6 +74,8 @@ class Plan:
     """Why, for each file that does not look like a recording, or is a part of one."""
     refused: dict[str, str] = field(default_factory=dict)
     """Why, for each that was named or looked like one, and holds something else."""
+    misfits: int = 0
+    """How many of those are recordings that the settings do not fit, as when a zoom misses them."""
     inputs: list[Path] = field(default_factory=list)
     """Every file on the disk that is read."""
     guesses: dict[int, list[str]] = field(default_factory=dict)
@@ -82,9 +85,10 @@ def _spans(
     recording: Recording, settings: Settings, piece_samples: int
 ) -> list[tuple[Capture, tuple[int, int], Losses]]:
     """Of each piece. The losses before a stretch too short for a spectrum go to the next."""
-    step, spans = max(1, piece_samples // settings.hop), []
-    longest, losses = 0, Losses()
-    for capture, end in recording.stretches():
+    spans, longest, losses = [], 0, Losses()
+    for capture, end in usable_stretches(recording, recording.stretches(), settings):
+        settings = settings.replace(**tuning_of(capture))  # A zoom's windows depend on the rate.
+        step = max(1, piece_samples // settings.hop)
         length = (end or 0) - capture.start
         settling = min(round(settings.settle * (capture.samp_rate or 1)), length) * capture.retuned
         losses += Losses(int(capture.lost_before is not None), capture.lost_before or 0, settling)
@@ -109,6 +113,9 @@ def _key(
     """The name of a piece's checkpoint."""
     keywords = settings.as_keywords()
     del keywords["settle"]  # It is in the span already.
+    for name in SINCE_THE_FIRST_RELEASE:  # So that its checkpoints still serve.
+        if keywords[name] == declarations(Settings)[name].default:
+            del keywords[name]
     facts = [_CHECKPOINT_VERSION, os.path.realpath(path), recording.stamp, span, opening, keywords]
     return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:32]
 
@@ -135,7 +142,7 @@ class _File:
     guesses: list[str] = field(default_factory=list)
     pieces: list[tuple[Capture, Piece]] = field(default_factory=list)
     inputs: list[Path] = field(default_factory=list)
-    error: InputError | None = None
+    error: InputError | SettingsConflict | None = None
 
 
 def _examined(
@@ -155,7 +162,7 @@ def _examined(
             file.parts = set(map(os.path.realpath, parts or recording.inputs))
             base = settings_for(recording, **keywords)
             file.pieces = list(_pieces(path, recording, opening, base, piece_samples))
-    except InputError as error:
+    except (InputError, SettingsConflict) as error:
         file.error = type(error)(str(error))  # Its traceback would keep the file's buffers alive.
     return file
 
@@ -187,7 +194,8 @@ def make_plan(
     for file in _without_parts(files, plan.passed_over):
         number = len(plan.files)
         plan.inputs += file.inputs or [Path(file.path)]
-        if isinstance(file.error, NotSamples):
+        if isinstance(file.error, NotSamples | SettingsConflict):
+            plan.misfits += isinstance(file.error, SettingsConflict)
             plan.refused[file.path] = str(file.error).removeprefix(f"{printable(file.path)}: ")
             continue
         plan.files.append(file.path)

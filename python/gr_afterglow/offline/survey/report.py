@@ -13,9 +13,10 @@ import numpy as np
 from gr_afterglow.core.files import check_writable, whole_file
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.units import engineering, printable
-from gr_afterglow.offline.analysis import strongest_signals
+from gr_afterglow.offline.analysis import warn_if_uncalibrated
 from gr_afterglow.offline.illustration import level_range, waterfall_rows
 from gr_afterglow.offline.picture import Picture, save_panorama, save_picture
+from gr_afterglow.offline.signals import strongest_signals
 from gr_afterglow.opencl.device import Device
 from gr_afterglow.results.snapshot import Snapshot
 
@@ -82,6 +83,7 @@ class Report:
         seconds = edges[:-1] / settings.samp_rate
         snapshot.save(self._out / f"{group.name}.npz", waterfall_db=rows, waterfall_s=seconds)
 
+        warn_if_uncalibrated(group.name, settings)
         threshold = self._threshold_db
         if threshold is None:
             wanted = snapshot.noise_floor() + _OVER_NOISE_DB
@@ -89,7 +91,7 @@ class Report:
         occupancy = snapshot.occupancy(threshold)
         signals: list[dict[str, Any]] = strongest_signals(snapshot, self._device, _SIGNALS_A_TUNING)
         for signal in signals:
-            at = min(max(round(signal["bin"]) + settings.axis.center_bin, 0), settings.bins - 1)
+            at = min(max(round(signal["bin"]) + settings.zero_bin, 0), settings.bins - 1)
             signal.update(
                 occupancy=occupancy[at], file=self._plan.files[statistics.loudest_file[at]]
             )
@@ -150,21 +152,23 @@ class Report:
                 )
             ),
         )
-        signals = [
+        signals: list[tuple[Any, ...]] = [
             (
                 t.group.name,
                 s["freq_hz"],
                 round(s["db"], 3),
                 round(float(s["occupancy"]), 9),
                 s["file"],
+                *([round(s["kurtosis"], 4)] if "kurtosis" in s else []),
             )
             for t in self._tunings
             for s in t.signals
         ]
         signals.sort(key=lambda row: -row[2])
-        _write_csv(
-            self._out / "signals.csv", ("tuning", "freq_hz", "db", "occupancy", "file"), signals
-        )
+        header = ["tuning", "freq_hz", "db", "occupancy", "file"]
+        if any(t.snapshot.kurtosis is not None for t in self._tunings):
+            header.append("kurtosis")
+        _write_csv(self._out / "signals.csv", header, signals)
         _write_csv(self._out / "files.csv", ("file", "status", "note"), self._files(failures))
 
     def _files(self, failures: dict[int, str]) -> list[tuple[str, str, str]]:

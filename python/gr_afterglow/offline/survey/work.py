@@ -37,6 +37,7 @@ class Job:
     device: DeviceSpec
     qs: int
     only_checkpoints: bool = False
+    kurtosis: bool = False
 
 
 @dataclass(frozen=True)
@@ -59,15 +60,16 @@ class Tally:
 
 
 def waterfall_rows(spectra: int, bins: int) -> int:
-    return min(spectra, 400, 2**21 // bins)
+    return min(spectra, 400, max(2**21 // bins, 8))
 
 
 def _analyzer(settings: Settings, job: Job) -> tuple[AnalyzerEngine[Settings], Array | None]:
     """One for each thread and sample type, since making one costs as much as a small file."""
     kept: dict[str, tuple[AnalyzerEngine[Settings], Array | None]] = vars(_this_thread)
-    key = f"{settings.input_type} {job.device} {job.qs}"
+    key = f"{settings.input_type} {job.device} {job.qs} {job.kurtosis}"
     if key not in kept or kept[key][0].guard.failure:
-        made = AnalyzerEngine(settings, Placement(device=job.device, qs=job.qs), ("max",))
+        outputs = ("max", "kurtosis") if job.kurtosis else ("max",)
+        made = AnalyzerEngine(settings, Placement(device=job.device, qs=job.qs), outputs)
         kept[key] = made, read_buffer(made)
     analyzer = kept[key][0]
     analyzer.configure(**settings.as_keywords())
@@ -150,6 +152,8 @@ def _checkpoint(path: Path) -> tuple[Snapshot, Array] | None:
 def measure(piece: Piece, tuning_spectra: int, job: Job) -> Tally:
     path = job.checkpoints / f"{piece.key}.npz"
     stored = _checkpoint(path)
+    if stored and job.kurtosis and stored[0].kurtosis is None:
+        stored = None
     try:
         snapshot, rows = stored or _compute(piece, job)
     except InputError as error:
@@ -161,7 +165,12 @@ def measure(piece: Piece, tuning_spectra: int, job: Job) -> Tally:
     if job.only_checkpoints:
         return Tally(reused=-int(not stored))  # It will seem to have been done in an earlier run.
     settings = snapshot.settings.replace(settle=piece.settings.settle)
-    snapshot = replace(snapshot, settings=settings, **vars(piece.losses))
+    snapshot = replace(
+        snapshot,
+        settings=settings,
+        kurtosis=snapshot.kurtosis if job.kurtosis else None,
+        **vars(piece.losses),
+    )
     spectra = snapshot.spectra + snapshot.bad_spectra
     edges = piece.before + np.minimum(np.arange(len(rows) + 1) * settings.frame_spectra, spectra)
     height = waterfall_rows(tuning_spectra, settings.bins)

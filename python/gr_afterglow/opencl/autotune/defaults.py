@@ -3,6 +3,7 @@
 import itertools
 
 from gr_afterglow.core.errors import DeviceError
+from gr_afterglow.core.settings.analysis import LARGEST_USUAL_SIZE
 from gr_afterglow.opencl.device import Device
 from gr_afterglow.opencl.ops.parameters import (
     MOST_CPU_PASSES,
@@ -36,6 +37,8 @@ def _first_fitting(
 ) -> GpuFft:
     """A choice is (points, most work-items to an FFT). Small FFTs share a group of `group`."""
     batch_points = 2**22 if device.type == "cpu" else 2**26
+    if size > LARGEST_USUAL_SIZE:  # Each batch goes over the whole histogram, so it must be long.
+        batch_points = min(max(batch_points, device.global_memory // 32), 16 * batch_points)
     # Each pass through global memory is slow, so a second one is the last resort.
     in_one = itertools.product(choices, SPLITS[:6], planes)
     for (points, most_items), split, plane_count in (

@@ -12,7 +12,8 @@ from gr_afterglow.opencl.handles import Arguments, Buffer, Defines, Event, Queue
 from .batch import DeviceSamples
 from .launch import Kernel, Scratch, ceil_div, cpu_workers, uints, upload
 
-GPU_TILE = 16
+GPU_TILE = 8
+_GROUP = 128
 _WIDEST_TEAM = 32
 _SAMPLE_BYTES = 8
 
@@ -73,7 +74,7 @@ class _Kernel:
     def __init__(self, device: Device, queue: Queue, kind: SampleType, lanes: int) -> None:
         self._device, self._lanes = device, lanes
         # The sums of a group must fit the local memory.
-        most = min(128, device.max_work_group, device.local_memory // (GPU_TILE * 8) - 1)
+        most = min(_GROUP, device.max_work_group, device.local_memory // (GPU_TILE * 8) - 1)
         self._group = 1 << (most.bit_length() - 1)
         file = "decimate_cpu.cl" if lanes > 1 else "decimate_gpu.cl"
         program = device.program(file, decimate_defines(kind, lanes, self._group))

@@ -42,7 +42,7 @@ def kernel_window(settings: Settings, fft: GpuFft | CpuFft) -> Array:
     size = settings.points
     window = np.zeros(settings.pfb_taps * size, np.float32)
     window[: settings.fft_length] = settings.taps / settings.fft_input.full_scale
-    if settings.bins == size:
+    if not settings.has_own_axis:
         window[1::2] *= -1  # Moves the centre frequency to bin N/2 for free.
     if isinstance(fft, CpuFft):
         lanes = fft.lanes(size)

@@ -12,8 +12,10 @@ from pathlib import Path
 
 import numpy as np
 
+from gr_afterglow.core import checks
 from gr_afterglow.core.errors import AfterglowWarning, InputError
 from gr_afterglow.core.samples import Array
+from gr_afterglow.core.units import engineering
 
 from .encoding import Encoding
 from .pipe import Flow
@@ -120,6 +122,16 @@ class Recording:
         self._starts = [capture.start for capture in self.captures]
         self._piped = 0
 
+    def __repr__(self) -> str:
+        count = "" if self.samples is None else f"{self.samples:,} "
+        rate = f" at {engineering(self.samp_rate, 'S/s', 9)}" if self.samp_rate else ""
+        center = (
+            ""
+            if self.center_freq is None
+            else f", centre {engineering(self.center_freq, 'Hz', 10)}"
+        )
+        return f"<Recording {self.name!r}: {count}{self.input_type} samples{rate}{center}>"
+
     def __enter__(self) -> "Recording":
         return self
 
@@ -221,6 +233,13 @@ class Recording:
                 storage.fill(offset, raw[done : done + size])
                 done += size
             return self._encoding.decode(raw)
+
+    def read_complex(self, start: int = 0, count: int | None = None) -> Array:
+        """`count` samples from `start`, or all that are left, as complex64 at full scale 1."""
+        start = checks.whole("start", start, 0, 2**62)
+        stop = None if count is None else start + checks.whole("count", count, 0, 2**62)
+        blocks = map(self._encoding.sample_type.to_complex, self.blocks(start, stop))
+        return np.concatenate([np.empty(0, np.complex64), *blocks])
 
     def lend(self, start: int, count: int) -> Array:
         """As `read`, with no copy where that can be done. Call `check_lent` after using them."""
