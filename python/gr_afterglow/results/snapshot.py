@@ -10,12 +10,13 @@ from typing import IO, Any
 import numpy as np
 
 from gr_afterglow.core import checks
-from gr_afterglow.core.errors import InputError, SettingsConflict, SettingsError
+from gr_afterglow.core.errors import InputError, SettingsError
 from gr_afterglow.core.files import PathLike, whole_file
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings.analysis import Settings, real_differences
-from gr_afterglow.core.settings.declaring import declarations, names_with
-from gr_afterglow.core.settings.effects import IN_PLACE, Effect
+from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.comparing import in_words, real_differences, require_comparable
+from gr_afterglow.core.settings.declaring import declarations
+from gr_afterglow.core.settings.effects import IN_PLACE
 from gr_afterglow.core.units import engineering, printable
 
 from . import measurements
@@ -33,7 +34,6 @@ _MISSING = ("bad_spectra", *_LOSSES)
 _MAY_DIFFER = {"spectra_per_frame"} | {
     name for name, declared in declarations(Settings).items() if declared.change == IN_PLACE
 }
-_OF_THE_BINS = names_with(Settings, Effect.LEARNED) | {"center_freq", "unit"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -138,7 +138,7 @@ class Snapshot(Totals):
         ours, theirs = self.settings, other.settings
         unlike = real_differences(ours, theirs) - _MAY_DIFFER
         if unlike:
-            raise SettingsError(f"cannot merge snapshots with {_in_words(unlike, ours, theirs)}")
+            raise SettingsError(f"cannot merge snapshots with {in_words(unlike, ours, theirs)}")
         added = {name: getattr(self, name) + getattr(other, name) for name in _MISSING}
         if not self.spectra or not other.spectra:
             return Snapshot(**{**vars(other if other.spectra else self), **added})
@@ -217,19 +217,6 @@ def _merged_kurtosis(one: Snapshot, other: Snapshot, mean_power: Array) -> Array
         squares += each.spectra * (spread + 1) * 10 ** (each.mean_db.astype(np.float64) / 5)
     spectra = one.spectra + other.spectra
     return kurtosis_of(mean_power, squares / spectra, spectra)
-
-
-def require_comparable(own: Settings, reference: Settings) -> None:
-    """Refuses a reference whose levels would differ for the same signal."""
-    unlike = real_differences(own, reference) & _OF_THE_BINS
-    if unlike:
-        raise SettingsConflict(f"the reference differs in {_in_words(unlike, reference, own)}")
-
-
-def _in_words(names: set[str], one: Settings, other: Settings) -> str:
-    return "; ".join(
-        f"{n} {getattr(one, n)!r:.40} and {getattr(other, n)!r:.40}" for n in sorted(names)
-    )
 
 
 def _checked_npz(file: IO[bytes]) -> "np.lib.npyio.NpzFile":

@@ -9,8 +9,8 @@ from typing import Any, Protocol
 from gr_afterglow.core.errors import InputError, SettingsConflict
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.comparing import Reference, relative_to
 from gr_afterglow.core.settings.resolution import with_rbw
-from gr_afterglow.results.snapshot import Snapshot, require_comparable
 
 from .recordings.recording import Capture, Recording, warn
 
@@ -73,7 +73,7 @@ class RecordingSource:
 def settings_for(
     recording: Recording,
     rbw: float | None = None,
-    reference: Snapshot | None = None,
+    reference: Reference | None = None,
     **keywords: Any,
 ) -> Settings:
     """Those of its first tuning that holds the zoom.
@@ -100,12 +100,6 @@ def settings_for(
         except SettingsConflict as conflict:
             conflicts.append(conflict)
     raise conflicts[0]
-
-
-def relative_to(reference: Snapshot, settings: Settings) -> Settings:
-    theirs = reference.settings
-    require_comparable(settings, theirs.replace(unit=settings.unit))
-    return settings.replace(calibration=reference.as_calibration(), unit="dB")
 
 
 def _check_tuning(settings: Settings, capture: Capture) -> None:

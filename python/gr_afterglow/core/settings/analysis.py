@@ -376,15 +376,3 @@ class Settings(DisplaySettings):
             is_own_mirror = abs(self.freq_hz - self.center_freq) < self.axis.bin_hz / 100
             gains += 10 * np.log10(np.where(is_own_mirror, 2, 4))
         return gains
-
-
-def real_differences(one: Settings, other: Settings) -> set[str]:
-    """As `differences`, without those that change no result."""
-    names = one.differences(other)
-    if one.window_size == other.window_size:
-        names.discard("window_length")
-    if one.zoom == other.zoom:
-        names -= {"zoom_center", "zoom_span"}
-    if "kaiser" not in (one.window, other.window):
-        names.discard("kaiser_beta")
-    return names

@@ -6,7 +6,8 @@ import numpy as np
 
 from gr_afterglow.core.mask import Mask
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings.analysis import Settings, real_differences
+from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.comparing import real_differences
 from gr_afterglow.core.settings.declaring import names_with
 from gr_afterglow.core.settings.effects import Effect
 from gr_afterglow.results.frames import Traces
