@@ -26,6 +26,7 @@ versions.require("matplotlib", matplotlib.__version__)
 
 _DPI = 100
 _MOST_POINTS = 2**16
+_COARSE_ROWS_PER_DB = 0.6
 _WIDTH, _LEFT, _PLOT_WIDTH = 1720, 96, 1500
 _STYLE = {
     "figure.facecolor": style.BACKGROUND,
@@ -135,7 +136,9 @@ def save_picture(picture: Picture, path: PathLike) -> None:
     origin, scale, label = 0.0, 1.0, "Frequency (cycles per sample)"
     if picture.rate_known:
         origin, scale, label = style.frequency_scale(low, high)
-        label = f"Frequency{'' if picture.center_known or origin else ' from centre'}{label}"
+        is_real = picture.snapshot.settings.input_type == "f32"
+        is_absolute = picture.center_known or origin or is_real
+        label = f"Frequency{'' if is_absolute else ' from centre'}{label}"
 
     def place(hz: Any) -> Any:
         return (hz - origin) / scale
@@ -163,9 +166,12 @@ def _draw_persistence(
     shades = style.density_bytes(_across(density, settings), rarest)
     first, last = ((db - settings.bottom_level) * rows_per_db for db in picture.level_range)
     table = style.density_table("magma")
-    image = table[fit(shades, 0, first, last, height, 0)]
+    shades = fit(shades, 0, first, last, height, 0)
+    if rows_per_db < _COARSE_ROWS_PER_DB:  # Such a row would stand out far over the max trace.
+        highest = _across(snapshot.max_db[None], settings)
+        shades[np.linspace(bottom_db, top_db, height)[:, None] > highest] = 0
     axes.imshow(
-        image,
+        table[shades],
         extent=(*span, bottom_db, top_db),
         origin="lower",
         aspect="auto",

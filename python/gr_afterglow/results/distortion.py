@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from gr_afterglow.core.tapers import MainLobe, folded
 _HIGHEST_HARMONIC = 10
 _WIDEST_LOBE = 24
 _CLEAR_OF_THE_NOISE = 10
+_HARMONIC_OVER_NOISE = 3
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,15 @@ def _lobe_reach(settings: Settings) -> int:
     return math.ceil(first_null * settings.fft_size / settings.window_size + 0.5)
 
 
+class _Lobe(NamedTuple):
+    level: float
+    """Of a tone with the power of the whole lobe."""
+    noise_gain: float
+    """How many times the floor is in that level."""
+    leakage: float
+    """The share of the tone that falls outside the lobe."""
+
+
 class _Trace:
     """Tones are taken out of it one by one. What is left is the noise."""
 
@@ -85,22 +96,25 @@ class _Trace:
         """Whether a tone there is clear of those that have been taken, and of the edges."""
         return -0.5 <= place < len(self._db) - 0.5 and bool(self._is_free[round(place)])
 
-    def take(self, place: float) -> tuple[float, float]:
-        """A tone's level, from the sum over its lobe, and the share of it that leaks outside."""
+    def take(self, place: float) -> _Lobe:
         bins = self._lobe_at(place)
         free = bins[self._is_free[bins]]
         self._is_free[bins] = False
         if not len(free):
-            return 0.0, 0.0
+            return _Lobe(0, 0, 0)
         response = _response(self._settings, place - round(place))
         inside = response[free - round(place)].sum()
         outside = np.delete(response, np.arange(-self._reach, self._reach + 1) % len(response))
-        return self._power[free].sum() / inside, outside.sum() / response.sum()
+        leakage = outside.sum() / response.sum()
+        return _Lobe(self._power[free].sum() / inside, len(free) / inside, leakage)
+
+    def floor(self) -> float:
+        """The mean level of the bins that are left."""
+        return float(self._power[self._is_free].mean())
 
     def noise(self) -> float:
-        """As the level of a tone of the same power. The mean stands in for the bins taken."""
-        bins_in_rbw = self._settings.rbw_hz / self._settings.axis.bin_hz
-        return float(self._power[self._is_free].mean() * self._bins / bins_in_rbw)
+        """As the level of a tone of the same power. The floor stands in for the bins taken."""
+        return self.floor() * self._bins * self._settings.axis.bin_hz / self._settings.rbw_hz
 
     def median(self) -> float:
         return float(np.median(self._power[self._is_free]))
@@ -118,16 +132,27 @@ def distortion(mean_db: Array, settings: Settings) -> Distortion:
     if not trace.has_free_bins or trace.strongest()[1] < _CLEAR_OF_THE_NOISE * trace.median():
         raise InputError("no tone stands 10 dB over the noise, clear of the centre frequency")
     place, _ = trace.strongest()
-    tone, leakage = trace.take(place)
-    spur = trace.strongest()[1]
-    freq_hz, harmonics = settings.axis.hz_at(place), dict[int, float]()
-    for order in range(2, _HIGHEST_HARMONIC + 1):
-        for each in _harmonic_places(settings, freq_hz - settings.center_freq, order):
-            if trace.holds(each):
-                harmonics[order] = harmonics.get(order, 0) + trace.take(each)[0]
+    main = trace.take(place)
+    spur, freq_hz = trace.strongest()[1], settings.axis.hz_at(place)
+    lobes = [
+        (order, trace.take(each))
+        for order in range(2, _HIGHEST_HARMONIC + 1)
+        for each in _harmonic_places(settings, freq_hz - settings.center_freq, order)
+        if trace.holds(each)
+    ]
     if not trace.has_free_bins:
         raise InputError("the tone and its harmonics leave no bins for the noise; raise fft_size")
-    noise, harmonic_sum = trace.noise(), sum(harmonics.values())
+    floor, harmonics, too_faint = trace.floor(), dict[int, float](), 0.0
+    for order, lobe in lobes:
+        under = floor * lobe.noise_gain
+        if lobe.level > _HARMONIC_OVER_NOISE * under:
+            harmonics[order] = harmonics.get(order, 0) + lobe.level - under
+        else:
+            too_faint += lobe.level - under
+    tone, noise = main.level - floor * main.noise_gain, trace.noise() + too_faint
+    if tone <= 0 or noise <= 0:
+        raise InputError("the noise is too uneven to be told from the tone")
+    harmonic_sum = sum(harmonics.values())
     return Distortion(
         freq_hz=float(freq_hz),
         power_db=_db(tone * settings.rbw_hz / settings.level_bandwidth_hz),
@@ -136,5 +161,5 @@ def distortion(mean_db: Array, settings: Settings) -> Distortion:
         thd_db=_db(harmonic_sum / tone) if harmonics else None,
         sinad_db=_db(tone / (noise + harmonic_sum)),
         harmonics_dbc={order: _db(level / tone) for order, level in harmonics.items()},
-        window_limit_db=-_db(leakage),
+        window_limit_db=-_db(main.leakage),
     )

@@ -155,7 +155,7 @@ def measured_in_words(
         )
     if found := report.get("distortion"):
         thd = (
-            "no harmonic in the bins"
+            "no harmonic over the noise"
             if found["thd_db"] is None
             else f"THD {found['thd_db']:.2f} dBc"
         )
