@@ -161,6 +161,8 @@ def test_the_headless_examples_run(compiled):
     assert "peak -19.98 dBFS at 100125000 Hz" in example(
         ROOT / "examples/analyze_recording.py", "band"
     )
+    line = re.search(r"at (\S+) km/s; (\d+) bins", example(ROOT / "examples/hydrogen_line.py"))
+    assert float(line[1]) == pytest.approx(-40, abs=3) and 1 <= int(line[2]) <= 3
 
 
 BREAK_THEN_RUN = """
@@ -184,6 +186,11 @@ def test_a_generated_window_opens_runs_and_closes_twenty_times(compiled, display
     for _ in range(20):
         done = run_python("-c", CLOSE_WHEN_DRAWN, "live_display.py", cwd=compiled, env=display)
         assert (done.returncode, done.stdout.strip()) == (0, "100250000.0"), done.stderr
+
+
+def test_the_close_look_finds_its_carrier(compiled, display):
+    done = run_python("-c", CLOSE_WHEN_DRAWN, "close_look.py", cwd=compiled, env=display)
+    assert (done.returncode, done.stdout.strip()) == (0, "100300000.0"), done.stderr
 
 
 def test_frames_reach_a_remote_window(compiled, display):
