@@ -201,7 +201,7 @@ def test_a_zoomed_survey_in_pieces_equals_one_pass(cli, channel, tmp_path):
     assert surveyed.max_db == pytest.approx(whole.max_db, abs=0.002)
     assert surveyed.kurtosis == pytest.approx(whole.kurtosis, rel=0.001)
     notes = {row["file"]: row["note"] for row in csv.DictReader((out / "files.csv").open())}
-    assert "zoom_center" in notes[str(tmp_path / "far.sigmf-meta")]
+    assert "zoom_center" in notes[str(tmp_path / "far.sigmf-data")]
 
 
 def test_one_call_for_notebooks(tmp_path):
