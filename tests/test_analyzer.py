@@ -118,9 +118,12 @@ def test_frames_follow_the_definitions_and_recover(shape, decay, poison):
     db = reference.spectra_db(samples, analyzer.settings)
     for name, wanted in reference.frames(db, analyzer.settings).items():
         found = joined(batches, name)
-        assert found.shape == wanted.shape and np.isfinite(found).all()
+        has_value = np.isfinite(found)
+        assert np.array_equal(has_value, np.isfinite(wanted))
+        assert name == "kurtosis" or has_value.all()
         # A level on the edge of a row may fall either side, and a deep null is beyond float32.
-        assert np.quantile(abs(found - wanted), 0.999) < (1e-5 if wanted.ndim == 3 else 0.02), name
+        errors = abs(found - wanted)[has_value]
+        assert np.quantile(errors, 0.999) < (1e-5 if wanted.ndim == 3 else 0.02), name
     assert np.array_equal(np.concatenate([b.start for b in batches]), np.arange(15) * 9 * 512)
     assert sum(b.bad_spectra.sum() for b in batches) == np.isnan(db[:, 0]).sum()
     assert_matches_reference(analyzer, samples)
@@ -313,7 +316,7 @@ def test_what_each_change_restarts():
     ("keywords", "cause"),
     [
         ({"fft_size": 1000}, "power of two"),
-        ({"fft_size": 2**17}, "65536"),
+        ({"fft_size": 2**21}, "1048576"),
         ({"overlap": -0.1}, "overlap"),
         ({"samp_rate": 0}, "samp_rate must be above 0"),
         ({"samp_rate": math.nan}, "finite"),

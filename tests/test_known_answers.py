@@ -101,7 +101,7 @@ def test_a_size_that_fails_in_mid_stream_is_refused_and_the_old_one_goes_on():
         ("larger(crests[cell], persistence[cell])", "persistence[cell]", "window's picture"),
         ("larger(level, (real)0.0f)", "(isinf(level) ? 1 : larger(level, 0.0f))", "silence"),
         ("(uint4)(1, 0, 0, 0)", "(uint4)(0)", "over a mask"),
-        ("level << 16 | bin", "level << 16 | 5", "over a mask"),
+        ("~BIN_MASK) | bin", "~BIN_MASK) | 5", "over a mask"),
         ("(mean - old) * step", "(mean - old)", "live is wrong"),
         ("bin, s[HOLD_DB] + offset_db", "bin, max_db + offset_db", "each frame's hold is wrong"),
         ("log2_of(h) * scale.x", "log2_of(h)", "the window's picture is wrong"),

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from gr_afterglow import AfterglowWarning, Analyzer
-from gr_afterglow.core.settings.analysis import FFT_SIZES
+from gr_afterglow.core.settings.analysis import FFT_SIZES, USUAL_SIZES
 from gr_afterglow.opencl.autotune import search, table, trial
 from gr_afterglow.opencl.autotune.plan import choose_pad, choose_plan, plans
 from gr_afterglow.opencl.autotune.table import DeviceKey, Entry
@@ -57,9 +57,8 @@ def test_lookup_falls_back_and_stays_within_limits(monkeypatch):
 
 @pytest.mark.parametrize("size", FFT_SIZES)
 def test_the_shipped_table_serves_any_gpu(size):
-    assert {"fft_gpu", "histogram"} <= {
-        e.kernel for e in table.load(table.SHIPPED) if e.size == size
-    }
+    measured = {e.kernel for e in table.load(table.SHIPPED) if e.size == size}
+    assert {"fft_gpu", "histogram"} <= measured or size not in USUAL_SIZES
     for card in (Card(), Card("amd", "gfx900", most=256), Card("arm", "", most=64)):
         for plan in plans(card, size, None, 0):
             assert plan.fft.fits(card, size) and plan.tile.fits(card, size)

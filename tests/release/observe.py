@@ -236,7 +236,7 @@ def grc_ports(block, changes):
         if "option_attributes" in each:
             at, lists = each["options"].index(text), each["option_attributes"]
             scope[each["id"]] = types.SimpleNamespace(**{k: v[at] for k, v in lists.items()})
-        elif each["dtype"] in ("int", "real", "raw"):
+        elif each["dtype"] in ("int", "real", "raw", "bool"):
             scope[each["id"]] = eval(str(text), {"samp_rate": 1e6})
 
     def filled(text):

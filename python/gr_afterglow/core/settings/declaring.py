@@ -124,9 +124,9 @@ class Group:
 
     def __init_subclass__(cls) -> None:
         # In each class, or `dataclass` would write its own.
-        cls.__repr__ = Group._short_repr  # type: ignore[method-assign, assignment]
+        cls.__repr__ = Group.__repr__  # type: ignore[method-assign]
 
-    def _short_repr(self) -> str:
+    def __repr__(self) -> str:
         """Only what differs from the defaults, with long taps and tables cut short."""
         given = (
             f"{name}={reprlib.repr(tuple(value)) if isinstance(value, tuple) else repr(value)}"

@@ -7,8 +7,8 @@ import numpy as np
 
 from gr_afterglow.core.conversion import Conversion, Filter
 from gr_afterglow.core.samples import SAMPLE_TYPES
-from gr_afterglow.opencl.ops.decimator import decimate_defines, kernel_taps, phases
-from gr_afterglow.opencl.ops.launch import uints
+from gr_afterglow.opencl.ops.decimator import GPU_TILE, decimate_defines, kernel_taps, phases
+from gr_afterglow.opencl.ops.launch import ceil_div, uints
 from gr_afterglow.results import reference
 
 from .case import Buffer, Case, Given, output
@@ -29,7 +29,7 @@ def _decimation(input_type: str, lanes: int) -> Case:
         + (f"CPU shape on {lanes} lanes" if lanes > 1 else "GPU shape"),
         "decimate_gpu.cl" if lanes == 1 else "decimate_cpu.cl",
         "decimate",
-        items=(2 * _GROUP if lanes == 1 else 2,),
+        items=(ceil_div(_OUTPUTS, 2 * GPU_TILE) * _GROUP if lanes == 1 else 2,),
         group=(_GROUP if lanes == 1 else 1,),
         arguments={
             "samples": Buffer(samples),
