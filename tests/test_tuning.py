@@ -23,6 +23,7 @@ class Card:
     def __init__(self, vendor="nvidia", architecture="sm_90", name="X", most=1024):
         self.type, self.vendor, self.architecture, self.name = "gpu", vendor, architecture, name
         self.local_memory, self.max_work_group, self.driver = 2**15, most, "1"
+        self.global_memory = 2**32
 
     def allows_group(self, x, y=1):
         return x * y <= self.max_work_group
