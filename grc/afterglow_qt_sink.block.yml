@@ -249,7 +249,7 @@ documentation: |
   Input Type: The type of a sample.
   Sample Rate: Samples per second.
   Center Frequency (Hz): The centre frequency in Hz.
-  FFT Size: The number of bins.
+  FFT Size: The number of bins; one_sided keeps half.
   Window: The FFT's window.
   Window Length: Samples in a window, which is zero-padded to the FFT size. None: the FFT size.
   Overlap: The share of a window that the next repeats.

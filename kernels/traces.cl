@@ -83,8 +83,9 @@ INLINE void put_trace(__global float *record, int place, uint bin, real db)
 // Spectral kurtosis, with the correction for a finite number of spectra that makes it 1 for noise.
 INLINE real kurtosis(real mean, real squares, float spectra)
 {
-    const real ratio = squares / spectra / mean / mean;
-    return spectra > 1.0f ? (spectra + 1.0f) / (spectra - 1.0f) * (ratio - 1.0f) : (real)NAN;
+    const real excess = larger(squares / spectra / mean / mean - 1.0f, (real)0.0f);
+    const real found = spectra > 1.0f ? (spectra + 1.0f) / (spectra - 1.0f) * excess : (real)NAN;
+    return mean >= 1e-18f ? found : (real)NAN;  // The square of a smaller power is lost.
 }
 
 // Moves the open frame, of `good` spectra, into the closed rows of the state `s`.

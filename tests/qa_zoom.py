@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import pmt
 from gnuradio import afterglow, blocks, filter, gr, gr_unittest
 
 from flowgraph import Run, finish, main, source_of, tag, uhd_time, until
@@ -57,6 +58,34 @@ class qa_zoom(gr_unittest.TestCase):
         self.assertEqual((event["peak_freq"], trigger.gaps), (100.2125e6, 0))
         self.assertAlmostEqual(event["time"], EPOCH + 1, delta=64 / 20e3)
 
+    def test_downconvert_sees_through_filters_or_says_nothing_of_the_centre(self):
+        taps = filter.firdes.low_pass(1, 1e6, 100e3, 50e3)
+        samples = tone(400_000, 0.11, -10) + noise(400_000, -60)
+        for before, rate, typed in (
+            (filter.freq_xlating_fir_filter_ccf(1, taps, 100e3, 1e6), 1e6, 0),
+            (filter.freq_xlating_fir_filter_ccf(2, taps, 100e3, 1e6), 5e5, 0),
+            (filter.freq_xlating_fir_filter_ccf(2, taps, 100e3, 1e6), 1e6, 0),
+            (blocks.rotator_cc(-0.2 * np.pi), 1e6, 100.11e6),
+        ):
+            with tempfile.TemporaryDirectory() as folder:
+                source = afterglow.recording_source(write_sigmf(Path(folder, "r"), samples))
+                analyzer = afterglow.analyzer(1, center_freq=typed, fft_size=64, outputs=())
+                Run(source, before, afterglow.downconvert(rate, 10e3, 10), analyzer)
+            np.testing.assert_allclose(peak_of(analyzer), (100.11e6, -10), atol=0.1, rtol=0)
+            self.assertEqual(analyzer.settings.samp_rate, 1e5 * before.relative_rate())
+
+    def test_downconverts_setters_send_only_what_is_known(self):
+        block = afterglow.downconvert(1e6, 0, 10, follow_tags=False)
+        graph, sink = gr.top_block(), blocks.vector_sink_c()
+        source = blocks.vector_source_c(noise(5000), False, 1, tuning_tags(0, 1e8))
+        graph.connect(source, block, sink)
+        graph.run()
+        self.assertTrue(block.set_offset_hz(1e3) and block.set_samp_rate(2e6))
+        source.set_data(noise(5000))
+        graph.run()
+        told = [(str(each.key), pmt.to_python(each.value)) for each in sink.tags()]
+        self.assertEqual(told, [("rx_rate", 1e5), ("rx_rate", 2e5)])
+
     def test_setters_while_it_runs(self):
         samples = tone(8000, 0.125, -10) + tone(8000, -0.25, -30)
         down = afterglow.downconvert(1e6, 125e3, 10)
@@ -106,6 +135,14 @@ class qa_zoom(gr_unittest.TestCase):
         np.testing.assert_allclose(peak_of(block), (433.125e6, -10), atol=0.01)
         centers = [value for _, key, value in done.tags() if key == "rx_freq"]
         self.assertEqual(centers, [100.125e6, 433.125e6])
+
+    def test_a_zoom_goes_back_to_its_place(self):
+        block = afterglow.trigger(
+            2.4e6, center_freq=1e8, zoom_center=99e6, zoom_span=5e3, mask_db=0
+        )
+        for center, zoom in ((101e6, 100e6), (433e6, 432e6), (99.5e6, 99e6), (1e8, 99e6)):
+            self.assertTrue(block.configure(center_freq=center, holdoff=center / 1e9))
+            self.assertEqual(block.settings.zoom_center, zoom)
 
     def test_kurtosis_is_an_output(self):
         samples = noise(2**17) + tone(2**17, 0.25)

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from flowgraph import until
-from gr_afterglow import open_recording
+from gr_afterglow import analyze, open_recording
+from gr_afterglow.core.settings.comparing import relative_to
 from gr_afterglow.core.settings.trigger import TriggerSettings
 from gr_afterglow.engine.analyzer import analyzer_engine
 from gr_afterglow.engine.trigger.watcher import TriggerWatcher
@@ -23,7 +24,7 @@ from gr_afterglow.live.commands import (
 from gr_afterglow.live.engine_hub import EngineHub
 from gr_afterglow.live.history import History
 from gr_afterglow.live.player import Player
-from support import noise, run_python, tone
+from support import noise, run_python, tone, write_sigmf
 
 
 def hub_of(**settings):
@@ -189,3 +190,18 @@ multiprocessing.set_start_method("forkserver")
     done = run_python(tmp_path / "script.py")
     assert (done.returncode, done.stdout) == (0, "'' 64\n"), done.stderr
     assert (tmp_path / "runs").read_text() == "x"
+
+
+def test_a_reference_is_subtracted_only_from_its_own_bins(tmp_path):
+    hops = [{"sample_start": 0, "frequency": 1e8}, {"sample_start": 5000, "frequency": 2e8}]
+    path = write_sigmf(tmp_path / "r", noise(10_000), captures=hops)
+    reference = analyze(path, duration=0.005)
+    hub = hub_of(**relative_to(reference, reference.settings).as_keywords())
+    with open_recording(path) as recording:
+        player = Player(recording, hub, (0, None), speed=0, loop=False)
+        player.start()
+        until(lambda: player.ended)
+        player.stop()
+    assert hub.engine.snapshot().mean_db == pytest.approx(0, abs=0.001)
+    assert hub.processed == 5000 and "left out" in hub.status.remark
+    assert "reference differs in window" in hub.send(Configure({"window": "hann"})).result()

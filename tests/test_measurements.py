@@ -45,6 +45,15 @@ def test_kurtosis_is_1_on_noise(shape, more):
     assert found.kurtosis == pytest.approx(1, rel=0.02)
 
 
+def test_kurtosis_has_no_value_where_float32_loses_it(shape):
+    keywords = {"fft_size": 64, "spectra_per_frame": 50, "offset_db": 100, "shape": shape}
+    analyzer = Analyzer(RATE, outputs=("kurtosis",), **keywords)
+    analyzer.feed(tone(3000, 0.25, -195) + tone(3000, -0.25, -175))
+    found = analyzer.snapshot()
+    for values in (found.kurtosis, found.merge(found).kurtosis, *analyzer.frames()[0]["kurtosis"]):
+        assert np.isnan(values[48]) and 0 <= values[16] < 0.001
+
+
 def test_kurtosis_only_when_asked_for():
     plain, asked = snapshot_of(noise(5000)), snapshot_of(noise(5000), outputs=("kurtosis",))
     assert plain.kurtosis is None and asked.merge(plain).kurtosis is None
@@ -108,6 +117,26 @@ def test_the_command_on_real_input(cli, sine, tmp_path):
     assert (found["freq_hz"], found["power_db"]) == pytest.approx((997, -0.01), abs=0.02)
     assert found["harmonics_dbc"] == pytest.approx({"2": -80, "3": -70}, abs=0.1)
     assert f"THD {found['thd_db']:.2f} dBc" in cli("analyze", sine, *flags).out
+
+
+def test_dc_is_listed_at_0_hz(cli, tmp_path):
+    (noise(9000, -80).real + np.float32(0.5)).tofile(tmp_path / "dc.f32")
+    flags = "--rate", "48k", "--one-sided", "--window", "flat-top", "--json"
+    (found,) = cli("analyze", tmp_path / "dc.f32", *flags).json["peaks"]
+    assert (found["freq_hz"], found["db"]) == pytest.approx((0, -3.01), abs=0.02)
+
+
+def test_only_a_reference_is_bound_to_its_tuning(cli, tmp_path):
+    hops = [{"sample_start": 0, "frequency": 1e8}, {"sample_start": 5000, "frequency": 2e8}]
+    path = write_sigmf(tmp_path / "r", noise(10_000), captures=hops)
+    (tmp_path / "table.csv").write_text("1e6,3\n1e9,4\n")
+    flags = "--calibration", tmp_path / "table.csv", "--unit", "dB", "--npz", tmp_path / "a.npz"
+    events = "--mask", -100, "--events", tmp_path / "events.csv"
+    assert len(cli("analyze", path, *flags, *events, "--json").json["tunings"]) == 2
+    assert {row["unit"] for row in csv.DictReader((tmp_path / "events.csv").open())} == {"dB"}
+    done = cli("analyze", path, "--reference", tmp_path / "a-2.npz", "--json")
+    assert [each["center_freq"] for each in done.json["tunings"]] == [2e8]
+    assert "leaving out 1" in done.err
 
 
 def test_dcf77s_carrier_is_placed(cli, recordings):

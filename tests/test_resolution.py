@@ -137,7 +137,7 @@ def test_a_mask_and_its_events_are_in_dbm(shape, tmp_path):
     trigger.feed(tone(5000, -0.375, -9) + tone(5000, 0.125, -10))
     trigger.finish()
     (event,) = trigger.events()
-    assert event.freq_low > 100.1e6 and event.peak_freq == 100.125e6
+    assert event.freq_low > 100.1e6 and (event.peak_freq, event.unit) == (100.125e6, "dBm")
     assert event.peak_db == pytest.approx(-10 + correction(100.125e6), abs=0.02)
 
 
@@ -170,3 +170,12 @@ def test_a_reference_is_subtracted():
     assert live.mean_db == pytest.approx(6.0206, abs=0.001)
     with pytest.raises(SettingsError, match="center_freq"):
         snapshot_of(shaped, center_freq=5, **calibrated).relative_to(reference)
+
+
+def test_the_mirror_of_a_real_signal_is_calibrated_as_the_signal():
+    table = [(20, 20), (200, 0), (24e3, 0)]
+    trigger = Trigger(48e3, input_type="f32", calibration=table, mask_db=-35)
+    trigger.feed(tone(9000, 1 / 16, -40).real.copy())
+    trigger.finish()
+    assert not trigger.events()
+    assert trigger.snapshot().max_db[[512 - 64, 512 + 64]] == pytest.approx(-46.02, abs=0.01)

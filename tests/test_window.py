@@ -325,6 +325,21 @@ def test_grcs_order_of_setters_ends_at_the_new_size_with_its_taps_and_mask(windo
     assert sink.settings.fft_size == 1024
 
 
+def test_a_zoom_is_set_in_the_background_in_either_order(window):
+    shown = window(two_tones(), live=True, fft_size=64, zoom_center=1e8, zoom_span=9e4)
+    assert shown.sink.set_zoom_span(2e3) and shown.sink.set_zoom_center(100.025e6)
+    shown.until(lambda: abs(shown.plots.glance.traces.live_db[32] + 30) < 0.1)
+    assert shown.plots.glance.settings.freq_hz[32] == 100.025e6
+
+
+def test_shedding_leaves_a_long_window_time_to_fill(window):
+    settings = {"samp_rate": 1e8, "fft_size": 2**16, "pfb_taps": 4, "overlap": 0.99}
+    shown = window(two_tones(), live="unthrottled", drop=True, buffer_items=2**16, **settings)
+    shown.until(lambda: shown.sink.dropped and shown.sink._hub.processed > 2**21)
+    fed = shown.sink._hub.processed
+    assert shown.sink.snapshot().spectra > fed / 3 / shown.sink.settings.hop
+
+
 @pytest.mark.parametrize("drop", [False, True])
 def test_overload_is_dropped_only_when_asked(window, drop):
     shown = window(

@@ -15,7 +15,7 @@ from gr_afterglow.live.commands import Command, Configure, SetMask
 from gr_afterglow.live.engine_hub import EngineHub
 from gr_afterglow.opencl.ops.spectrum import built_in
 
-_SIZES = {"fft_size", "levels"}
+_SLOW = {"fft_size", "levels", "pfb_taps", "one_sided", "zoom_span", "calibration"}
 
 
 class Background:
@@ -27,7 +27,7 @@ class Background:
         """Queues them, unless they can be made at once. Raises if they would be refused."""
         queued = self._queued_changes()
         self.settings_after(changes)
-        if _SIZES & set(changes) or (queued and not self._can_overtake(changes, queued)):
+        if _SLOW & set(changes) or (queued and not self._can_overtake(changes, queued)):
             self._send(Configure(changes))
             return True
         return False

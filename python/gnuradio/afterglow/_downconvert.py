@@ -1,8 +1,9 @@
 """The downconvert block."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -19,35 +20,38 @@ from gr_afterglow.engine.stages.downconvert import Downconvert
 from . import _origin
 from ._base import logger_of, signature_of
 from ._buffers import stage_items
-from ._messages import is_vouched, key_of, later_time, number_in, tag_with, tuning_tag
+from ._input_tuning import InputTuning
+from ._messages import TUNING_TAGS, is_vouched, key_of, later_time, number_in, tag_with, tuning_tag
 from ._origin import Marker
 from ._ring import Rings
+from ._route import route_to
 from ._setters import Changes, with_setters
 from ._stream import StreamBlock
-from ._tuning_tags import ForeignTuning
+from ._wiring import Streams
 from ._worker import Made, Tags, Worker
+
+
+def _marker_in(tag: Any) -> Marker | None:
+    return Marker.from_pmt(tag.value) if key_of(tag) == _origin.KEY else None
 
 
 class DownconvertWorker(Worker):
     """A tag goes to the first output at or after its sample, and says what is true there."""
 
     def __init__(self, stage: Downconvert, following: Following) -> None:
-        self._stage, self._rings, self._log = stage, Rings(stage.device), logger_of("downconvert")
-        self._tuning = ForeignTuning(following, self._log.warn)
+        self._stage, self._rings = stage, Rings(stage.device)
+        self.tuning = InputTuning(following, logger_of("downconvert"))
         self._decimation, self._lock = stage.settings.decimation, threading.Lock()
         self._made: list[Made] = []
         self._next_output = 0
-        self._center_freq: float | None = None
-        """Of the input, once a tag has given it."""
-        self._is_retuned = False
+        self._told: dict[str, float | None] = {}
+        """The last value of each tuning tag that the input has had."""
         self._markers: list[tuple[int, Any, Marker]] = []
         """They wait for the outputs that they are to hold."""
 
     def configure(self, changes: dict[str, Any]) -> None:
         with self._lock:
-            before = self._stage.settings
             self._stage.configure(**changes)
-            self._is_retuned |= self._stage.settings != before
 
     def pace(self) -> tuple[float | None, float]:
         return self._stage.settings.samp_rate, 1 / self._decimation
@@ -61,68 +65,81 @@ class DownconvertWorker(Worker):
             self._next_output = -(-self._stage.samples // self._decimation)
             self._made, self._markers = [], []
 
+    def look_ahead(self, items: Array, tags: Tags, position: int) -> None:
+        kind = SAMPLE_TYPES[self._stage.settings.input_type]
+        for index, tag in tags:
+            if marker := _marker_in(tag):
+                samples = kind.to_complex(items[index:][: _origin.SAMPLES])
+                self.tuning.study(marker, position + index, samples)
+
     def take(self, items: Array, tags: Tags, position: int) -> Tags:
         self._rings.pin("input", items)
+        self.look_ahead(items, tags, position)
         with self._lock:
-            passed, done = self._tags_of_retune(), 0
-            # The rate comes first, since the other tags of its sample are corrected by it.
-            for index, tag in sorted(
-                tags, key=lambda pair: (pair[0], key_of(pair[1]) != "rx_rate")
-            ):
-                if key_of(tag) == "rx_rate" and (rate := self._new_rate(tag)):
+            passed, done = [(0, tag) for tag in self._tuning_tags(())], 0  # After a setter.
+            for index, pairs in groupby(tags, key=lambda pair: pair[0]):
+                here = [tag for _, tag in pairs]
+                if (rate := self._rate_from(here)) != self._stage.settings.samp_rate:
                     self._convert(items[done:index])
                     self._follow_rate(rate)
                     done = index
-                passed += [(index, each) for each in self._corrected(tag, position + index)]
+                passed += [(index, each) for each in self._corrected(here, position + index)]
             self._convert(items[done:])
         return passed
 
-    def _tags_of_retune(self) -> Tags:
-        is_due, self._is_retuned = self._is_retuned and self._center_freq is not None, False
-        if not is_due:
-            return []
-        return [(0, tuning_tag("rx_rate", self._stage.output_rate)), (0, self._freq_tag())]
-
-    def _freq_tag(self) -> Any:
-        return tuning_tag("rx_freq", (self._center_freq or 0) + self._stage.settings.offset_hz)
-
-    def _new_rate(self, tag: Any) -> float | None:
-        rate, settings = number_in(tag.value), self._stage.settings
-        if rate is None or rate <= 0 or not self._tuning.follows:
-            return None
-        rate = self._tuning.changes({"samp_rate": rate}, settings, is_vouched(tag))["samp_rate"]
-        return None if rate == settings.samp_rate else rate
+    def _rate_from(self, tags: list[Any]) -> float:
+        tagged = {
+            name: value
+            for tag in tags
+            if (name := TUNING_TAGS.get(key_of(tag)))
+            and (value := number_in(tag.value)) is not None
+            and (value > 0 or name == "center_freq")
+        }
+        marker = next(filter(None, map(_marker_in, reversed(tags))), None)
+        rate, vouched = self._stage.settings.samp_rate, any(map(is_vouched, tags))
+        return self.tuning.follow(tagged, vouched, marker, rate) if tagged or marker else rate
 
     def _follow_rate(self, rate: float) -> None:
         try:
             self._stage.configure(samp_rate=rate)
         except SettingsError as error:
-            raise SettingsError(f"cannot follow an rx_rate tag of {rate:.12g}: {error}") from error
+            raise SettingsError(f"cannot follow a rate of {rate:.12g}: {error}") from error
 
-    def _corrected(self, tag: Any, position: int) -> list[Any]:
-        key, settings = key_of(tag), self._stage.settings
-        wait = -position % self._decimation / settings.samp_rate
-        if key == "rx_rate":
-            return [tuning_tag(key, self._stage.output_rate)]
-        if key == "rx_freq" and (center := number_in(tag.value)) is not None:
-            self._center_freq = center
-            return [self._freq_tag()] if self._tuning.follows else []
-        if key == "rx_time":
-            return [tag_with(tag, later_time(tag.value, wait))]
-        if key != _origin.KEY:
-            return [tag]
-        if marker := Marker.from_pmt(tag.value):
-            center = marker.center_freq if self._tuning.follows else None
-            true_here = replace(
-                marker,
-                offset=-(-position // self._decimation),
-                samp_rate=self._stage.output_rate,
-                center_freq=None if center is None else center + settings.offset_hz,
-                lost_before=marker.lost_before and -(-marker.lost_before // self._decimation),
-                time=None if marker.time is None else marker.time + wait,
-            )
-            self._markers.append((position, tag, true_here))
-        return []
+    @property
+    def _output_center(self) -> float | None:
+        center = self.tuning.center_freq
+        return None if center is None else center + self._stage.settings.offset_hz
+
+    def _tuning_tags(self, keys: Collection[str]) -> list[Any]:
+        """For these keys, and for those whose value has changed."""
+        true = {"rx_rate": self._stage.output_rate, "rx_freq": self._output_center}
+        due = {key: v for key, v in true.items() if key in keys or v != self._told.get(key, v)}
+        self._told |= due
+        return [tuning_tag(key, value) for key, value in due.items() if value is not None]
+
+    def _corrected(self, tags: list[Any], position: int) -> list[Any]:
+        wait = -position % self._decimation / self._stage.settings.samp_rate
+        passed = self._tuning_tags([key_of(tag) for tag in tags])
+        is_retune = bool(passed)
+        for tag in tags:
+            if marker := _marker_in(tag):
+                rate = self._stage.output_rate
+                share = rate / marker.samp_rate if marker.samp_rate else 1 / self._decimation
+                true_here = replace(
+                    marker,
+                    offset=-(-position // self._decimation),
+                    samp_rate=rate,
+                    center_freq=self._output_center,
+                    lost_before=marker.lost_before and max(1, round(marker.lost_before * share)),
+                    time=None if marker.time is None else marker.time + wait,
+                    begins=marker.begins or is_retune,
+                )
+                self._markers.append((position, tag, true_here))
+            elif key_of(tag) == "rx_time":
+                passed.append(tag_with(tag, later_time(tag.value, wait)))
+            elif key_of(tag) not in TUNING_TAGS:
+                passed.append(tag)
+        return passed
 
     def _convert(self, samples: Array) -> None:
         values, first, step = self._stage(samples), self._next_output, self._decimation
@@ -158,6 +175,7 @@ class downconvert(StreamBlock):
     """
 
     writes_markers = True
+    _worker: DownconvertWorker
 
     @takes(Downconversion, Following, Placement, without=("qs",))
     def __init__(
@@ -176,6 +194,10 @@ class downconvert(StreamBlock):
         super().__init__(
             "downconvert", worker, item, [np.complex64], stage_items(stage.device, item)
         )
+
+    def before_start(self, streams: Streams, resumes: bool) -> None:
+        super().before_start(streams, resumes)
+        self._worker.tuning.set_route(route_to(self, streams))
 
     @property
     def settings(self) -> Downconversion:

@@ -10,7 +10,7 @@ from gr_afterglow.core.errors import SettingsError
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.declaring import declarations
-from gr_afterglow.core.settings.derived import moved_zoom, retuned
+from gr_afterglow.core.settings.derived import ZoomKeeper, moved_zoom
 from gr_afterglow.core.settings.following import Following
 from gr_afterglow.engine.stream_engine import StreamEngine
 
@@ -52,6 +52,7 @@ class Follower:
     ) -> None:
         self._engine, self._log, self._remark = engine, log, remark
         self._tagged_axis: Axis | None = None
+        self._zoom = ZoomKeeper()
         self._foreign = ForeignTuning(following, remark)
         self._own = OwnTuning(log.info, remark) if following.follow_tags == "auto" else None
         self._paths: dict[int, Path] = {}
@@ -161,10 +162,10 @@ class Follower:
 
     def with_zoom_in_band(self, changes: dict[str, Any]) -> dict[str, Any]:
         """The radio has retuned whether or not the zoom still fits, so the zoom must give way."""
-        fitted = retuned(self._engine.settings, changes)
-        if fitted is not changes and "zoom" not in self._complained:
+        fitted = self._zoom.retuned(self._engine.settings, changes)
+        if self._zoom.has_moved and fitted is not changes and "zoom" not in self._complained:
             self._complained.add("zoom")
-            self._remark(moved_zoom(self._engine.settings.replace(**fitted)))
+            self._remark(moved_zoom(self._engine.check(fitted)[0]))
         return fitted
 
     def _follow_foreign(self, place: Place, waiting: int) -> Tuning:

@@ -51,7 +51,7 @@ class frame_sink(StreamBlock):
     """The live window, for frames that an `analyzer` made elsewhere. It needs no OpenCL device.
 
     Input:
-        One float vector a frame, of 5 + `levels` rows of `fft_size`: the analyzer's max, min,
+        One float vector a frame, of 5 + `levels` rows of bins: the analyzer's max, min,
         mean, live, hold and persistence, end to end. rx_freq and rx_rate tags are followed.
 
     Output:

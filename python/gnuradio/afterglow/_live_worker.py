@@ -25,6 +25,8 @@ _LONGEST_DELAY = 0.125
 _ANSWERS_WITHIN = 2.0
 # Without `settle`, this much is left out after such a retune. It covers the usual radios' buffers.
 _SETTLE_AFTER_CLICK = 0.5
+# These may fit only a span or a calibration whose kernels are still being built.
+_MUST_FIT_THOSE = {"zoom_center", "unit"}
 
 
 class Click:
@@ -54,6 +56,8 @@ class LiveWorker(TriggerWorker):
         super().__init__(name, wanted, keywords, (statistic,))
         self.hub = EngineHub(self.engine, self.watcher)
         self._may_drop, self._shedding, self._budget = drop, False, _LEAST_BUDGET
+        self._unbroken = 0
+        """Samples fed since some were last shed."""
         self._background = Background(self.hub, self.log)
         self.click = Click()
 
@@ -80,7 +84,7 @@ class LiveWorker(TriggerWorker):
         return self._background.settings_after(changes)
 
     def _set_settings(self, changes: dict[str, Any]) -> None:
-        if not OF_THE_KERNELS & set(changes):
+        if not (OF_THE_KERNELS | _MUST_FIT_THOSE) & set(changes):
             self.configure(changes)
         elif not self._background.takes_changes(changes):
             super().configure(changes)
@@ -100,7 +104,9 @@ class LiveWorker(TriggerWorker):
         # It sheds every other call at most, so that however great the overload, something shows.
         # A buffer that is sized by time is often half full, since a throttle writes that much.
         brief = min(buffer_items * 5 // 8, round(self.engine.settings.samp_rate * _LONGEST_DELAY))
-        self._shedding = not self._shedding and available > max(buffer_items // 4, brief)
+        # Shedding loses the unfinished window, so a long one is first given time to fill.
+        may_shed = not self._shedding and self._unbroken >= 2 * self.engine.settings.length
+        self._shedding = may_shed and available > max(buffer_items // 4, brief)
         return available if self._shedding else max(self._budget, 4 * self.engine.settings.length)
 
     def take(self, items: Array, tags: Tags, position: int) -> Tags:
@@ -122,9 +128,11 @@ class LiveWorker(TriggerWorker):
         if not self._shedding:
             super()._feed(samples)
             self.hub.processed += len(samples)
+            self._unbroken += len(samples)
         elif len(samples):
             self.engine.pass_over(len(samples))
             self.hub.dropped += len(samples)
+            self._unbroken = 0
 
     def _events(self, wait: bool) -> list[Event]:
         return self.hub.gather(wait)

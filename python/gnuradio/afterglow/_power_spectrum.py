@@ -39,7 +39,7 @@ class power_spectrum(IqBlock):
         IQ of `input_type`. Tags and the port `freq` are followed, as by `analyzer`.
 
     Output:
-        `fft_size` floats a spectrum, ascending in frequency. A bad spectrum is NaN throughout.
+        A float for each bin, ascending in frequency. A bad spectrum is NaN throughout.
         A tag goes to the last spectrum that begins at or before its sample.
     """
 

@@ -27,8 +27,8 @@ class qt_sink(TriggerBlock):
         A double click publishes the pair ("freq", Hz) on the port `freq`. A mask's events go
         to the port `event`, as from `trigger`.
 
-    `set_fft_size` takes effect once the kernels are built, since GRC calls it on the window's own
-    thread.
+    A setter that needs other kernels, such as `set_fft_size`, takes effect once those are built,
+    since GRC calls it on the window's own thread.
     """
 
     @takes(

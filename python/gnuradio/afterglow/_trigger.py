@@ -145,7 +145,7 @@ class trigger(TriggerBlock):
 
     Output:
         On the port `event`, a dictionary: offset (samples), time and duration (seconds),
-        freq_low, freq_high and peak_freq (Hz), peak_db, and ongoing.
+        freq_low, freq_high and peak_freq (Hz), peak_db, ongoing and unit.
 
     Give one of `mask_db`, `learn` and `box`.
     """

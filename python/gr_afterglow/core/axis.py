@@ -1,5 +1,6 @@
 """The frequency axis: the one place that turns bins into hertz, and back."""
 
+import math
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -26,6 +27,11 @@ class Axis:
     def bin_hz(self) -> float:
         """From one bin to the next."""
         return self.span_hz / self.bins
+
+    @property
+    def decimals(self) -> int:
+        """Of a frequency in Hz, enough for a tenth of a bin."""
+        return max(0, math.ceil(1 - math.log10(self.bin_hz)))
 
     @property
     def freq_hz(self) -> Array:

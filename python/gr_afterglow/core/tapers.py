@@ -110,7 +110,7 @@ class MainLobe:
         self._one_sided = bool(nearer[0] < -40)
         clue = nearer - (self._at_peak if self._one_sided else farther)
         # A filter bank's neighbours lie in side lobes, which rise and fall, until the tone is near.
-        self._clue = np.maximum.accumulate(clue)
+        self._clue = np.maximum.accumulate(clue) if len(taps) > fft_size else clue
 
     def place(self, before: Array, level: Array, after: Array) -> tuple[Array, Array]:
         """The tone's distance from the middle bin, and its level. All levels are in dB."""

@@ -6,6 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from gr_afterglow.core.errors import AfterglowError, describe
 from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.comparing import check_reference
 from gr_afterglow.engine.analyzer_engine import AnalyzerEngine
 from gr_afterglow.engine.trigger.watcher import TriggerWatcher
 from gr_afterglow.results.events import Event
@@ -135,7 +136,9 @@ def _carry_out(command: Command, engine: AnalyzerEngine[Settings], trigger: Trig
     now = engine.settings
     match command:
         case Configure(changes):
-            prebuild(engine, engine.check(changes)[0])
+            wanted = engine.check(changes)[0]
+            check_reference(wanted)
+            prebuild(engine, wanted)
             engine.configure(**changes)
         case StepReference():
             engine.configure(ref_level=command.applied_to(now.ref_level, now.range_db))

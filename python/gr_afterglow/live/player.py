@@ -5,10 +5,11 @@ import threading
 import time
 
 from gr_afterglow.core.errors import describe
-from gr_afterglow.core.settings.derived import moved_zoom, retuned
+from gr_afterglow.core.settings.comparing import ReferenceLevels
+from gr_afterglow.core.settings.derived import ZoomKeeper, moved_zoom
 from gr_afterglow.sources.recordings.health import Health
 from gr_afterglow.sources.recordings.recording import BLOCK_BYTES, Recording
-from gr_afterglow.sources.source import Chunk, RecordingSource, Source, tuning_of
+from gr_afterglow.sources.source import Chunk, RecordingSource, Source, Stretches, tuning_of
 
 from .engine_hub import EngineHub
 
@@ -34,7 +35,7 @@ class Player:
         self.position, self.speed, self.loop = self.first, speed, loop
         self.paused = self.ended = False
         self.failure: Exception | None = None
-        self.health = Health()
+        self.health, self._zoom = Health(), ZoomKeeper()
         self._seeks: queue.SimpleQueue[int] = queue.SimpleQueue()
         self._seeks.put(self.first)
         self._stopping = threading.Event()
@@ -68,9 +69,24 @@ class Player:
                 self.position = start
                 self._hub.splice()
                 stretches = self._recording.stretches(start, self.end)
-                self._play(RecordingSource(self._recording, stretches))
+                self._play(RecordingSource(self._recording, self._of_the_reference(stretches)))
         except Exception as error:
             self.failure, self._hub.error, self.ended = error, describe(error), True
+
+    def _of_the_reference(self, stretches: Stretches) -> Stretches:
+        table = self._hub.settings.calibration
+        if not isinstance(table, ReferenceLevels):
+            return stretches
+        kept = [
+            (capture, end)
+            for capture, end in stretches
+            if all(getattr(table.of, name) == value for name, value in tuning_of(capture).items())
+        ]
+        if len(kept) < len(stretches):
+            self._hub.remark = "the tunings that are not the reference's are left out"
+        if not kept:
+            self._stopping.wait(_STEP)  # Or a loop would spin.
+        return kept
 
     def _next_start(self) -> int | None:
         """The latest seek, or else the beginning if it loops."""
@@ -101,10 +117,10 @@ class Player:
     def _feed(self, chunk: Chunk, wait: bool) -> None:
         engine = self._hub.engine
         if chunk.begins:
-            changes = retuned(engine.settings, tuning_of(chunk.begins))
+            changes = self._zoom.retuned(engine.settings, tuning_of(chunk.begins))
             engine.configure(**changes)
             if "zoom_span" in changes:
-                self._hub.remark = moved_zoom(engine.settings)
+                self._hub.remark = moved_zoom(engine.settings) if self._zoom.has_moved else ""
             engine.begin_stretch(chunk.begins)
         self.health.add(chunk.samples)
         engine.feed(chunk.samples)

@@ -30,6 +30,8 @@ def analyze(
     overrides = pop_keywords(Overrides, settings)
     if "input_type" in settings:
         raise InputError("a recording has its own input_type; format says how it is stored")
+    if "reference" in settings:
+        raise InputError("reference is no setting; see Snapshot.relative_to and as_calibration")
     with open_recording(path, **overrides) as recording:
         if recording.samp_rate is None:
             warn(recording.name, "with no samp_rate, frequency is in cycles per sample")

@@ -34,7 +34,9 @@ def highest_bin(snapshot: Snapshot) -> int:
 def strongest_signals(snapshot: Snapshot, device: DeviceSpec, most: int) -> list[dict[str, float]]:
     """Peaks of the max trace that stand clear of its noise."""
     settings = snapshot.settings
-    own, db = settings.unmirrored, snapshot.max_db[settings.unmirrored]
+    # The bin at 0 Hz gains less than its neighbours, which would make one of them the peak of DC.
+    own, dent = settings.unmirrored, 10 * math.log10(2) * settings.one_sided * settings.is_at_center
+    db = (snapshot.max_db + dent.astype(np.float32))[own]
     noise = measurements.noise_floor(snapshot.max_db, 10**6)
     # The max of n spectra of noise is less rough the larger n is.
     margin = 6 + 6 / math.sqrt(max(snapshot.spectra, 1))
@@ -52,13 +54,12 @@ def strongest_signals(snapshot: Snapshot, device: DeviceSpec, most: int) -> list
         spacing=max(spacing, 4 * settings.fft_size // settings.window_size),
     )(db)[0]
     places = found.bin + len(db) // 2 + own.start
+    nearest = np.rint(places).astype(int).clip(0, settings.bins - 1)
     columns = {
         "bin": places - settings.zero_bin,
         "freq_hz": settings.axis.hz_at(places),
-        "db": found.db,
+        "db": found.db - dent[nearest],
     }
     if snapshot.kurtosis is not None:
-        columns["kurtosis"] = snapshot.kurtosis[
-            np.rint(places).astype(int).clip(0, settings.bins - 1)
-        ]
+        columns["kurtosis"] = snapshot.kurtosis[nearest]
     return [{name: float(values[i]) for name, values in columns.items()} for i in range(len(found))]

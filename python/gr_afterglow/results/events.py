@@ -2,8 +2,8 @@
 
 import csv
 import io
-from collections.abc import Iterable
-from dataclasses import astuple, dataclass, fields
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
 
 from gr_afterglow.core.files import PathLike, whole_file
 
@@ -20,12 +20,15 @@ class Event:
     peak_freq: float
     peak_db: float
     ongoing: bool
+    unit: str = field(default="dBFS", compare=False)
 
 
-def save_events(path: PathLike, events: Iterable[Event]) -> None:
-    text = io.StringIO()
-    table = csv.writer(text, lineterminator="\n")
-    table.writerow(field.name for field in fields(Event))
-    table.writerows((*astuple(event)[:-1], int(event.ongoing)) for event in events)
+def save_events(path: PathLike, events: Sequence[Event]) -> None:
+    """In dBFS there is no column for the unit, so the table is all numbers."""
+    has_unit = any(not event.unit.startswith("dBFS") for event in events)
+    text, names = io.StringIO(), [each.name for each in fields(Event)][: None if has_unit else -1]
+    table = csv.DictWriter(text, names, extrasaction="ignore", lineterminator="\n")
+    table.writeheader()
+    table.writerows({**vars(event), "ongoing": int(event.ongoing)} for event in events)
     with whole_file(path) as file:
         file.write(text.getvalue().encode())

@@ -63,9 +63,9 @@ def _levels(pieces: Array, settings: Settings) -> Array:
     return np.asarray(db)
 
 
-def kurtosis(db: Array) -> Array:
+def kurtosis(db: Array, offset_db: float) -> Array:
     power = 10 ** (db / 10)
-    return kurtosis_of(power.mean(axis=0), (power**2).mean(axis=0), len(db))
+    return kurtosis_of(power.mean(axis=0), (power**2).mean(axis=0), len(db), offset_db)
 
 
 def good_spectra(db: Array) -> Array:
@@ -111,7 +111,7 @@ def frames(db: Array, settings: DisplaySettings) -> dict[str, Array]:
                 "hold": hold,
                 "density": density,
                 "persistence": persistence,
-                "kurtosis": kurtosis(shown),
+                "kurtosis": kurtosis(shown, settings.level_offset),
             }
         )
     return {name: np.array([frame[name] for frame in made]) for name in (made[0] if made else ())}

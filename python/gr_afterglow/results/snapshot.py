@@ -116,11 +116,9 @@ class Snapshot(Totals):
 
     def as_calibration(self) -> Array:
         """Points under which this mean trace reads 0, for an analyzer with the unit "dB"."""
-        settings, table = self.settings, self.settings.calibration
-        added = settings.level_offset + (
-            table.db_at(self.freq_hz) - table.middle_db if table else 0
-        )
-        return np.column_stack([self.freq_hz, added - self.mean_db])
+        settings = self.settings
+        added = settings.level_offset + settings.table_gains_db
+        return np.column_stack([settings.true_freq_hz, added - self.mean_db])
 
     def relative_to(self, reference: "Snapshot") -> Array:
         """The mean trace less that of a reference with the same bins, in dB."""
@@ -216,7 +214,7 @@ def _merged_kurtosis(one: Snapshot, other: Snapshot, mean_power: Array) -> Array
         spread = np.nan_to_num(each.kurtosis) * (each.spectra - 1) / (each.spectra + 1)
         squares += each.spectra * (spread + 1) * 10 ** (each.mean_db.astype(np.float64) / 5)
     spectra = one.spectra + other.spectra
-    return kurtosis_of(mean_power, squares / spectra, spectra)
+    return kurtosis_of(mean_power, squares / spectra, spectra, one.settings.level_offset)
 
 
 def _checked_npz(file: IO[bytes]) -> "np.lib.npyio.NpzFile":

@@ -13,6 +13,8 @@ from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.display import FLOOR_DB
 
 _LARGEST = float(np.finfo(np.float32).max)
+# The square of a smaller power is lost in float32. kernels/traces.cl has the same limit.
+_LEAST_SQUARED = 1e-18
 
 
 @dataclass(frozen=True)
@@ -64,9 +66,10 @@ FRAME_OUTPUTS = tuple(statistic.name for statistic in STATISTICS)
 IMAGE_OUTPUTS = tuple(statistic.name for statistic in STATISTICS if statistic.is_image)
 
 
-def kurtosis_of(mean_power: Array, mean_square: Array, spectra: int) -> Array:
-    """NaN for fewer than two spectra, and in a bin with no power."""
+def kurtosis_of(mean_power: Array, mean_square: Array, spectra: int, offset_db: float = 0) -> Array:
+    """NaN for fewer than two spectra, and in a bin that was too faint before `offset_db`."""
     if spectra < 2:
         return np.full(mean_power.shape, np.nan)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return np.asarray((spectra + 1) / (spectra - 1) * (mean_square / mean_power**2 - 1))
+    has_value = mean_power >= _LEAST_SQUARED * 10 ** (offset_db / 10)
+    ratio = mean_square / np.where(has_value, mean_power, np.nan) ** 2
+    return np.asarray((spectra + 1) / (spectra - 1) * np.maximum(ratio - 1, 0))

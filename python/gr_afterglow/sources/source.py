@@ -8,8 +8,13 @@ from typing import Any, Protocol
 
 from gr_afterglow.core.errors import InputError, SettingsConflict
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings.analysis import Settings
-from gr_afterglow.core.settings.comparing import Reference, relative_to
+from gr_afterglow.core.settings.analysis import LARGEST_USUAL_SIZE, Settings
+from gr_afterglow.core.settings.comparing import (
+    Reference,
+    ReferenceLevels,
+    check_reference,
+    relative_to,
+)
 from gr_afterglow.core.settings.resolution import with_rbw
 
 from .recordings.recording import Capture, Recording, warn
@@ -102,20 +107,14 @@ def settings_for(
     raise conflicts[0]
 
 
-def _check_tuning(settings: Settings, capture: Capture) -> None:
-    retuned = settings.replace(**tuning_of(capture))
-    if settings.unit == "dB" and settings.calibration and retuned.axis != settings.axis:
-        raise SettingsConflict("the reference is of another tuning")
-
-
 def usable_stretches(recording: Recording, stretches: Stretches, settings: Settings) -> Stretches:
     """Leaves out, with a warning, the tunings that miss the zoom or are not the reference's."""
-    if settings.zoom_span is None and settings.unit != "dB":
+    if settings.zoom_span is None and not isinstance(settings.calibration, ReferenceLevels):
         return stretches
     kept, left_out = [], {}
     for capture, end in stretches:
         try:
-            _check_tuning(settings, capture)
+            check_reference(settings.replace(**tuning_of(capture)))
             kept.append((capture, end))
         except SettingsConflict as conflict:
             left_out[capture.center_freq, capture.samp_rate] = conflict
@@ -145,6 +144,7 @@ def no_good_spectrum(name: str) -> InputError:
 
 def too_short(recording: Recording, samples: int, settings: Settings) -> InputError:
     advice = "; widen the zoom, or lower the FFT size" if settings.zoom else ""
+    advice = advice or "; lower the FFT size" * (settings.fft_size > LARGEST_USUAL_SIZE)
     return InputError(
         f"{recording.name}: {samples} samples are too few; "
         f"one window needs {settings.length}{advice}"

@@ -72,7 +72,12 @@ class Settings(DisplaySettings):
     )
     input_type: str = setting("cf32", choice(SAMPLE_TYPES), "Input Type", "The type of a sample")
     fft_size: int = setting(
-        1024, _FFT_SIZE, "FFT Size", "The number of bins", _NEW_SPECTRA, flag="N"
+        1024,
+        _FFT_SIZE,
+        "FFT Size",
+        "The number of bins; one_sided keeps half",
+        _NEW_SPECTRA,
+        flag="N",
     )
     window: str | tuple[float, ...] = setting(
         "blackman-harris",
@@ -183,6 +188,7 @@ class Settings(DisplaySettings):
             )
         if self.fft_size > LARGEST_USUAL_SIZE and self.levels in DEFAULT_LEVELS:
             fitting = min(self.levels, MAX_CELLS // self.bins)
+            # The class is frozen. `replace` starts again from the default that is noted here.
             vars(self).update(levels=fitting, _default_levels=self.levels)
         super()._check_together()
 
@@ -308,6 +314,11 @@ class Settings(DisplaySettings):
         return self.axis.freq_hz
 
     @property
+    def is_at_center(self) -> Array:
+        """For each bin. With real input, that one has no mirror."""
+        return np.asarray(abs(self.freq_hz - self.center_freq) < self.axis.bin_hz / 100)
+
+    @property
     def has_own_axis(self) -> bool:
         """Whether the bins' centre and span differ from the input's centre and rate."""
         return self.bins < self.points
@@ -315,7 +326,7 @@ class Settings(DisplaySettings):
     @property
     def frames_per_second(self) -> float:
         """Fewer at the largest sizes, so that the levels given each second stay as many."""
-        return FRAMES_PER_SECOND / max(1, self.fft_size // LARGEST_USUAL_SIZE)
+        return FRAMES_PER_SECOND / max(1, self.bins // LARGEST_USUAL_SIZE)
 
     @property
     def zero_bin(self) -> int:
@@ -365,14 +376,24 @@ class Settings(DisplaySettings):
     def has_gains(self) -> bool:
         return self.one_sided or self.calibration is not None
 
+    @property
+    def true_freq_hz(self) -> Array:
+        """Of the signal in each bin. A real signal's mirror has the frequency of the signal."""
+        if self.input_type != "f32":
+            return self.freq_hz
+        return np.asarray(self.center_freq + abs(self.freq_hz - self.center_freq))
+
+    @property
+    def table_gains_db(self) -> Array:
+        """The calibration table in each bin, less its middle."""
+        table = self.calibration
+        return table.db_at(self.true_freq_hz) - table.middle_db if table else np.zeros(self.bins)
+
     @cached_property
     def gains_db(self) -> Array:
         """What the kernels add to each bin. `level_offset` is the rest, which all bins share."""
-        gains = np.zeros(self.bins)
-        if self.calibration:
-            gains += self.calibration.db_at(self.freq_hz) - self.calibration.middle_db
+        gains = self.table_gains_db
         if self.one_sided:
             # A bin takes its mirror's power too, and a full-scale sine has a power of a half.
-            is_own_mirror = abs(self.freq_hz - self.center_freq) < self.axis.bin_hz / 100
-            gains += 10 * np.log10(np.where(is_own_mirror, 2, 4))
+            gains += 10 * np.log10(np.where(self.is_at_center, 2, 4))
         return gains

@@ -2,6 +2,7 @@
 
 from typing import Protocol
 
+from gr_afterglow.core.calibration import Calibration, check_calibration
 from gr_afterglow.core.errors import SettingsConflict
 from gr_afterglow.core.samples import Array
 
@@ -19,6 +20,12 @@ class Reference(Protocol):
     def settings(self) -> Settings: ...
 
     def as_calibration(self) -> Array: ...
+
+
+class ReferenceLevels(Calibration):
+    """A calibration that subtracts a reference, and so is right only for that one's bins."""
+
+    of: Settings
 
 
 def real_differences(one: Settings, other: Settings) -> set[str]:
@@ -40,12 +47,21 @@ def in_words(names: set[str], one: Settings, other: Settings) -> str:
 
 
 def require_comparable(own: Settings, reference: Settings) -> None:
-    """Refuses a reference whose levels would differ for the same signal."""
+    """Refuses a reference with other bins, another window or another unit."""
     unlike = real_differences(own, reference) & _OF_THE_BINS
     if unlike:
         raise SettingsConflict(f"the reference differs in {in_words(unlike, reference, own)}")
 
 
+def check_reference(settings: Settings) -> None:
+    """Refuses settings that no longer fit the reference which they subtract."""
+    if isinstance(settings.calibration, ReferenceLevels):
+        require_comparable(settings, settings.calibration.of)
+
+
 def relative_to(reference: Reference, settings: Settings) -> Settings:
-    require_comparable(settings, reference.settings.replace(unit=settings.unit))
-    return settings.replace(calibration=reference.as_calibration(), unit="dB")
+    levels = ReferenceLevels(check_calibration("the reference", reference.as_calibration()))
+    levels.of = reference.settings.replace(unit="dB")
+    relative = settings.replace(calibration=levels, unit="dB")
+    check_reference(relative)
+    return relative

@@ -2,34 +2,57 @@
 
 from typing import Any
 
+from gr_afterglow.core.errors import SettingsConflict
 from gr_afterglow.core.units import engineering
 from gr_afterglow.core.zoom import MOST_ZOOM, centred_within, zoom_fault
 
-from .analysis import Settings
+from .analysis import FFT_SIZES, Settings
+from .declaring import declarations
+
+_ZOOM = ("zoom_center", "zoom_span")
 
 
-def retuned(settings: Settings, changes: dict[str, Any]) -> dict[str, Any]:
-    """For a retune that cannot be refused: `changes`, with those that keep a zoom in the band.
+class ZoomKeeper:
+    """Keeps a zoom in the band through retunes that cannot be refused.
 
-    A zoom that would be left outside keeps its distance from the centre, so it is back in its
-    place when the radio is.
+    One that would be left outside keeps its distance from the centre, and goes back to its own
+    place as soon as that is in the band again.
     """
-    if settings.zoom_span is None or {"zoom_center", "zoom_span"} & set(changes):
-        return changes
-    after = settings.replace(zoom_span=None, **changes)
-    band, rate, center = after.input_band, after.samp_rate, settings.zoom_center
-    if not zoom_fault(band, center, settings.zoom_span, rate):
-        return changes
-    span = min(max(settings.zoom_span, rate / MOST_ZOOM), rate / (1 + after.one_sided))
-    if center is not None:
-        center = centred_within(band, center + after.center_freq - settings.center_freq, span)
-    return {**changes, "zoom_center": center, "zoom_span": span}
+
+    def __init__(self) -> None:
+        self._home: Settings | None = None
+        """The last settings in which it was where its user put it."""
+        self._moved_to: dict[str, Any] = {}
+
+    @property
+    def has_moved(self) -> bool:
+        return bool(self._moved_to)
+
+    def retuned(self, settings: Settings, changes: dict[str, Any]) -> dict[str, Any]:
+        """`changes`, with any that the zoom needs."""
+        if settings.zoom_span is None or set(_ZOOM) & set(changes):
+            return changes
+        now = {name: getattr(settings, name) for name in _ZOOM}
+        home = self._home if self._home and now == self._moved_to else settings
+        own = {name: value for name, value in changes.items() if name in declarations(Settings)}
+        after = settings.replace(zoom_span=None, **own)
+        band, rate = after.input_band, after.samp_rate
+        center, span = home.zoom_center, home.zoom_span or 0.0
+        if is_outside := bool(zoom_fault(band, center, span, rate)):
+            span = min(max(span, rate / MOST_ZOOM), band[1] - band[0])
+            if center is not None:
+                center = centred_within(band, center + after.center_freq - home.center_freq, span)
+        fitted = {"zoom_center": center, "zoom_span": span}
+        self._home, self._moved_to = home, fitted if is_outside else {}
+        return changes if fitted == now else changes | fitted
 
 
 def as_plain(settings: Settings) -> Settings:
     """Those of a complex stream, without zoom, that has the same bins at the same pace."""
     if not settings.has_own_axis:
         return settings.replace(zoom_span=None)
+    if settings.bins < FFT_SIZES[0]:
+        raise SettingsConflict(f"with one_sided, fft_size must be at least {2 * FFT_SIZES[0]} here")
     axis, fewer = settings.axis, settings.fft_size // settings.bins
     window = settings.window if isinstance(settings.window, str) else settings.window[::fewer]
     return settings.replace(
@@ -46,7 +69,7 @@ def as_plain(settings: Settings) -> Settings:
 
 
 def moved_zoom(settings: Settings) -> str:
-    """What to say after `retuned` has moved it."""
+    """What to say after a `ZoomKeeper` has moved it."""
     center, span = (
         engineering(hz, "Hz", 10) for hz in (settings.axis.center_freq, settings.zoom_span or 0)
     )

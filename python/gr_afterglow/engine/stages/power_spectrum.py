@@ -28,7 +28,7 @@ class PowerSpectrum(TakesSamples[SpectraEngine]):
         self._engine = SpectraEngine(samp_rate=samp_rate, **settings)
 
     def __call__(self, samples: ArrayLike, *, out: Array | None = None) -> Array:
-        """The spectra that these samples complete, as (spectra, fft_size).
+        """The spectra that these samples complete, as (spectra, bins).
 
         They are put in the first rows of `out`, which may have more than are needed.
         """

@@ -115,13 +115,14 @@ class Capturer:
     def _metadata(self, wanted: _Wanted, begin: int, end: int) -> dict[str, Any]:
         event, settings = wanted.event, wanted.settings
         captures = self._segments(begin, end)
+        peak_hz = f"{event.peak_freq:.{settings.axis.decimals}f}"
         annotation = {
             "core:sample_start": event.offset - begin,
             "core:sample_count": min(wanted.span, end - event.offset),
             "core:freq_lower_edge": event.freq_low,
             "core:freq_upper_edge": event.freq_high,
             "core:label": "trigger",
-            "core:comment": f"peak {event.peak_db:.2f} {settings.unit} at {event.peak_freq:.0f} Hz",
+            "core:comment": f"peak {event.peak_db:.2f} {event.unit} at {peak_hz} Hz",
         }
         recording: dict[str, Any] = {
             "core:version": "1.2.0",

@@ -279,6 +279,7 @@ class TriggerWatcher(Watcher):
             peak_freq=settings.axis.hz_at(float(seen.peak_bin)),
             peak_db=seen.peak_dbfs + settings.level_offset,
             ongoing=ongoing,
+            unit=settings.unit,
         )
         self._events.append(event)
         if self._capturer:

@@ -100,7 +100,7 @@ def as_text(summary: dict[str, Any], recording: Recording) -> str:
             f"  peak     {peak['db']:8.2f} {unit} at {place(peak, report)} (bin {peak['bin']:+d})"
         )
         for rank, each in enumerate(report["peaks"], 1):
-            kurtosis = f", kurtosis {abs(each['kurtosis']):.2f}" if "kurtosis" in each else ""
+            kurtosis = f", kurtosis {each['kurtosis']:.2f}" if "kurtosis" in each else ""
             lines.append(
                 f"  signal {rank:<2}{each['db']:8.2f} {unit} at {place(each, report)}{kurtosis}"
             )

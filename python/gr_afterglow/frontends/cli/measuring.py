@@ -14,7 +14,7 @@ from gr_afterglow.results.snapshot import Snapshot
 from gr_afterglow.sources.recordings.recording import Recording
 
 from .commands import say
-from .options import number
+from .options import add_kurtosis, number
 
 # With the window's leakage this far down, it adds 0.4 dB to the noise.
 _LEAKAGE_MATTERS_DB = 10
@@ -54,7 +54,7 @@ def add_measurements(parser: argparse.ArgumentParser) -> None:
         help="channel power, occupied bandwidth and adjacent-channel ratio; repeat it",
     )
     add("--distortion", action="store_true", help="SNR, SFDR, THD and SINAD of the strongest tone")
-    add("--kurtosis", action="store_true", help="spectral kurtosis, for each signal and in the npz")
+    add_kurtosis(add)
     add(
         "--percentile",
         type=float,

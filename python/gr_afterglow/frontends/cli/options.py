@@ -99,11 +99,17 @@ def add_settings(parser: argparse.ArgumentParser, **other_defaults: object) -> N
     add_flags(group, Placement)
 
 
+def add_kurtosis(add: Callable[..., object]) -> None:
+    add("--kurtosis", action="store_true", help="spectral kurtosis, for each signal and in the npz")
+
+
 def analysis_keywords(options: argparse.Namespace) -> dict[str, Any]:
     """Those of `settings_for`. A flag that would do nothing is refused."""
     keywords = given(options, Settings)
     if "zoom_center" in keywords and "zoom_span" not in keywords and options.rbw is None:
         raise SettingsError("--zoom-center needs --zoom-span or --rbw")
+    if options.rbw is not None and "window_length" in keywords:
+        raise SettingsError("--rbw cannot go with --window-length")
     if "kaiser_beta" in keywords and keywords.setdefault("window", "kaiser") != "kaiser":
         raise SettingsError(f"--kaiser-beta is for --window kaiser, and not {keywords['window']}")
     if options.reference:

@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--threshold", type=float, metavar="DB", help="of occupancy (default: 10 dB over the noise)"
     )
     add("--piece", type=shared.number, default=PIECE_SAMPLES, metavar="N", help="samples a task")
-    add("--kurtosis", action="store_true", help="spectral kurtosis, for each signal and in the npz")
+    shared.add_kurtosis(add)
     where = parser.add_mutually_exclusive_group().add_argument
     where("--workers", type=int, metavar="N", help="start this many local Dask workers")
     where("--scheduler", metavar="ADDRESS", help="use a running Dask cluster")

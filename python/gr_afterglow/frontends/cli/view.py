@@ -45,9 +45,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _settings(options: argparse.Namespace, recording: Recording, seconds: float) -> Settings:
     keywords = {"levels": WINDOW_LEVELS, **shared.analysis_keywords(options)}
-    settings = settings_for(recording, **keywords).replace(
-        samp_rate=recording.samp_rate or _STAND_IN_RATE
-    )
+    settings = settings_for(recording, **keywords)
+    if recording.samp_rate is None:
+        if options.reference:
+            raise SettingsError("--reference needs the sample rate; give --rate")
+        settings = settings.replace(samp_rate=_STAND_IN_RATE)
     shared.describe_choices(settings, options)
     if seconds >= _SPAN:
         return settings

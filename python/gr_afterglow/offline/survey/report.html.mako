@@ -57,7 +57,7 @@ ${row("th", "Frequency", "Peak", "Occupancy", "Strongest in")}
 <% hz = signal["freq_hz"] %>\
 ${row(
     "td",
-    engineering(round(hz), "Hz", 10) if tuning.group.samp_rate else f"{hz:.5f}",
+    engineering(round(hz, tuning.snapshot.settings.axis.decimals), "Hz", 14) if tuning.group.samp_rate else f"{hz:.5f}",
     f"{signal['db']:.1f} {tuning.snapshot.settings.unit}",
     f"{signal['occupancy']:.2%}",
     signal["file"],

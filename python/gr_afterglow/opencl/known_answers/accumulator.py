@@ -64,7 +64,7 @@ def fault_in_statistics(accumulator: Accumulator[Any], db: Array, settings: Disp
     }
     if totals.kurtosis is not None:
         good = reference.good_spectra(db)[:, clear]
-        found["kurtosis"] = totals.kurtosis[clear], reference.kurtosis(good)
+        found["kurtosis"] = totals.kurtosis[clear], reference.kurtosis(good, settings.level_offset)
     frames = accumulator.readback.take(wait=True)
     for name in frames[0].outputs if frames else ():
         values = np.concatenate([batch[name][..., clear] for batch in frames])

@@ -29,6 +29,7 @@ def built_in(settings: DisplaySettings) -> Defines:
         "FFT_SIZE": settings.points,
         "PITCH": settings.bins,
         "SAMPLE_TYPE": settings.fft_input.name.upper(),
+        # No kernel reads this one. A zoom needs a pipeline with filters for that type.
         "ZOOMS_IN_ON": settings.input_type.upper() if settings.zoom else 0,
         "ZERO_PADDED": settings.fft_length < settings.points,
         "PFB_TAPS": settings.pfb_taps,
