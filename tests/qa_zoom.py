@@ -86,6 +86,13 @@ class qa_zoom(gr_unittest.TestCase):
         told = [(str(each.key), pmt.to_python(each.value)) for each in sink.tags()]
         self.assertEqual(told, [("rx_rate", 1e5), ("rx_rate", 2e5)])
 
+    def test_overflows_are_told_from_packets_behind_downconvert(self):
+        for spacing, gaps in ((65536, 4), (2000, 0)):
+            tags = [each for at in range(0, 300_000, spacing) for each in tuning_tags(at, 1e8)]
+            analyzer = afterglow.analyzer(1e4, fft_size=64, outputs=())
+            Run(source_of(noise(300_000), tags), afterglow.downconvert(1e6, 0, 100), analyzer)
+            self.assertEqual((analyzer.gaps, analyzer.settings.center_freq), (gaps, 1e8))
+
     def test_setters_while_it_runs(self):
         samples = tone(8000, 0.125, -10) + tone(8000, -0.25, -30)
         down = afterglow.downconvert(1e6, 125e3, 10)

@@ -5,12 +5,14 @@ import wave
 
 import numpy as np
 import pytest
+from scipy import signal
 
 import gr_afterglow
 from gr_afterglow import AfterglowWarning, Analyzer, InputError, Snapshot, open_recording
 from support import in_calls, joined, noise, packed, plain_spectra, tone, write_sigmf
 
 RATE = 1e6
+LOW_PASS = signal.butter(8, 0.17, output="sos")
 
 
 def snapshot_of(samples, rate=RATE, **keywords):
@@ -68,6 +70,13 @@ def test_percentiles_are_numpys():
         assert found.percentile(percent) == pytest.approx(right, abs=tolerance)
 
 
+def test_a_percentile_outside_the_histogram_is_not_made_up(cli, tmp_path):
+    path = write_sigmf(tmp_path / "r", noise(2**16, -70) + tone(2**16, 0.25, -10))
+    flags = "--ref-level", -20, "--percentile", 50, "--npz", tmp_path / "a.npz"
+    assert "p50_db is NaN in 3 bins" in cli("analyze", path, *flags).err
+    assert np.isnan(np.load(tmp_path / "a.npz")["p50_db"][767:770]).all()
+
+
 def distorted(count, noise_db, cycles=997 / 48e3):
     harmonics = tone(count, cycles, -0.01) + tone(count, 2 * cycles, -80.01)
     return (harmonics + tone(count, 3 * cycles, -70.01) + noise(count, noise_db)).real.copy()
@@ -85,6 +94,17 @@ def test_distortion_of_a_sine(cycles, one_sided):
     assert (found.snr_db, found.sfdr_db) == pytest.approx((90, 70), abs=0.1)
     assert found.thd_db == pytest.approx(10 * np.log10(1.1e-7), abs=0.02)
     assert found.sinad_db == pytest.approx(-10 * np.log10(1.11e-7), abs=0.02)
+
+
+@pytest.mark.parametrize("harmonics", [{}, {2: -75, 3: -72}])
+def test_harmonics_are_judged_by_the_noise_beside_them(harmonics):
+    white = noise(2**18, -50).real
+    shaped = np.diff(white, 2, prepend=(0, 0)) if harmonics else signal.sosfilt(LOW_PASS, white)
+    lines = sum(tone(2**18, n * 0.0208, db).real for n, db in {1: 0, **harmonics}.items())
+    keywords = {"input_type": "f32", "one_sided": True, "kaiser_beta": 20, "fft_size": 4096}
+    found = snapshot_of((lines + shaped).astype("f4"), **keywords).distortion()
+    assert found.harmonics_dbc == pytest.approx(harmonics, abs=0.2)
+    assert found.snr_db == pytest.approx(10 * np.log10(0.5 / shaped.var()), abs=0.15)
 
 
 def test_noise_is_no_harmonic_and_no_tone():
@@ -191,7 +211,7 @@ def test_rbw_chooses(cli, channel, flags, size, is_zoomed):
         ("--band 1M:2M", "not within the bins"),
         ("--zoom-center 100M", "--zoom-span"),
         ("--zoom-center 5k --zoom-span 1k", "absolute"),
-        ("--zoom-span 10", "widen the zoom"),
+        ("--zoom-span 10", "coarser resolution"),
         ("--rbw 1 --fft-size 64 --zoom-span 1k", "only one"),
         ("--kaiser-beta 9 --window hann", "--kaiser-beta"),
         ("--unit dBm", "calibration"),

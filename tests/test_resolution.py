@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import signal
 
-from gr_afterglow import Analyzer, PowerSpectrum, Settings, SettingsError, Trigger
+from gr_afterglow import AfterglowWarning, Analyzer, PowerSpectrum, Settings, SettingsError, Trigger
 from support import in_calls, joined, noise, plain_spectra, tone
 
 RATE = 1e6
@@ -114,6 +114,7 @@ def correction(freq_hz):
     return np.interp(freq_hz, *np.transpose(TABLE))
 
 
+@pytest.mark.filterwarnings("ignore:the calibration covers only")
 def test_calibration_is_by_true_frequency_in_every_result(shape):
     samples, outputs = noise(20_480), ("max", "min", "mean", "hold", "live")
     keywords = {"calibration": TABLE, "offset_db": 2, "unit": "dBm", "spectra_per_frame": 39}
@@ -168,8 +169,13 @@ def test_a_reference_is_subtracted():
     assert louder.relative_to(reference) == pytest.approx(6.0206, abs=0.001)
     live = snapshot_of(2 * shaped, calibration=reference.as_calibration(), unit="dB")
     assert live.mean_db == pytest.approx(6.0206, abs=0.001)
+    assert live.channel_power(1e5, 2e5) == pytest.approx(6.0206, abs=0.001)
+    with pytest.warns(AfterglowWarning, match="no longer relative.*fft_size"):
+        snapshot_of(shaped, calibration=reference.as_calibration(), unit="dB", fft_size=64)
+    with pytest.warns(AfterglowWarning, match="covers only -500 kHz"):
+        elsewhere = snapshot_of(shaped, center_freq=5e3, **calibrated)
     with pytest.raises(SettingsError, match="center_freq"):
-        snapshot_of(shaped, center_freq=5, **calibrated).relative_to(reference)
+        elsewhere.relative_to(reference)
 
 
 def test_the_mirror_of_a_real_signal_is_calibrated_as_the_signal():

@@ -1,5 +1,6 @@
 """The downconvert block."""
 
+import math
 import threading
 from collections.abc import Collection, Iterable
 from dataclasses import replace
@@ -27,6 +28,7 @@ from ._ring import Rings
 from ._route import route_to
 from ._setters import Changes, with_setters
 from ._stream import StreamBlock
+from ._tuning_tags import LARGEST_PACKET
 from ._wiring import Streams
 from ._worker import Made, Tags, Worker
 
@@ -43,7 +45,7 @@ class DownconvertWorker(Worker):
         self.tuning = InputTuning(following, logger_of("downconvert"))
         self._decimation, self._lock = stage.settings.decimation, threading.Lock()
         self._made: list[Made] = []
-        self._next_output = 0
+        self._next_output, self._tagged_at = 0, -math.inf
         self._told: dict[str, float | None] = {}
         """The last value of each tuning tag that the input has had."""
         self._markers: list[tuple[int, Any, Marker]] = []
@@ -117,9 +119,20 @@ class DownconvertWorker(Worker):
         self._told |= due
         return [tuning_tag(key, value) for key, value in due.items() if value is not None]
 
+    def _keys_to_repeat(self, tags: list[Any], position: int) -> set[str]:
+        """Tags that are sent again mark an overflow, but not if the source tags every packet.
+
+        Only here can the two be told apart: decimation brings any tags close together.
+        """
+        keys = {key_of(tag) for tag in tags} & set(TUNING_TAGS)
+        if keys != set(TUNING_TAGS) or any(map(is_vouched, tags)) or any(map(_marker_in, tags)):
+            return keys
+        is_routine, self._tagged_at = position - self._tagged_at <= LARGEST_PACKET, position
+        return keys - set(self._told) if is_routine else keys
+
     def _corrected(self, tags: list[Any], position: int) -> list[Any]:
         wait = -position % self._decimation / self._stage.settings.samp_rate
-        passed = self._tuning_tags([key_of(tag) for tag in tags])
+        passed = self._tuning_tags(self._keys_to_repeat(tags, position))
         is_retune = bool(passed)
         for tag in tags:
             if marker := _marker_in(tag):

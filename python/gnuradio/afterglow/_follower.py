@@ -15,17 +15,15 @@ from gr_afterglow.core.settings.following import Following
 from gr_afterglow.engine.stream_engine import StreamEngine
 
 from . import _origin
-from ._messages import TUNING_TAGS, key_of, number_in, time_in, tuning_tag
+from ._messages import TUNING_TAGS, is_vouched, key_of, number_in, time_in, tuning_tag
 from ._origin import Marker, Path
 from ._own_tuning import OwnTuning
 from ._route import Route
-from ._tuning_tags import ForeignTuning, Tuning
+from ._tuning_tags import LARGEST_PACKET, ForeignTuning, Tuning
 from ._worker import Tags
 
 # A clock that reads less than this, which is in 2001, counts from when the radio was switched on.
 _LONGEST_UPTIME = 1e9
-# Overflows do not come evenly, and this close. Some sources tag every packet.
-_LARGEST_PACKET = 8192
 _SLIGHT = 0.01
 _KEY_OF = {name: key for key, name in TUNING_TAGS.items()}
 
@@ -40,6 +38,8 @@ class Place:
     markers: list[Marker] = field(default_factory=list)
     is_routine: bool = False
     """Its tuning tags are one of an evenly spaced series."""
+    is_vouched: bool = False
+    """They come from `downconvert`, which has taken such a series out."""
 
 
 class Follower:
@@ -81,6 +81,8 @@ class Follower:
             is_used = is_known and self._note(
                 places.setdefault(index, Place(index)), key, tag.value
             )
+            if is_used and is_vouched(tag):
+                places[index].is_vouched = True
             if not is_used or key == "rx_time":
                 others.append((index, tag))
         found, settings = list(places.values()), self._engine.settings
@@ -125,7 +127,8 @@ class Follower:
             is_even = min(abs(steps[1] - steps[0]), abs(steps[1] - steps[2])) <= 1
             own_rate = self._engine.settings.samp_rate
             scale = 1 if self._foreign.follows else own_rate / place.tuning["samp_rate"]
-            place.is_routine = is_even and 0 < steps[1] <= _LARGEST_PACKET * scale + 1
+            is_close = 0 < steps[1] <= LARGEST_PACKET * scale + 1
+            place.is_routine = is_even and is_close and not place.is_vouched
         self._tagged_at = at[-2:]
 
     def _study_clock(self, places: list[Place]) -> None:

@@ -10,6 +10,8 @@ Tuning = dict[str, float]
 """samp_rate, center_freq, or both."""
 
 UNITS = {"samp_rate": "S/s", "center_freq": "Hz"}
+# Overflows do not come evenly, and this close. Some sources tag every packet.
+LARGEST_PACKET = 8192
 # A radio tags the rate and the centre that it achieved, which may be this share of the rate off.
 _RADIOS_ROUNDING = 1e-3
 

@@ -18,6 +18,8 @@ _WIDEST_SPREAD_DB = 300
 class Calibration(tuple[tuple[float, float], ...]):
     """(frequency, dB) points, ascending, joined by straight lines and level beyond the ends."""
 
+    has_warned = False
+
     @cached_property
     def _columns(self) -> Array:
         return np.array(self).T.copy()

@@ -53,6 +53,7 @@ def zoom_fault(band: tuple[float, float], center: float | None, span: float, rat
         return (
             f"zoom_center {center:.12g} Hz with zoom_span {span:.12g} Hz is not within the input's "
             f"band, {low:.12g} to {high:.12g} Hz; zoom_center is absolute, not an offset"
+            + (", so give center_freq too" if low in (0, -high) else "")
         )
     return ""
 

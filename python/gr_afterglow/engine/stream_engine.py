@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 from gr_afterglow.core import checks
 from gr_afterglow.core.errors import SettingsError
 from gr_afterglow.core.samples import Array
+from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.comparing import warn_if_uncalibrated
 from gr_afterglow.core.settings.declaring import declarations, effect_of_change, pop_keywords
 from gr_afterglow.core.settings.display import DisplaySettings
 from gr_afterglow.core.settings.effects import RETUNE, Effect
@@ -63,6 +65,7 @@ class StreamEngine(Generic[_S, _P]):
         """Since construction."""
         self._counted_gap_at: int | None = 0
         self._settled_at = 0
+        self._launched_with: object = None
         on_best_device(placement.device, self._start_on)
         with self.working():
             self._watcher.on_start(weakref.proxy(self))
@@ -98,6 +101,10 @@ class StreamEngine(Generic[_S, _P]):
             self._launch(samples)
 
     def _launch(self, samples: Array | None) -> None:
+        # Not when the settings are made: a block's centre may be a stand-in until its first tag.
+        if self.settings is not self._launched_with and isinstance(self.settings, Settings):
+            self._launched_with = self.settings
+            warn_if_uncalibrated(self.settings)
         self.stream.process(samples, self.settings, self.pipeline)
 
     def launch_held(self) -> None:

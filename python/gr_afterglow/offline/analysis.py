@@ -9,7 +9,6 @@ from gr_afterglow.core.settings.analysis import LARGEST_USUAL_SIZE, Settings
 from gr_afterglow.core.settings.display import FLOOR_DB, MAX_SPECTRA_PER_FRAME
 from gr_afterglow.core.settings.placement import Placement
 from gr_afterglow.core.settings.trigger import TriggerSettings
-from gr_afterglow.core.units import engineering
 from gr_afterglow.engine.analyzer_engine import AnalyzerEngine
 from gr_afterglow.engine.trigger.watcher import TriggerWatcher
 from gr_afterglow.results.events import Event
@@ -52,18 +51,6 @@ def read_buffer(analyzer: AnalyzerEngine[Settings], samples: int | None = None) 
         return None
     most = _UPLOAD_BYTES // analyzer.settings.sample_type.size
     return analyzer.input_buffer(min(most, samples or most))
-
-
-def warn_if_uncalibrated(name: str, settings: Settings) -> None:
-    """A table in MHz that was read as Hz would go unnoticed otherwise."""
-    if settings.calibration and len(settings.calibration) > 1:
-        (low, high), step = settings.shown_hz, settings.axis.bin_hz
-        first, last = settings.calibration[0][0], settings.calibration[-1][0]
-        if first > low + step or last < high - step:
-            covered = " to ".join(engineering(hz, "Hz", 9) for hz in (first, last))
-            warn(
-                name, f"the calibration covers only {covered}; beyond that its end values are used"
-            )
 
 
 class Analysis:
@@ -182,7 +169,6 @@ class Analysis:
             progress(len(chunk.samples))
         waterfall.settle()
         snapshot = main.snapshot()
-        warn_if_uncalibrated(recording.name, snapshot.settings)
         fine = self._fine.snapshot() if self._fine else snapshot
         mask = self._trigger.mask_db if self._trigger else None
         center = stretches[0][0].center_freq

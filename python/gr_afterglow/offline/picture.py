@@ -208,8 +208,10 @@ def _draw_persistence(
     _mark_peaks(axes, picture, span, place)
     axes.set(xlim=span, ylim=picture.level_range, ylabel=f"Level ({settings.unit})")
     axes.grid(color="white", alpha=0.09, lw=0.7)
+    # On the title's line if there are many traces, since the subtitle may be long.
+    corner = (0.91, 1.055) if picture.percentiles else (1.005, 1)
     legend = axes.legend(
-        loc="lower right", bbox_to_anchor=(1.005, 1), ncol=8, frameon=False, borderaxespad=0.2
+        loc="lower right", bbox_to_anchor=corner, ncol=12, frameon=False, borderaxespad=0.2
     )
     for line in legend.get_lines():
         line.set(linewidth=2.5, alpha=1)
@@ -234,6 +236,7 @@ def _mark_peaks(
 ) -> None:
     width, labelled = span[1] - span[0], [math.inf]
     decimals = max(0, math.ceil(-math.log10(width / picture.snapshot.settings.bins)))
+    unit = picture.snapshot.settings.unit
     for freq_hz, db in picture.peaks[:5]:
         at = place(freq_hz)
         visible = picture.level_range[0] < db < picture.level_range[1]
@@ -242,7 +245,7 @@ def _mark_peaks(
             on_left = at > span[1] - width / 7
             axes.plot(at, db, "o", ms=7, mfc="none", mec=style.TEXT, mew=1.2)
             axes.annotate(
-                f"{db:.1f} dB at {at:.{decimals}f}".replace("-", "\u2212"),
+                f"{round(db, 1) + 0.0} {unit} at {at:.{decimals}f}".replace("-", "\u2212"),
                 (at, db),
                 (-8 if on_left else 8, 5),
                 textcoords="offset points",

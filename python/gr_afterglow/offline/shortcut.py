@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from gr_afterglow.core import checks
-from gr_afterglow.core.errors import InputError
+from gr_afterglow.core.errors import InputError, SettingsError
 from gr_afterglow.core.files import PathLike
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.declaring import pop_group, pop_keywords
@@ -32,6 +32,8 @@ def analyze(
         raise InputError("a recording has its own input_type; format says how it is stored")
     if "reference" in settings:
         raise InputError("reference is no setting; see Snapshot.relative_to and as_calibration")
+    if settings.get("zoom_center") is not None and rbw is None and not settings.get("zoom_span"):
+        raise SettingsError("zoom_center needs zoom_span or rbw")
     with open_recording(path, **overrides) as recording:
         if recording.samp_rate is None:
             warn(recording.name, "with no samp_rate, frequency is in cycles per sample")

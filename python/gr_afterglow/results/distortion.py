@@ -15,6 +15,7 @@ _HIGHEST_HARMONIC = 10
 _WIDEST_LOBE = 24
 _CLEAR_OF_THE_NOISE = 10
 _HARMONIC_OVER_NOISE = 3
+_LOBES_OF_NOISE = 3
 
 
 @dataclass(frozen=True)
@@ -53,10 +54,9 @@ def _lobe_reach(settings: Settings) -> int:
 
 
 class _Lobe(NamedTuple):
-    level: float
-    """Of a tone with the power of the whole lobe."""
-    noise_gain: float
-    """How many times the floor is in that level."""
+    bins: Array
+    gain: float
+    """The sum over those bins, for a tone of level 1."""
     leakage: float
     """The share of the tone that falls outside the lobe."""
 
@@ -70,8 +70,7 @@ class _Trace:
         self._lobe, self._reach = MainLobe(settings.taps, settings.points), _lobe_reach(settings)
         self._is_free = np.zeros(settings.bins, bool)
         self._is_free[settings.unmirrored] = True
-        self._bins = int(self._is_free.sum())
-        self.take(settings.axis.position_of(settings.center_freq))  # DC is no signal.
+        self.dc = self.take(settings.axis.position_of(settings.center_freq))
 
     @property
     def has_free_bins(self) -> bool:
@@ -101,20 +100,35 @@ class _Trace:
         free = bins[self._is_free[bins]]
         self._is_free[bins] = False
         if not len(free):
-            return _Lobe(0, 0, 0)
+            return _Lobe(free, 1, 0)
         response = _response(self._settings, place - round(place))
-        inside = response[free - round(place)].sum()
         outside = np.delete(response, np.arange(-self._reach, self._reach + 1) % len(response))
-        leakage = outside.sum() / response.sum()
-        return _Lobe(self._power[free].sum() / inside, len(free) / inside, leakage)
+        return _Lobe(free, response[free - round(place)].sum(), outside.sum() / response.sum())
 
-    def floor(self) -> float:
-        """The mean level of the bins that are left."""
-        return float(self._power[self._is_free].mean())
+    def power_in(self, lobe: _Lobe) -> float:
+        return float(self._power[lobe.bins].sum())
 
-    def noise(self) -> float:
-        """As the level of a tone of the same power. The floor stands in for the bins taken."""
-        return self.floor() * self._bins * self._settings.axis.bin_hz / self._settings.rbw_hz
+    def sidelobes_of(self, place: float, level: float) -> Array:
+        """What a tone there puts in each bin."""
+        response = _response(self._settings, place - round(place))
+        return np.asarray(level * response[np.arange(len(self._db)) - round(place)])
+
+    def noise_under(self, lobe: _Lobe, sidelobes: Array | None = None) -> float:
+        """Judged by the nearest bins that are left, since noise is seldom white.
+
+        `sidelobes` are known, and fall off too steeply to be averaged with the noise.
+        """
+        if not len(lobe.bins):
+            return 0.0
+        free = np.flatnonzero(self._is_free)
+        at, each_side = np.searchsorted(free, lobe.bins[0]), _LOBES_OF_NOISE * self._reach
+        near = free[max(at - each_side, 0) : at + each_side]
+        known = np.zeros(len(self._db)) if sidelobes is None else sidelobes
+        noise = max(float((self._power[near] - known[near]).mean()), 0)
+        return noise * len(lobe.bins) + float(known[lobe.bins].sum())
+
+    def power_left(self) -> float:
+        return float(self._power[self._is_free].sum())
 
     def median(self) -> float:
         return float(np.median(self._power[self._is_free]))
@@ -131,8 +145,8 @@ def distortion(mean_db: Array, settings: Settings) -> Distortion:
     trace = _Trace(mean_db, settings)
     if not trace.has_free_bins or trace.strongest()[1] < _CLEAR_OF_THE_NOISE * trace.median():
         raise InputError("no tone stands 10 dB over the noise, clear of the centre frequency")
-    place, _ = trace.strongest()
-    main = trace.take(place)
+    place, level = trace.strongest()
+    main, sidelobes = trace.take(place), trace.sidelobes_of(place, level)
     spur, freq_hz = trace.strongest()[1], settings.axis.hz_at(place)
     lobes = [
         (order, trace.take(each))
@@ -142,14 +156,16 @@ def distortion(mean_db: Array, settings: Settings) -> Distortion:
     ]
     if not trace.has_free_bins:
         raise InputError("the tone and its harmonics leave no bins for the noise; raise fft_size")
-    floor, harmonics, too_faint = trace.floor(), dict[int, float](), 0.0
+    harmonics = dict[int, float]()
+    noise = trace.power_left() + trace.noise_under(main) + trace.noise_under(trace.dc)
     for order, lobe in lobes:
-        under = floor * lobe.noise_gain
-        if lobe.level > _HARMONIC_OVER_NOISE * under:
-            harmonics[order] = harmonics.get(order, 0) + lobe.level - under
-        else:
-            too_faint += lobe.level - under
-    tone, noise = main.level - floor * main.noise_gain, trace.noise() + too_faint
+        power, under = trace.power_in(lobe), trace.noise_under(lobe, sidelobes)
+        if power > _HARMONIC_OVER_NOISE * under:
+            harmonics[order] = harmonics.get(order, 0) + (power - under) / lobe.gain
+            power = under
+        noise += power
+    noise *= settings.axis.bin_hz / settings.rbw_hz  # As the level of a tone of the same power.
+    tone = (trace.power_in(main) - trace.noise_under(main)) / main.gain
     if tone <= 0 or noise <= 0:
         raise InputError("the noise is too uneven to be told from the tone")
     harmonic_sum = sum(harmonics.values())

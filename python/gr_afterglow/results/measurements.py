@@ -11,6 +11,7 @@ import numpy as np
 from gr_afterglow.core import checks
 from gr_afterglow.core.errors import SettingsError
 from gr_afterglow.core.samples import Array
+from gr_afterglow.core.settings.analysis import Settings
 
 
 @dataclass(frozen=True)
@@ -89,3 +90,12 @@ def noise_floor(db: Array, spectra: int = 1000) -> float:
     quiet = db[db <= np.percentile(db, 20) + 3 + 15 / np.sqrt(averages)]
     # The median of an average of few spectra is under its mean: by 1.6 dB for one.
     return float(np.median(quiet) - 30 * np.log10(1 - 1 / (9 * averages)))
+
+
+def band_level(settings: Settings, db: Array, low_hz: float | None, high_hz: float | None) -> float:
+    """The channel power. Levels over a reference are ratios, and those are averaged instead."""
+
+    def summed(levels: Array) -> float:
+        return channel_power(settings.freq_hz, levels, settings.level_bandwidth_hz, low_hz, high_hz)
+
+    return summed(db) - (summed(np.zeros(len(db))) if settings.unit == "dB" else 0)

@@ -10,11 +10,17 @@ from typing import IO, Any
 import numpy as np
 
 from gr_afterglow.core import checks
+from gr_afterglow.core.calibration import check_calibration
 from gr_afterglow.core.errors import InputError, SettingsError
 from gr_afterglow.core.files import PathLike, whole_file
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
-from gr_afterglow.core.settings.comparing import in_words, real_differences, require_comparable
+from gr_afterglow.core.settings.comparing import (
+    ReferenceLevels,
+    in_words,
+    real_differences,
+    require_comparable,
+)
 from gr_afterglow.core.settings.declaring import declarations
 from gr_afterglow.core.settings.effects import IN_PLACE
 from gr_afterglow.core.units import engineering, printable
@@ -64,8 +70,7 @@ class Snapshot(Totals):
 
     def channel_power(self, low_hz: float | None = None, high_hz: float | None = None) -> float:
         """The mean power in a band, or the whole span. It is never per Hz."""
-        rbw = self.settings.level_bandwidth_hz
-        return measurements.channel_power(self.freq_hz, self.mean_db, rbw, low_hz, high_hz)
+        return measurements.band_level(self.settings, self.mean_db, low_hz, high_hz)
 
     def occupied_bandwidth(
         self, fraction: float = 0.99, low_hz: float | None = None, high_hz: float | None = None
@@ -98,9 +103,11 @@ class Snapshot(Totals):
     def percentile(self, percent: float) -> Array:
         """For each bin, the level that this share of the spectra were under.
 
-        It is interpolated within a histogram row. The first and last reach to the min and max.
+        It is interpolated within a histogram row. It is NaN where it may be outside their range.
         """
         wanted = checks.number("percent", percent, 0, 100) / 100 * self.spectra
+        if percent in (0, 100):
+            return (self.max_db if percent else self.min_db).astype(np.float64)
         settings, bins = self.settings, np.arange(self.settings.bins)
         up_to = self.counts.cumsum(axis=0)
         row = np.minimum((up_to < max(wanted, 1e-9)).sum(axis=0), settings.levels - 1)
@@ -108,17 +115,21 @@ class Snapshot(Totals):
         edges = np.linspace(settings.bottom_level, settings.ref_level, settings.levels + 1)
         edges[[0, -1]] = -np.inf, np.inf
         low, high = (np.clip(edges[row + n], self.min_db, self.max_db) for n in (0, 1))
-        return np.asarray(low + within * (high - low))
+        is_known = (low >= settings.bottom_level) & (high <= settings.ref_level) | (low == high)
+        return np.where(is_known, low + within * (high - low), np.nan)
 
     def distortion(self) -> Distortion:
         """SNR, SFDR, THD and SINAD of the strongest tone in the mean trace."""
         return distortion(self.mean_db, self.settings)
 
-    def as_calibration(self) -> Array:
+    def as_calibration(self) -> ReferenceLevels:
         """Points under which this mean trace reads 0, for an analyzer with the unit "dB"."""
         settings = self.settings
         added = settings.level_offset + settings.table_gains_db
-        return np.column_stack([settings.true_freq_hz, added - self.mean_db])
+        points = np.column_stack([settings.true_freq_hz, added - self.mean_db])
+        levels = ReferenceLevels(check_calibration("the reference", points))
+        levels.of = settings.replace(unit="dB", offset_db=1)  # That unit needs some calibration.
+        return levels
 
     def relative_to(self, reference: "Snapshot") -> Array:
         """The mean trace less that of a reference with the same bins, in dB."""

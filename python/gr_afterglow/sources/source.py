@@ -143,8 +143,8 @@ def no_good_spectrum(name: str) -> InputError:
 
 
 def too_short(recording: Recording, samples: int, settings: Settings) -> InputError:
-    advice = "; widen the zoom, or lower the FFT size" if settings.zoom else ""
-    advice = advice or "; lower the FFT size" * (settings.fft_size > LARGEST_USUAL_SIZE)
+    is_fine = settings.zoom or settings.fft_size > LARGEST_USUAL_SIZE
+    advice = "; ask for a coarser resolution" if is_fine else ""
     return InputError(
         f"{recording.name}: {samples} samples are too few; "
         f"one window needs {settings.length}{advice}"

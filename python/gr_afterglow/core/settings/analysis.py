@@ -54,6 +54,11 @@ def _check_overlap(name: str, value: Any) -> float:
     return float(value)
 
 
+def with_implied_window(keywords: dict[str, Any]) -> dict[str, Any]:
+    """Who gives a beta and no window means Kaiser's."""
+    return {"window": "kaiser", **keywords} if "kaiser_beta" in keywords else keywords
+
+
 _FFT_SIZE = Limits("int", _SIZES_IN_WORDS, _check_fft_size, f"{{}} in {FFT_SIZES}")
 _OVERLAP = Limits("float", "0 to below 1", _check_overlap, "0 <= {} < 1")
 _WINDOW = Limits("str | ArrayLike", ", ".join(WINDOWS), check_window, choices=WINDOWS)
@@ -175,11 +180,15 @@ class Settings(DisplaySettings):
         unset="none",
     )
 
+    @classmethod
+    def from_keywords(cls, **keywords: Any) -> "Settings":
+        return super().from_keywords(**with_implied_window(keywords))
+
     def _check_together(self) -> None:
         self._check_window()
         if self.one_sided and self.input_type != "f32":
             raise SettingsConflict(f"one_sided is for real input, f32, and not {self.input_type}")
-        if self.unit.startswith("dBm") and not (self.offset_db or self.calibration):
+        if not self.unit.startswith("dBFS") and not (self.offset_db or self.calibration):
             raise SettingsConflict(f"unit {self.unit} needs a calibration or an offset_db")
         if self.pfb_taps * self.points > _MOST_WEIGHTS:
             raise SettingsConflict(

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from gr_afterglow.core.axis import Axis
 from gr_afterglow.core.samples import Array
+from gr_afterglow.core.settings.analysis import with_implied_window
 from gr_afterglow.core.settings.declaring import effect_of_change
 from gr_afterglow.core.settings.peaks import PeakSettings
 from gr_afterglow.core.settings.placement import Placement
@@ -42,7 +43,9 @@ class Peaks(ItemStage):
 
     @takes(PeakSettings, Placement, without=("qs", "shape"))
     def __init__(self, vlen: int, *, device: DeviceSpec = None, **settings: Any) -> None:
-        self._settings = own = PeakSettings.from_keywords(vlen=vlen, **settings)
+        self._settings = own = PeakSettings.from_keywords(
+            vlen=vlen, **with_implied_window(settings)
+        )
         self.vlen, self._most = own.vlen, own.max_peaks
         length = (own.window_length or own.vlen) if isinstance(own.window, str) else len(own.window)
         self._lobe = MainLobe(weights(own.window, length, own.kaiser_beta, own.pfb_taps), own.vlen)

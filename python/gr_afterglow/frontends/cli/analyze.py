@@ -121,9 +121,10 @@ def run(options: argparse.Namespace) -> int:
     if options.events:
         save_events(options.events, sorted(events, key=lambda event: event.offset))
     if len(reports) > 1:
-        say(
-            f"the recording has {len(reports)} tunings; files for the later ones end in -2, -3, ..."
+        files = (
+            "; files for the later ones end in -2, -3, ..." if options.npz or options.png else ""
         )
+        say(f"the recording has {len(reports)} tunings{files}")
     if summary["bad_spectra"]:
         say(f"warning: {summary['bad_spectra']} bad spectra (NaN, Inf or over +200 dBFS) left out")
     print(json.dumps(without_nan(summary)) if options.json else as_text(summary, recording))

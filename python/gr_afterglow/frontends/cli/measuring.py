@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any
 
+import numpy as np
+
 from gr_afterglow.core import checks
 from gr_afterglow.core.errors import InputError, SettingsError
 from gr_afterglow.core.samples import Array
@@ -87,7 +89,14 @@ def _outside(band: NamedBand, settings: Settings) -> str:
 
 
 def percentile_traces(snapshot: Snapshot, options: argparse.Namespace) -> dict[str, Array]:
-    return {f"p{percent:g}_db": snapshot.percentile(percent) for percent in options.percentile}
+    traces = {f"p{percent:g}_db": snapshot.percentile(percent) for percent in options.percentile}
+    for name, db in traces.items():
+        if unknown := np.isnan(db).sum():
+            say(
+                f"warning: {name} is NaN in {unknown} bins, where it is outside the histogram; "
+                "--ref-level and --range-db move that"
+            )
+    return traces
 
 
 def _band_report(snapshot: Snapshot, band: NamedBand) -> dict[str, Any]:

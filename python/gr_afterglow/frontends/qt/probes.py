@@ -164,9 +164,8 @@ class MeasuredBand:
         if not self.region.isVisible():
             return
         settings, db, (low, high) = glance.settings, glance.traces.live_db, self.region.getRegion()
-        rbw = settings.level_bandwidth_hz
         try:
-            self.power_db = measurements.channel_power(settings.freq_hz, db, rbw, low, high)
+            self.power_db = measurements.band_level(settings, db, low, high)
             occupied = measurements.occupied_bandwidth(settings.freq_hz, db, 0.99, low, high)
             text = (
                 f"{self.power_db:.2f} {settings.power_unit} in {self._units.width(high - low)}\n"

@@ -12,8 +12,8 @@ import numpy as np
 
 from gr_afterglow.core.files import check_writable, whole_file
 from gr_afterglow.core.samples import Array
+from gr_afterglow.core.settings.comparing import warn_if_uncalibrated
 from gr_afterglow.core.units import engineering, printable
-from gr_afterglow.offline.analysis import warn_if_uncalibrated
 from gr_afterglow.offline.illustration import level_range, waterfall_rows
 from gr_afterglow.offline.picture import Picture, save_panorama, save_picture
 from gr_afterglow.offline.signals import strongest_signals
@@ -83,7 +83,7 @@ class Report:
         seconds = edges[:-1] / settings.samp_rate
         snapshot.save(self._out / f"{group.name}.npz", waterfall_db=rows, waterfall_s=seconds)
 
-        warn_if_uncalibrated(group.name, settings)
+        warn_if_uncalibrated(settings)
         threshold = self._threshold_db
         if threshold is None:
             wanted = snapshot.noise_floor() + _OVER_NOISE_DB
