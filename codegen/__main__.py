@@ -9,7 +9,7 @@ ROOT = Path(__file__).resolve().parents[1]
 
 def generated_files() -> Iterator[tuple[Path, str]]:
     for block in BLOCKS:
-        yield ROOT / "grc" / f"afterglow_{block.name}.block.yml", grc.definition(block)
+        yield ROOT / "grc" / f"{block.id}.block.yml", grc.definition(block)
     for package in ("gr_afterglow", "gnuradio.afterglow"):
         path = ROOT.joinpath("python", *package.split("."), "__init__.pyi")
         yield path, stubs.stub(package, path)

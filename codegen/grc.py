@@ -36,14 +36,32 @@ _TAB_OF_GROUP = {
     Buffering: "Advanced",
 }
 _TABS = {name: tab for group, tab in _TAB_OF_GROUP.items() for name in declarations(group)}
-_TABS |= dict.fromkeys(("zoom_center", "zoom_span", "pfb_taps", "kaiser_beta"), "Resolution")
-_TABS |= {"window_length": "Advanced", "vector_rate": "Display", "title": _GENERAL}
+_NAMES_IN_TAB = {
+    _GENERAL: "title",
+    "Spectrum": "window window_length overlap kaiser_beta pfb_taps one_sided zoom_center zoom_span",
+    "Levels": "unit offset_db calibration ref_level range_db auto_range",
+    "Stream": "follow_tags settle drop",
+    "Display": "vector_rate",
+}
+_TABS |= {name: tab for tab, names in _NAMES_IN_TAB.items() for name in names.split()}
+# Companion puts tabs in the order in which their first parameters come.
+_TAB_ORDER = [_GENERAL, "Outputs", "Spectrum", "Levels", "Display", "Trigger", "Capture"]
+_TAB_ORDER += ["Overrides", "Stream", "Advanced"]
 # Other settings show only in the dialog.
 _ON_THE_CANVAS = {"samp_rate", "center_freq", "fft_size", "overlap", "vlen"}
 _ON_THE_CANVAS |= {"max_peaks", "within_db", "floor_db", "spacing"}
 _SHOWN_DEFAULTS = {"samp_rate": "samp_rate", "vlen": "1024", "disk_budget": "10 * 2**30"}
 # Left empty, a text box gives "", which these take for None.
 _TEXT = {"device", "title", "capture_dir", "format"}
+# These get a second parameter, with a file chooser.
+_FILES = {
+    "mask_db": ("mask_file", "Mask File"),
+    "calibration": ("calibration_file", "Calibration File"),
+}
+# These may be typed without their brackets.
+_TUPLES = {"box", "roi", "shape_in", "shape_out"}
+# Companion has no tick box. Unlike an enum, this also takes a variable.
+YES_OR_NO: Entry = {"dtype": "bool", "options": ["True", "False"], "option_labels": ["Yes", "No"]}
 
 
 @dataclass(frozen=True)
@@ -64,6 +82,16 @@ class Block:
     asserts: Sequence[str] = ()
     callbacks: Sequence[str] = ()
     has_window: bool = False
+    choices: Mapping[str, Entry] = field(default_factory=dict)
+    """The port of each name that `outputs` can hold. Each gets a parameter of its own."""
+    suffix: str = ""
+    """Of its id, if the block has two definitions."""
+    is_listed: bool = True
+    """If not, flowgraphs that have it still open, but the tree does not offer it."""
+
+    @property
+    def id(self) -> str:
+        return f"afterglow_{self.name}{self.suffix}"
 
 
 def options(choices: Sequence[object]) -> Entry:
@@ -85,17 +113,21 @@ def _of_setting(name: str, declared: Setting) -> Entry:
     if declared.limits.choices:
         entry |= options(declared.limits.choices)
     entry["dtype"] = kinds.get(declared.annotation, "raw")
+    if entry["dtype"] == "bool":
+        entry |= YES_OR_NO
     if name == "follow_tags":
         entry["dtype"] = "enum"
     if name == "qs":
         entry["options"] = list(declared.limits.choices)
         entry["option_labels"][0] = "Tuned"
     if name in _TEXT:
-        entry |= {"dtype": "string", "default": ""}
+        entry |= {"dtype": "dir_select" if name == "capture_dir" else "string", "default": ""}
     elif name in _SHOWN_DEFAULTS and declared.default is not None:
         entry["default"] = _SHOWN_DEFAULTS[name]
     entry["category"] = _TABS.get(name, _GENERAL)
     entry["hide"] = "none" if name in _ON_THE_CANVAS else "part"
+    if name == "kaiser_beta":
+        entry["hide"] = "${ 'part' if str(window) == 'kaiser' else 'all' }"
     return entry
 
 
@@ -111,11 +143,24 @@ def _parameters(block: Block, declared: Mapping[str, Setting]) -> list[Entry]:
         parameter = {"id": name, **entry, **block.differences.get(name, {})}
         if "default" not in parameter:
             parameter["default"] = _written(arguments[name].default)
-        usual = {"category": _GENERAL, "hide": "none"}
+        parameters.append(parameter)
+        if name in _FILES:
+            chooser = dict(zip(("id", "label"), _FILES[name], strict=True))
+            parameters.append(
+                parameter | chooser | {"dtype": "file_open", "default": "", "hide": "part"}
+            )
+    for name in block.choices:
         parameters.append(
-            {key: value for key, value in parameter.items() if usual.get(key) != value}
+            {"id": f"output_{name}", "label": name, **YES_OR_NO, "hide": "part"}
+            | {"category": "Outputs", "default": str(name in arguments["outputs"].default)}
         )
-    return parameters
+    if block.has_window:
+        parameters.append(
+            {"id": "gui_hint", "label": "GUI Hint", "dtype": "gui_hint", "hide": "part"}
+        )
+    parameters.sort(key=lambda each: _TAB_ORDER.index(each.get("category", _GENERAL)))
+    usual = {"category": _GENERAL, "hide": "none"}
+    return [{key: v for key, v in each.items() if usual.get(key) != v} for each in parameters]
 
 
 def _condition(name: str, declared: Setting) -> str:
@@ -126,22 +171,54 @@ def _condition(name: str, declared: Setting) -> str:
 def _explained(name: str, declared: Setting) -> str:
     text = f"{declared.label}: {declared.help}."
     if declared.unset and declared.default is not REQUIRED:
-        text += f" {'Empty' if name in _TEXT else 'None'}: {declared.unset}."
+        text += f" {'Empty' if name in _TEXT else 'None or empty'}: {declared.unset}."
     return text
 
 
-def _templates(block: Block, names: list[str]) -> Entry:
-    arguments = "".join(f"    {name}=${{{name}}},\n" for name in names)
-    make = f"afterglow.{block.name}(\n{arguments})"
+def _value(parameter: Entry) -> str:
+    """How a template writes it. A box that is left empty stands for None."""
+    name = parameter["id"]
+    text = f"{name} or None" if parameter["dtype"] == "raw" else name
+    if name in _FILES:
+        text = "{0} if {0}() else {1}".format(_FILES[name][0], text)
+    if name == "own_window":  # A No GUI flowgraph has no window to put it in.
+        return "${own_window} or not isinstance(self, Qt.QWidget)"
+    return f"(${{{text}}})" if name in _TUPLES else f"${{{text}}}"
+
+
+_PLACE_THE_WINDOW = """
+${win} = self.${id}.widget
+% if not own_window():
+if isinstance(self, Qt.QWidget):
+    ${(gui_hint() % win).strip().replace('\\n', '\\n    ')}
+% endif"""
+
+
+def _templates(block: Block, parameters: list[Entry]) -> Entry:
+    made = getattr(afterglow, block.name)
+    taken = inspect.signature(made.__init__).parameters
+    values = {each["id"]: _value(each) for each in parameters if each["id"] in taken}
+    if block.choices:
+        pairs = ", ".join(f"({name!r}, output_{name})" for name in block.choices)
+        values["outputs"] = f"${{tuple(name for name, wanted in ({pairs}) if wanted())}}"
+    arguments = "".join(f"    {name}={value},\n" for name, value in values.items())
+    imports, make = "from gnuradio import afterglow", f"afterglow.{block.name}(\n{arguments})"
     if block.has_window:
-        make = "<% win = 'self._%s_win' % id %>" + make
-        make += "\n${win} = self.${id}.widget\n${gui_hint() % win}"
-    templates: Entry = {"imports": "from gnuradio import afterglow", "make": make}
-    setters = vars(getattr(afterglow, block.name))
-    callbacks = [f"set_{name}(${{{name}}})" for name in names if f"set_{name}" in setters]
+        imports = f"from PyQt5 import Qt\n{imports}"
+        make = "<% win = 'self._%s_win' % id %>" + make + _PLACE_THE_WINDOW
+    templates: Entry = {"imports": imports, "make": make}
+    setters = {name: "set_mask" if name == "mask_db" else f"set_{name}" for name in values}
+    callbacks = [f"{call}({values[name]})" for name, call in setters.items() if hasattr(made, call)]
     if callbacks or block.callbacks:
         templates["callbacks"] = [*callbacks, *block.callbacks]
     return templates
+
+
+def _named_ports(block: Block) -> list[Entry]:
+    return [
+        {"id": name, **port, "hide": f"${{ not output_{name} }}"}
+        for name, port in block.choices.items()
+    ]
 
 
 def definition(block: Block) -> str:
@@ -155,24 +232,20 @@ def definition(block: Block) -> str:
         declared["device"] = declarations(Placement)["device"]
     parameters = _parameters(block, declared)
     names = [parameter["id"] for parameter in parameters]
-    if block.has_window:
-        parameters.append(
-            {"id": "gui_hint", "label": "GUI Hint", "dtype": "gui_hint", "hide": "part"}
-        )
     conditions = [
         _condition(name, each) for name, each in declared.items() if each.limits.condition
     ]
     explained = "\n".join(_explained(name, declared[name]) for name in names if name in declared)
     whole = {
-        "id": f"afterglow_{block.name}",
+        "id": block.id,
         "label": f"Afterglow {block.label}",
-        "category": "[Afterglow]",
+        "category": "[Afterglow]" if block.is_listed else "",
         "flags": ["python"],
         "parameters": parameters,
         "inputs": list(block.inputs),
-        "outputs": list(block.outputs),
+        "outputs": [*block.outputs, *_named_ports(block)],
         "asserts": [f"${{ {condition} }}" for condition in (*conditions, *block.asserts)],
-        "templates": _templates(block, names),
+        "templates": _templates(block, parameters),
         "documentation": f"{block.documentation}\n\n{explained}\n",
         "file_format": 1,
     }

@@ -1,16 +1,18 @@
 """For each block: its ports, its text in Companion, and its arguments that are not settings."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping
+from dataclasses import replace
 
 from gr_afterglow.core.samples import SAMPLE_TYPES
 from gr_afterglow.core.settings.declaring import declarations
 from gr_afterglow.core.settings.display import MAX_CELLS, DisplaySettings
+from gr_afterglow.core.settings.reading import Overrides
 from gr_afterglow.engine.stages.convert import PAD_PRECISIONS
 from gr_afterglow.live.frame_hub import SENT_TRACES
 from gr_afterglow.opencl.ops.minmax import ELEMENTS
 from gr_afterglow.results.statistics import FRAME_OUTPUTS, IMAGE_OUTPUTS
 
-from .grc import Block, Entry, options
+from .grc import YES_OR_NO, Block, Entry, options
 
 
 def _stream(dtype: str, vlen: str = "") -> Entry:
@@ -21,34 +23,53 @@ def _message(name: str) -> Entry:
     return {"domain": "message", "id": name, "optional": True}
 
 
-def _chosen_ports(names: Sequence[str], port: Callable[[str], Entry]) -> list[Entry]:
-    """As many as `outputs` can name. `port` is given an expression for the set of one's name."""
-    return [
-        port(f"set(outputs[{index}:{index + 1}])") | {"hide": f"${{ len(outputs) <= {index} }}"}
-        for index in range(len(names))
-    ]
+def _frame_ports(bins: str, levels: str = "levels") -> dict[str, Entry]:
+    return {
+        name: _stream("float", f"{bins} * {levels}" if name in IMAGE_OUTPUTS else bins)
+        for name in FRAME_OUTPUTS
+    }
 
 
-def _frame_ports(bins: str, levels: str = "levels") -> list[Entry]:
-    def port(name: str) -> Entry:
-        return _stream("float", f"{bins} * ({levels} if {name} & set({IMAGE_OUTPUTS}) else 1)")
+def _numbered_port(index: int, choices: Mapping[str, Entry]) -> Entry:
+    """Its type and length are those of whatever `outputs` names at that place."""
+    port = {"domain": "stream", "hide": f"${{ len(outputs) <= {index} }}"}
+    for key, usual in (("dtype", "'float'"), ("vlen", "1")):
+        given = {name: each[key] for name, each in choices.items() if key in each}
+        codes = {name: v[3:-2] if v.startswith("${") else repr(v) for name, v in given.items()}
+        table = ", ".join(f"{name!r}: {code}" for name, code in codes.items())
+        port[key] = f"${{ {{{table}}}.get(''.join(outputs[{index}:{index + 1}]), {usual}) }}"
+    return port
 
-    return _chosen_ports(FRAME_OUTPUTS, port)
+
+def _both_definitions(block: Block, needs_an_output: bool = False) -> tuple[Block, Block]:
+    """With ports by name, and as in flowgraphs that list their outputs and connect by number.
+
+    One definition cannot serve both: a port's label is fixed, and a hidden port keeps its number.
+    """
+    names = tuple(block.choices)
+    any_chosen = " or ".join(f"output_{name}" for name in names)
+    listed = f"not isinstance(outputs, str) and set(outputs) <= set({names})"
+    named = replace(
+        block, suffix="_named", asserts=[*block.asserts, *[any_chosen] * needs_an_output]
+    )
+    return named, replace(
+        block,
+        label=f"{block.label} (numbered ports)",
+        documentation=f"{block.documentation}\n\nOutputs names the ports, in order.",
+        outputs=[_numbered_port(index, block.choices) for index in range(len(names))],
+        last={"outputs": {"label": "Outputs", "dtype": "raw"}},
+        asserts=[*block.asserts, listed, *["len(outputs) > 0"] * needs_an_output],
+        choices={},
+        is_listed=False,
+    )
 
 
-def _outputs_among(names: Sequence[str]) -> str:
-    return f"not isinstance(outputs, str) and set(outputs) <= set({names})"
-
-
-_OUTPUTS = {"outputs": {"label": "Outputs", "dtype": "raw"}}
 _VLEN = {"vlen": {"label": "Vector Length", "dtype": "int", "default": "1024"}}
 _IQ = (_stream("${ input_type.port }"), _message("freq"))
 _BINS = "(fft_size // 2 if one_sided and zoom_span is None else fft_size)"
 _LEVELS = f"min(levels, {MAX_CELLS} // {_BINS})"
 _WINDOW_FITS = "window_length is None or window_length <= fft_size"
-_CRITERIA = "(mask_db is not None) + (learn > 0) + (box is not None)"
-_SET_MASK = "set_mask(${mask_db})"
-_EQUALIZED, _EXTREMES = ("image", "lut", "histogram"), ("min", "max", "argmin", "argmax")
+_CRITERIA = "(mask_db is not None or mask_file != '') + (learn > 0) + (box is not None)"
 _IN_FRONT: Entry = {"category": "General"}
 _OVERRIDE: Entry = {"category": "Overrides", "hide": "part"}
 
@@ -60,34 +81,35 @@ _ABOUT_IQ = (
 )
 _TRACES = ", ".join(name for name in FRAME_OUTPUTS if name not in (*IMAGE_OUTPUTS, "kurtosis"))
 _ABOUT_FRAMES = (
-    "Outputs names the ports, in order; each gives one vector a frame.\n"
+    "Each output gives one vector a frame.\n"
     f"{_TRACES}: a level in dB for each bin.\n"
     "kurtosis: a ratio for each bin, 1 for noise.\n"
     f"{', '.join(IMAGE_OUTPUTS)}: Levels rows of bins, the weakest row first."
 )
 
 BLOCKS = (
-    Block(
-        "analyzer",
-        "Analyzer",
-        "Puts every sample through an FFT into a persistence histogram. A full-scale tone reads "
-        f"0 dBFS.\n\n{_ABOUT_FRAMES}\n\n{_ABOUT_IQ}",
-        inputs=_IQ,
-        outputs=_frame_ports(_BINS, _LEVELS),
-        last=_OUTPUTS,
-        asserts=(_outputs_among(FRAME_OUTPUTS), _WINDOW_FITS),
+    *_both_definitions(
+        Block(
+            "analyzer",
+            "Analyzer",
+            "Puts every sample through an FFT into a persistence histogram. A full-scale tone "
+            f"reads 0 dBFS.\n\n{_ABOUT_FRAMES}\n\n{_ABOUT_IQ}",
+            inputs=_IQ,
+            choices=_frame_ports(_BINS, _LEVELS),
+            asserts=(_WINDOW_FITS,),
+        ),
     ),
     Block(
         "qt_sink",
-        "Qt Sink",
-        "The live window: persistence and traces above a waterfall. Press ? in it for the keys.\n\n"
+        "Qt Spectrum/Waterfall (like fosphor)",  # Companion searches only ids and labels.
+        "The live window: persistence and traces above a waterfall. Press ? in it for the keys. "
+        "In a No GUI flowgraph it opens a window of its own.\n\n"
         'A double click publishes ("freq", Hz). It holds up its source and loses nothing, unless '
         "Drop When Behind is set. The Trigger and Capture tabs are as in Afterglow Trigger.\n\n"
         f"{_ABOUT_IQ}",
         inputs=_IQ,
         outputs=(_message("freq"), _message("event")),
         asserts=(f"{_CRITERIA} <= 1", _WINDOW_FITS),
-        callbacks=(_SET_MASK,),
         has_window=True,
     ),
     Block(
@@ -95,7 +117,7 @@ BLOCKS = (
         "Trigger",
         "Tests every spectrum, publishes each event, and with a Capture Folder saves its samples "
         "as SigMF.\n\nGive one of Mask, Learn For and Density Box, and leave the others None or 0. "
-        "A CSV file's path goes in quotes. A box is (freq_low, freq_high, level_low, level_high)."
+        "A Mask File replaces Mask. A box is freq_low, freq_high, level_low, level_high."
         f"\n\n{_ABOUT_IQ}",
         inputs=_IQ,
         outputs=(_message("event"),),
@@ -103,26 +125,27 @@ BLOCKS = (
         + ["qs"],
         differences={
             "mask_db": _IN_FRONT | {"default": "-40", "hide": "none"},
-            **dict.fromkeys(("learn", "margin_db", "box", "threshold"), _IN_FRONT),
+            **dict.fromkeys(("learn", "margin_db"), _IN_FRONT),
             "spectra_per_frame": {"category": "Trigger"},
         },
         asserts=(f"{_CRITERIA} == 1", _WINDOW_FITS),
-        callbacks=(_SET_MASK,),
     ),
     Block(
         "recording_source",
         "Recording Source",
-        "Plays a recording of any kind, with rx_rate, rx_freq and rx_time tags. It has no "
-        "throttle.\n\nOutput Type is the recording's own, which is fastest, or cf32, to which any "
+        "Plays a recording of any kind, with rx_rate, rx_freq and rx_time tags. With Real "
+        "Time it needs no throttle. The File demo: is a scene that is built in.\n\n"
+        "Output Type is the recording's own, which is fastest, or cf32, to which any "
         "converts. The Overrides replace what the file or its name says; None and empty leave it.",
         outputs=(_stream("${ output_type.port }"),),
         first={
             "path": {"label": "File", "dtype": "file_open", "default": ""},
             "output_type": {"label": "Output Type", "default": "'cf32'"}
             | options(list(SAMPLE_TYPES)),
-            "repeat": {"label": "Repeat", "dtype": "bool", "hide": "part"},
+            "repeat": {"label": "Repeat", **YES_OR_NO},
+            "real_time": {"label": "Real Time", **YES_OR_NO},
         },
-        differences=dict.fromkeys(("format", "samp_rate", "center_freq"), _OVERRIDE),
+        differences=dict.fromkeys(declarations(Overrides), _OVERRIDE),
     ),
     Block(
         "frame_sink",
@@ -156,21 +179,22 @@ BLOCKS = (
         differences={
             "offset_hz": {"default": "0", "hide": "none"},
             "decimation": {"default": "10", "hide": "none"},
+            "follow_tags": _IN_FRONT,
         },
         asserts=("abs(offset_hz) <= samp_rate / 2",),
     ),
-    Block(
-        "histogram",
-        "Histogram",
-        "The analyzer's statistics of any vectors of dB levels, also from stock blocks.\n\n"
-        f"{_ABOUT_FRAMES}",
-        inputs=(_stream("float", "vlen"),),
-        outputs=_frame_ports("vlen"),
-        last=_OUTPUTS,
-        differences={
-            "spectra_per_frame": _IN_FRONT | {"dtype": "int", "default": "64", "hide": "none"}
-        },
-        asserts=(_outputs_among(FRAME_OUTPUTS),),
+    *_both_definitions(
+        Block(
+            "histogram",
+            "Histogram",
+            "The analyzer's statistics of any vectors of dB levels, also from stock blocks.\n\n"
+            f"{_ABOUT_FRAMES}",
+            inputs=(_stream("float", "vlen"),),
+            choices=_frame_ports("vlen"),
+            differences={
+                "spectra_per_frame": _IN_FRONT | {"dtype": "int", "default": "64", "hide": "none"}
+            },
+        ),
     ),
     Block(
         "peaks",
@@ -182,31 +206,30 @@ BLOCKS = (
         outputs=(_message("peaks"),),
         asserts=("window_length is None or window_length <= vlen",),
     ),
-    Block(
-        "minmax",
-        "Min/Max",
-        "The least and greatest element of each vector, and the first index of each. NaN is "
-        "ignored.\n\nWith Columns, a vector is a matrix; Region is (row, col, rows, cols) in it.\n"
-        f"Outputs names the ports, in order: {', '.join(_EXTREMES)}.",
-        inputs=(_stream("${ dtype.port }", "vlen"),),
-        outputs=_chosen_ports(
-            _EXTREMES,
-            lambda name: _stream(f"${{ 'int' if {name} & set({_EXTREMES[2:]}) else dtype.port }}"),
+    *_both_definitions(
+        Block(
+            "minmax",
+            "Min/Max",
+            "The least and greatest element of each vector, and the first index of each. NaN is "
+            "ignored.\n\nWith Columns, a vector is a matrix; Region is row, col, rows, cols.",
+            inputs=(_stream("${ dtype.port }", "vlen"),),
+            choices={
+                **dict.fromkeys(("min", "max"), _stream("${ dtype.port }")),
+                **dict.fromkeys(("argmin", "argmax"), _stream("int")),
+            },
+            first={
+                "dtype": {"label": "Type"} | options(list(ELEMENTS)),
+                **_VLEN,
+                "cols": {"label": "Columns", "dtype": "raw", "hide": "part"},
+                "roi": {"label": "Region", "dtype": "raw", "hide": "part"},
+            },
+            asserts=(
+                "vlen >= 1",
+                "cols is None or vlen % cols == 0",
+                "roi is None or len(roi) == 4",
+            ),
         ),
-        first={
-            "dtype": {"label": "Type"} | options(list(ELEMENTS)),
-            **_VLEN,
-            "cols": {"label": "Columns", "dtype": "raw", "hide": "part"},
-            "roi": {"label": "Region", "dtype": "raw", "hide": "part"},
-            **_OUTPUTS,
-        },
-        asserts=(
-            "vlen >= 1",
-            _outputs_among(_EXTREMES),
-            "len(outputs) > 0",
-            "cols is None or vlen % cols == 0",
-            "roi is None or len(roi) == 4",
-        ),
+        needs_an_output=True,
     ),
     Block(
         "quantize",
@@ -224,26 +247,26 @@ BLOCKS = (
         asserts=("vlen >= 1", "high > low"),
         callbacks=("set_range(${low}, ${high})",),
     ),
-    Block(
-        "equalize",
-        "Equalize",
-        "Equalises the histogram of each byte vector. Nearest is bit-exact with OpenCV's "
-        "equalizeHist. Afterglow Quantize makes bytes from levels or density.\n\n"
-        "Outputs names the ports, in order: image, lut (256 bytes), histogram (256 ints).",
-        inputs=(_stream("byte", "vlen"),),
-        outputs=_chosen_ports(
-            _EQUALIZED,
-            lambda name: _stream(
-                f"${{ 'int' if 'histogram' in {name} else 'byte' }}",
-                f"vlen if 'image' in {name} else 256",
-            ),
+    *_both_definitions(
+        Block(
+            "equalize",
+            "Equalize",
+            "Equalises the histogram of each byte vector. Nearest is bit-exact with OpenCV's "
+            "equalizeHist. Afterglow Quantize makes bytes from levels or density.\n\n"
+            "The outputs are the image, its lut (256 bytes) and its histogram (256 ints).",
+            inputs=(_stream("byte", "vlen"),),
+            choices={
+                "image": _stream("byte", "vlen"),
+                "lut": _stream("byte", "256"),
+                "histogram": _stream("int", "256"),
+            },
+            first={
+                **_VLEN,
+                "rounding": {"label": "Rounding"} | options(("nearest", "truncate")),
+            },
+            asserts=("vlen >= 1",),
         ),
-        first={
-            **_VLEN,
-            "rounding": {"label": "Rounding"} | options(("nearest", "truncate")),
-            **_OUTPUTS,
-        },
-        asserts=("vlen >= 1", _outputs_among(_EQUALIZED), "len(outputs) > 0"),
+        needs_an_output=True,
     ),
     Block(
         "unpack",

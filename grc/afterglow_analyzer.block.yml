@@ -1,7 +1,6 @@
 # Written by scripts/generate from the settings' declarations. Do not edit.
 id: afterglow_analyzer
-label: Afterglow Analyzer
-category: '[Afterglow]'
+label: Afterglow Analyzer (numbered ports)
 flags: [python]
 parameters:
 - id: input_type
@@ -16,35 +15,55 @@ parameters:
 - {id: samp_rate, label: Sample Rate, dtype: real, default: samp_rate}
 - {id: center_freq, label: Center Frequency (Hz), dtype: real, default: '0'}
 - {id: fft_size, label: FFT Size, dtype: int, default: '1024'}
+- {id: outputs, label: Outputs, dtype: raw, default: '(''max'', ''mean'')'}
 - id: window
   label: Window
   dtype: raw
   options: ['''blackman-harris''', '''hann''', '''hamming''', '''blackman''', '''rectangular''', '''flat-top''', '''kaiser''']
   option_labels: [blackman-harris, hann, hamming, blackman, rectangular, flat-top, kaiser]
+  category: Spectrum
   hide: part
   default: '''blackman-harris'''
-- {id: window_length, label: Window Length, dtype: raw, category: Advanced, hide: part, default: None}
-- {id: overlap, label: Overlap, dtype: real, default: '0.5'}
+- {id: window_length, label: Window Length, dtype: raw, category: Spectrum, hide: part, default: None}
+- {id: overlap, label: Overlap, dtype: real, category: Spectrum, default: '0.5'}
+- {id: kaiser_beta, label: Kaiser Beta, dtype: real, category: Spectrum, hide: '${ ''part'' if str(window) == ''kaiser'' else ''all'' }', default: '6.76'}
+- {id: pfb_taps, label: Filter Bank Taps, dtype: int, category: Spectrum, hide: part, default: '1'}
+- id: one_sided
+  label: One-sided
+  dtype: bool
+  options: ['True', 'False']
+  option_labels: ['Yes', 'No']
+  category: Spectrum
+  hide: part
+  default: 'False'
+- {id: zoom_center, label: Zoom Center (Hz), dtype: raw, category: Spectrum, hide: part, default: None}
+- {id: zoom_span, label: Zoom Span (Hz), dtype: raw, category: Spectrum, hide: part, default: None}
 - id: unit
   label: Unit
   dtype: enum
   options: ['''dBFS''', '''dBFS/Hz''', '''dBm''', '''dBm/Hz''', '''dB''']
   option_labels: [dBFS, dBFS/Hz, dBm, dBm/Hz, dB]
+  category: Levels
   hide: part
   default: '''dBFS'''
-- {id: offset_db, label: Calibration (dB), dtype: real, hide: part, default: '0'}
-- {id: settle, label: Settle (s), dtype: real, hide: part, default: '0'}
-- {id: kaiser_beta, label: Kaiser Beta, dtype: real, category: Resolution, hide: part, default: '6.76'}
-- {id: pfb_taps, label: Filter Bank Taps, dtype: int, category: Resolution, hide: part, default: '1'}
-- {id: one_sided, label: One-sided, dtype: bool, hide: part, default: 'False'}
-- {id: zoom_center, label: Zoom Center (Hz), dtype: raw, category: Resolution, hide: part, default: None}
-- {id: zoom_span, label: Zoom Span (Hz), dtype: raw, category: Resolution, hide: part, default: None}
-- {id: calibration, label: Calibration Table, dtype: raw, hide: part, default: None}
+- {id: offset_db, label: Calibration (dB), dtype: real, category: Levels, hide: part, default: '0'}
+- {id: calibration, label: Calibration Table, dtype: raw, category: Levels, hide: part, default: None}
+- {id: calibration_file, label: Calibration File, dtype: file_open, category: Levels, hide: part, default: ''}
+- {id: ref_level, label: Reference Level (dB), dtype: real, category: Levels, hide: part, default: '0'}
+- {id: range_db, label: Range (dB), dtype: real, category: Levels, hide: part, default: '120'}
+- {id: levels, label: Levels, dtype: int, category: Display, hide: part, default: '128'}
+- {id: spectra_per_frame, label: Spectra per Frame, dtype: raw, category: Display, hide: part, default: None}
+- {id: rise, label: Rise (s), dtype: real, category: Display, hide: part, default: '0.1'}
+- {id: decay, label: Decay (s), dtype: real, category: Display, hide: part, default: '1'}
+- {id: live_time, label: Live Average (s), dtype: real, category: Display, hide: part, default: '0.1'}
+- {id: hold_decay, label: Hold Decay (dB/s), dtype: real, category: Display, hide: part, default: '0'}
+- {id: settle, label: Settle (s), dtype: real, category: Stream, hide: part, default: '0'}
 - id: follow_tags
   label: Follow Tags
   dtype: enum
   options: ['''auto''', 'True', 'False']
   option_labels: [auto, 'True', 'False']
+  category: Stream
   hide: part
   default: '''auto'''
 - {id: device, label: OpenCL Device, dtype: string, default: '', category: Advanced, hide: part}
@@ -57,27 +76,18 @@ parameters:
   hide: part
   default: '0'
 - {id: buffer_items, label: Buffer Items, dtype: int, category: Advanced, hide: part, default: '0'}
-- {id: levels, label: Levels, dtype: int, category: Display, hide: part, default: '128'}
-- {id: ref_level, label: Reference Level (dB), dtype: real, category: Display, hide: part, default: '0'}
-- {id: range_db, label: Range (dB), dtype: real, category: Display, hide: part, default: '120'}
-- {id: spectra_per_frame, label: Spectra per Frame, dtype: raw, category: Display, hide: part, default: None}
-- {id: rise, label: Rise (s), dtype: real, category: Display, hide: part, default: '0.1'}
-- {id: decay, label: Decay (s), dtype: real, category: Display, hide: part, default: '1'}
-- {id: live_time, label: Live Average (s), dtype: real, category: Display, hide: part, default: '0.1'}
-- {id: hold_decay, label: Hold Decay (dB/s), dtype: real, category: Display, hide: part, default: '0'}
-- {id: outputs, label: Outputs, dtype: raw, default: '(''max'', ''mean'')'}
 inputs:
 - {domain: stream, dtype: '${ input_type.port }'}
 - {domain: message, id: freq, optional: true}
 outputs:
-- {domain: stream, dtype: float, vlen: '${ (fft_size // 2 if one_sided and zoom_span is None else fft_size) * (min(levels, 16777216 // (fft_size // 2 if one_sided and zoom_span is None else fft_size)) if set(outputs[0:1]) & set((''density'', ''persistence'')) else 1) }', hide: '${ len(outputs) <= 0 }'}
-- {domain: stream, dtype: float, vlen: '${ (fft_size // 2 if one_sided and zoom_span is None else fft_size) * (min(levels, 16777216 // (fft_size // 2 if one_sided and zoom_span is None else fft_size)) if set(outputs[1:2]) & set((''density'', ''persistence'')) else 1) }', hide: '${ len(outputs) <= 1 }'}
-- {domain: stream, dtype: float, vlen: '${ (fft_size // 2 if one_sided and zoom_span is None else fft_size) * (min(levels, 16777216 // (fft_size // 2 if one_sided and zoom_span is None else fft_size)) if set(outputs[2:3]) & set((''density'', ''persistence'')) else 1) }', hide: '${ len(outputs) <= 2 }'}
-- {domain: stream, dtype: float, vlen: '${ (fft_size // 2 if one_sided and zoom_span is None else fft_size) * (min(levels, 16777216 // (fft_size // 2 if one_sided and zoom_span is None else fft_size)) if set(outputs[3:4]) & set((''density'', ''persistence'')) else 1) }', hide: '${ len(outputs) <= 3 }'}
-- {domain: stream, dtype: float, vlen: '${ (fft_size // 2 if one_sided and zoom_span is None else fft_size) * (min(levels, 16777216 // (fft_size // 2 if one_sided and zoom_span is None else fft_size)) if set(outputs[4:5]) & set((''density'', ''persistence'')) else 1) }', hide: '${ len(outputs) <= 4 }'}
-- {domain: stream, dtype: float, vlen: '${ (fft_size // 2 if one_sided and zoom_span is None else fft_size) * (min(levels, 16777216 // (fft_size // 2 if one_sided and zoom_span is None else fft_size)) if set(outputs[5:6]) & set((''density'', ''persistence'')) else 1) }', hide: '${ len(outputs) <= 5 }'}
-- {domain: stream, dtype: float, vlen: '${ (fft_size // 2 if one_sided and zoom_span is None else fft_size) * (min(levels, 16777216 // (fft_size // 2 if one_sided and zoom_span is None else fft_size)) if set(outputs[6:7]) & set((''density'', ''persistence'')) else 1) }', hide: '${ len(outputs) <= 6 }'}
-- {domain: stream, dtype: float, vlen: '${ (fft_size // 2 if one_sided and zoom_span is None else fft_size) * (min(levels, 16777216 // (fft_size // 2 if one_sided and zoom_span is None else fft_size)) if set(outputs[7:8]) & set((''density'', ''persistence'')) else 1) }', hide: '${ len(outputs) <= 7 }'}
+- {domain: stream, hide: '${ len(outputs) <= 0 }', dtype: '${ {''max'': ''float'', ''min'': ''float'', ''mean'': ''float'', ''live'': ''float'', ''hold'': ''float'', ''density'': ''float'', ''persistence'': ''float'', ''kurtosis'': ''float''}.get(''''.join(outputs[0:1]), ''float'') }', vlen: '${ {''max'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''min'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''mean'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''live'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''hold'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''density'': (fft_size // 2 if one_sided and zoom_span is None else fft_size) * min(levels, 16777216 // (fft_size // 2 if one_sided and zoom_span is None else fft_size)), ''persistence'': (fft_size // 2 if one_sided and zoom_span is None else fft_size) * min(levels, 16777216 // (fft_size // 2 if one_sided and zoom_span is None else fft_size)), ''kurtosis'': (fft_size // 2 if one_sided and zoom_span is None else fft_size)}.get(''''.join(outputs[0:1]), 1) }'}
+- {domain: stream, hide: '${ len(outputs) <= 1 }', dtype: '${ {''max'': ''float'', ''min'': ''float'', ''mean'': ''float'', ''live'': ''float'', ''hold'': ''float'', ''density'': ''float'', ''persistence'': ''float'', ''kurtosis'': ''float''}.get(''''.join(outputs[1:2]), ''float'') }', vlen: '${ {''max'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''min'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''mean'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''live'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''hold'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''density'': (fft_size // 2 if one_sided and zoom_span is None else fft_size) * min(levels, 16777216 // (fft_size // 2 if one_sided and zoom_span is None else fft_size)), ''persistence'': (fft_size // 2 if one_sided and zoom_span is None else fft_size) * min(levels, 16777216 // (fft_size // 2 if one_sided and zoom_span is None else fft_size)), ''kurtosis'': (fft_size // 2 if one_sided and zoom_span is None else fft_size)}.get(''''.join(outputs[1:2]), 1) }'}
+- {domain: stream, hide: '${ len(outputs) <= 2 }', dtype: '${ {''max'': ''float'', ''min'': ''float'', ''mean'': ''float'', ''live'': ''float'', ''hold'': ''float'', ''density'': ''float'', ''persistence'': ''float'', ''kurtosis'': ''float''}.get(''''.join(outputs[2:3]), ''float'') }', vlen: '${ {''max'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''min'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''mean'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''live'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''hold'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''density'': (fft_size // 2 if one_sided and zoom_span is None else fft_size) * min(levels, 16777216 // (fft_size // 2 if one_sided and zoom_span is None else fft_size)), ''persistence'': (fft_size // 2 if one_sided and zoom_span is None else fft_size) * min(levels, 16777216 // (fft_size // 2 if one_sided and zoom_span is None else fft_size)), ''kurtosis'': (fft_size // 2 if one_sided and zoom_span is None else fft_size)}.get(''''.join(outputs[2:3]), 1) }'}
+- {domain: stream, hide: '${ len(outputs) <= 3 }', dtype: '${ {''max'': ''float'', ''min'': ''float'', ''mean'': ''float'', ''live'': ''float'', ''hold'': ''float'', ''density'': ''float'', ''persistence'': ''float'', ''kurtosis'': ''float''}.get(''''.join(outputs[3:4]), ''float'') }', vlen: '${ {''max'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''min'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''mean'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''live'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''hold'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''density'': (fft_size // 2 if one_sided and zoom_span is None else fft_size) * min(levels, 16777216 // (fft_size // 2 if one_sided and zoom_span is None else fft_size)), ''persistence'': (fft_size // 2 if one_sided and zoom_span is None else fft_size) * min(levels, 16777216 // (fft_size // 2 if one_sided and zoom_span is None else fft_size)), ''kurtosis'': (fft_size // 2 if one_sided and zoom_span is None else fft_size)}.get(''''.join(outputs[3:4]), 1) }'}
+- {domain: stream, hide: '${ len(outputs) <= 4 }', dtype: '${ {''max'': ''float'', ''min'': ''float'', ''mean'': ''float'', ''live'': ''float'', ''hold'': ''float'', ''density'': ''float'', ''persistence'': ''float'', ''kurtosis'': ''float''}.get(''''.join(outputs[4:5]), ''float'') }', vlen: '${ {''max'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''min'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''mean'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''live'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''hold'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''density'': (fft_size // 2 if one_sided and zoom_span is None else fft_size) * min(levels, 16777216 // (fft_size // 2 if one_sided and zoom_span is None else fft_size)), ''persistence'': (fft_size // 2 if one_sided and zoom_span is None else fft_size) * min(levels, 16777216 // (fft_size // 2 if one_sided and zoom_span is None else fft_size)), ''kurtosis'': (fft_size // 2 if one_sided and zoom_span is None else fft_size)}.get(''''.join(outputs[4:5]), 1) }'}
+- {domain: stream, hide: '${ len(outputs) <= 5 }', dtype: '${ {''max'': ''float'', ''min'': ''float'', ''mean'': ''float'', ''live'': ''float'', ''hold'': ''float'', ''density'': ''float'', ''persistence'': ''float'', ''kurtosis'': ''float''}.get(''''.join(outputs[5:6]), ''float'') }', vlen: '${ {''max'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''min'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''mean'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''live'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''hold'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''density'': (fft_size // 2 if one_sided and zoom_span is None else fft_size) * min(levels, 16777216 // (fft_size // 2 if one_sided and zoom_span is None else fft_size)), ''persistence'': (fft_size // 2 if one_sided and zoom_span is None else fft_size) * min(levels, 16777216 // (fft_size // 2 if one_sided and zoom_span is None else fft_size)), ''kurtosis'': (fft_size // 2 if one_sided and zoom_span is None else fft_size)}.get(''''.join(outputs[5:6]), 1) }'}
+- {domain: stream, hide: '${ len(outputs) <= 6 }', dtype: '${ {''max'': ''float'', ''min'': ''float'', ''mean'': ''float'', ''live'': ''float'', ''hold'': ''float'', ''density'': ''float'', ''persistence'': ''float'', ''kurtosis'': ''float''}.get(''''.join(outputs[6:7]), ''float'') }', vlen: '${ {''max'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''min'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''mean'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''live'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''hold'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''density'': (fft_size // 2 if one_sided and zoom_span is None else fft_size) * min(levels, 16777216 // (fft_size // 2 if one_sided and zoom_span is None else fft_size)), ''persistence'': (fft_size // 2 if one_sided and zoom_span is None else fft_size) * min(levels, 16777216 // (fft_size // 2 if one_sided and zoom_span is None else fft_size)), ''kurtosis'': (fft_size // 2 if one_sided and zoom_span is None else fft_size)}.get(''''.join(outputs[6:7]), 1) }'}
+- {domain: stream, hide: '${ len(outputs) <= 7 }', dtype: '${ {''max'': ''float'', ''min'': ''float'', ''mean'': ''float'', ''live'': ''float'', ''hold'': ''float'', ''density'': ''float'', ''persistence'': ''float'', ''kurtosis'': ''float''}.get(''''.join(outputs[7:8]), ''float'') }', vlen: '${ {''max'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''min'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''mean'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''live'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''hold'': (fft_size // 2 if one_sided and zoom_span is None else fft_size), ''density'': (fft_size // 2 if one_sided and zoom_span is None else fft_size) * min(levels, 16777216 // (fft_size // 2 if one_sided and zoom_span is None else fft_size)), ''persistence'': (fft_size // 2 if one_sided and zoom_span is None else fft_size) * min(levels, 16777216 // (fft_size // 2 if one_sided and zoom_span is None else fft_size)), ''kurtosis'': (fft_size // 2 if one_sided and zoom_span is None else fft_size)}.get(''''.join(outputs[7:8]), 1) }'}
 asserts:
 - ${ 1 <= levels <= 1024 }
 - ${ -1000 <= ref_level <= 1000 }
@@ -98,8 +108,8 @@ asserts:
 - ${ zoom_span is None or zoom_span > 0 }
 - ${ qs in (0, 4, 8, 16, 32) }
 - ${ buffer_items >= 0 }
-- ${ not isinstance(outputs, str) and set(outputs) <= set(('max', 'min', 'mean', 'live', 'hold', 'density', 'persistence', 'kurtosis')) }
 - ${ window_length is None or window_length <= fft_size }
+- ${ not isinstance(outputs, str) and set(outputs) <= set(('max', 'min', 'mean', 'live', 'hold', 'density', 'persistence', 'kurtosis')) }
 templates:
   imports: from gnuradio import afterglow
   make: |-
@@ -108,92 +118,94 @@ templates:
         samp_rate=${samp_rate},
         center_freq=${center_freq},
         fft_size=${fft_size},
-        window=${window},
-        window_length=${window_length},
+        outputs=${outputs or None},
+        window=${window or None},
+        window_length=${window_length or None},
         overlap=${overlap},
-        unit=${unit},
-        offset_db=${offset_db},
-        settle=${settle},
         kaiser_beta=${kaiser_beta},
         pfb_taps=${pfb_taps},
         one_sided=${one_sided},
-        zoom_center=${zoom_center},
-        zoom_span=${zoom_span},
-        calibration=${calibration},
-        follow_tags=${follow_tags},
-        device=${device},
-        qs=${qs},
-        buffer_items=${buffer_items},
-        levels=${levels},
+        zoom_center=${zoom_center or None},
+        zoom_span=${zoom_span or None},
+        unit=${unit},
+        offset_db=${offset_db},
+        calibration=${calibration_file if calibration_file() else calibration or None},
         ref_level=${ref_level},
         range_db=${range_db},
-        spectra_per_frame=${spectra_per_frame},
+        levels=${levels},
+        spectra_per_frame=${spectra_per_frame or None},
         rise=${rise},
         decay=${decay},
         live_time=${live_time},
         hold_decay=${hold_decay},
-        outputs=${outputs},
+        settle=${settle},
+        follow_tags=${follow_tags},
+        device=${device},
+        qs=${qs},
+        buffer_items=${buffer_items},
     )
   callbacks:
   - set_samp_rate(${samp_rate})
   - set_center_freq(${center_freq})
   - set_fft_size(${fft_size})
-  - set_window(${window})
-  - set_window_length(${window_length})
+  - set_window(${window or None})
+  - set_window_length(${window_length or None})
   - set_overlap(${overlap})
-  - set_unit(${unit})
-  - set_offset_db(${offset_db})
-  - set_settle(${settle})
   - set_kaiser_beta(${kaiser_beta})
   - set_pfb_taps(${pfb_taps})
   - set_one_sided(${one_sided})
-  - set_zoom_center(${zoom_center})
-  - set_zoom_span(${zoom_span})
-  - set_calibration(${calibration})
-  - set_levels(${levels})
+  - set_zoom_center(${zoom_center or None})
+  - set_zoom_span(${zoom_span or None})
+  - set_unit(${unit})
+  - set_offset_db(${offset_db})
+  - set_calibration(${calibration_file if calibration_file() else calibration or None})
   - set_ref_level(${ref_level})
   - set_range_db(${range_db})
-  - set_spectra_per_frame(${spectra_per_frame})
+  - set_levels(${levels})
+  - set_spectra_per_frame(${spectra_per_frame or None})
   - set_rise(${rise})
   - set_decay(${decay})
   - set_live_time(${live_time})
   - set_hold_decay(${hold_decay})
+  - set_settle(${settle})
 documentation: |
   Puts every sample through an FFT into a persistence histogram. A full-scale tone reads 0 dBFS.
 
-  Outputs names the ports, in order; each gives one vector a frame.
+  Each output gives one vector a frame.
   max, min, mean, live, hold: a level in dB for each bin.
   kurtosis: a ratio for each bin, 1 for noise.
   density, persistence: Levels rows of bins, the weakest row first.
 
   GRC has no cu8 port type, so a cu8 input shows as sc8. Tags rx_freq, rx_rate and rx_time are followed, and so is ("freq", Hz) on the port freq. Behind a radio and a filter that decimates or translates, its tags are stale: give the true rate and centre, and set Follow Tags to False.
 
+  Outputs names the ports, in order.
+
   Input Type: The type of a sample.
   Sample Rate: Samples per second.
   Center Frequency (Hz): The centre frequency in Hz.
   FFT Size: The number of bins; one_sided keeps half.
   Window: The FFT's window.
-  Window Length: Samples in a window, which is zero-padded to the FFT size. None: the FFT size.
+  Window Length: Samples in a window, which is zero-padded to the FFT size. None or empty: the FFT size.
   Overlap: The share of a window that the next repeats.
-  Unit: The unit of every level.
-  Calibration (dB): A calibration, added to every level.
-  Settle (s): Seconds of samples left out, and counted, after a retune.
   Kaiser Beta: The kaiser window's shape: 20 keeps leakage under -140 dB.
   Filter Bank Taps: With more than 1, a polyphase filter bank, whose bins have steep sides.
   One-sided: For real input: bins from 0 Hz up, where a full-scale sine reads 0 dBFS.
-  Zoom Center (Hz): The zoom's absolute frequency. None: the centre frequency.
-  Zoom Span (Hz): Down-converts, so that the bins cover at least this and at most twice it. None: no zoom.
-  Calibration Table: (frequency, dB) points, added to each bin by its frequency. None: none.
-  Follow Tags: Whether rx_rate and rx_freq tags override the block's own values.
-  OpenCL Device: Where the kernels run. Empty: AFTERGLOW_DEVICE, or the best.
-  Work-group Side (QS): Counts the histogram in QS x QS work-groups; 0 is the tuned choice.
-  Buffer Items: The size of a block's input buffer, which trades memory for rate; 0 is automatic.
-  Levels: The histogram's rows.
+  Zoom Center (Hz): The zoom's absolute frequency. None or empty: the centre frequency.
+  Zoom Span (Hz): Down-converts, so that the bins cover at least this and at most twice it. None or empty: no zoom.
+  Unit: The unit of every level.
+  Calibration (dB): A calibration, added to every level.
+  Calibration Table: (frequency, dB) points, added to each bin by its frequency. None or empty: none.
   Reference Level (dB): The histogram's top.
   Range (dB): The histogram's height.
-  Spectra per Frame: How many spectra a frame sums up. None: 1/30 s of signal, and longer above 65536 bins.
+  Levels: The histogram's rows.
+  Spectra per Frame: How many spectra a frame sums up. None or empty: 1/30 s of signal, and longer above 65536 bins.
   Rise (s): Seconds of signal in which persistence builds.
   Decay (s): Seconds of signal in which persistence fades.
   Live Average (s): The time constant of the live trace.
   Hold Decay (dB/s): How fast the hold falls, in dB/s.
+  Settle (s): Seconds of samples left out, and counted, after a retune.
+  Follow Tags: Whether rx_rate and rx_freq tags override the block's own values.
+  OpenCL Device: Where the kernels run. Empty: AFTERGLOW_DEVICE, or the best.
+  Work-group Side (QS): Counts the histogram in QS x QS work-groups; 0 is the tuned choice.
+  Buffer Items: The size of a block's input buffer, which trades memory for rate; 0 is automatic.
 file_format: 1

@@ -1,7 +1,6 @@
 # Written by scripts/generate from the settings' declarations. Do not edit.
 id: afterglow_equalize
-label: Afterglow Equalize
-category: '[Afterglow]'
+label: Afterglow Equalize (numbered ports)
 flags: [python]
 parameters:
 - {id: vlen, label: Vector Length, dtype: int, default: '1024'}
@@ -16,9 +15,9 @@ parameters:
 inputs:
 - {domain: stream, dtype: byte, vlen: '${ vlen }'}
 outputs:
-- {domain: stream, dtype: '${ ''int'' if ''histogram'' in set(outputs[0:1]) else ''byte'' }', vlen: '${ vlen if ''image'' in set(outputs[0:1]) else 256 }', hide: '${ len(outputs) <= 0 }'}
-- {domain: stream, dtype: '${ ''int'' if ''histogram'' in set(outputs[1:2]) else ''byte'' }', vlen: '${ vlen if ''image'' in set(outputs[1:2]) else 256 }', hide: '${ len(outputs) <= 1 }'}
-- {domain: stream, dtype: '${ ''int'' if ''histogram'' in set(outputs[2:3]) else ''byte'' }', vlen: '${ vlen if ''image'' in set(outputs[2:3]) else 256 }', hide: '${ len(outputs) <= 2 }'}
+- {domain: stream, hide: '${ len(outputs) <= 0 }', dtype: '${ {''image'': ''byte'', ''lut'': ''byte'', ''histogram'': ''int''}.get(''''.join(outputs[0:1]), ''float'') }', vlen: '${ {''image'': vlen, ''lut'': 256, ''histogram'': 256}.get(''''.join(outputs[0:1]), 1) }'}
+- {domain: stream, hide: '${ len(outputs) <= 1 }', dtype: '${ {''image'': ''byte'', ''lut'': ''byte'', ''histogram'': ''int''}.get(''''.join(outputs[1:2]), ''float'') }', vlen: '${ {''image'': vlen, ''lut'': 256, ''histogram'': 256}.get(''''.join(outputs[1:2]), 1) }'}
+- {domain: stream, hide: '${ len(outputs) <= 2 }', dtype: '${ {''image'': ''byte'', ''lut'': ''byte'', ''histogram'': ''int''}.get(''''.join(outputs[2:3]), ''float'') }', vlen: '${ {''image'': vlen, ''lut'': 256, ''histogram'': 256}.get(''''.join(outputs[2:3]), 1) }'}
 asserts:
 - ${ vlen >= 1 }
 - ${ not isinstance(outputs, str) and set(outputs) <= set(('image', 'lut', 'histogram')) }
@@ -29,13 +28,15 @@ templates:
     afterglow.equalize(
         vlen=${vlen},
         rounding=${rounding},
-        outputs=${outputs},
+        outputs=${outputs or None},
         device=${device},
     )
 documentation: |
   Equalises the histogram of each byte vector. Nearest is bit-exact with OpenCV's equalizeHist. Afterglow Quantize makes bytes from levels or density.
 
-  Outputs names the ports, in order: image, lut (256 bytes), histogram (256 ints).
+  The outputs are the image, its lut (256 bytes) and its histogram (256 ints).
+
+  Outputs names the ports, in order.
 
   OpenCL Device: Where the kernels run. Empty: AFTERGLOW_DEVICE, or the best.
 file_format: 1

@@ -16,30 +16,43 @@ parameters:
 - {id: samp_rate, label: Sample Rate, dtype: real, default: samp_rate}
 - {id: center_freq, label: Center Frequency (Hz), dtype: real, default: '0'}
 - {id: fft_size, label: FFT Size, dtype: int, default: '1024'}
+- {id: title, label: Title, dtype: string, default: '', hide: part}
+- {id: gui_hint, label: GUI Hint, dtype: gui_hint, hide: part}
 - id: window
   label: Window
   dtype: raw
   options: ['''blackman-harris''', '''hann''', '''hamming''', '''blackman''', '''rectangular''', '''flat-top''', '''kaiser''']
   option_labels: [blackman-harris, hann, hamming, blackman, rectangular, flat-top, kaiser]
+  category: Spectrum
   hide: part
   default: '''blackman-harris'''
-- {id: window_length, label: Window Length, dtype: raw, category: Advanced, hide: part, default: None}
-- {id: overlap, label: Overlap, dtype: real, default: '0.5'}
+- {id: window_length, label: Window Length, dtype: raw, category: Spectrum, hide: part, default: None}
+- {id: overlap, label: Overlap, dtype: real, category: Spectrum, default: '0.5'}
+- {id: kaiser_beta, label: Kaiser Beta, dtype: real, category: Spectrum, hide: '${ ''part'' if str(window) == ''kaiser'' else ''all'' }', default: '6.76'}
+- {id: pfb_taps, label: Filter Bank Taps, dtype: int, category: Spectrum, hide: part, default: '1'}
+- id: one_sided
+  label: One-sided
+  dtype: bool
+  options: ['True', 'False']
+  option_labels: ['Yes', 'No']
+  category: Spectrum
+  hide: part
+  default: 'False'
+- {id: zoom_center, label: Zoom Center (Hz), dtype: raw, category: Spectrum, hide: part, default: None}
+- {id: zoom_span, label: Zoom Span (Hz), dtype: raw, category: Spectrum, hide: part, default: None}
 - id: unit
   label: Unit
   dtype: enum
   options: ['''dBFS''', '''dBFS/Hz''', '''dBm''', '''dBm/Hz''', '''dB''']
   option_labels: [dBFS, dBFS/Hz, dBm, dBm/Hz, dB]
+  category: Levels
   hide: part
   default: '''dBFS'''
-- {id: offset_db, label: Calibration (dB), dtype: real, hide: part, default: '0'}
-- {id: kaiser_beta, label: Kaiser Beta, dtype: real, category: Resolution, hide: part, default: '6.76'}
-- {id: pfb_taps, label: Filter Bank Taps, dtype: int, category: Resolution, hide: part, default: '1'}
-- {id: one_sided, label: One-sided, dtype: bool, hide: part, default: 'False'}
-- {id: zoom_center, label: Zoom Center (Hz), dtype: raw, category: Resolution, hide: part, default: None}
-- {id: zoom_span, label: Zoom Span (Hz), dtype: raw, category: Resolution, hide: part, default: None}
-- {id: calibration, label: Calibration Table, dtype: raw, hide: part, default: None}
-- {id: title, label: Title, dtype: string, default: '', hide: part}
+- {id: offset_db, label: Calibration (dB), dtype: real, category: Levels, hide: part, default: '0'}
+- {id: calibration, label: Calibration Table, dtype: raw, category: Levels, hide: part, default: None}
+- {id: calibration_file, label: Calibration File, dtype: file_open, category: Levels, hide: part, default: ''}
+- {id: ref_level, label: Reference Level (dB), dtype: real, category: Levels, hide: part, default: '0'}
+- {id: range_db, label: Range (dB), dtype: real, category: Levels, hide: part, default: '120'}
 - id: colormap
   label: Colour Map
   dtype: enum
@@ -50,20 +63,26 @@ parameters:
   default: '''magma'''
 - {id: waterfall_span, label: Waterfall Span (s), dtype: real, category: Display, hide: part, default: '10'}
 - {id: waterfall_rows, label: Waterfall Rows Kept, dtype: int, category: Display, hide: part, default: '8192'}
+- id: own_window
+  label: Own Window
+  dtype: bool
+  options: ['True', 'False']
+  option_labels: ['Yes', 'No']
+  category: Display
+  hide: part
+  default: 'False'
+- {id: levels, label: Levels, dtype: int, category: Display, hide: part, default: '128'}
+- {id: spectra_per_frame, label: Spectra per Frame, dtype: raw, category: Display, hide: part, default: None}
+- {id: rise, label: Rise (s), dtype: real, category: Display, hide: part, default: '0.1'}
+- {id: decay, label: Decay (s), dtype: real, category: Display, hide: part, default: '1'}
 - id: follow_tags
   label: Follow Tags
   dtype: enum
   options: ['''auto''', 'True', 'False']
   option_labels: [auto, 'True', 'False']
+  category: Stream
   hide: part
   default: '''auto'''
-- {id: levels, label: Levels, dtype: int, category: Display, hide: part, default: '128'}
-- {id: ref_level, label: Reference Level (dB), dtype: real, category: Display, hide: part, default: '0'}
-- {id: range_db, label: Range (dB), dtype: real, category: Display, hide: part, default: '120'}
-- {id: spectra_per_frame, label: Spectra per Frame, dtype: raw, category: Display, hide: part, default: None}
-- {id: rise, label: Rise (s), dtype: real, category: Display, hide: part, default: '0.1'}
-- {id: decay, label: Decay (s), dtype: real, category: Display, hide: part, default: '1'}
-- {id: gui_hint, label: GUI Hint, dtype: gui_hint, hide: part}
 inputs:
 - {domain: stream, dtype: float, vlen: '${ (5 + min(levels, 16777216 // (fft_size // 2 if one_sided and zoom_span is None else fft_size))) * (fft_size // 2 if one_sided and zoom_span is None else fft_size) }'}
 outputs:
@@ -87,38 +106,44 @@ asserts:
 - ${ 1 <= waterfall_rows <= 65536 }
 - ${ window_length is None or window_length <= fft_size }
 templates:
-  imports: from gnuradio import afterglow
+  imports: |-
+    from PyQt5 import Qt
+    from gnuradio import afterglow
   make: |-
     <% win = 'self._%s_win' % id %>afterglow.frame_sink(
         input_type=${input_type},
         samp_rate=${samp_rate},
         center_freq=${center_freq},
         fft_size=${fft_size},
-        window=${window},
-        window_length=${window_length},
+        title=${title},
+        window=${window or None},
+        window_length=${window_length or None},
         overlap=${overlap},
-        unit=${unit},
-        offset_db=${offset_db},
         kaiser_beta=${kaiser_beta},
         pfb_taps=${pfb_taps},
         one_sided=${one_sided},
-        zoom_center=${zoom_center},
-        zoom_span=${zoom_span},
-        calibration=${calibration},
-        title=${title},
+        zoom_center=${zoom_center or None},
+        zoom_span=${zoom_span or None},
+        unit=${unit},
+        offset_db=${offset_db},
+        calibration=${calibration_file if calibration_file() else calibration or None},
+        ref_level=${ref_level},
+        range_db=${range_db},
         colormap=${colormap},
         waterfall_span=${waterfall_span},
         waterfall_rows=${waterfall_rows},
-        follow_tags=${follow_tags},
+        own_window=${own_window} or not isinstance(self, Qt.QWidget),
         levels=${levels},
-        ref_level=${ref_level},
-        range_db=${range_db},
-        spectra_per_frame=${spectra_per_frame},
+        spectra_per_frame=${spectra_per_frame or None},
         rise=${rise},
         decay=${decay},
+        follow_tags=${follow_tags},
     )
     ${win} = self.${id}.widget
-    ${gui_hint() % win}
+    % if not own_window():
+    if isinstance(self, Qt.QWidget):
+        ${(gui_hint() % win).strip().replace('\n', '\n    ')}
+    % endif
 documentation: |
   The live window, for frames that an Afterglow Analyzer made elsewhere. Give it that analyzer's settings.
 
@@ -128,26 +153,27 @@ documentation: |
   Sample Rate: Samples per second.
   Center Frequency (Hz): The centre frequency in Hz.
   FFT Size: The number of bins; one_sided keeps half.
+  Title: A caption.
   Window: The FFT's window.
-  Window Length: Samples in a window, which is zero-padded to the FFT size. None: the FFT size.
+  Window Length: Samples in a window, which is zero-padded to the FFT size. None or empty: the FFT size.
   Overlap: The share of a window that the next repeats.
-  Unit: The unit of every level.
-  Calibration (dB): A calibration, added to every level.
   Kaiser Beta: The kaiser window's shape: 20 keeps leakage under -140 dB.
   Filter Bank Taps: With more than 1, a polyphase filter bank, whose bins have steep sides.
   One-sided: For real input: bins from 0 Hz up, where a full-scale sine reads 0 dBFS.
-  Zoom Center (Hz): The zoom's absolute frequency. None: the centre frequency.
-  Zoom Span (Hz): Down-converts, so that the bins cover at least this and at most twice it. None: no zoom.
-  Calibration Table: (frequency, dB) points, added to each bin by its frequency. None: none.
-  Title: A caption.
+  Zoom Center (Hz): The zoom's absolute frequency. None or empty: the centre frequency.
+  Zoom Span (Hz): Down-converts, so that the bins cover at least this and at most twice it. None or empty: no zoom.
+  Unit: The unit of every level.
+  Calibration (dB): A calibration, added to every level.
+  Calibration Table: (frequency, dB) points, added to each bin by its frequency. None or empty: none.
+  Reference Level (dB): The histogram's top.
+  Range (dB): The histogram's height.
   Colour Map: The colours of both plots.
   Waterfall Span (s): Seconds that the waterfall shows.
   Waterfall Rows Kept: Rows kept for scrolling back, in 256 MiB at most.
-  Follow Tags: Whether rx_rate and rx_freq tags override the block's own values.
+  Own Window: Opens a window by itself, also in a program that does not use Qt.
   Levels: The histogram's rows.
-  Reference Level (dB): The histogram's top.
-  Range (dB): The histogram's height.
-  Spectra per Frame: How many spectra a frame sums up. None: 1/30 s of signal, and longer above 65536 bins.
+  Spectra per Frame: How many spectra a frame sums up. None or empty: 1/30 s of signal, and longer above 65536 bins.
   Rise (s): Seconds of signal in which persistence builds.
   Decay (s): Seconds of signal in which persistence fades.
+  Follow Tags: Whether rx_rate and rx_freq tags override the block's own values.
 file_format: 1

@@ -1,7 +1,6 @@
 # Written by scripts/generate from the settings' declarations. Do not edit.
 id: afterglow_minmax
-label: Afterglow Min/Max
-category: '[Afterglow]'
+label: Afterglow Min/Max (numbered ports)
 flags: [python]
 parameters:
 - id: dtype
@@ -21,32 +20,33 @@ parameters:
 inputs:
 - {domain: stream, dtype: '${ dtype.port }', vlen: '${ vlen }'}
 outputs:
-- {domain: stream, dtype: '${ ''int'' if set(outputs[0:1]) & set((''argmin'', ''argmax'')) else dtype.port }', hide: '${ len(outputs) <= 0 }'}
-- {domain: stream, dtype: '${ ''int'' if set(outputs[1:2]) & set((''argmin'', ''argmax'')) else dtype.port }', hide: '${ len(outputs) <= 1 }'}
-- {domain: stream, dtype: '${ ''int'' if set(outputs[2:3]) & set((''argmin'', ''argmax'')) else dtype.port }', hide: '${ len(outputs) <= 2 }'}
-- {domain: stream, dtype: '${ ''int'' if set(outputs[3:4]) & set((''argmin'', ''argmax'')) else dtype.port }', hide: '${ len(outputs) <= 3 }'}
+- {domain: stream, hide: '${ len(outputs) <= 0 }', dtype: '${ {''min'': dtype.port, ''max'': dtype.port, ''argmin'': ''int'', ''argmax'': ''int''}.get(''''.join(outputs[0:1]), ''float'') }', vlen: '${ {}.get(''''.join(outputs[0:1]), 1) }'}
+- {domain: stream, hide: '${ len(outputs) <= 1 }', dtype: '${ {''min'': dtype.port, ''max'': dtype.port, ''argmin'': ''int'', ''argmax'': ''int''}.get(''''.join(outputs[1:2]), ''float'') }', vlen: '${ {}.get(''''.join(outputs[1:2]), 1) }'}
+- {domain: stream, hide: '${ len(outputs) <= 2 }', dtype: '${ {''min'': dtype.port, ''max'': dtype.port, ''argmin'': ''int'', ''argmax'': ''int''}.get(''''.join(outputs[2:3]), ''float'') }', vlen: '${ {}.get(''''.join(outputs[2:3]), 1) }'}
+- {domain: stream, hide: '${ len(outputs) <= 3 }', dtype: '${ {''min'': dtype.port, ''max'': dtype.port, ''argmin'': ''int'', ''argmax'': ''int''}.get(''''.join(outputs[3:4]), ''float'') }', vlen: '${ {}.get(''''.join(outputs[3:4]), 1) }'}
 asserts:
 - ${ vlen >= 1 }
-- ${ not isinstance(outputs, str) and set(outputs) <= set(('min', 'max', 'argmin', 'argmax')) }
-- ${ len(outputs) > 0 }
 - ${ cols is None or vlen % cols == 0 }
 - ${ roi is None or len(roi) == 4 }
+- ${ not isinstance(outputs, str) and set(outputs) <= set(('min', 'max', 'argmin', 'argmax')) }
+- ${ len(outputs) > 0 }
 templates:
   imports: from gnuradio import afterglow
   make: |-
     afterglow.minmax(
         dtype=${dtype},
         vlen=${vlen},
-        cols=${cols},
-        roi=${roi},
-        outputs=${outputs},
+        cols=${cols or None},
+        roi=(${roi or None}),
+        outputs=${outputs or None},
         device=${device},
     )
 documentation: |
   The least and greatest element of each vector, and the first index of each. NaN is ignored.
 
-  With Columns, a vector is a matrix; Region is (row, col, rows, cols) in it.
-  Outputs names the ports, in order: min, max, argmin, argmax.
+  With Columns, a vector is a matrix; Region is row, col, rows, cols.
+
+  Outputs names the ports, in order.
 
   OpenCL Device: Where the kernels run. Empty: AFTERGLOW_DEVICE, or the best.
 file_format: 1

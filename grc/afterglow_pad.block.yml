@@ -28,8 +28,8 @@ templates:
   make: |-
     afterglow.pad(
         dtype=${dtype},
-        shape_in=${shape_in},
-        shape_out=${shape_out},
+        shape_in=(${shape_in or None}),
+        shape_out=(${shape_out or None}),
         device=${device},
     )
 documentation: |

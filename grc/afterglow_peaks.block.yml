@@ -16,16 +16,18 @@ parameters:
   dtype: raw
   options: ['''blackman-harris''', '''hann''', '''hamming''', '''blackman''', '''rectangular''', '''flat-top''', '''kaiser''']
   option_labels: [blackman-harris, hann, hamming, blackman, rectangular, flat-top, kaiser]
+  category: Spectrum
   hide: part
   default: '''blackman-harris'''
-- {id: window_length, label: Window Length, dtype: raw, category: Advanced, hide: part, default: None}
-- {id: kaiser_beta, label: Kaiser Beta, dtype: real, category: Resolution, hide: part, default: '6.76'}
-- {id: pfb_taps, label: Filter Bank Taps, dtype: int, category: Resolution, hide: part, default: '1'}
+- {id: window_length, label: Window Length, dtype: raw, category: Spectrum, hide: part, default: None}
+- {id: kaiser_beta, label: Kaiser Beta, dtype: real, category: Spectrum, hide: '${ ''part'' if str(window) == ''kaiser'' else ''all'' }', default: '6.76'}
+- {id: pfb_taps, label: Filter Bank Taps, dtype: int, category: Spectrum, hide: part, default: '1'}
 - id: follow_tags
   label: Follow Tags
   dtype: enum
   options: ['''auto''', 'True', 'False']
   option_labels: [auto, 'True', 'False']
+  category: Stream
   hide: part
   default: '''auto'''
 - {id: device, label: OpenCL Device, dtype: string, default: '', category: Advanced, hide: part}
@@ -55,8 +57,8 @@ templates:
         spacing=${spacing},
         samp_rate=${samp_rate},
         center_freq=${center_freq},
-        window=${window},
-        window_length=${window_length},
+        window=${window or None},
+        window_length=${window_length or None},
         kaiser_beta=${kaiser_beta},
         pfb_taps=${pfb_taps},
         follow_tags=${follow_tags},
@@ -81,7 +83,7 @@ documentation: |
   Sample Rate: Samples per second.
   Center Frequency (Hz): The centre frequency in Hz.
   Window: The one that made the spectra, by name or as taps.
-  Window Length: Samples in a window, which is zero-padded to the FFT size. None: the FFT size.
+  Window Length: Samples in a window, which is zero-padded to the FFT size. None or empty: the FFT size.
   Kaiser Beta: The kaiser window's shape: 20 keeps leakage under -140 dB.
   Filter Bank Taps: Those of the filter bank that made the spectra.
   Follow Tags: Whether rx_rate and rx_freq tags override the block's own values.

@@ -21,30 +21,41 @@ parameters:
   dtype: raw
   options: ['''blackman-harris''', '''hann''', '''hamming''', '''blackman''', '''rectangular''', '''flat-top''', '''kaiser''']
   option_labels: [blackman-harris, hann, hamming, blackman, rectangular, flat-top, kaiser]
+  category: Spectrum
   hide: part
   default: '''blackman-harris'''
-- {id: window_length, label: Window Length, dtype: raw, category: Advanced, hide: part, default: None}
-- {id: overlap, label: Overlap, dtype: real, default: '0.5'}
+- {id: window_length, label: Window Length, dtype: raw, category: Spectrum, hide: part, default: None}
+- {id: overlap, label: Overlap, dtype: real, category: Spectrum, default: '0.5'}
+- {id: kaiser_beta, label: Kaiser Beta, dtype: real, category: Spectrum, hide: '${ ''part'' if str(window) == ''kaiser'' else ''all'' }', default: '6.76'}
+- {id: pfb_taps, label: Filter Bank Taps, dtype: int, category: Spectrum, hide: part, default: '1'}
+- id: one_sided
+  label: One-sided
+  dtype: bool
+  options: ['True', 'False']
+  option_labels: ['Yes', 'No']
+  category: Spectrum
+  hide: part
+  default: 'False'
+- {id: zoom_center, label: Zoom Center (Hz), dtype: raw, category: Spectrum, hide: part, default: None}
+- {id: zoom_span, label: Zoom Span (Hz), dtype: raw, category: Spectrum, hide: part, default: None}
 - id: unit
   label: Unit
   dtype: enum
   options: ['''dBFS''', '''dBFS/Hz''', '''dBm''', '''dBm/Hz''', '''dB''']
   option_labels: [dBFS, dBFS/Hz, dBm, dBm/Hz, dB]
+  category: Levels
   hide: part
   default: '''dBFS'''
-- {id: offset_db, label: Calibration (dB), dtype: real, hide: part, default: '0'}
-- {id: settle, label: Settle (s), dtype: real, hide: part, default: '0'}
-- {id: kaiser_beta, label: Kaiser Beta, dtype: real, category: Resolution, hide: part, default: '6.76'}
-- {id: pfb_taps, label: Filter Bank Taps, dtype: int, category: Resolution, hide: part, default: '1'}
-- {id: one_sided, label: One-sided, dtype: bool, hide: part, default: 'False'}
-- {id: zoom_center, label: Zoom Center (Hz), dtype: raw, category: Resolution, hide: part, default: None}
-- {id: zoom_span, label: Zoom Span (Hz), dtype: raw, category: Resolution, hide: part, default: None}
-- {id: calibration, label: Calibration Table, dtype: raw, hide: part, default: None}
+- {id: offset_db, label: Calibration (dB), dtype: real, category: Levels, hide: part, default: '0'}
+- {id: calibration, label: Calibration Table, dtype: raw, category: Levels, hide: part, default: None}
+- {id: calibration_file, label: Calibration File, dtype: file_open, category: Levels, hide: part, default: ''}
+- {id: settle, label: Settle (s), dtype: real, category: Stream, hide: part, default: '0'}
 - id: follow_tags
   label: Follow Tags
   dtype: enum
   options: ['''auto''', 'True', 'False']
   option_labels: [auto, 'True', 'False']
+  category: Stream
   hide: part
   default: '''auto'''
 - {id: device, label: OpenCL Device, dtype: string, default: '', category: Advanced, hide: part}
@@ -74,18 +85,18 @@ templates:
         samp_rate=${samp_rate},
         center_freq=${center_freq},
         fft_size=${fft_size},
-        window=${window},
-        window_length=${window_length},
+        window=${window or None},
+        window_length=${window_length or None},
         overlap=${overlap},
-        unit=${unit},
-        offset_db=${offset_db},
-        settle=${settle},
         kaiser_beta=${kaiser_beta},
         pfb_taps=${pfb_taps},
         one_sided=${one_sided},
-        zoom_center=${zoom_center},
-        zoom_span=${zoom_span},
-        calibration=${calibration},
+        zoom_center=${zoom_center or None},
+        zoom_span=${zoom_span or None},
+        unit=${unit},
+        offset_db=${offset_db},
+        calibration=${calibration_file if calibration_file() else calibration or None},
+        settle=${settle},
         follow_tags=${follow_tags},
         device=${device},
         buffer_items=${buffer_items},
@@ -94,18 +105,18 @@ templates:
   - set_samp_rate(${samp_rate})
   - set_center_freq(${center_freq})
   - set_fft_size(${fft_size})
-  - set_window(${window})
-  - set_window_length(${window_length})
+  - set_window(${window or None})
+  - set_window_length(${window_length or None})
   - set_overlap(${overlap})
-  - set_unit(${unit})
-  - set_offset_db(${offset_db})
-  - set_settle(${settle})
   - set_kaiser_beta(${kaiser_beta})
   - set_pfb_taps(${pfb_taps})
   - set_one_sided(${one_sided})
-  - set_zoom_center(${zoom_center})
-  - set_zoom_span(${zoom_span})
-  - set_calibration(${calibration})
+  - set_zoom_center(${zoom_center or None})
+  - set_zoom_span(${zoom_span or None})
+  - set_unit(${unit})
+  - set_offset_db(${offset_db})
+  - set_calibration(${calibration_file if calibration_file() else calibration or None})
+  - set_settle(${settle})
 documentation: |
   Every spectrum of a stream, calibrated, in dB, ascending in frequency. A spectrum that holds NaN or Inf comes out as NaN.
 
@@ -116,17 +127,17 @@ documentation: |
   Center Frequency (Hz): The centre frequency in Hz.
   FFT Size: The number of bins; one_sided keeps half.
   Window: The FFT's window.
-  Window Length: Samples in a window, which is zero-padded to the FFT size. None: the FFT size.
+  Window Length: Samples in a window, which is zero-padded to the FFT size. None or empty: the FFT size.
   Overlap: The share of a window that the next repeats.
-  Unit: The unit of every level.
-  Calibration (dB): A calibration, added to every level.
-  Settle (s): Seconds of samples left out, and counted, after a retune.
   Kaiser Beta: The kaiser window's shape: 20 keeps leakage under -140 dB.
   Filter Bank Taps: With more than 1, a polyphase filter bank, whose bins have steep sides.
   One-sided: For real input: bins from 0 Hz up, where a full-scale sine reads 0 dBFS.
-  Zoom Center (Hz): The zoom's absolute frequency. None: the centre frequency.
-  Zoom Span (Hz): Down-converts, so that the bins cover at least this and at most twice it. None: no zoom.
-  Calibration Table: (frequency, dB) points, added to each bin by its frequency. None: none.
+  Zoom Center (Hz): The zoom's absolute frequency. None or empty: the centre frequency.
+  Zoom Span (Hz): Down-converts, so that the bins cover at least this and at most twice it. None or empty: no zoom.
+  Unit: The unit of every level.
+  Calibration (dB): A calibration, added to every level.
+  Calibration Table: (frequency, dB) points, added to each bin by its frequency. None or empty: none.
+  Settle (s): Seconds of samples left out, and counted, after a retune.
   Follow Tags: Whether rx_rate and rx_freq tags override the block's own values.
   OpenCL Device: Where the kernels run. Empty: AFTERGLOW_DEVICE, or the best.
   Buffer Items: The size of a block's input buffer, which trades memory for rate; 0 is automatic.

@@ -1,6 +1,6 @@
 # Written by scripts/generate from the settings' declarations. Do not edit.
 id: afterglow_qt_sink
-label: Afterglow Qt Sink
+label: Afterglow Qt Spectrum/Waterfall (like fosphor)
 category: '[Afterglow]'
 flags: [python]
 parameters:
@@ -16,31 +16,51 @@ parameters:
 - {id: samp_rate, label: Sample Rate, dtype: real, default: samp_rate}
 - {id: center_freq, label: Center Frequency (Hz), dtype: real, default: '0'}
 - {id: fft_size, label: FFT Size, dtype: int, default: '1024'}
+- {id: title, label: Title, dtype: string, default: '', hide: part}
+- {id: gui_hint, label: GUI Hint, dtype: gui_hint, hide: part}
 - id: window
   label: Window
   dtype: raw
   options: ['''blackman-harris''', '''hann''', '''hamming''', '''blackman''', '''rectangular''', '''flat-top''', '''kaiser''']
   option_labels: [blackman-harris, hann, hamming, blackman, rectangular, flat-top, kaiser]
+  category: Spectrum
   hide: part
   default: '''blackman-harris'''
-- {id: window_length, label: Window Length, dtype: raw, category: Advanced, hide: part, default: None}
-- {id: overlap, label: Overlap, dtype: real, default: '0.5'}
+- {id: window_length, label: Window Length, dtype: raw, category: Spectrum, hide: part, default: None}
+- {id: overlap, label: Overlap, dtype: real, category: Spectrum, default: '0.5'}
+- {id: kaiser_beta, label: Kaiser Beta, dtype: real, category: Spectrum, hide: '${ ''part'' if str(window) == ''kaiser'' else ''all'' }', default: '6.76'}
+- {id: pfb_taps, label: Filter Bank Taps, dtype: int, category: Spectrum, hide: part, default: '1'}
+- id: one_sided
+  label: One-sided
+  dtype: bool
+  options: ['True', 'False']
+  option_labels: ['Yes', 'No']
+  category: Spectrum
+  hide: part
+  default: 'False'
+- {id: zoom_center, label: Zoom Center (Hz), dtype: raw, category: Spectrum, hide: part, default: None}
+- {id: zoom_span, label: Zoom Span (Hz), dtype: raw, category: Spectrum, hide: part, default: None}
 - id: unit
   label: Unit
   dtype: enum
   options: ['''dBFS''', '''dBFS/Hz''', '''dBm''', '''dBm/Hz''', '''dB''']
   option_labels: [dBFS, dBFS/Hz, dBm, dBm/Hz, dB]
+  category: Levels
   hide: part
   default: '''dBFS'''
-- {id: offset_db, label: Calibration (dB), dtype: real, hide: part, default: '0'}
-- {id: settle, label: Settle (s), dtype: real, hide: part, default: '0'}
-- {id: kaiser_beta, label: Kaiser Beta, dtype: real, category: Resolution, hide: part, default: '6.76'}
-- {id: pfb_taps, label: Filter Bank Taps, dtype: int, category: Resolution, hide: part, default: '1'}
-- {id: one_sided, label: One-sided, dtype: bool, hide: part, default: 'False'}
-- {id: zoom_center, label: Zoom Center (Hz), dtype: raw, category: Resolution, hide: part, default: None}
-- {id: zoom_span, label: Zoom Span (Hz), dtype: raw, category: Resolution, hide: part, default: None}
-- {id: calibration, label: Calibration Table, dtype: raw, hide: part, default: None}
-- {id: title, label: Title, dtype: string, default: '', hide: part}
+- {id: offset_db, label: Calibration (dB), dtype: real, category: Levels, hide: part, default: '0'}
+- {id: calibration, label: Calibration Table, dtype: raw, category: Levels, hide: part, default: None}
+- {id: calibration_file, label: Calibration File, dtype: file_open, category: Levels, hide: part, default: ''}
+- id: auto_range
+  label: Fit Range at Start
+  dtype: bool
+  options: ['True', 'False']
+  option_labels: ['Yes', 'No']
+  category: Levels
+  hide: part
+  default: 'False'
+- {id: ref_level, label: Reference Level (dB), dtype: real, category: Levels, hide: part, default: '0'}
+- {id: range_db, label: Range (dB), dtype: real, category: Levels, hide: part, default: '120'}
 - id: colormap
   label: Colour Map
   dtype: enum
@@ -51,7 +71,14 @@ parameters:
   default: '''magma'''
 - {id: waterfall_span, label: Waterfall Span (s), dtype: real, category: Display, hide: part, default: '10'}
 - {id: waterfall_rows, label: Waterfall Rows Kept, dtype: int, category: Display, hide: part, default: '8192'}
-- {id: auto_range, label: Fit Range at Start, dtype: bool, category: Display, hide: part, default: 'False'}
+- id: own_window
+  label: Own Window
+  dtype: bool
+  options: ['True', 'False']
+  option_labels: ['Yes', 'No']
+  category: Display
+  hide: part
+  default: 'False'
 - id: waterfall
   label: Waterfall Rows
   dtype: enum
@@ -60,8 +87,14 @@ parameters:
   category: Display
   hide: part
   default: '''max'''
-- {id: drop, label: Drop When Behind, dtype: bool, hide: part, default: 'False'}
+- {id: levels, label: Levels, dtype: int, category: Display, hide: part, default: '256'}
+- {id: spectra_per_frame, label: Spectra per Frame, dtype: raw, category: Display, hide: part, default: None}
+- {id: rise, label: Rise (s), dtype: real, category: Display, hide: part, default: '0.1'}
+- {id: decay, label: Decay (s), dtype: real, category: Display, hide: part, default: '1'}
+- {id: live_time, label: Live Average (s), dtype: real, category: Display, hide: part, default: '0.1'}
+- {id: hold_decay, label: Hold Decay (dB/s), dtype: real, category: Display, hide: part, default: '0'}
 - {id: mask_db, label: Mask (dB), dtype: raw, category: Trigger, hide: part, default: None}
+- {id: mask_file, label: Mask File, dtype: file_open, category: Trigger, hide: part, default: ''}
 - {id: learn, label: Learn For (s), dtype: real, category: Trigger, hide: part, default: '0'}
 - {id: margin_db, label: Margin (dB), dtype: real, category: Trigger, hide: part, default: '6'}
 - {id: box, label: Density Box, dtype: raw, category: Trigger, hide: part, default: None}
@@ -78,16 +111,33 @@ parameters:
 - {id: max_duration, label: Report After (s), dtype: real, category: Trigger, hide: part, default: '1'}
 - {id: hysteresis_db, label: Hysteresis (dB), dtype: real, category: Trigger, hide: part, default: '1'}
 - {id: holdoff, label: Holdoff (s), dtype: real, category: Trigger, hide: part, default: '0'}
-- {id: repeat, label: Repeat, dtype: bool, category: Trigger, hide: part, default: 'True'}
-- {id: capture_dir, label: Capture Folder, dtype: string, default: '', category: Capture, hide: part}
+- id: repeat
+  label: Repeat
+  dtype: bool
+  options: ['True', 'False']
+  option_labels: ['Yes', 'No']
+  category: Trigger
+  hide: part
+  default: 'True'
+- {id: capture_dir, label: Capture Folder, dtype: dir_select, default: '', category: Capture, hide: part}
 - {id: pre, label: Before (s), dtype: real, category: Capture, hide: part, default: '0.01'}
 - {id: post, label: After (s), dtype: real, category: Capture, hide: part, default: '0.01'}
 - {id: disk_budget, label: Disk Budget (bytes), dtype: real, default: 10 * 2**30, category: Capture, hide: part}
+- {id: settle, label: Settle (s), dtype: real, category: Stream, hide: part, default: '0'}
+- id: drop
+  label: Drop When Behind
+  dtype: bool
+  options: ['True', 'False']
+  option_labels: ['Yes', 'No']
+  category: Stream
+  hide: part
+  default: 'False'
 - id: follow_tags
   label: Follow Tags
   dtype: enum
   options: ['''auto''', 'True', 'False']
   option_labels: [auto, 'True', 'False']
+  category: Stream
   hide: part
   default: '''auto'''
 - {id: device, label: OpenCL Device, dtype: string, default: '', category: Advanced, hide: part}
@@ -100,15 +150,6 @@ parameters:
   hide: part
   default: '0'
 - {id: buffer_items, label: Buffer Items, dtype: int, category: Advanced, hide: part, default: '0'}
-- {id: levels, label: Levels, dtype: int, category: Display, hide: part, default: '256'}
-- {id: ref_level, label: Reference Level (dB), dtype: real, category: Display, hide: part, default: '0'}
-- {id: range_db, label: Range (dB), dtype: real, category: Display, hide: part, default: '120'}
-- {id: spectra_per_frame, label: Spectra per Frame, dtype: raw, category: Display, hide: part, default: None}
-- {id: rise, label: Rise (s), dtype: real, category: Display, hide: part, default: '0.1'}
-- {id: decay, label: Decay (s), dtype: real, category: Display, hide: part, default: '1'}
-- {id: live_time, label: Live Average (s), dtype: real, category: Display, hide: part, default: '0.1'}
-- {id: hold_decay, label: Hold Decay (dB/s), dtype: real, category: Display, hide: part, default: '0'}
-- {id: gui_hint, label: GUI Hint, dtype: gui_hint, hide: part}
 inputs:
 - {domain: stream, dtype: '${ input_type.port }'}
 - {domain: message, id: freq, optional: true}
@@ -146,39 +187,48 @@ asserts:
 - ${ post >= 0 }
 - ${ qs in (0, 4, 8, 16, 32) }
 - ${ buffer_items >= 0 }
-- ${ (mask_db is not None) + (learn > 0) + (box is not None) <= 1 }
+- ${ (mask_db is not None or mask_file != '') + (learn > 0) + (box is not None) <= 1 }
 - ${ window_length is None or window_length <= fft_size }
 templates:
-  imports: from gnuradio import afterglow
+  imports: |-
+    from PyQt5 import Qt
+    from gnuradio import afterglow
   make: |-
     <% win = 'self._%s_win' % id %>afterglow.qt_sink(
         input_type=${input_type},
         samp_rate=${samp_rate},
         center_freq=${center_freq},
         fft_size=${fft_size},
-        window=${window},
-        window_length=${window_length},
+        title=${title},
+        window=${window or None},
+        window_length=${window_length or None},
         overlap=${overlap},
-        unit=${unit},
-        offset_db=${offset_db},
-        settle=${settle},
         kaiser_beta=${kaiser_beta},
         pfb_taps=${pfb_taps},
         one_sided=${one_sided},
-        zoom_center=${zoom_center},
-        zoom_span=${zoom_span},
-        calibration=${calibration},
-        title=${title},
+        zoom_center=${zoom_center or None},
+        zoom_span=${zoom_span or None},
+        unit=${unit},
+        offset_db=${offset_db},
+        calibration=${calibration_file if calibration_file() else calibration or None},
+        auto_range=${auto_range},
+        ref_level=${ref_level},
+        range_db=${range_db},
         colormap=${colormap},
         waterfall_span=${waterfall_span},
         waterfall_rows=${waterfall_rows},
-        auto_range=${auto_range},
+        own_window=${own_window} or not isinstance(self, Qt.QWidget),
         waterfall=${waterfall},
-        drop=${drop},
-        mask_db=${mask_db},
+        levels=${levels},
+        spectra_per_frame=${spectra_per_frame or None},
+        rise=${rise},
+        decay=${decay},
+        live_time=${live_time},
+        hold_decay=${hold_decay},
+        mask_db=${mask_file if mask_file() else mask_db or None},
         learn=${learn},
         margin_db=${margin_db},
-        box=${box},
+        box=(${box or None}),
         threshold=${threshold},
         fire_on=${fire_on},
         min_duration=${min_duration},
@@ -190,39 +240,44 @@ templates:
         pre=${pre},
         post=${post},
         disk_budget=${disk_budget},
+        settle=${settle},
+        drop=${drop},
         follow_tags=${follow_tags},
         device=${device},
         qs=${qs},
         buffer_items=${buffer_items},
-        levels=${levels},
-        ref_level=${ref_level},
-        range_db=${range_db},
-        spectra_per_frame=${spectra_per_frame},
-        rise=${rise},
-        decay=${decay},
-        live_time=${live_time},
-        hold_decay=${hold_decay},
     )
     ${win} = self.${id}.widget
-    ${gui_hint() % win}
+    % if not own_window():
+    if isinstance(self, Qt.QWidget):
+        ${(gui_hint() % win).strip().replace('\n', '\n    ')}
+    % endif
   callbacks:
   - set_samp_rate(${samp_rate})
   - set_center_freq(${center_freq})
   - set_fft_size(${fft_size})
-  - set_window(${window})
-  - set_window_length(${window_length})
+  - set_window(${window or None})
+  - set_window_length(${window_length or None})
   - set_overlap(${overlap})
-  - set_unit(${unit})
-  - set_offset_db(${offset_db})
-  - set_settle(${settle})
   - set_kaiser_beta(${kaiser_beta})
   - set_pfb_taps(${pfb_taps})
   - set_one_sided(${one_sided})
-  - set_zoom_center(${zoom_center})
-  - set_zoom_span(${zoom_span})
-  - set_calibration(${calibration})
+  - set_zoom_center(${zoom_center or None})
+  - set_zoom_span(${zoom_span or None})
+  - set_unit(${unit})
+  - set_offset_db(${offset_db})
+  - set_calibration(${calibration_file if calibration_file() else calibration or None})
+  - set_ref_level(${ref_level})
+  - set_range_db(${range_db})
+  - set_levels(${levels})
+  - set_spectra_per_frame(${spectra_per_frame or None})
+  - set_rise(${rise})
+  - set_decay(${decay})
+  - set_live_time(${live_time})
+  - set_hold_decay(${hold_decay})
+  - set_mask(${mask_file if mask_file() else mask_db or None})
   - set_margin_db(${margin_db})
-  - set_box(${box})
+  - set_box((${box or None}))
   - set_threshold(${threshold})
   - set_fire_on(${fire_on})
   - set_min_duration(${min_duration})
@@ -230,17 +285,9 @@ templates:
   - set_hysteresis_db(${hysteresis_db})
   - set_holdoff(${holdoff})
   - set_repeat(${repeat})
-  - set_levels(${levels})
-  - set_ref_level(${ref_level})
-  - set_range_db(${range_db})
-  - set_spectra_per_frame(${spectra_per_frame})
-  - set_rise(${rise})
-  - set_decay(${decay})
-  - set_live_time(${live_time})
-  - set_hold_decay(${hold_decay})
-  - set_mask(${mask_db})
+  - set_settle(${settle})
 documentation: |
-  The live window: persistence and traces above a waterfall. Press ? in it for the keys.
+  The live window: persistence and traces above a waterfall. Press ? in it for the keys. In a No GUI flowgraph it opens a window of its own.
 
   A double click publishes ("freq", Hz). It holds up its source and loses nothing, unless Drop When Behind is set. The Trigger and Capture tabs are as in Afterglow Trigger.
 
@@ -250,25 +297,32 @@ documentation: |
   Sample Rate: Samples per second.
   Center Frequency (Hz): The centre frequency in Hz.
   FFT Size: The number of bins; one_sided keeps half.
+  Title: A caption.
   Window: The FFT's window.
-  Window Length: Samples in a window, which is zero-padded to the FFT size. None: the FFT size.
+  Window Length: Samples in a window, which is zero-padded to the FFT size. None or empty: the FFT size.
   Overlap: The share of a window that the next repeats.
-  Unit: The unit of every level.
-  Calibration (dB): A calibration, added to every level.
-  Settle (s): Seconds of samples left out, and counted, after a retune.
   Kaiser Beta: The kaiser window's shape: 20 keeps leakage under -140 dB.
   Filter Bank Taps: With more than 1, a polyphase filter bank, whose bins have steep sides.
   One-sided: For real input: bins from 0 Hz up, where a full-scale sine reads 0 dBFS.
-  Zoom Center (Hz): The zoom's absolute frequency. None: the centre frequency.
-  Zoom Span (Hz): Down-converts, so that the bins cover at least this and at most twice it. None: no zoom.
-  Calibration Table: (frequency, dB) points, added to each bin by its frequency. None: none.
-  Title: A caption.
+  Zoom Center (Hz): The zoom's absolute frequency. None or empty: the centre frequency.
+  Zoom Span (Hz): Down-converts, so that the bins cover at least this and at most twice it. None or empty: no zoom.
+  Unit: The unit of every level.
+  Calibration (dB): A calibration, added to every level.
+  Calibration Table: (frequency, dB) points, added to each bin by its frequency. None or empty: none.
+  Fit Range at Start: Fits the range of levels to the first frames.
+  Reference Level (dB): The histogram's top.
+  Range (dB): The histogram's height.
   Colour Map: The colours of both plots.
   Waterfall Span (s): Seconds that the waterfall shows.
   Waterfall Rows Kept: Rows kept for scrolling back, in 256 MiB at most.
-  Fit Range at Start: Fits the range of levels to the first frames.
+  Own Window: Opens a window by itself, also in a program that does not use Qt.
   Waterfall Rows: What a waterfall's row holds.
-  Drop When Behind: Sheds load, and counts it in dropped, instead of holding up the source.
+  Levels: The histogram's rows.
+  Spectra per Frame: How many spectra a frame sums up. None or empty: 1/30 s of signal, and longer above 65536 bins.
+  Rise (s): Seconds of signal in which persistence builds.
+  Decay (s): Seconds of signal in which persistence fades.
+  Live Average (s): The time constant of the live trace.
+  Hold Decay (dB/s): How fast the hold falls, in dB/s.
   Mask (dB): One level, one for each bin, (frequency, level) points, or a CSV file's path.
   Learn For (s): The mask is the max of this many seconds, plus the margin.
   Margin (dB): How far a learned mask is over the max.
@@ -284,16 +338,10 @@ documentation: |
   Before (s): Seconds saved before an event.
   After (s): Seconds saved after its end.
   Disk Budget (bytes): The most that the captures in the folder may take, earlier ones included.
+  Settle (s): Seconds of samples left out, and counted, after a retune.
+  Drop When Behind: Sheds load, and counts it in dropped, instead of holding up the source.
   Follow Tags: Whether rx_rate and rx_freq tags override the block's own values.
   OpenCL Device: Where the kernels run. Empty: AFTERGLOW_DEVICE, or the best.
   Work-group Side (QS): Counts the histogram in QS x QS work-groups; 0 is the tuned choice.
   Buffer Items: The size of a block's input buffer, which trades memory for rate; 0 is automatic.
-  Levels: The histogram's rows.
-  Reference Level (dB): The histogram's top.
-  Range (dB): The histogram's height.
-  Spectra per Frame: How many spectra a frame sums up. None: 1/30 s of signal, and longer above 65536 bins.
-  Rise (s): Seconds of signal in which persistence builds.
-  Decay (s): Seconds of signal in which persistence fades.
-  Live Average (s): The time constant of the live trace.
-  Hold Decay (dB/s): How fast the hold falls, in dB/s.
 file_format: 1

@@ -14,14 +14,32 @@ parameters:
   option_attributes:
     port: [complex, sc16, sc8, sc8, float]
   hide: part
-- {id: repeat, label: Repeat, dtype: bool, hide: part, default: 'False'}
+- id: repeat
+  label: Repeat
+  dtype: bool
+  options: ['True', 'False']
+  option_labels: ['Yes', 'No']
+  default: 'False'
+- id: real_time
+  label: Real Time
+  dtype: bool
+  options: ['True', 'False']
+  option_labels: ['Yes', 'No']
+  default: 'False'
 - {id: start, label: Start (s), dtype: real, hide: part, default: '0'}
 - {id: duration, label: Duration (s), dtype: raw, hide: part, default: None}
 - {id: format, label: Format, dtype: string, default: '', category: Overrides, hide: part}
 - {id: samp_rate, label: Sample Rate, dtype: raw, category: Overrides, hide: part, default: None}
 - {id: center_freq, label: Center Frequency (Hz), dtype: raw, category: Overrides, hide: part, default: None}
-- {id: channel, label: Channel, dtype: int, hide: part, default: '0'}
-- {id: swap_iq, label: Swap I and Q, dtype: bool, hide: part, default: 'False'}
+- {id: channel, label: Channel, dtype: int, category: Overrides, hide: part, default: '0'}
+- id: swap_iq
+  label: Swap I and Q
+  dtype: bool
+  options: ['True', 'False']
+  option_labels: ['Yes', 'No']
+  category: Overrides
+  hide: part
+  default: 'False'
 outputs:
 - {domain: stream, dtype: '${ output_type.port }'}
 asserts:
@@ -36,21 +54,22 @@ templates:
         path=${path},
         output_type=${output_type},
         repeat=${repeat},
+        real_time=${real_time},
         start=${start},
-        duration=${duration},
+        duration=${duration or None},
         format=${format},
-        samp_rate=${samp_rate},
-        center_freq=${center_freq},
+        samp_rate=${samp_rate or None},
+        center_freq=${center_freq or None},
         channel=${channel},
         swap_iq=${swap_iq},
     )
 documentation: |
-  Plays a recording of any kind, with rx_rate, rx_freq and rx_time tags. It has no throttle.
+  Plays a recording of any kind, with rx_rate, rx_freq and rx_time tags. With Real Time it needs no throttle. The File demo: is a scene that is built in.
 
   Output Type is the recording's own, which is fastest, or cf32, to which any converts. The Overrides replace what the file or its name says; None and empty leave it.
 
   Start (s): Seconds to skip.
-  Duration (s): Seconds to read. None: to the end.
+  Duration (s): Seconds to read. None or empty: to the end.
   Format: How the samples are stored.
   Sample Rate: Samples per second.
   Center Frequency (Hz): The centre frequency in Hz.

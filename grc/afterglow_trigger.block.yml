@@ -16,35 +16,45 @@ parameters:
 - {id: samp_rate, label: Sample Rate, dtype: real, default: samp_rate}
 - {id: center_freq, label: Center Frequency (Hz), dtype: real, default: '0'}
 - {id: fft_size, label: FFT Size, dtype: int, default: '1024'}
+- {id: mask_db, label: Mask (dB), dtype: raw, default: '-40'}
+- {id: mask_file, label: Mask File, dtype: file_open, hide: part, default: ''}
+- {id: learn, label: Learn For (s), dtype: real, hide: part, default: '0'}
+- {id: margin_db, label: Margin (dB), dtype: real, hide: part, default: '6'}
 - id: window
   label: Window
   dtype: raw
   options: ['''blackman-harris''', '''hann''', '''hamming''', '''blackman''', '''rectangular''', '''flat-top''', '''kaiser''']
   option_labels: [blackman-harris, hann, hamming, blackman, rectangular, flat-top, kaiser]
+  category: Spectrum
   hide: part
   default: '''blackman-harris'''
-- {id: window_length, label: Window Length, dtype: raw, category: Advanced, hide: part, default: None}
-- {id: overlap, label: Overlap, dtype: real, default: '0.5'}
+- {id: window_length, label: Window Length, dtype: raw, category: Spectrum, hide: part, default: None}
+- {id: overlap, label: Overlap, dtype: real, category: Spectrum, default: '0.5'}
+- {id: kaiser_beta, label: Kaiser Beta, dtype: real, category: Spectrum, hide: '${ ''part'' if str(window) == ''kaiser'' else ''all'' }', default: '6.76'}
+- {id: pfb_taps, label: Filter Bank Taps, dtype: int, category: Spectrum, hide: part, default: '1'}
+- id: one_sided
+  label: One-sided
+  dtype: bool
+  options: ['True', 'False']
+  option_labels: ['Yes', 'No']
+  category: Spectrum
+  hide: part
+  default: 'False'
+- {id: zoom_center, label: Zoom Center (Hz), dtype: raw, category: Spectrum, hide: part, default: None}
+- {id: zoom_span, label: Zoom Span (Hz), dtype: raw, category: Spectrum, hide: part, default: None}
 - id: unit
   label: Unit
   dtype: enum
   options: ['''dBFS''', '''dBFS/Hz''', '''dBm''', '''dBm/Hz''', '''dB''']
   option_labels: [dBFS, dBFS/Hz, dBm, dBm/Hz, dB]
+  category: Levels
   hide: part
   default: '''dBFS'''
-- {id: offset_db, label: Calibration (dB), dtype: real, hide: part, default: '0'}
-- {id: settle, label: Settle (s), dtype: real, hide: part, default: '0'}
-- {id: kaiser_beta, label: Kaiser Beta, dtype: real, category: Resolution, hide: part, default: '6.76'}
-- {id: pfb_taps, label: Filter Bank Taps, dtype: int, category: Resolution, hide: part, default: '1'}
-- {id: one_sided, label: One-sided, dtype: bool, hide: part, default: 'False'}
-- {id: zoom_center, label: Zoom Center (Hz), dtype: raw, category: Resolution, hide: part, default: None}
-- {id: zoom_span, label: Zoom Span (Hz), dtype: raw, category: Resolution, hide: part, default: None}
-- {id: calibration, label: Calibration Table, dtype: raw, hide: part, default: None}
-- {id: mask_db, label: Mask (dB), dtype: raw, default: '-40'}
-- {id: learn, label: Learn For (s), dtype: real, hide: part, default: '0'}
-- {id: margin_db, label: Margin (dB), dtype: real, hide: part, default: '6'}
-- {id: box, label: Density Box, dtype: raw, hide: part, default: None}
-- {id: threshold, label: Density Threshold, dtype: real, hide: part, default: '0.1'}
+- {id: offset_db, label: Calibration (dB), dtype: real, category: Levels, hide: part, default: '0'}
+- {id: calibration, label: Calibration Table, dtype: raw, category: Levels, hide: part, default: None}
+- {id: calibration_file, label: Calibration File, dtype: file_open, category: Levels, hide: part, default: ''}
+- {id: box, label: Density Box, dtype: raw, category: Trigger, hide: part, default: None}
+- {id: threshold, label: Density Threshold, dtype: real, category: Trigger, hide: part, default: '0.1'}
 - id: fire_on
   label: Fire On
   dtype: enum
@@ -57,21 +67,30 @@ parameters:
 - {id: max_duration, label: Report After (s), dtype: real, category: Trigger, hide: part, default: '1'}
 - {id: hysteresis_db, label: Hysteresis (dB), dtype: real, category: Trigger, hide: part, default: '1'}
 - {id: holdoff, label: Holdoff (s), dtype: real, category: Trigger, hide: part, default: '0'}
-- {id: repeat, label: Repeat, dtype: bool, category: Trigger, hide: part, default: 'True'}
-- {id: capture_dir, label: Capture Folder, dtype: string, default: '', category: Capture, hide: part}
+- id: repeat
+  label: Repeat
+  dtype: bool
+  options: ['True', 'False']
+  option_labels: ['Yes', 'No']
+  category: Trigger
+  hide: part
+  default: 'True'
+- {id: spectra_per_frame, label: Spectra per Frame, dtype: raw, category: Trigger, hide: part, default: None}
+- {id: capture_dir, label: Capture Folder, dtype: dir_select, default: '', category: Capture, hide: part}
 - {id: pre, label: Before (s), dtype: real, category: Capture, hide: part, default: '0.01'}
 - {id: post, label: After (s), dtype: real, category: Capture, hide: part, default: '0.01'}
 - {id: disk_budget, label: Disk Budget (bytes), dtype: real, default: 10 * 2**30, category: Capture, hide: part}
+- {id: settle, label: Settle (s), dtype: real, category: Stream, hide: part, default: '0'}
 - id: follow_tags
   label: Follow Tags
   dtype: enum
   options: ['''auto''', 'True', 'False']
   option_labels: [auto, 'True', 'False']
+  category: Stream
   hide: part
   default: '''auto'''
 - {id: device, label: OpenCL Device, dtype: string, default: '', category: Advanced, hide: part}
 - {id: buffer_items, label: Buffer Items, dtype: int, category: Advanced, hide: part, default: '0'}
-- {id: spectra_per_frame, label: Spectra per Frame, dtype: raw, category: Trigger, hide: part, default: None}
 inputs:
 - {domain: stream, dtype: '${ input_type.port }'}
 - {domain: message, id: freq, optional: true}
@@ -98,7 +117,7 @@ asserts:
 - ${ pre >= 0 }
 - ${ post >= 0 }
 - ${ buffer_items >= 0 }
-- ${ (mask_db is not None) + (learn > 0) + (box is not None) == 1 }
+- ${ (mask_db is not None or mask_file != '') + (learn > 0) + (box is not None) == 1 }
 - ${ window_length is None or window_length <= fft_size }
 templates:
   imports: from gnuradio import afterglow
@@ -108,22 +127,21 @@ templates:
         samp_rate=${samp_rate},
         center_freq=${center_freq},
         fft_size=${fft_size},
-        window=${window},
-        window_length=${window_length},
+        mask_db=${mask_file if mask_file() else mask_db or None},
+        learn=${learn},
+        margin_db=${margin_db},
+        window=${window or None},
+        window_length=${window_length or None},
         overlap=${overlap},
-        unit=${unit},
-        offset_db=${offset_db},
-        settle=${settle},
         kaiser_beta=${kaiser_beta},
         pfb_taps=${pfb_taps},
         one_sided=${one_sided},
-        zoom_center=${zoom_center},
-        zoom_span=${zoom_span},
-        calibration=${calibration},
-        mask_db=${mask_db},
-        learn=${learn},
-        margin_db=${margin_db},
-        box=${box},
+        zoom_center=${zoom_center or None},
+        zoom_span=${zoom_span or None},
+        unit=${unit},
+        offset_db=${offset_db},
+        calibration=${calibration_file if calibration_file() else calibration or None},
+        box=(${box or None}),
         threshold=${threshold},
         fire_on=${fire_on},
         min_duration=${min_duration},
@@ -131,33 +149,34 @@ templates:
         hysteresis_db=${hysteresis_db},
         holdoff=${holdoff},
         repeat=${repeat},
+        spectra_per_frame=${spectra_per_frame or None},
         capture_dir=${capture_dir},
         pre=${pre},
         post=${post},
         disk_budget=${disk_budget},
+        settle=${settle},
         follow_tags=${follow_tags},
         device=${device},
         buffer_items=${buffer_items},
-        spectra_per_frame=${spectra_per_frame},
     )
   callbacks:
   - set_samp_rate(${samp_rate})
   - set_center_freq(${center_freq})
   - set_fft_size(${fft_size})
-  - set_window(${window})
-  - set_window_length(${window_length})
+  - set_mask(${mask_file if mask_file() else mask_db or None})
+  - set_margin_db(${margin_db})
+  - set_window(${window or None})
+  - set_window_length(${window_length or None})
   - set_overlap(${overlap})
-  - set_unit(${unit})
-  - set_offset_db(${offset_db})
-  - set_settle(${settle})
   - set_kaiser_beta(${kaiser_beta})
   - set_pfb_taps(${pfb_taps})
   - set_one_sided(${one_sided})
-  - set_zoom_center(${zoom_center})
-  - set_zoom_span(${zoom_span})
-  - set_calibration(${calibration})
-  - set_margin_db(${margin_db})
-  - set_box(${box})
+  - set_zoom_center(${zoom_center or None})
+  - set_zoom_span(${zoom_span or None})
+  - set_unit(${unit})
+  - set_offset_db(${offset_db})
+  - set_calibration(${calibration_file if calibration_file() else calibration or None})
+  - set_box((${box or None}))
   - set_threshold(${threshold})
   - set_fire_on(${fire_on})
   - set_min_duration(${min_duration})
@@ -165,12 +184,12 @@ templates:
   - set_hysteresis_db(${hysteresis_db})
   - set_holdoff(${holdoff})
   - set_repeat(${repeat})
-  - set_spectra_per_frame(${spectra_per_frame})
-  - set_mask(${mask_db})
+  - set_spectra_per_frame(${spectra_per_frame or None})
+  - set_settle(${settle})
 documentation: |
   Tests every spectrum, publishes each event, and with a Capture Folder saves its samples as SigMF.
 
-  Give one of Mask, Learn For and Density Box, and leave the others None or 0. A CSV file's path goes in quotes. A box is (freq_low, freq_high, level_low, level_high).
+  Give one of Mask, Learn For and Density Box, and leave the others None or 0. A Mask File replaces Mask. A box is freq_low, freq_high, level_low, level_high.
 
   GRC has no cu8 port type, so a cu8 input shows as sc8. Tags rx_freq, rx_rate and rx_time are followed, and so is ("freq", Hz) on the port freq. Behind a radio and a filter that decimates or translates, its tags are stale: give the true rate and centre, and set Follow Tags to False.
 
@@ -178,21 +197,20 @@ documentation: |
   Sample Rate: Samples per second.
   Center Frequency (Hz): The centre frequency in Hz.
   FFT Size: The number of bins; one_sided keeps half.
-  Window: The FFT's window.
-  Window Length: Samples in a window, which is zero-padded to the FFT size. None: the FFT size.
-  Overlap: The share of a window that the next repeats.
-  Unit: The unit of every level.
-  Calibration (dB): A calibration, added to every level.
-  Settle (s): Seconds of samples left out, and counted, after a retune.
-  Kaiser Beta: The kaiser window's shape: 20 keeps leakage under -140 dB.
-  Filter Bank Taps: With more than 1, a polyphase filter bank, whose bins have steep sides.
-  One-sided: For real input: bins from 0 Hz up, where a full-scale sine reads 0 dBFS.
-  Zoom Center (Hz): The zoom's absolute frequency. None: the centre frequency.
-  Zoom Span (Hz): Down-converts, so that the bins cover at least this and at most twice it. None: no zoom.
-  Calibration Table: (frequency, dB) points, added to each bin by its frequency. None: none.
   Mask (dB): One level, one for each bin, (frequency, level) points, or a CSV file's path.
   Learn For (s): The mask is the max of this many seconds, plus the margin.
   Margin (dB): How far a learned mask is over the max.
+  Window: The FFT's window.
+  Window Length: Samples in a window, which is zero-padded to the FFT size. None or empty: the FFT size.
+  Overlap: The share of a window that the next repeats.
+  Kaiser Beta: The kaiser window's shape: 20 keeps leakage under -140 dB.
+  Filter Bank Taps: With more than 1, a polyphase filter bank, whose bins have steep sides.
+  One-sided: For real input: bins from 0 Hz up, where a full-scale sine reads 0 dBFS.
+  Zoom Center (Hz): The zoom's absolute frequency. None or empty: the centre frequency.
+  Zoom Span (Hz): Down-converts, so that the bins cover at least this and at most twice it. None or empty: no zoom.
+  Unit: The unit of every level.
+  Calibration (dB): A calibration, added to every level.
+  Calibration Table: (frequency, dB) points, added to each bin by its frequency. None or empty: none.
   Density Box: Instead of a mask: fires on frames in which enough spectra have a bin inside.
   Density Threshold: A box fires on more than this share of a frame's spectra.
   Fire On: When the signal rises over the mask, or falls back under it.
@@ -201,12 +219,13 @@ documentation: |
   Hysteresis (dB): An event goes on until every bin is this far under the mask.
   Holdoff (s): The least time from one event's offset to the next.
   Repeat: With False, each event disarms the trigger until arm().
+  Spectra per Frame: How many spectra a frame sums up. None or empty: 1/30 s of signal, and longer above 65536 bins.
   Capture Folder: Each event's samples are saved here, as SigMF.
   Before (s): Seconds saved before an event.
   After (s): Seconds saved after its end.
   Disk Budget (bytes): The most that the captures in the folder may take, earlier ones included.
+  Settle (s): Seconds of samples left out, and counted, after a retune.
   Follow Tags: Whether rx_rate and rx_freq tags override the block's own values.
   OpenCL Device: Where the kernels run. Empty: AFTERGLOW_DEVICE, or the best.
   Buffer Items: The size of a block's input buffer, which trades memory for rate; 0 is automatic.
-  Spectra per Frame: How many spectra a frame sums up. None: 1/30 s of signal, and longer above 65536 bins.
 file_format: 1

@@ -175,6 +175,7 @@ class frame_sink(_frame_sink):
         waterfall_span: float = 10.0,
         waterfall_rows: int = 8192,
         auto_range: bool = False,
+        own_window: bool = False,
         follow_tags: bool | str = "auto",
     ) -> None: ...
 
@@ -344,6 +345,7 @@ class qt_sink(_qt_sink):
         waterfall_span: float = 10.0,
         waterfall_rows: int = 8192,
         auto_range: bool = False,
+        own_window: bool = False,
         waterfall: str = "max",
         drop: bool = False,
         mask_db: ArrayLike | PathLike | None = None,
@@ -443,6 +445,7 @@ class recording_source(_recording_source):
         *,
         output_type: str | None = None,
         repeat: bool = False,
+        real_time: bool = False,
         start: float = 0.0,
         duration: float | None = None,
         format: str | None = None,

@@ -89,6 +89,7 @@ class analyzer(IqBlock):
         engine = analyzer_engine(with_window_named({"samp_rate": samp_rate, **settings}), outputs)
         ports = frame_ports(engine.outputs, engine.settings)
         super().__init__(AnalyzerWorker(engine, following), ports, buffering)
+        self.output_names = engine.outputs
 
     def snapshot(self) -> Snapshot:
         """Statistics of everything since the last reset or retune. Safe from any thread."""

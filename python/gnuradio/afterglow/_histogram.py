@@ -60,6 +60,7 @@ class histogram(StreamBlock):
     ) -> None:
         self._engine = engine = histogram_engine(vlen, spectra_per_frame, outputs, settings)
         self.device, item = engine.device, (np.float32, (engine.settings.vlen,))
+        self.output_names = engine.outputs
         ports = frame_ports(engine.outputs, engine.settings)
         most = stage_items(engine.device, item)
         super().__init__("histogram", HistogramWorker(engine), item, ports, most)

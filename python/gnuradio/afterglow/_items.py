@@ -96,6 +96,7 @@ class equalize(ItemBlock):
         image = (np.uint8, (stage.vlen,))
         ports = {"image": image, "lut": (np.uint8, (256,)), "histogram": (np.int32, (256,))}
         names, wanted = _ports(outputs, ports)
+        self.output_names = names
 
         def transform(items: Array, room: list[Array]) -> list[Array]:
             result = stage(items, out=dict(zip(names, room, strict=True)).get("image"))
@@ -133,6 +134,7 @@ class minmax(ItemBlock):
         stage = MinMax(vlen, dtype, cols, roi, device=device)
         ports = {"min": stage.dtype, "max": stage.dtype, "argmin": np.int32, "argmax": np.int32}
         names, wanted = _ports(outputs, ports)
+        self.output_names = names
 
         def transform(items: Array, room: list[Array]) -> list[Array]:
             result = stage(items)

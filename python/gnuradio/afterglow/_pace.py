@@ -24,7 +24,7 @@ _RADIO_GETTERS = (("get_samp_rate",), ("get_sample_rate",), ("get_sample_rate", 
 class Paced:
     """What our own blocks say of themselves."""
 
-    reads_a_recording = False
+    reads_a_recording = sets_the_pace = False
     writes_markers = False
     """Whether the markers behind it are its own, and true at its output."""
 
@@ -51,6 +51,7 @@ def pace_at(block: Any, streams: Streams) -> Pace:
         if isinstance(other, Paced):
             has_own_source |= other.reads_a_recording
             rate = other.pace()[0]
+            limits += [rate / scale] if rate and other.sets_the_pace else []
             rates += [rate / scale] if rate and rate >= LEAST_REAL_RATE else []
         elif rate := _rate_of(other, is_end=not (reads and writes)):
             (limits if reads else rates).append(rate / scale)

@@ -46,7 +46,7 @@ class qt_sink(TriggerBlock):
         self._hub = worker.hub
         self.widget = open_window(self, self._hub, looks)
         """A QWidget, to show or to put in a layout."""
-        # Not through the worker: the widget lives for ever.
+        # Not through the worker: the widget can outlive it.
         self.widget.plots.frequency_picked.connect(worker.click.note)
 
     @property

@@ -7,7 +7,7 @@ import pmt
 
 from gr_afterglow.core.settings.declaring import pop_group
 from gr_afterglow.core.settings.viewing import Looks
-from gr_afterglow.frontends.qt import application
+from gr_afterglow.frontends.qt import application, own_thread
 from gr_afterglow.frontends.qt.widget import SpectrumWidget
 from gr_afterglow.live.hub import Hub
 
@@ -17,21 +17,30 @@ from ._messages import FREQ
 
 def pop_looks(keywords: dict[str, Any]) -> Looks:
     """Also makes sure of a screen, before any kernel is built for nothing."""
+    looks = pop_group(Looks, keywords)
+    if looks.own_window:
+        own_thread.start_unless_running()
     application()
-    return pop_group(Looks, keywords)
+    return looks
 
 
 def open_window(block: Block, hub: Hub, looks: Looks) -> SpectrumWidget:
     """Also gives the block its output port `freq`."""
     weakref.finalize(block, hub.abandon)
     block.message_port_register_out(FREQ)
-    widget = SpectrumWidget(hub, looks)
-    # Not through the block: the widget lives for ever, and must not keep the block alive.
+    # Not through the block: the widget can outlive it, and must not keep it alive.
     publish = block.gateway.message_port_pub
-    widget.plots.frequency_picked.connect(
-        lambda hz: publish(FREQ, pmt.cons(FREQ, pmt.from_double(hz)))
-    )
-    return widget
+
+    def opened() -> SpectrumWidget:
+        widget = SpectrumWidget(hub, looks)
+        widget.plots.frequency_picked.connect(
+            lambda hz: publish(FREQ, pmt.cons(FREQ, pmt.from_double(hz)))
+        )
+        if looks.own_window:
+            widget.show()
+        return widget
+
+    return own_thread.on_qt_thread(opened)
 
 
 def address_of_widget(widget: SpectrumWidget) -> int:

@@ -1,6 +1,8 @@
 """The recording_source block."""
 
+import math
 import random
+import time
 import weakref
 from typing import Any
 
@@ -14,7 +16,8 @@ from gr_afterglow.core.settings.declaring import pop_group
 from gr_afterglow.core.settings.reading import Overrides, Span
 from gr_afterglow.core.settings.signatures import takes
 from gr_afterglow.sources.recordings.opening import open_recording
-from gr_afterglow.sources.recordings.recording import Capture
+from gr_afterglow.sources.recordings.recording import Capture, Recording
+from gr_afterglow.sources.scene import open_scene
 from gr_afterglow.sources.source import Chunk, RecordingSource
 
 from . import _origin
@@ -26,11 +29,36 @@ from ._wiring import Streams
 # In one call. Their tags wait in the buffer, where each costs its readers time.
 _MOST_STRETCHES = 64
 _WIDEST_SPACING = 2**22
+_STEP = 0.01
+DEMO = "demo:"
 _runs = random.SystemRandom()
 
 
+def _opened(path: PathLike, overrides: dict[str, Any]) -> Recording:
+    if path != DEMO:
+        return open_recording(path, **overrides)
+    if given := sorted(name for name, value in overrides.items() if value):
+        raise SettingsError(f"{given[0]} cannot be given for the demo scene")
+    return open_scene()
+
+
+class _Metronome:
+    def __init__(self) -> None:
+        self._due = time.monotonic()
+
+    def allowed(self, rate: float) -> int:
+        """Waits for the next step. Gives 0 after a short while, so that the flowgraph can stop."""
+        early = self._due - time.monotonic()
+        time.sleep(min(max(early, 0), 2 * _STEP))
+        return 0 if early > 2 * _STEP else math.ceil(rate * (_STEP + max(-early, 0)))
+
+    def played(self, seconds: float) -> None:
+        # After a hold-up it goes on at its speed; it does not race to catch up.
+        self._due = max(self._due + seconds, time.monotonic() - SECONDS)
+
+
 class recording_source(Block):
-    """Plays a recording's samples, as fast as they are taken. "-" is standard input.
+    """Plays a recording's samples. "-" is standard input, and "demo:" the demo scene.
 
     Output:
         Packed samples of `output_type`. The first sample, and the first after each retune or gap,
@@ -38,7 +66,8 @@ class recording_source(Block):
         afterglow_origin let our other blocks see through filters on the way.
 
     `output_type` is the type that the flowgraph expects: the recording's own, which is also the
-    default, or cf32, to which any converts. With `repeat` it starts again at the end. Where the
+    default, or cf32, to which any converts. With `repeat` it starts again at the end. It plays as
+    fast as the samples are taken, or with `real_time` at the recording's own rate. Where the
     rate is unknown, `start` and `duration` count samples.
     """
 
@@ -52,10 +81,11 @@ class recording_source(Block):
         *,
         output_type: str | None = None,
         repeat: bool = False,
+        real_time: bool = False,
         **settings: Any,
     ) -> None:
         span = pop_group(Span, settings)
-        recording = open_recording(path, **settings)
+        recording = _opened(path, settings)
         try:
             self.output_type = output_type or recording.input_type
             if self.output_type not in (recording.input_type, "cf32"):
@@ -65,6 +95,8 @@ class recording_source(Block):
                 )
             if repeat and recording.samples is None:
                 raise InputError(f"{recording.name} is a pipe, and cannot repeat")
+            if real_time and recording.samp_rate is None:
+                raise InputError(f"{recording.name}: real_time needs its rate; give samp_rate")
             self._stretches = recording.stretches(*recording.span(span.start, span.duration))
         except Exception:
             recording.close()
@@ -73,6 +105,7 @@ class recording_source(Block):
         self.samp_rate, self.center_freq = recording.samp_rate, recording.center_freq
         """Those of the first sample. Each is None where unknown."""
         self._recording, self._repeat = recording, bool(repeat)
+        self.sets_the_pace = bool(real_time)
         weakref.finalize(self, recording.close)
         self._source = RecordingSource(recording, self._stretches)
         if recording.guesses:
@@ -97,10 +130,15 @@ class recording_source(Block):
         # A restart drops what was in the buffers, tags too, and may bring new readers.
         self._run, self._written = _runs.getrandbits(48), 0
         self._next_marker, self._is_silent = 2 * _origin.SAMPLES, True
+        self._metronome = _Metronome() if self.sets_the_pace else None
         return super().start()
 
     def _work(self, input_items: list[Array], output_items: list[Array]) -> int:
-        out, done = output_items[0], 0
+        out, done, metronome = output_items[0], 0, self._metronome
+        if metronome:
+            out = out[: metronome.allowed(self._capture.samp_rate or self.samp_rate or 1)]
+            if not len(out):
+                return 0
         for _ in range(_MOST_STRETCHES):
             chunk = self._read(out[done:])
             if chunk is None:
@@ -110,6 +148,8 @@ class recording_source(Block):
                 self._tag(chunk)
                 self._written += len(chunk.samples)
                 done += len(chunk.samples)
+                if metronome:
+                    metronome.played(len(chunk.samples) / (self._capture.samp_rate or 1))
             if done == len(out) or not chunk.ends:
                 break
         return done
@@ -147,8 +187,8 @@ class recording_source(Block):
         capture, rate = self._capture, self._capture.samp_rate
         values = {"rx_rate": rate, "rx_freq": capture.center_freq}
         tags = {key: pmt.from_double(value) for key, value in values.items() if value is not None}
-        if capture.time is not None and (time := self._time_at(chunk.position)) is not None:
-            tags["rx_time"] = pmt.make_tuple(pmt.from_uint64(int(time)), pmt.from_double(time % 1))
+        if capture.time is not None and (at := self._time_at(chunk.position)) is not None:
+            tags["rx_time"] = pmt.make_tuple(pmt.from_uint64(int(at)), pmt.from_double(at % 1))
         for key, value in tags.items():
             self.add_item_tag(0, self._chunk_offset, pmt.intern(key), value)
         self._mark(chunk, 0, lost, begins=True)

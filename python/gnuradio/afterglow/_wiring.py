@@ -13,6 +13,8 @@ from typing import Any
 
 from gnuradio import gr
 
+from gr_afterglow.core.errors import SettingsError
+
 
 @dataclass(frozen=True)
 class Port:
@@ -35,6 +37,9 @@ Connection = tuple[Port, Port]
 
 class Wired:
     """A block that wants to hear from the flowgraphs that it is in."""
+
+    output_names: tuple[str, ...] = ()
+    """`connect` takes these in place of the outputs' numbers."""
 
     def on_adopted(self) -> None:
         """A top block now holds a reference to it."""
@@ -136,6 +141,33 @@ def _noting(method: Any, parse: Callable[..., list[Connection]], adds: bool) -> 
     return noted
 
 
+def _is_named(point: Any) -> bool:
+    is_pair = isinstance(point, tuple | list) and len(point) == 2
+    return is_pair and isinstance(point[0], Wired) and isinstance(point[1], str)
+
+
+def _numbered(block: Wired, name: str) -> tuple[Wired, int]:
+    if name not in block.output_names:
+        names = ", ".join(block.output_names) or "none with a name"
+        raise SettingsError(f"{type(block).__name__} has no output {name!r}; it has {names}")
+    return block, block.output_names.index(name)
+
+
+def _taking_names(method: Any) -> Any:
+    @functools.wraps(method)
+    def with_names(owner: Any, *points: Any) -> Any:
+        if not any(map(_is_named, points[:-1])):
+            return method(owner, *points)
+        # In the middle of a chain, the name is the output's, and the input is the first.
+        writers = [_numbered(*each) if _is_named(each) else each for each in points[:-1]]
+        readers = [each[0] if _is_named(each) else each for each in points[1:-1]]
+        for pair in zip(writers, [*readers, points[-1]], strict=True):
+            method(owner, *pair)
+        return None
+
+    return with_names
+
+
 def _announcing(method: Any, resumes: bool) -> Any:
     @functools.wraps(method)
     def announced(top: Any, *arguments: Any, **keywords: Any) -> Any:
@@ -162,8 +194,8 @@ def _disconnect_all(owner: Any) -> None:
 @functools.cache
 def watch_flowgraphs() -> None:
     hier, top = gr.hier_block2, gr.top_block
-    hier.connect = _noting(hier.connect, _stream_connections, adds=True)
-    hier.disconnect = _noting(hier.disconnect, _stream_connections, adds=False)
+    hier.connect = _taking_names(_noting(hier.connect, _stream_connections, adds=True))
+    hier.disconnect = _taking_names(_noting(hier.disconnect, _stream_connections, adds=False))
     hier.msg_connect = _noting(hier.msg_connect, _message_connections, adds=True)
     hier.msg_disconnect = _noting(hier.msg_disconnect, _message_connections, adds=False)
     hier.disconnect_all = _disconnect_all

@@ -30,6 +30,12 @@ class Looks(Group):
     auto_range: bool = setting(
         False, SWITCH, "Fit Range at Start", "Fits the range of levels to the first frames"
     )
+    own_window: bool = setting(
+        False,
+        SWITCH,
+        "Own Window",
+        "Opens a window by itself, also in a program that does not use Qt",
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

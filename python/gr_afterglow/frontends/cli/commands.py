@@ -25,6 +25,7 @@ _COMMANDS = {
     "selftest": "check that a device runs every kernel correctly",
     "tune": "find the fastest kernel settings for a device",
     "bench": "measure speed, beside gr-fosphor and GNU Radio's stock blocks",
+    "migrate": "copy a flowgraph, with gr-fosphor's sinks swapped for ours",
     "install-grc": "make the blocks appear in GNU Radio Companion",
 }
 

@@ -32,13 +32,22 @@ versions.require("matplotlib", matplotlib.__version__)
 _own_application: list[Any] = []
 
 
+def _has_screen() -> bool:
+    names = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    return sys.platform != "linux" or any(os.environ.get(name) for name in names)
+
+
+def require_display() -> None:
+    """Qt itself would abort the process."""
+    if not _has_screen():
+        raise MissingDisplay("there is no display to open a window on: DISPLAY is not set")
+
+
 def application(offscreen_will_do: bool = False) -> Any:
     """The program's QApplication, made now if there is none."""
     if QtWidgets.QApplication.instance() is None:
-        names = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
-        screen = sys.platform != "linux" or any(os.environ.get(name) for name in names)
-        if not screen and not offscreen_will_do:  # Qt itself would abort the process.
-            raise MissingDisplay("there is no display to open a window on: DISPLAY is not set")
-        arguments = ["afterglow"] if screen else ["afterglow", "-platform", "offscreen"]
+        if not offscreen_will_do:
+            require_display()
+        arguments = ["afterglow"] if _has_screen() else ["afterglow", "-platform", "offscreen"]
         _own_application.append(QtWidgets.QApplication(arguments))
     return QtWidgets.QApplication.instance()

@@ -104,6 +104,11 @@ class Plots(pg.GraphicsLayoutWidget):
     def forget(self) -> None:
         self._history, self._frozen, self.glance = History(self._history.most_rows), None, None
 
+    def prepare_deletion(self) -> None:
+        """Items outside the scene would be left to Python's collector, and so to any thread."""
+        if not self._outline.isVisible():
+            self.toggle_zoom()
+
     def set_paused(self, paused: bool) -> None:
         self._frozen, self._back = self._history.frozen() if paused else None, 0.0
         self.skip_to_now()

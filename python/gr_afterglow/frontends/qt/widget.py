@@ -4,6 +4,7 @@ import io
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -46,8 +47,14 @@ Ctrl+S, Ctrl+E    save a PNG; export the traces
 ?                 this help"""
 
 # Python's collector would take a widget apart on whichever thread it happens to run, while Qt's
-# timer still calls into it. So none is ever collected; one that is done with lets go of its data.
-_every_widget: list["SpectrumWidget"] = []
+# timer still calls into it. So each is kept until Qt itself has deleted it.
+_alive: set["SpectrumWidget"] = set()
+
+
+def _forget(widget: "SpectrumWidget") -> None:
+    """Also when the window that held it is deleted, with the stream still running."""
+    widget.leave_hub()
+    _alive.discard(widget)
 
 
 class SpectrumWidget(QtWidgets.QWidget):
@@ -55,7 +62,8 @@ class SpectrumWidget(QtWidgets.QWidget):
 
     def __init__(self, hub: Hub, looks: Looks, units: Units | None = None) -> None:
         super().__init__()
-        _every_widget.append(self)
+        _alive.add(self)
+        self.destroyed.connect(partial(_forget, self))
         self._hub, self._subscription, self._units = hub, hub.subscribe(), units or Units()
         self._range_wanted, title, trigger = looks.auto_range, looks.title, hub.status.trigger
         self._settings: Settings | None = None
@@ -189,6 +197,7 @@ class SpectrumWidget(QtWidgets.QWidget):
             self.trigger_panel.add(events)
         if status.abandoned and not self.isVisible():
             self._retire()
+            return
         if not self.isVisible() or self.window().isMinimized():
             plots.skip_to_now()
             return
@@ -216,7 +225,10 @@ class SpectrumWidget(QtWidgets.QWidget):
 
     def _retire(self) -> None:
         self._timer.stop()
-        self.setEnabled(False)
+        self.plots.prepare_deletion()
+        self.deleteLater()
+
+    def leave_hub(self) -> None:
         self.plots.forget()
         self._hub.unsubscribe(self._subscription)
         self._subscription.take_glance()

@@ -1,0 +1,86 @@
+"""afterglow migrate"""
+
+import argparse
+import importlib
+from pathlib import Path
+from typing import Any
+
+from gr_afterglow.core.errors import InputError
+from gr_afterglow.core.files import check_writable, whole_file
+
+from .commands import say
+
+_QT_SINK, _GLFW_SINK = "fosphor_qt_sink_c", "fosphor_glfw_sink_c"
+_RENAMED = {"freq_center": "center_freq", "freq_span": "samp_rate"}
+# By what follows WIN_ in the name of GNU Radio's constant, whose module has changed over the years.
+_WINDOWS = {
+    "BLACKMAN_HARRIS": "blackman-harris",
+    "HAMMING": "hamming",
+    "HANN": "hann",
+    "BLACKMAN": "blackman",
+    "RECTANGULAR": "rectangular",
+    "KAISER": "kaiser",
+    "FLATTOP": "flat-top",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE.grc", help="a flowgraph with gr-fosphor's sinks")
+    parser.add_argument("--out", metavar="OUT", help="the copy (default: FILE_afterglow.grc)")
+
+
+def _of_companion(module: str) -> Any:
+    try:
+        return importlib.import_module(f"gnuradio.grc.{module}")
+    except ImportError as error:
+        raise InputError(f"this Python cannot load GNU Radio Companion ({error})") from error
+
+
+def _load(path: Path) -> dict[str, Any]:
+    """With Companion's own readers, so GNU Radio 3.7's XML opens too."""
+    yaml, converter = _of_companion("core.io.yaml"), _of_companion("converter.flow_graph")
+    try:
+        raw = path.read_bytes()
+        is_xml = raw.lstrip().startswith(b"<")
+        flowgraph = dict(converter.from_xml(str(path)) if is_xml else yaml.safe_load(raw))
+        if not all("id" in block and "name" in block for block in flowgraph["blocks"]):
+            raise ValueError("a block has no id or no name")
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    except Exception as error:  # The parsers raise many kinds.
+        raise InputError(f"{path} is not a flowgraph of Companion's: {error}") from error
+    return flowgraph
+
+
+def _swap(block: dict[str, Any]) -> None:
+    parameters = {_RENAMED.get(key, key): v for key, v in block.get("parameters", {}).items()}
+    constant = str(parameters.pop("wintype", "WIN_BLACKMAN_HARRIS"))
+    window = _WINDOWS.get(constant.upper().rpartition("WIN_")[2])
+    if window is None:
+        say(f"warning: {block['name']}: the window {constant} is unknown; it gets the default")
+    else:
+        parameters["window"] = repr(window)
+    # gr-fosphor ignores tags, so the flowgraph gives the true centre and span itself.
+    parameters |= {"follow_tags": "False", "own_window": str(block["id"] == _GLFW_SINK)}
+    block.update(id="afterglow_qt_sink", parameters=parameters)
+
+
+def run(options: argparse.Namespace) -> int:
+    path = Path(options.file)
+    flowgraph = _load(path)
+    out = Path(options.out or path.with_name(f"{path.stem}_afterglow.grc"))
+    if out.exists():
+        raise InputError(f"cannot write {out}: it exists; remove it, or give --out")
+    check_writable(out)
+    sinks = [block for block in flowgraph["blocks"] if block["id"] in (_QT_SINK, _GLFW_SINK)]
+    if not sinks:
+        raise InputError(f"{path} has no Qt or GLFW sink of gr-fosphor's")
+    for block in sinks:
+        _swap(block)
+    for block in flowgraph["blocks"]:
+        if block not in sinks and "fosphor" in f"{block['id']} {block.get('parameters')}":
+            say(f"warning: {block['name']} mentions fosphor, and is left as it is")
+    with whole_file(out) as file:
+        file.write(_of_companion("core.io.yaml").dump(flowgraph).encode())
+    print(f"wrote {out}, with {', '.join(block['name'] for block in sinks)} swapped")
+    return 0
