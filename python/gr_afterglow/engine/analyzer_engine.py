@@ -18,7 +18,6 @@ from gr_afterglow.opencl.ops.parameters import Plan, VectorPlan
 from gr_afterglow.opencl.ops.pipeline import Pipeline
 from gr_afterglow.opencl.ops.spectrum import built_in
 from gr_afterglow.results.frames import Frames, Totals, Traces
-from gr_afterglow.results.glance import Glance, faintest_shown
 from gr_afterglow.results.losses import Losses
 from gr_afterglow.results.snapshot import Snapshot
 from gr_afterglow.results.statistics import FRAME_OUTPUTS
@@ -135,7 +134,7 @@ class AnalyzerEngine(StreamEngine[_S, Pipeline[_S]]):
     def frames(self, wait: bool = True) -> list[Frames[_S]]:
         with self.working():
             held = self.settings.spectra_in(self.stream.held)
-            if self.pipeline.accumulator.open_spectra + held >= self.settings.frame_spectra:
+            if self.pipeline.accumulator.completes_frame(held):
                 self.launch_held()
             return self._results(wait)
 
@@ -153,10 +152,3 @@ class AnalyzerEngine(StreamEngine[_S, Pipeline[_S]]):
         with self.working():
             losses = self.losses - self._losses_at_reset
             return Snapshot(**vars(self.totals()), settings=self.settings, **vars(losses))
-
-    def glance(self: "AnalyzerEngine[Settings]") -> Glance:
-        with self.working():
-            self.launch_held()
-            faintest = faintest_shown(self.settings)
-            traces, shades = self.pipeline.accumulator.glance(faintest)
-            return Glance(self.settings, traces, shades, faintest)

@@ -7,16 +7,20 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from gr_afterglow.core.errors import AfterglowError, describe
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.comparing import check_reference
-from gr_afterglow.engine.analyzer_engine import AnalyzerEngine
+from gr_afterglow.core.settings.placement import Placement
 from gr_afterglow.engine.trigger.watcher import TriggerWatcher
+from gr_afterglow.engine.window_engine import WindowEngine
+from gr_afterglow.opencl.ops.spectrum import built_in
 from gr_afterglow.results.events import Event
 from gr_afterglow.results.losses import Losses
 
-from .commands import Arm, Command, Configure, Learn, Reset, SetMask, StepRange, StepReference
+from .commands import Arm, Command, Configure, Learn, Reset, SetCapturing, SetMask
 from .hub import Hub
+from .lens import Lens
 from .prebuild import prebuild
 from .status import TriggerStatus
 from .subscription import Subscription
+from .tape import Index, Store, Stretch, Tape
 
 # A glance holds up the stream, and may take this share of its time.
 _GLANCE_SHARE = 0.2
@@ -31,11 +35,14 @@ def _reported(error: Exception) -> str:
 
 
 class EngineHub(Hub):
-    """The engine's one output is what the waterfall's rows hold."""
+    """The engine's one output is what the waterfall's rows hold. `store` has their samples."""
 
-    def __init__(self, engine: AnalyzerEngine[Settings], trigger: TriggerWatcher) -> None:
+    def __init__(self, engine: WindowEngine, trigger: TriggerWatcher, store: Store) -> None:
         super().__init__(engine.device.name)
         self.engine, self.trigger = engine, trigger
+        self._store, self._index = store, Index()
+        if isinstance(store, Tape):
+            engine.on_samples = store.add
         self.good_spectra = 0
         self._time_is_absolute, self._has_news = False, True
         # Two threads, so that the picture goes on while kernels for a new size are built.
@@ -58,6 +65,14 @@ class EngineHub(Hub):
         self._has_news = True
         return subscription
 
+    def open_lens(self) -> Lens:
+        return Lens(self._index, self._store, _placement_of(self.engine), self.engine.outputs[0])
+
+    def before_feeding(self) -> None:
+        """For the stream's thread: rows become as fine as any viewer would like."""
+        wishes = (each.row_seconds for each in self._subscriptions)
+        self.engine.row_seconds = min(filter(None, wishes), default=None)
+
     def gather(self, wait: bool = False) -> list[Event]:
         """For the stream's thread: passes on the engine's frames and events. Returns the events."""
         batches, events = self.engine.frames(wait), self.trigger.events(wait)
@@ -68,8 +83,14 @@ class EngineHub(Hub):
         for frames in batches:
             first, rate = int(frames.start[0]), frames.settings.samp_rate
             begins, ends = (frames.start - first) / rate, (frames.end - first) / rate
-            self._publish_rows(
-                frames.settings, frames[statistic], timeline.time_at(first), begins, ends
+            settings = frames.settings
+            rows = self._publish_rows(
+                settings, frames[statistic], timeline.time_at(first), begins, ends
+            )
+            end = int(frames.end[-1]) + settings.length - settings.hop
+            begin = float(rows.begins[0])
+            self._index.add(
+                Stretch(settings, first, end, begin, self._to_true_time, timeline.absolute)
             )
             self.good_spectra += int(frames.spectra.sum())
             self.bad_spectra += int(frames.bad_spectra.sum())
@@ -83,7 +104,7 @@ class EngineHub(Hub):
             self._glancing, self._has_news = True, False
             self._glancer.submit(self._take_glance, self.engine)
 
-    def _take_glance(self, engine: AnalyzerEngine[Settings]) -> None:
+    def _take_glance(self, engine: WindowEngine) -> None:
         try:
             with engine.working():
                 engine.pipeline.queue.finish()  # The stream's own work is not the glance's time.
@@ -102,15 +123,39 @@ class EngineHub(Hub):
         return self._commander.submit(self._attempt, command, self.engine, self.trigger)
 
     def _attempt(
-        self, command: Command, engine: AnalyzerEngine[Settings], trigger: TriggerWatcher
+        self, command: Command, engine: WindowEngine, trigger: TriggerWatcher
     ) -> str:
         refusal = ""
         try:
-            _carry_out(command, engine, trigger)
+            self._carry_out(command, engine, trigger)
         except Exception as error:
             refusal = _reported(error)
-        self._notice, self._has_news = refusal, True
+        self.notice, self.is_building, self._has_news = refusal, False, True
         return refusal
+
+    def _carry_out(self, command: Command, engine: WindowEngine, trigger: TriggerWatcher) -> None:
+        match command:
+            case Configure(changes):
+                wanted = engine.check(changes)[0]
+                check_reference(wanted)
+                if built_in(wanted) != built_in(engine.settings):
+                    self.is_building = True
+                    prebuild(wanted, _placement_of(engine), engine.outputs)
+                engine.configure(**changes)
+            case Reset():
+                engine.reset()
+            case SetMask(mask_db):
+                trigger.set_mask(mask_db)
+            case Learn(seconds):
+                trigger.learn(seconds)
+            case Arm(armed):
+                trigger.arm(armed)
+            case SetCapturing(changes):
+                trigger.set_capturing(trigger.capturing.replace(**changes))
+
+    def touch(self) -> None:
+        """Something other than a command has changed what a glance would show."""
+        self._has_news = True
 
     def _trigger_status(self) -> TriggerStatus:
         trigger = self.trigger
@@ -119,6 +164,7 @@ class EngineHub(Hub):
             armed=trigger.armed,
             learning=trigger.learning,
             repeat=trigger.rules.repeat,
+            capturing=trigger.capturing,
             captures_saved=trigger.captures_saved,
             captures_lost=trigger.captures_lost,
         )
@@ -126,29 +172,15 @@ class EngineHub(Hub):
     def _losses(self) -> Losses:
         return self.engine.losses
 
+    def _slowness(self) -> float:
+        return self.engine.slowness
+
     def _release(self) -> None:
         for threads in (self._commander, self._glancer):
             threads.shutdown(wait=False)
-        del self.engine, self.trigger
+        del self.engine, self.trigger, self._store
 
 
-def _carry_out(command: Command, engine: AnalyzerEngine[Settings], trigger: TriggerWatcher) -> None:
-    now = engine.settings
-    match command:
-        case Configure(changes):
-            wanted = engine.check(changes)[0]
-            check_reference(wanted)
-            prebuild(engine, wanted)
-            engine.configure(**changes)
-        case StepReference():
-            engine.configure(ref_level=command.applied_to(now.ref_level, now.range_db))
-        case StepRange():
-            engine.configure(range_db=command.applied_to(now.range_db))
-        case Reset():
-            engine.reset()
-        case SetMask(mask_db):
-            trigger.set_mask(mask_db)
-        case Learn(seconds):
-            trigger.learn(seconds)
-        case Arm(armed):
-            trigger.arm(armed)
+def _placement_of(engine: WindowEngine) -> Placement:
+    """As plain values, which another process can be given."""
+    return engine.placement.replace(device=engine.device.index)

@@ -56,7 +56,7 @@ class FrameHub(Hub):
             self._publish_glance(Glance(settings, traces, shades, faintest))
 
     def send(self, command: Command) -> Future[str]:
-        self._notice = "the settings belong to the analyzer that sends these frames"
+        self.notice = "the settings belong to the analyzer that sends these frames"
         refused: Future[str] = Future()
-        refused.set_result(self._notice)
+        refused.set_result(self.notice)
         return refused

@@ -3,6 +3,8 @@
 import threading
 from concurrent.futures import Future
 
+import numpy as np
+
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.results.events import Event
@@ -10,7 +12,8 @@ from gr_afterglow.results.glance import Glance
 from gr_afterglow.results.losses import Losses
 
 from .commands import Command
-from .history import Rows
+from .lens import Lens
+from .rows import Rows
 from .status import Status, TriggerStatus
 from .subscription import Subscription
 
@@ -20,7 +23,8 @@ class Hub:
 
     def __init__(self, source: str) -> None:
         self.processed = self.dropped = self.bad_spectra = 0
-        self.error = self.remark = self._notice = ""
+        self.error = self.remark = self.notice = ""
+        self.is_building = self.time_is_by_clock = False
         self._source, self._abandoned = source, False
         self._subscriptions: tuple[Subscription, ...] = ()
         self._subscribing = threading.Lock()
@@ -53,7 +57,10 @@ class Hub:
             losses=self._losses(),
             remark=self.remark,
             error=self.error,
-            notice=self._notice,
+            notice=self.notice,
+            is_building=self.is_building,
+            slowness=self._slowness(),
+            time_is_by_clock=self.time_is_by_clock,
             abandoned=self._abandoned,
         )
 
@@ -64,6 +71,10 @@ class Hub:
     def send(self, command: Command) -> Future[str]:
         """Commands are carried out in order. The result is why it was refused, or ''."""
         raise NotImplementedError
+
+    def open_lens(self) -> Lens | None:
+        """For one viewer's closer looks. None where there are no samples to look at."""
+        return None
 
     # For the stream
 
@@ -87,21 +98,26 @@ class Hub:
     def _losses(self) -> Losses:
         return Losses()
 
+    def _slowness(self) -> float:
+        return 1.0
+
     def _release(self) -> None:
         """Lets go of the device and the threads."""
 
     def _publish_rows(
         self, settings: Settings, db: Array, time: float, begins: Array, ends: Array
-    ) -> None:
+    ) -> Rows:
         """Rows whose edges are in seconds after `time`."""
         went_back = time - self._to_true_time < self._clock - 2 / settings.samp_rate - 1e-6
         if went_back or self._splice:
             self._to_true_time, self._splice = time - self._clock, False
         start = time - self._to_true_time
-        rows = Rows(settings, db, start + begins, start + ends, self._to_true_time)
+        to_true_time = np.full(len(db), self._to_true_time)
+        rows = Rows(settings.axis, db, start + begins, start + ends, to_true_time)
         self._clock = float(rows.ends[-1])
         for subscription in self._subscriptions:
             subscription.add_rows(rows)
+        return rows
 
     def _publish_events(self, events: list[Event]) -> None:
         timed = [(event, event.time - self._to_true_time) for event in events]

@@ -36,8 +36,9 @@ class Player:
         self.paused = self.ended = False
         self.failure: Exception | None = None
         self.health, self._zoom = Health(), ZoomKeeper()
-        self._seeks: queue.SimpleQueue[int] = queue.SimpleQueue()
-        self._seeks.put(self.first)
+        self._seeks: queue.SimpleQueue[tuple[int, int]] = queue.SimpleQueue()
+        self._seeks.put((self.first, self.first))
+        self._hurries_until = self.first
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="afterglow-player", daemon=True)
 
@@ -48,9 +49,11 @@ class Player:
         self._stopping.set()
         self._thread.join()
 
-    def seek(self, sample: int) -> None:
+    def seek(self, sample: int, lead: int = 0) -> None:
+        """The `lead` samples before it are played at once, even while paused, and shown afresh."""
         if self.seekable and self.end is not None:
-            self._seeks.put(min(max(sample, self.first), self.end - 1))
+            start = min(max(sample - lead, self.first), self.end - 1)
+            self._seeks.put((start, min(start + lead, self.end)))
 
     def seconds_at(self, sample: int) -> float:
         """Where the recording has no rate, by the one that paces it."""
@@ -68,6 +71,8 @@ class Player:
                     continue
                 self.position = start
                 self._hub.splice()
+                if self._hurries_until > start:
+                    self._hub.engine.reset()
                 stretches = self._recording.stretches(start, self.end)
                 self._play(RecordingSource(self._recording, self._of_the_reference(stretches)))
         except Exception as error:
@@ -91,27 +96,33 @@ class Player:
     def _next_start(self) -> int | None:
         """The latest seek, or else the beginning if it loops."""
         start = self.first if self.loop and self.seekable else None
+        self._hurries_until = self.first
         while not self._seeks.empty():
-            start = self._seeks.get()
+            start, self._hurries_until = self._seeks.get()
         return start
 
     def _play(self, source: Source) -> None:
         """Until its end, a seek or a stop."""
         due = time.monotonic()
         while not self._stopping.wait(max(due - time.monotonic(), 0)) and self._seeks.empty():
-            if self.paused and self.seekable:
+            hurried = self._hurries_until - self.position
+            if self.paused and self.seekable and hurried <= 0:
                 due = time.monotonic() + _STEP
                 continue
             settings = self._hub.settings
-            rate = settings.samp_rate * self.speed
+            rate = 0 if hurried > 0 else settings.samp_rate * self.speed
             most = BLOCK_BYTES // 2 // settings.sample_type.size
+            most = min(most, hurried) if hurried > 0 else most
             chunk = source.read(min(max(round(rate * _STEP), 1), most) if rate else most)
             if chunk is None:
                 return
             self._feed(chunk, wait=bool(rate) or not self.seekable)
+            if 0 < hurried <= len(chunk.samples):
+                self._hub.engine.end_frame()
+                self._hub.gather(wait=True)
             # After a hold-up it goes on at its speed; it does not race to catch up.
             earliest = time.monotonic() - _LONGEST_CATCH_UP
-            due = max(due + len(chunk.samples) / rate, earliest) if rate else 0
+            due = max(due + len(chunk.samples) / rate, earliest) if rate else time.monotonic()
         self._end_stretch()
 
     def _feed(self, chunk: Chunk, wait: bool) -> None:
@@ -123,6 +134,7 @@ class Player:
                 self._hub.remark = moved_zoom(engine.settings) if self._zoom.has_moved else ""
             engine.begin_stretch(chunk.begins)
         self.health.add(chunk.samples)
+        self._hub.before_feeding()
         engine.feed(chunk.samples)
         self._hub.gather(wait)
         self.position = chunk.position + len(chunk.samples)

@@ -10,23 +10,24 @@ from functools import partial
 from gr_afterglow.core.child import ChildFailed, call_in_child
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.placement import Placement
-from gr_afterglow.engine.analyzer_engine import AnalyzerEngine
 from gr_afterglow.engine.watcher import Watcher
+from gr_afterglow.engine.window_engine import WindowEngine
 from gr_afterglow.opencl.ops.spectrum import built_in
 
 _TIME_LIMIT = 120
 _done: set[str] = set()
 
 
-def prebuild(engine: AnalyzerEngine[Settings], settings: Settings) -> None:
+def prebuild(settings: Settings, placement: Placement, outputs: tuple[str, ...]) -> None:
     """If this fails, the engine builds for itself and reports what is wrong."""
-    placement = engine.placement.replace(device=engine.device.index)
-    key = repr((built_in(settings), placement, engine.outputs))
-    if built_in(settings) != built_in(engine.settings) and key not in _done:
+    key = repr((built_in(settings), placement, outputs))
+    if key not in _done:
         _done.add(key)
         with suppress(OSError, ChildFailed):
-            call_in_child(partial(_build, settings, placement, engine.outputs), _TIME_LIMIT)
+            call_in_child(partial(_build, settings, placement, outputs), _TIME_LIMIT)
 
 
 def _build(settings: Settings, placement: Placement, outputs: tuple[str, ...]) -> None:
-    AnalyzerEngine(settings, placement, outputs, Watcher()).glance()
+    engine = WindowEngine(settings, placement, outputs, Watcher())
+    engine.glance()
+    engine.totals()

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from gr_afterglow.core.mask import Mask
 from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.trigger import Capturing
 from gr_afterglow.results.losses import Losses
 
 
@@ -13,6 +14,7 @@ class TriggerStatus:
     armed: bool
     learning: bool
     repeat: bool
+    capturing: Capturing
     captures_saved: int | None
     """None if it saves none."""
     captures_lost: int
@@ -34,6 +36,12 @@ class Status:
     error: str
     """What ended the stream."""
     notice: str
-    """Why the last command was refused."""
+    """Why the last command or setter was refused."""
+    is_building: bool
+    """Whether kernels are being built for a change."""
+    slowness: float
+    """How long a second of signal takes to arrive, where the picture allows for that. Else 1."""
+    time_is_by_clock: bool
+    """The rate is only a label, so times are to be shown multiplied by `slowness`."""
     abandoned: bool
     """Nothing more can come: the block that fed the hub is gone."""

@@ -1,14 +1,14 @@
 """What one viewer has not yet taken. A slow viewer gets it merged, and holds up nobody."""
 
 import threading
-from collections import defaultdict, deque
+from collections import deque
 
 from gr_afterglow.results.events import Event
 from gr_afterglow.results.glance import Glance
 
-from .history import Rows
+from .rows import Rows, by_tuning, joined
 
-_MOST_WAITING_ROWS = 512
+_MOST_WAITING_ROWS = 4096
 _MOST_WAITING_VALUES = 2**23
 _MOST_WAITING_TUNINGS = 4096
 
@@ -23,6 +23,8 @@ class Subscription:
         self._count = self._count_when_thinned = 0
         self._events: deque[TimedEvent] = deque(maxlen=1000)
         self._glance: Glance | None = None
+        self.row_seconds: float | None = None
+        """The longest rows that the viewer would like. With None, frames will do."""
 
     @property
     def is_empty(self) -> bool:
@@ -60,12 +62,9 @@ class Subscription:
 
     def _thin(self, most: int) -> None:
         """Rows merge by max, so that no signal is lost."""
-        rows = [_halved(run) for run in _unbroken_runs(self._rows)]
+        rows = [joined(run).halved() for run in _unbroken_runs(self._rows)]
         if _count(rows) > most:  # The radio hops, so each tuning's visits merge.
-            visits = defaultdict(list)
-            for each in rows:
-                visits[each.settings, each.to_true_time].append(each)
-            rows = sorted(map(_halved, visits.values()), key=lambda each: each.ends[-1])
+            rows = sorted((each.halved() for each in by_tuning(rows)), key=lambda r: r.ends[-1])
         self._rows = rows[-_MOST_WAITING_TUNINGS:]
         self._count = self._count_when_thinned = _count(self._rows)
 
@@ -74,16 +73,12 @@ def _count(rows: list[Rows]) -> int:
     return sum(len(each.db) for each in rows)
 
 
-def _halved(run: list[Rows]) -> Rows:
-    return run[0] if _count(run) == 1 else run[0].joined(*run[1:]).halved()
-
-
 def _unbroken_runs(waiting: list[Rows]) -> list[list[Rows]]:
     runs: list[list[Rows]] = []
     for rows in waiting:
         last = runs[-1][-1] if runs else None
         unbroken = last and rows.begins[0] - last.ends[-1] < last.ends[-1] - last.begins[-1]
-        if last and unbroken and rows.continues(last):
+        if last and unbroken and rows.tuning == last.tuning:
             runs[-1].append(rows)
         else:
             runs.append([rows])

@@ -16,12 +16,12 @@ def fit(values: Array, axis: int, low: float, high: float, pixels: int, fill: fl
     else:
         # Each cell goes to the pixel that its middle is in.
         firsts = np.clip(np.ceil(edges - 0.5), 0, count).astype(np.intp)
-        fitted, outside = _reduce(values, axis, firsts[:-1], firsts[1:])
+        fitted, outside = run_maxima(values, axis, firsts[:-1], firsts[1:])
     np.moveaxis(fitted, axis, 0)[outside] = fill
     return np.asarray(fitted)
 
 
-def _reduce(values: Array, axis: int, firsts: Array, ends: Array) -> tuple[Array, Array]:
+def run_maxima(values: Array, axis: int, firsts: Array, ends: Array) -> tuple[Array, Array]:
     """The max of each run of cells, and which runs are empty."""
     count, longest = values.shape[axis], int((ends - firsts).max())
     last = np.clip(ends - 1, 0, count - 1)
@@ -48,7 +48,7 @@ def fit_rows(
     first, end = np.where(end > first, first, middle), np.where(end > first, end, middle + 1)
     first, end = np.minimum.accumulate(first[::-1])[::-1], np.maximum.accumulate(end)
     pixel = np.arange(pixels)
-    fitted, empty = _reduce(
+    fitted, empty = run_maxima(
         rows, 0, np.searchsorted(end, pixel, "right"), np.searchsorted(first, pixel, "right")
     )
     fitted[empty] = fill

@@ -113,7 +113,11 @@ class DisplaySettings(Group, Framing):
     @cached_property
     def frame_spectra(self) -> int:
         """`spectra_per_frame`, or its default."""
-        default = max(1, round(self.spectrum_rate / self.frames_per_second))
+        return self.frame_spectra_at(1)
+
+    def frame_spectra_at(self, slowness: float) -> int:
+        """Where a second of signal takes `slowness` seconds to arrive."""
+        default = max(1, round(self.spectrum_rate / self.frames_per_second / slowness))
         return self.spectra_per_frame or min(default, MAX_SPECTRA_PER_FRAME)
 
     @property

@@ -22,6 +22,8 @@ class Effect(Flag):
     """The same signal gives other spectra, so a learned mask is learned again."""
     KERNELS = auto()
     """Other kernels may have to be built, which takes seconds."""
+    NUDGE = auto()
+    """The centre moves by less than a bin, which a window does not take for a retune."""
 
 
 # What a change of one setting can do.

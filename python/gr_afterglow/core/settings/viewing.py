@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 
-from .declaring import Group, setting
-from .limits import SWITCH, TEXT, choice, positive, whole
+from gr_afterglow.core.files import PathLike
 
-COLOUR_MAPS = ("magma", "inferno", "viridis", "plasma", "cividis", "gray")
+from .declaring import Group, setting
+from .effects import IN_PLACE
+from .limits import SWITCH, TEXT, Limits, choice, positive, whole
+
+COLOUR_MAPS = ("afterglow", "magma", "inferno", "viridis", "plasma", "cividis", "gray")
 WINDOW_LEVELS = 256
 """A window's default for `levels`."""
 
@@ -14,18 +17,42 @@ WINDOW_LEVELS = 256
 class Looks(Group):
     """How a window opens."""
 
-    title: str = setting("", TEXT, "Title", "A caption")
+    title: str = setting("", TEXT, "Title", "A caption", IN_PLACE)
     colormap: str = setting(
-        "magma", choice(COLOUR_MAPS), "Colour Map", "The colours of both plots", flag="NAME"
+        "afterglow", choice(COLOUR_MAPS), "Colour Map", "The colours of both plots", IN_PLACE, flag="NAME"
     )
-    waterfall_span: float = setting(
-        10.0, positive(1e-5, 1e6), "Waterfall Span (s)", "Seconds that the waterfall shows"
+    waterfall_span: float | None = setting(
+        None,
+        positive(1e-5, 1e6),
+        "Waterfall Span (s)",
+        "Seconds that the waterfall shows",
+        IN_PLACE,
+        unset="1 s, or 200 spectra if that is longer",
     )
     waterfall_rows: int = setting(
         8192,
         whole(1, 2**16),
         "Waterfall Rows Kept",
-        "Rows kept for scrolling back, in 256 MiB at most",
+        "Rows kept as they came. Older ones are merged, and all take 256 MiB at most",
+    )
+    intensity: float = setting(
+        1.0,
+        positive(0.1, 10),
+        "Intensity",
+        "Above 1, rare signals take the colours of more frequent ones",
+        IN_PLACE,
+    )
+    controls: bool = setting(
+        True, SWITCH, "Show Controls", "With False, the window has only its plots", IN_PLACE
+    )
+    band_plan: PathLike | None = setting(
+        None,
+        Limits("PathLike"),
+        "Band Plan",
+        "A CSV file of bands to label, in gqrx's form",
+        IN_PLACE,
+        flag="CSV",
+        unset="none",
     )
     auto_range: bool = setting(
         False, SWITCH, "Fit Range at Start", "Fits the range of levels to the first frames"
@@ -52,4 +79,24 @@ class Shedding(Group):
         SWITCH,
         "Drop When Behind",
         "Sheds load, and counts it in dropped, instead of holding up the source",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Replaying(Group):
+    replay_bytes: int = setting(
+        2**28,
+        whole(0, 2**40),
+        "Replay Memory (bytes)",
+        "The latest samples are kept in this much memory, for a closer look",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Labelling(Group):
+    span_is_label: bool = setting(
+        False,
+        SWITCH,
+        "Rate Is Only a Label",
+        "As in gr-fosphor: samp_rate labels the frequency axis, and time is told by the clock",
     )

@@ -18,7 +18,7 @@ from gr_afterglow.results.losses import Losses
 from .writer import CaptureWriter
 
 MAX_CAPTURE_BYTES = 2**32
-_DATATYPES = {"cf32": "cf32_le", "sc16": "ci16_le", "sc8": "ci8", "cu8": "cu8", "f32": "rf32_le"}
+DATATYPES = {"cf32": "cf32_le", "sc16": "ci16_le", "sc8": "ci8", "cu8": "cu8", "f32": "rf32_le"}
 # SigMF's own keys cannot mark a gap of unknown length.
 _GAP_KEY, _EXTENSION = "afterglow:gap", {"name": "afterglow", "version": "1.0.0", "optional": True}
 
@@ -98,6 +98,9 @@ class Capturer:
             self._save(self._wanted.popleft())
 
     def _save(self, wanted: _Wanted) -> None:
+        if not self._chunks:  # Capturing began after this event's samples had gone by.
+            self.writer.lose("the event came before capturing began")
+            return
         begin = max(wanted.begin, self._chunks[0][0])
         end = min(wanted.end, self._end)
         parts = [
@@ -117,8 +120,8 @@ class Capturer:
         captures = self._segments(begin, end)
         peak_hz = f"{event.peak_freq:.{settings.axis.decimals}f}"
         annotation = {
-            "core:sample_start": event.offset - begin,
-            "core:sample_count": min(wanted.span, end - event.offset),
+            "core:sample_start": max(event.offset - begin, 0),
+            "core:sample_count": min(event.offset + wanted.span, end) - max(event.offset, begin),
             "core:freq_lower_edge": event.freq_low,
             "core:freq_upper_edge": event.freq_high,
             "core:label": "trigger",
@@ -126,7 +129,7 @@ class Capturer:
         }
         recording: dict[str, Any] = {
             "core:version": "1.2.0",
-            "core:datatype": _DATATYPES[settings.input_type],
+            "core:datatype": DATATYPES[settings.input_type],
             "core:sample_rate": settings.samp_rate,
             "core:recorder": f"gr-afterglow {__version__}",
         }

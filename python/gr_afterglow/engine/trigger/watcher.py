@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ from gr_afterglow.results.events import Event
 from .capture import Capturer, check_capture_size
 from .excursions import Excursion, ExcursionFinder
 from .learning import Learned, Learning
+from .writer import CaptureWriter
 
 Report = Callable[[str], None]
 
@@ -51,6 +53,7 @@ class TriggerWatcher(Watcher):
         self._learning: Learning | None = None
         self._learned: Learned | None = None
         self._capturer: Capturer | None = None
+        self._earlier_writers: list[CaptureWriter] = []
         self._events: list[Event] = []
         self._quiet_until = 0
 
@@ -73,17 +76,22 @@ class TriggerWatcher(Watcher):
         return mask.points(self._engine.settings.axis) if mask else None
 
     @property
+    def _writers(self) -> list[CaptureWriter]:
+        capturer = self._capturer
+        return self._earlier_writers + ([capturer.writer] if capturer else [])
+
+    @property
     def captures(self) -> list[Path]:
-        return list(self._capturer.writer.saved) if self._capturer else []
+        return [path for writer in self._writers for path in writer.saved]
 
     @property
     def captures_saved(self) -> int | None:
         """None if it saves none."""
-        return len(self._capturer.writer.saved) if self._capturer else None
+        return sum(len(writer.saved) for writer in self._writers) if self._writers else None
 
     @property
     def captures_lost(self) -> int:
-        return self._capturer.writer.lost if self._capturer else 0
+        return sum(writer.lost for writer in self._writers)
 
     def set_mask(self, mask_db: Any) -> None:
         mask = None if mask_db is None else Mask.of(mask_db, self._engine.settings.bins)
@@ -97,6 +105,33 @@ class TriggerWatcher(Watcher):
             self.set_mask(None)
             self._engine.reset()
             self._learning = Learning(seconds, self._engine.settings)
+
+    @property
+    def capturing(self) -> Capturing:
+        return self._wanted.capturing
+
+    def set_capturing(self, capturing: Capturing) -> None:
+        """Captures that are waiting for their samples are saved as far as those go."""
+        engine = self._engine
+        with engine.working():
+            if capturing.capture_dir:
+                seconds = capturing.pre + self.rules.longest_event + capturing.post
+                check_capture_size(seconds, engine.settings)
+            new = self._new_capturer(capturing)
+            with engine.interrupted(REARM):
+                old, self._capturer = self._capturer, new
+                self._wanted = replace(self._wanted, capturing=capturing)
+                if old:
+                    old.flush()
+                    self._earlier_writers.append(old.writer)
+                if new:
+                    new.note_break(engine.samples, engine.settings, engine.losses, skips=True)
+
+    def _new_capturer(self, capturing: Capturing) -> Capturer | None:
+        if not capturing.capture_dir:
+            return None
+        engine = self._engine
+        return Capturer(capturing, engine.settings, engine.timeline, self._on_loss, self._patient)
 
     def arm(self, armed: bool) -> None:
         with self._engine.working():
@@ -130,8 +165,8 @@ class TriggerWatcher(Watcher):
             self.report_open_event()
             if self._capturer:
                 self._capturer.flush()
-        if self._capturer:
-            self._capturer.writer.wait()
+        for writer in self._writers:
+            writer.wait()
 
     def check(self, rules: Rules, settings: Settings) -> None:
         capturing = self._wanted.capturing
@@ -142,14 +177,7 @@ class TriggerWatcher(Watcher):
         self._engine, first = engine, self._wanted.first_mask
         if first.mask_db is not None:
             self.mask = Mask.of(first.mask_db, engine.settings.bins)
-        if self._wanted.capturing.capture_dir:
-            self._capturer = Capturer(
-                self._wanted.capturing,
-                engine.settings,
-                engine.timeline,
-                self._on_loss,
-                self._patient,
-            )
+        self._capturer = self._new_capturer(self._wanted.capturing)
         if first.learn:
             self._learning = Learning(first.learn, engine.settings)
         self._start_run()
@@ -194,7 +222,7 @@ class TriggerWatcher(Watcher):
             self._quiet_until = 0
         if Effect.EVENT in reason:
             self._start_run()
-        if self._capturer and Effect.GAP in reason:
+        if self._capturer and reason & (Effect.GAP | Effect.NUDGE):
             self._capturer.note_break(
                 engine.samples, engine.settings, engine.losses, skips=Effect.SKIP in reason
             )

@@ -18,7 +18,7 @@ from gr_afterglow.results.statistics import IMAGE_OUTPUTS
 from .batch import Cut, Pieces
 from .front_end import FrontEnd
 from .histogram import Cells, CpuHistogram, TileHistogram, pitch_for
-from .launch import Kernel, Scratch, allocate, download, floats, uints, upload, zero
+from .launch import Kernel, Scratch, allocate, download, floats, round_up, uints, upload, zero
 from .layout import (
     STATE,
     STATE_DEFINES,
@@ -32,6 +32,7 @@ from .layout import (
 from .pacing import Pacer
 from .parameters import Plan, VectorPlan
 from .readback import LargeDownload, Readback
+from .rows import MOST_BINS, RowBudget, rows_as_frames
 
 _S = TypeVar("_S", bound=DisplaySettings)
 
@@ -114,20 +115,26 @@ class Accumulator(Generic[_S]):
         self._gives_images = bool(set(outputs) & set(IMAGE_OUTPUTS))
         self._counts_cells = self._cells_are_used = self._state_is_used = True
         self._frame_ends_after = 0
+        self._row_budget, self._rows_per_segment = RowBudget(settings.bins), 0
+        self._row_room, self._row_records = (Scratch(device), Scratch(device)), Scratch(device)
+        self.row_spectra = 0
+        """If not 0, the max and the mean come in rows of at most this many spectra, not frames."""
+        self.slowness = 1.0
+        """What a second of signal counts as, in time constants and frames. `adopt` applies it."""
         self.adopt(settings)
         self.reset()
 
     def adopt(self, settings: _S) -> None:
         """Takes settings with the same bins and levels. The statistics stay."""
         self._settings = settings
-        step = 1 / settings.spectrum_rate
+        step = self.slowness / settings.spectrum_rate
         self._rates = floats(
             step / settings.rise,
             step / settings.decay,
             step / settings.live_time,
             step * settings.hold_decay,
         )
-        self._frame_length = settings.frame_spectra
+        self._frame_length = settings.frame_spectra_at(self.slowness)
 
     def reset(self, keep_hold: bool = False) -> None:
         if self._cells_are_used:
@@ -145,6 +152,13 @@ class Accumulator(Generic[_S]):
     def is_fresh(self) -> bool:
         """Whether it holds nothing, not even a hold."""
         return not self._state_is_used
+
+    def completes_frame(self, spectra: int) -> bool:
+        return self.open_spectra + spectra >= self._frame_length
+
+    @property
+    def _gives_rows(self) -> bool:
+        return bool(self.row_spectra) and self._settings.bins <= MOST_BINS
 
     def room(self) -> int:
         """The most spectra that the next batch may have."""
@@ -170,6 +184,10 @@ class Accumulator(Generic[_S]):
             self._frame_ends_after, self._counts_cells = 0, True
 
     def pieces_for(self, cut: Cut, per_segment: int) -> Pieces:
+        if self._gives_rows:
+            rows = self._row_budget.rows_per_segment(cut, self.row_spectra)
+            per_segment = round_up(per_segment, rows) if self._merges else max(per_segment, rows)
+            self._rows_per_segment = rows if self._merges else per_segment
         row_size = 1 if self._settings.levels <= 256 else 2
         count = cut.segments * per_segment
         return Pieces(
@@ -188,6 +206,8 @@ class Accumulator(Generic[_S]):
         """
         if not cut.already:
             self._frame_start = start
+        if self._gives_rows and cut.spectra:
+            pieces = self._read_rows(cut, pieces, start)
         if self._merges:
             pieces = self._merged(cut.segments, pieces)
         frames = uints(cut.segments, cut.closing, cut.frame_length, self._closed_frames % 2**32)
@@ -222,7 +242,7 @@ class Accumulator(Generic[_S]):
                 crests=self._crests,
                 records=records,
             )
-        if self._outputs and cut.closing:
+        if self._outputs and cut.closing and not self._gives_rows:
             edges = start + (np.arange(cut.closing + 1) * cut.frame_length - cut.already) * step
             edges[0] = self._frame_start
             convert = partial(self._frames, self._settings, edges, cut.frame_length)
@@ -242,6 +262,28 @@ class Accumulator(Generic[_S]):
         if self.open_spectra:
             cut = Cut(0, self.open_spectra, self.open_spectra)
             self.add(cut, self._empty_piece, self._next_start, 0)
+
+    def _read_rows(self, cut: Cut, pieces: Pieces, start: int) -> Pieces:
+        """Returns the pieces, merged into those rows."""
+        batch = cut, start, pieces.per_segment, self._rows_per_segment
+        if pieces.per_segment > self._rows_per_segment:
+            pieces = self._merge_to(self._rows_per_segment, cut.segments, pieces, self._row_room)
+        count = cut.segments * pieces.per_segment
+        size = count * self._piece_bytes
+        both = self._row_records.at_least(size + 4 * count)
+        cl.enqueue_copy(self._queue, both, pieces.traces, byte_count=size)
+        cl.enqueue_copy(
+            self._queue,
+            both,
+            pieces.good,
+            src_origin=(0,),
+            dst_origin=(size,),
+            region=(4 * count,),
+        )
+        layout = self._outputs, planes_for(self._outputs), self._column_of_bin
+        convert = partial(rows_as_frames, self._settings, *layout, batch)
+        self.readback.start(both, size + 4 * count, convert)
+        return pieces
 
     def _merged(self, segments: int, pieces: Pieces) -> Pieces:
         """One piece for each segment. Two rounds share the serial work where there is much."""
@@ -316,6 +358,15 @@ class Accumulator(Generic[_S]):
         )
         image = download(self._queue, shades, (levels, self.pitch), np.uint8)
         return self.traces(), image[:, :bins]
+
+    def persistence_by_level(self) -> Array:
+        """As it lies on the device, with the levels on axis 1."""
+        shape = self.pitch // self._histogram.strip, self._settings.levels, self._histogram.strip
+        return download(self._queue, self._persistence, shape, np.float32)
+
+    def restore_persistence(self, by_level: Array) -> None:
+        self._cells_are_used = True
+        cl.enqueue_copy(self._queue, self._persistence, np.ascontiguousarray(by_level, np.float32))
 
     def traces(self) -> Traces:
         return self._read_traces()[0]

@@ -1,0 +1,89 @@
+"""Saves a part of the waterfall's samples as SigMF."""
+
+import json
+from datetime import datetime, timezone
+from pathlib import Path
+from typing import Any
+
+from gr_afterglow import __version__
+from gr_afterglow.core.errors import InputError
+from gr_afterglow.core.files import PathLike, whole_file
+from gr_afterglow.core.units import engineering
+from gr_afterglow.engine.trigger.capture import DATATYPES
+
+from .tape import Store, Stretch
+
+_CHUNK = 2**22
+_SUFFIXES = (".sigmf-data", ".sigmf-meta")
+
+
+def save_excerpt(
+    path: PathLike, store: Store, came: list[Stretch], freq: tuple[float, float]
+) -> str:
+    """At the full rate, with the frequencies as an annotation. Says what was saved."""
+    kept = _without_overlaps([part for each in came if (part := each.within(*store.kept))])
+    if not kept:
+        raise InputError("the samples of this time are not kept")
+    if len({each.settings.samp_rate for each in kept}) > 1:
+        raise InputError("the rate changes within this time; select less")
+    stem = str(Path(path).with_suffix("") if Path(path).suffix in _SUFFIXES else path)
+    data, meta = (stem + suffix for suffix in _SUFFIXES)
+    with whole_file(meta) as description, whole_file(data) as file:
+        for stretch in kept:
+            for start in range(stretch.first, stretch.end, _CHUNK):
+                samples = store.read(start, min(start + _CHUNK, stretch.end))
+                if samples is None:
+                    raise InputError("the stream has overwritten these samples; pause first")
+                file.write(samples.data)
+        description.write(json.dumps(_metadata(kept, freq), indent=2).encode())
+    saved, wanted = (_count(each) for each in (kept, _without_overlaps(came)))
+    seconds = engineering(saved / kept[0].settings.samp_rate, "s")
+    rest = f"; the other {wanted - saved:,} are not kept" if saved < wanted else ""
+    return f"saved {saved:,} samples ({seconds}) as {meta}{rest}"
+
+
+def _count(stretches: list[Stretch]) -> int:
+    return sum(each.end - each.first for each in stretches)
+
+
+def _without_overlaps(stretches: list[Stretch]) -> list[Stretch]:
+    """A stretch's last window can reach into the next."""
+    parts = []
+    for each, after in zip(stretches, [*stretches[1:], None], strict=False):
+        is_overlapped = after and each.first < after.first < each.end
+        parts.append(each.within(each.first, after.first) if after and is_overlapped else each)
+    return [part for part in parts if part]
+
+
+def _metadata(stretches: list[Stretch], freq: tuple[float, float]) -> dict[str, Any]:
+    settings, captures, done = stretches[0].settings, [], 0
+    for each in stretches:
+        elapsed = (each.begin - stretches[0].begin) * settings.samp_rate
+        capture: dict[str, Any] = {
+            "core:sample_start": done,
+            "core:global_index": max(round(elapsed), done),
+            "core:frequency": each.settings.center_freq,
+        }
+        if each.is_dated:
+            time = datetime.fromtimestamp(max(each.begin + each.to_true_time, 0), timezone.utc)
+            capture["core:datetime"] = f"{time:%Y-%m-%dT%H:%M:%S.%f}Z"
+        captures.append(capture)
+        done += each.end - each.first
+    return {
+        "global": {
+            "core:version": "1.2.0",
+            "core:datatype": DATATYPES[settings.input_type],
+            "core:sample_rate": settings.samp_rate,
+            "core:recorder": f"gr-afterglow {__version__}",
+        },
+        "captures": captures,
+        "annotations": [
+            {
+                "core:sample_start": 0,
+                "core:sample_count": done,
+                "core:freq_lower_edge": freq[0],
+                "core:freq_upper_edge": freq[1],
+                "core:label": "selection",
+            }
+        ],
+    }

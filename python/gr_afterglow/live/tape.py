@@ -1,0 +1,152 @@
+"""The samples behind the waterfall: where they are kept, and when each came."""
+
+import threading
+from collections import deque
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+
+from gr_afterglow.core import native
+from gr_afterglow.core.samples import Array, SampleType
+from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.sources.recordings.recording import Recording
+
+_MOST_STRETCHES = 4096
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Samples [first, end) of one tuning, with no gap. `begin` is on the waterfall's clock."""
+
+    settings: Settings
+    first: int
+    end: int
+    begin: float
+    to_true_time: float
+    is_dated: bool
+
+    def time_of(self, sample: float) -> float:
+        return self.begin + (sample - self.first) / self.settings.samp_rate
+
+    def within(self, first: int, end: int) -> "Stretch | None":
+        first, end = max(first, self.first), min(end, self.end)
+        return replace(self, first=first, end=end, begin=self.time_of(first)) if first < end else None
+
+    def during(self, begin: float, end: float) -> "Stretch | None":
+        first, last = (self.first + (t - self.begin) * self.settings.samp_rate for t in (begin, end))
+        return self.within(round(max(first, self.first)), round(min(last, self.end)))
+
+
+class Index:
+    """The latest stretches. The stream's thread adds to it, and any may read."""
+
+    def __init__(self) -> None:
+        self._stretches: deque[Stretch] = deque(maxlen=_MOST_STRETCHES)
+        self._lock = threading.Lock()
+
+    def add(self, new: Stretch) -> None:
+        """`new` reaches to the end of its last window, so it overlaps the next."""
+        with self._lock:
+            last = self._stretches[-1] if self._stretches else None
+            if last and _continues(last, new):
+                self._stretches[-1] = replace(last, end=new.end)
+            else:
+                self._stretches.append(new)
+
+    def during(self, begin: float, end: float) -> list[Stretch]:
+        with self._lock:
+            stretches = list(self._stretches)
+        near = (each for each in stretches if each.begin < end and each.time_of(each.end) > begin)
+        return [part for each in near if (part := each.during(begin, end))]
+
+
+def _continues(last: Stretch, new: Stretch) -> bool:
+    old, now = last.settings, new.settings
+    follows = new.first == last.end - old.length + old.hop and last.to_true_time == new.to_true_time
+    on_time = abs(last.time_of(new.first) - new.begin) < 1 / now.samp_rate + 1e-6
+    return follows and on_time and (old.center_freq, old.samp_rate) == (now.center_freq, now.samp_rate)
+
+
+class Store(Protocol):
+    @property
+    def kept(self) -> tuple[int, int]:
+        """The first sample that can be read, and the end."""
+
+    def read(self, first: int, end: int) -> Array | None:
+        """None if they are no longer there."""
+
+    def hold(self, held: bool) -> None:
+        """While any viewer holds it, nothing is overwritten."""
+
+
+class FileStore:
+    def __init__(self, recording: Recording) -> None:
+        self._recording = recording
+
+    @property
+    def kept(self) -> tuple[int, int]:
+        return 0, self._recording.samples or 0
+
+    def read(self, first: int, end: int) -> Array | None:
+        return self._recording.read(first, end - first)
+
+    def hold(self, held: bool) -> None:
+        pass
+
+
+class Tape:
+    """A ring of a stream's latest samples. Its memory is taken as it fills."""
+
+    def __init__(self, kind: SampleType, most_bytes: int) -> None:
+        self._kind, self._length = kind, most_bytes // kind.size
+        self._ring: Array | None = None
+        self._first = self._end = self._holders = 0
+        self._lock = threading.Lock()
+        self.is_on, self._has_missed_some = True, True
+
+    @property
+    def kept(self) -> tuple[int, int]:
+        with self._lock:
+            return self._first, self._end
+
+    def hold(self, held: bool) -> None:
+        with self._lock:
+            self._holders += 1 if held else -1
+
+    def add(self, samples: Array, position: int) -> None:
+        with self._lock:
+            if self._holders or not self.is_on:
+                self._has_missed_some = True
+                return
+            if not (self._length and len(samples)):
+                return
+            if self._ring is None:
+                self._ring = self._kind.empty(self._length)
+            end = position + len(samples)
+            # Samples that were left out on purpose are in no stretch, so nobody reads their places.
+            if self._has_missed_some or position < self._end:
+                self._first, self._has_missed_some = position, False
+            self._first, self._end = max(self._first, end - self._length), end
+            samples = samples[-self._length :]
+            for place, part in self._places(end - len(samples), end):
+                native.copy(_as_bytes(self._ring[place]), _as_bytes(samples[part]))
+
+    def read(self, first: int, end: int) -> Array | None:
+        with self._lock:
+            if self._ring is None or first < self._first or end > self._end:
+                return None
+            return np.concatenate([self._ring[place] for place, _ in self._places(first, end)])
+
+    def _places(self, first: int, end: int) -> list[tuple[slice, slice]]:
+        """In the ring, and among those samples."""
+        at, count = first % self._length, end - first
+        before_wrap = min(count, self._length - at)
+        places = [(slice(at, at + before_wrap), slice(0, before_wrap))]
+        if count > before_wrap:
+            places.append((slice(0, count - before_wrap), slice(before_wrap, count)))
+        return places
+
+
+def _as_bytes(samples: Array) -> Array:
+    return samples.reshape(-1).view(np.uint8)
