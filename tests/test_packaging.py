@@ -1,7 +1,9 @@
 """The GRC files, the examples, and GNU Radio Companion itself."""
 
+import ast
 import importlib
 import inspect
+import json
 import os
 import re
 import socket
@@ -12,29 +14,47 @@ import time
 import numpy as np
 import pytest
 
-from support import ROOT, environment, noise, run_python, tone, write_sigmf
+import companion
+from gr_afterglow.sources import scene
+from support import ROOT, environment, noise, plain_spectra, run_python, tone, write_sigmf
 
 pytestmark = pytest.mark.debian_tools
 EXAMPLES = sorted((ROOT / "examples").glob("*.grc"))
-# Closes the window as its user would, once it has drawn a signal.
+CHOOSERS = ("mask_file", "calibration_file")
+# Prints an expression once it is true and the window has moved, then closes that as its user would.
 CLOSE_WHEN_DRAWN = """
 import runpy, sys
+import numpy as np
+from gnuradio import blocks
 from PyQt5 import Qt
-sys.argv = sys.argv[1:]
+expression, sys.argv = sys.argv[1], sys.argv[2:]
 module = runpy.run_path(sys.argv[0])
+def strongest(block):
+    totals = block.snapshot()
+    return totals.spectra and totals.freq_hz[totals.max_db.argmax()]
 class closing(module[sys.argv[0][:-3]]):
+    def start(self):
+        if hasattr(self, "subscribe"):  # A frame sink has no snapshot.
+            self.frame = blocks.probe_signal_vf((5 + 128) * 1024)
+            self.connect(self.subscribe, self.frame)
+        super().start()
     def show(self):
         super().show()
-        self.poll = Qt.QTimer(interval=20, timeout=self.look)
+        self.last, self.poll = (), Qt.QTimer(interval=100, timeout=self.look)
         self.poll.start()
     def look(self):
-        glance = self.display.widget.plots.glance
-        if glance and glance.traces.spectra:
-            print(glance.settings.freq_hz[glance.traces.hold_db.argmax()])
+        image = self.grab().toImage()
+        pixels = np.frombuffer(image.bits().asstring(image.byteCount()), "u4")
+        has_moved = len(pixels) == len(self.last) and (pixels != self.last).sum() > 3000
+        self.last = pixels
+        if has_moved and (found := eval(expression)):
+            print(found)
             self.poll.stop()
             self.close()
 module["main"](closing)
 """
+# The demo scene's hopper and its bursts are stronger than all else in it.
+LOUDEST = 868e6 + 4e6 * np.array([*np.linspace(0.075, 0.375, 7), -0.425, 0.44])
 
 
 def run(*command, **keywords):
@@ -65,53 +85,51 @@ def block_names(module):
     return {name for name in module.__all__ if inspect.isclass(getattr(module, name))}
 
 
-def test_every_block_has_a_definition_and_an_example(definitions, compiled):
+def when_drawn(expression, *command, **keywords):
+    done = run_python("-c", CLOSE_WHEN_DRAWN, expression, *command, timeout=90, **keywords)
+    assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def test_every_block_is_offered_once_and_has_an_example(definitions):
     from gnuradio import afterglow
 
-    generated = "".join((compiled / path.with_suffix(".py").name).read_text() for path in EXAMPLES)
-    assert (
-        set(definitions)
-        == block_names(afterglow)
-        == set(re.findall(r"= afterglow\.(\w+)\(", generated))
-    )
+    offered = [name for name, definition in definitions.items() if "category" in definition]
+    used = re.findall(r"id: afterglow_(\w+)", "".join(path.read_text() for path in EXAMPLES))
+    assert sorted(name.removesuffix("_named") for name in offered) == sorted(block_names(afterglow))
+    assert set(used) == set(offered)
 
 
-def test_each_definition_matches_its_constructor(definitions, display, tmp_path):
-    noise(10).tofile(tmp_path / "r.cf32")
+def test_each_definition_matches_its_constructor(definitions, display):
     sizes = {"complex": 8, "float": 4, "int": 4, "short": 2, "byte": 1, "sc16": 4, "sc8": 2}
-    lines = ["from gnuradio import afterglow"]
+    lines = ["from PyQt5 import Qt", "from gnuradio import afterglow", "samp_rate = 1e6"]
+    lines += ["app = Qt.QApplication([])", "self = Qt.QWidget()"]
+    lines += ["self.top_layout = Qt.QVBoxLayout(self)"]
     for name, definition in definitions.items():
-        values, scope = {}, {"samp_rate": 1e6}
-        for each in definition["parameters"][: -1 if name.endswith("sink") else None]:
-            text = each["dtype"] in ("string", "file_open")
-            value = each["default"] if text else eval(each["default"], {"samp_rate": 1e6})
-            values[each["id"]] = scope[each["id"]] = (
-                str(tmp_path / "r.cf32") if each["id"] == "path" else value
-            )
-            if "option_attributes" in each:
-                port = each["option_attributes"]["port"][each["options"].index(each["default"])]
-                scope[each["id"]] = type("Choice", (), {"port": port})
+        ids = [each["id"] for each in definition["parameters"]]
+        every_output = {
+            key: "True" for key in ids if key.startswith("output_") and "_named" in name
+        }
+        block = companion.placed(definition["id"], path="demo:", **every_output)
+        block.validate()
+        errors = [text for _, text in block.iter_error_messages()]
+        assert set(errors) <= {"Port is not connected."} and definition["documentation"], name
 
-        def filled(text, scope=scope):
-            return eval(text[2:-1].strip(), dict(scope)) if str(text).startswith("${") else text
-
-        assert all(map(filled, definition.get("asserts", ()))) and definition["documentation"]
-        assert set(re.findall(r"(\w+)=\$\{\1\}", definition["templates"]["make"])) == set(values)
-        lines.append(f"block = afterglow.{name}(**{values!r})")
-        for side, signature in (("inputs", "in_sig"), ("outputs", "out_sig")):
-            ports = [port for port in definition.get(side, ()) if not filled(port.get("hide"))]
-            streams = [
-                sizes[filled(p["dtype"])] * filled(p.get("vlen", 1)) for p in ports if "dtype" in p
-            ]
-            lines.append(f"assert [t.itemsize for t in block.{signature}()] == {streams}, {name!r}")
-        for callback in definition["templates"].get("callbacks", ()):
-            assert (
-                "=" not in callback
-            )  # GRC would rewrite a keyword that is also a variable's name.
-            call = re.sub(
-                r"\$\{(\w+)\}", lambda match, values=values: repr(values[match[1]]), callback
-            )
-            lines.append(f"assert block.{call}, {name!r}")
+        make = block.templates.render("make")
+        passed = {each.arg: each.value for each in ast.parse(make).body[0].value.keywords}
+        for key in set(ids) - {*every_output, "gui_hint", "own_window", *CHOOSERS}:
+            typed = ast.parse(block.params[key].to_code(), mode="eval").body
+            assert ast.dump(passed[key]) == ast.dump(typed), (name, key)
+        lines.append(f"self.block = {make}")
+        for ports, signature in ((block.active_sinks, "in_sig"), (block.active_sources, "out_sig")):
+            streams = [port for port in ports if port.domain == "stream"]
+            items = [sizes[port.dtype] * port.vlen for port in streams]
+            lines.append(f"assert [t.itemsize for t in self.block.{signature}()] == {items}")
+        if every_output:
+            lines.append(f"assert list(self.block.output_names) == {[p.key for p in streams]}")
+        for callback in block.get_callbacks():
+            assert "=" not in callback  # GRC would rewrite a keyword that is a variable's name.
+            lines.append(f"assert {callback}, {(name, callback)!r}")
     done = run_python("-c", "\n".join(lines), env=display)
     assert done.returncode == 0, done.stderr
 
@@ -121,23 +139,41 @@ def test_grc_defaults_are_the_librarys(definitions):
 
     # A dialog needs a port type, a mask, and the flowgraph's own rate.
     meant = {
-        ("trigger", "mask_db"): "-40",
-        ("recording_source", "output_type"): "'cf32'",
-        ("qt_sink", "samp_rate"): "samp_rate",
-        ("peaks", "samp_rate"): "samp_rate",
+        ("trigger", "mask_db"): -40,
+        ("recording_source", "output_type"): "cf32",
+        ("qt_sink", "samp_rate"): "the flowgraph's",
+        ("peaks", "samp_rate"): "the flowgraph's",
     }
     compared, different = set(), {}
     for name, definition in definitions.items():
-        arguments = inspect.signature(getattr(afterglow, name).__init__).parameters
-        for each in definition["parameters"]:
-            if each["id"] == "gui_hint" or arguments[each["id"]].default is inspect.Parameter.empty:
+        made = name.removesuffix("_named")
+        arguments = inspect.signature(getattr(afterglow, made).__init__).parameters
+        make = companion.placed(definition["id"]).templates.render("make")
+        for each in ast.parse(make).body[0].value.keywords:
+            default = arguments[each.arg].default
+            if default is inspect.Parameter.empty:
                 continue
-            compared.add(name)
-            default, is_text = arguments[each["id"]].default, each["dtype"] == "string"
-            shown = each["default"] if is_text else eval(each["default"], {"samp_rate": None})
-            if shown != ((default or "") if is_text else default):
-                different[name, each["id"]] = each["default"]
+            compared.add(made)
+            code = ast.unparse(each.value).removesuffix(" or not isinstance(self, Qt.QWidget)")
+            shown = eval(code, {"samp_rate": "the flowgraph's"})
+            if shown != default and (shown, default) != ("", None):
+                different[name, each.arg] = shown
     assert different == meant and compared == block_names(afterglow)
+
+
+def test_the_examples_say_what_to_look_for():
+    for path in EXAMPLES:
+        graph = companion.platform().make_flow_graph(str(path))
+        assert graph.get_block("what_to_look_for").comment, path
+
+
+@pytest.mark.parametrize("name", ["soapy_display", "uhd_display"])
+def test_the_controls_of_a_radio_example_reach_its_radio(compiled, name):
+    program = ast.parse((compiled / f"{name}.py").read_text())
+    methods = {f.name: ast.unparse(f) for f in ast.walk(program) if isinstance(f, ast.FunctionDef)}
+    for control in ("center_freq", "gain"):
+        assert re.search(rf"self\.radio\.set_\w+\(.*self\.{control}", methods[f"set_{control}"])
+        assert f"self.set_{control}" in methods["__init__"]
 
 
 def test_the_headless_examples_run(compiled):
@@ -146,18 +182,19 @@ def test_the_headless_examples_run(compiled):
 
     printed = re.findall(r"freq_hz \. #\[([\d.]+)", example("analyzer_peaks.py"))
     assert list(map(float, printed)) == pytest.approx([100.25e6] * 2, abs=100)
-    example("equalized_density.py")
-    assert (np.fromfile(compiled / "strongest_bin.i32", "i4") == 640).all()
-    assert (
-        np.fromfile(compiled / "density.u8", "u1").reshape(3, -1).max(axis=1).tolist() == [255] * 3
-    )
-    np.full((8000, 2), 16384, "i2").tofile(compiled / "pulses.sc16")
     example("unpack_and_pad.py")
-    assert np.fromfile(compiled / "padded.cf32", "c8").reshape(2, 32, 512).sum() == 4000 + 4000j
+    padded = np.fromfile(compiled / "padded.cf32", "c8").reshape(10, 32, 512)
+    pulses = np.concatenate([scene.slot(0), scene.slot(1)])[:40_000].reshape(10, 16, 250)
+    assert abs(padded - np.pad(pulses, [(0, 0), (0, 16), (0, 262)])).max() < 2**-15
+    assert "peak_db" in example("watch_band.py", "--folder", "of_the_demo")
+    assert list(compiled.glob("of_the_demo/*.sigmf-meta"))
     samples = noise(500_000, -50)
     samples[400_000:403_000] += tone(3000, 0.125, -20)
     write_sigmf(compiled / "band", samples)
-    assert "peak_db" in example("watch_band.py") and len(os.listdir(compiled / "captures")) == 2
+    assert "peak_db" in example("watch_band.py", "--recording", "band")
+    assert len(os.listdir(compiled / "captures")) == 2
+    peak = re.search(r"at (\S+) Hz", example(ROOT / "examples/analyze_recording.py"))
+    assert abs(LOUDEST - float(peak[1])).min() < 30e3
     assert "peak -19.98 dBFS at 100125000 Hz" in example(
         ROOT / "examples/analyze_recording.py", "band"
     )
@@ -184,13 +221,29 @@ def test_an_example_fails_when_a_block_did(compiled, script):
 
 def test_a_generated_window_opens_runs_and_closes_twenty_times(compiled, display):
     for _ in range(20):
-        done = run_python("-c", CLOSE_WHEN_DRAWN, "live_display.py", cwd=compiled, env=display)
-        assert (done.returncode, done.stdout.strip()) == (0, "100250000.0"), done.stderr
+        found = when_drawn("strongest(self.display)", "live_display.py", cwd=compiled, env=display)
+        assert abs(LOUDEST - found).min() < 30e3
 
 
 def test_the_close_look_finds_its_carrier(compiled, display):
-    done = run_python("-c", CLOSE_WHEN_DRAWN, "close_look.py", cwd=compiled, env=display)
-    assert (done.returncode, done.stdout.strip()) == (0, "100300000.0"), done.stderr
+    found = when_drawn("strongest(self.display)", "close_look.py", cwd=compiled, env=display)
+    assert found == 100.3e6
+
+
+def test_the_stages_are_on_screen(compiled, display):
+    drawn = "[i.image for i in self.pictures.scene().items() if hasattr(i, 'image')]"
+    found = when_drawn(
+        f"self.equalized.nitems_read(0) > 1 and [each.tolist() for each in {drawn}]",
+        "equalized_density.py",
+        cwd=compiled,
+        env=display,
+    )
+    plain, equalized = sorted(map(np.array, found), key=np.sum)
+    assert plain.shape == equalized.shape == (128, 512) and equalized.max() == 255
+    assert equalized[equalized > 0].mean() == pytest.approx(128, abs=20)
+    # Rows are levels, from -120 dB up to 0. The band's edge holds only noise.
+    floor = np.median(plain_spectra(scene.slot(0), 512)[:, :16])
+    assert plain[:, :16].sum(axis=1).argmax() * 120 / 128 - 120 == pytest.approx(floor, abs=3)
 
 
 def test_frames_reach_a_remote_window(compiled, display):
@@ -201,18 +254,15 @@ def test_frames_reach_a_remote_window(compiled, display):
         [sys.executable, "remote_sender.py", *address], cwd=compiled, env=environment()
     ) as sender:
         try:
-            done = run_python(
-                "-c",
-                CLOSE_WHEN_DRAWN,
-                "remote_display.py",
-                *address,
+            found = when_drawn(
+                "self.display.nitems_read(0) and int(np.argmax(self.frame.level()[:1024]))",
+                *("remote_display.py", *address),
                 cwd=compiled,
                 env=display,
-                timeout=90,
             )
         finally:
             sender.kill()
-    assert (done.returncode, done.stdout.strip()) == (0, "100250000.0"), done.stderr
+    assert abs(LOUDEST - (868e6 + (found - 512) * 4e6 / 1024)).min() < 30e3
 
 
 def test_companion_starts_and_opens_an_example(compiled, display, tmp_path):

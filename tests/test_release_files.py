@@ -3,6 +3,7 @@
 The release itself wrote the files in tests/release. See test_release.py for the interface.
 """
 
+import ast
 import hashlib
 import json
 import os
@@ -13,6 +14,7 @@ import sys
 import numpy as np
 import pytest
 
+import companion
 import gr_afterglow
 from release import observe
 from release.masks import MASKS
@@ -147,16 +149,42 @@ def test_grc_blocks_keep_their_parameters(release):
         assert name in now
         # A saved flowgraph holds the text of an option.
         assert set(then["options"] or ()) <= set(now[name]["options"] or ()), name
-        assert now[name]["dtype"] == then["dtype"], name
+        # A folder's chooser is a text box with a button.
+        assert (then["dtype"], now[name]["dtype"]) in (
+            2 * (then["dtype"],),
+            ("string", "dir_select"),
+        ), name
         assert observe.grc_default(now[name]) == observe.grc_default(then), name
         assert now[name]["used"] or not then["used"], name
 
 
 @pytest.mark.debian_tools
-def test_grc_blocks_keep_their_callbacks_and_ports(release):
-    then, blocks = read(release / "grc.json"), observe.grc_blocks()
+def test_grc_blocks_make_the_same_calls(release):
+    """Each released parameter holds a variable's name, and the later ones have their defaults."""
+    from mako.template import Template
+
+    def plain(call):
+        return ast.unparse(ast.parse(call))
+
+    then = read(release / "grc.json")
     for name, callbacks in then["callbacks"].items():
-        assert set(callbacks) <= set(observe.grc_callbacks(blocks[name])), name
+        typed = {
+            key.partition(".")[2]: "my_" + key.partition(".")[2]
+            for key, parameter in then["parameters"].items()
+            if key.startswith(f"{name}.") and parameter["dtype"] in ("int", "real", "raw", "bool")
+        }
+        block = companion.placed(name, **typed)
+        released = {plain(Template(each).render(**block.namespace_templates)) for each in callbacks}
+        assert released <= set(map(plain, block.templates.render("callbacks"))), name
+        call = ast.parse(block.templates.render("make")).body[0].value
+        passed = {each.arg: ast.unparse(each.value) for each in call.keywords}
+        assert typed.items() <= passed.items(), name
+
+
+@pytest.mark.debian_tools
+def test_grc_blocks_keep_their_ports(release):
+    then, blocks = read(release / "grc.json"), observe.grc_blocks()
+    for name in then["ports"]:
         for changes, ports in then["ports"][name]:
             now = observe.grc_ports(blocks[name], changes)
             # A new port is fine if an old flowgraph may leave it open.

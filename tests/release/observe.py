@@ -211,7 +211,8 @@ def grc_blocks():
 
 
 def grc_parameter(block, parameter):
-    used = parameter["id"] in re.findall(r"\$\{\s*(\w+)", block["templates"]["make"])
+    expressions = " ".join(re.findall(r"\$\{(.*?)\}", block["templates"]["make"]))
+    used = parameter["id"] in re.findall(r"\w+", expressions)
     return {key: parameter.get(key) for key in ("dtype", "default", "options")} | {"used": used}
 
 
@@ -225,7 +226,7 @@ def grc_default(parameter):
 
 
 def grc_callbacks(block):
-    return [re.sub(r"\s", "", each) for each in block["templates"].get("callbacks", ())]
+    return list(block["templates"].get("callbacks", ()))
 
 
 def grc_ports(block, changes):
@@ -246,7 +247,8 @@ def grc_ports(block, changes):
     for side in ("inputs", "outputs"):
         shown = [port for port in block.get(side, ()) if not filled(port.get("hide"))]
         for number, port in enumerate(p for p in shown if p.get("domain") != "message"):
-            found[f"{side} {number}"] = f"{filled(port['dtype'])} x {filled(port.get('vlen', 1))}"
+            kind = f"{filled(port['dtype'])} x {filled(port.get('vlen', 1))}"
+            found[f"{side} {port.get('id', number)}"] = kind
         for port in (p for p in shown if p.get("domain") == "message"):
             found[f"{side} {port['id']}"] = "optional" if port.get("optional") else "required"
     return found
