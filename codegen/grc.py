@@ -82,6 +82,8 @@ class Block:
     asserts: Sequence[str] = ()
     callbacks: Sequence[str] = ()
     has_window: bool = False
+    can_set_the_pace: bool = False
+    """Without such a block, Companion tells its user to add a throttle."""
     choices: Mapping[str, Entry] = field(default_factory=dict)
     """The port of each name that `outputs` can hold. Each gets a parameter of its own."""
     suffix: str = ""
@@ -240,7 +242,7 @@ def definition(block: Block) -> str:
         "id": block.id,
         "label": f"Afterglow {block.label}",
         "category": "[Afterglow]" if block.is_listed else "",
-        "flags": ["python"],
+        "flags": ["python", "throttle"] if block.can_set_the_pace else ["python"],
         "parameters": parameters,
         "inputs": list(block.inputs),
         "outputs": [*block.outputs, *_named_ports(block)],

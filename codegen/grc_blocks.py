@@ -146,6 +146,7 @@ BLOCKS = (
             "real_time": {"label": "Real Time", **YES_OR_NO},
         },
         differences=dict.fromkeys(declarations(Overrides), _OVERRIDE),
+        can_set_the_pace=True,
     ),
     Block(
         "frame_sink",

@@ -1,7 +1,9 @@
 #!/usr/bin/env python3
 """Runs a recording through a flowgraph, and prints its strongest bin.
 
-Usage: analyze_recording.py FILE
+Usage: analyze_recording.py [FILE]
+
+With no file it takes the demo scene, whose strongest signal is a short burst near an edge.
 """
 
 import sys
@@ -9,7 +11,7 @@ import sys
 from gnuradio import afterglow, blocks, gr
 
 
-def main(path):
+def main(path="demo:"):
     source = afterglow.recording_source(path)
     # Packed samples go to the device as they are. The source's tags set the frequency axis.
     analyzer = afterglow.analyzer(
@@ -29,6 +31,6 @@ def main(path):
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
+    if len(sys.argv) > 2:
         sys.exit(__doc__)
-    main(sys.argv[1])
+    main(*sys.argv[1:])

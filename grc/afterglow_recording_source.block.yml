@@ -2,7 +2,7 @@
 id: afterglow_recording_source
 label: Afterglow Recording Source
 category: '[Afterglow]'
-flags: [python]
+flags: [python, throttle]
 parameters:
 - {id: path, label: File, dtype: file_open, default: ''}
 - id: output_type
