@@ -122,9 +122,7 @@ class EngineHub(Hub):
     def send(self, command: Command) -> Future[str]:
         return self._commander.submit(self._attempt, command, self.engine, self.trigger)
 
-    def _attempt(
-        self, command: Command, engine: WindowEngine, trigger: TriggerWatcher
-    ) -> str:
+    def _attempt(self, command: Command, engine: WindowEngine, trigger: TriggerWatcher) -> str:
         refusal = ""
         try:
             self._carry_out(command, engine, trigger)

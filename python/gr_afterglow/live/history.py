@@ -59,7 +59,10 @@ class History:
         self.most_rows = most_rows
         self.second = 1.0
         """How far the rows' clock goes in a second."""
-        self._tiers = [_Tier(most_rows, _NEWEST_VALUES), *(_Tier(_TIER_ROWS) for _ in _TIER_SECONDS)]
+        self._tiers = [
+            _Tier(most_rows, _NEWEST_VALUES),
+            *(_Tier(_TIER_ROWS) for _ in _TIER_SECONDS),
+        ]
         self._loose: list[Rows] = []
         """The very newest. They are joined into blocks, since each block costs time to draw."""
         self._last_tier_seconds = _TIER_SECONDS[-1]

@@ -5,8 +5,7 @@ So the stream, and a trigger that watches it, are left as they are.
 
 import logging
 import math
-import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
@@ -55,9 +54,7 @@ class Closeup:
 class Lens:
     """One viewer's. It does one thing at a time, and `look` makes it give up an earlier sight."""
 
-    def __init__(
-        self, index: Index, store: Store, placement: Placement, statistic: str
-    ) -> None:
+    def __init__(self, index: Index, store: Store, placement: Placement, statistic: str) -> None:
         self._index, self._store, self._placement = index, store, placement
         self._statistic = statistic
         self._thread = ThreadPoolExecutor(1, "afterglow-lens")
@@ -154,11 +151,15 @@ class Lens:
     ) -> Iterator[Frames[Settings]]:
         (sight, own), engine, reached = wanted, self._engine, self._reached
         tuning = {name: getattr(stretch.settings, name) for name in ("center_freq", "samp_rate")}
-        settings = focused(own.replace(zoom_span=None, **tuning) if _moved(own, tuning) else own, sight)
+        settings = focused(
+            own.replace(zoom_span=None, **tuning) if _moved(own, tuning) else own, sight
+        )
         if engine is None or settings is None:
             return
         if settings.differences(engine.settings):
-            engine.configure(**{n: getattr(settings, n) for n in settings.differences(engine.settings)})
+            engine.configure(
+                **{n: getattr(settings, n) for n in settings.differences(engine.settings)}
+            )
         engine.row_seconds = sight.seconds / sight.pixels[0]
         first = stretch.first
         if reached and _adjoins(reached, stretch):
@@ -183,7 +184,9 @@ class Lens:
             lead + (at - stretch.first) / settings.samp_rate for at in (frames.start, frames.end)
         )
         to_true_time = np.full(len(begins), stretch.to_true_time)
-        closeup.rows.append(Rows(settings.axis, frames[self._statistic], begins, ends, to_true_time))
+        closeup.rows.append(
+            Rows(settings.axis, frames[self._statistic], begins, ends, to_true_time)
+        )
         within = frames["mean"][:, settings.axis.touching(*closeup.sight.freq)]
         power = np.exp(within * np.float32(math.log(10) / 10), dtype=np.float64).sum(axis=1)
         power *= settings.axis.bin_hz / settings.level_bandwidth_hz
@@ -201,7 +204,9 @@ def _same(one: tuple[Sight, Settings], other: tuple[Sight, Settings]) -> bool:
 
 def _adjoins(before: Stretch, after: Stretch) -> bool:
     is_on_time = abs(before.time_of(after.first) - after.begin) * after.settings.samp_rate < 1
-    is_near = abs(before.settings.center_freq - after.settings.center_freq) < after.settings.axis.bin_hz
+    is_near = (
+        abs(before.settings.center_freq - after.settings.center_freq) < after.settings.axis.bin_hz
+    )
     return is_on_time and is_near and before.first <= after.first <= before.end <= after.end
 
 

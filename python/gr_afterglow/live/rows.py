@@ -28,7 +28,11 @@ class Rows:
 
     def __getitem__(self, which: slice | Array) -> "Rows":
         return Rows(
-            self.axis, self.db[which], self.begins[which], self.ends[which], self.to_true_time[which]
+            self.axis,
+            self.db[which],
+            self.begins[which],
+            self.ends[which],
+            self.to_true_time[which],
         )
 
     @property
@@ -42,7 +46,9 @@ class Rows:
             return self
         ends = np.append(firsts[1:], len(self))
         db, _ = run_maxima(self.db, 0, firsts, ends)
-        return Rows(self.axis, db, self.begins[firsts], self.ends[ends - 1], self.to_true_time[firsts])
+        return Rows(
+            self.axis, db, self.begins[firsts], self.ends[ends - 1], self.to_true_time[firsts]
+        )
 
     def merged_every(self, seconds: float) -> "Rows":
         steps = np.floor(self.begins / seconds)

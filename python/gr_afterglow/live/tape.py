@@ -31,10 +31,14 @@ class Stretch:
 
     def within(self, first: int, end: int) -> "Stretch | None":
         first, end = max(first, self.first), min(end, self.end)
-        return replace(self, first=first, end=end, begin=self.time_of(first)) if first < end else None
+        return (
+            replace(self, first=first, end=end, begin=self.time_of(first)) if first < end else None
+        )
 
     def during(self, begin: float, end: float) -> "Stretch | None":
-        first, last = (self.first + (t - self.begin) * self.settings.samp_rate for t in (begin, end))
+        first, last = (
+            self.first + (t - self.begin) * self.settings.samp_rate for t in (begin, end)
+        )
         return self.within(round(max(first, self.first)), round(min(last, self.end)))
 
 
@@ -65,7 +69,9 @@ def _continues(last: Stretch, new: Stretch) -> bool:
     old, now = last.settings, new.settings
     follows = new.first == last.end - old.length + old.hop and last.to_true_time == new.to_true_time
     on_time = abs(last.time_of(new.first) - new.begin) < 1 / now.samp_rate + 1e-6
-    return follows and on_time and (old.center_freq, old.samp_rate) == (now.center_freq, now.samp_rate)
+    return (
+        follows and on_time and (old.center_freq, old.samp_rate) == (now.center_freq, now.samp_rate)
+    )
 
 
 class Store(Protocol):

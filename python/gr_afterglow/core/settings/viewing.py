@@ -19,7 +19,12 @@ class Looks(Group):
 
     title: str = setting("", TEXT, "Title", "A caption", IN_PLACE)
     colormap: str = setting(
-        "afterglow", choice(COLOUR_MAPS), "Colour Map", "The colours of both plots", IN_PLACE, flag="NAME"
+        "afterglow",
+        choice(COLOUR_MAPS),
+        "Colour Map",
+        "The colours of both plots",
+        IN_PLACE,
+        flag="NAME",
     )
     waterfall_span: float | None = setting(
         None,
