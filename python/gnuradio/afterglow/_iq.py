@@ -113,7 +113,7 @@ class IqWorker(EngineWorker[_E]):
             done, before = place.index, self.engine.settings.center_freq
             passed += self.follower.follow(place, self.arrived - position - done)
             if self.engine.settings.center_freq != before and position + done:
-                self._on_tagged_retune()
+                self._on_tagged_retune(self.engine.settings.center_freq - before)
         passed += self._feed_from(done, items[done:])
         return sorted(passed, key=lambda pair: pair[0])
 
@@ -124,7 +124,7 @@ class IqWorker(EngineWorker[_E]):
             self._feed(samples)
             return tags
 
-    def _on_tagged_retune(self) -> None:
+    def _on_tagged_retune(self, by_hz: float) -> None:
         pass
 
     def finish(self) -> Iterable[Message]:

@@ -8,8 +8,15 @@ from typing import Any
 from gr_afterglow.core.mask import Mask
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.declaring import pop_group
+from gr_afterglow.core.settings.placement import Placement
 from gr_afterglow.core.settings.trigger import TriggerSettings
+from gr_afterglow.core.settings.viewing import Labelling, Replaying, Shedding, WaterfallRows
+from gr_afterglow.core.units import engineering
+from gr_afterglow.engine.window_engine import WindowEngine
+from gr_afterglow.live.arrival import Arrival
 from gr_afterglow.live.engine_hub import EngineHub
+from gr_afterglow.live.tape import Tape
 from gr_afterglow.results.events import Event
 
 from ._background import Background
@@ -27,6 +34,11 @@ _ANSWERS_WITHIN = 2.0
 _SETTLE_AFTER_CLICK = 0.5
 # These may fit only a span or a calibration whose kernels are still being built.
 _MUST_FIT_THOSE = {"zoom_center", "unit"}
+# Where the rate is only a label, the stream is taken to come this fast until it has been timed.
+_LIKELY_RATE = 1e6
+# The picture's pace is changed only by more than this factor, so that it stands still.
+_PACE_TOLERANCE = 1.15
+_SLOW_STREAM = "samples come far slower than"
 
 
 class Click:
@@ -44,22 +56,25 @@ class Click:
 
 class LiveWorker(TriggerWorker):
     longest_wait = 0.02
+    engine: WindowEngine
 
-    def __init__(
-        self,
-        name: str,
-        wanted: TriggerSettings,
-        keywords: dict[str, Any],
-        statistic: str,
-        drop: bool,
-    ) -> None:
-        super().__init__(name, wanted, keywords, (statistic,))
-        self.hub = EngineHub(self.engine, self.watcher)
-        self._may_drop, self._shedding, self._budget = drop, False, _LEAST_BUDGET
+    def __init__(self, name: str, wanted: TriggerSettings, keywords: dict[str, Any]) -> None:
+        rows, shedding = pop_group(WaterfallRows, keywords), pop_group(Shedding, keywords)
+        replaying, labelling = pop_group(Replaying, keywords), pop_group(Labelling, keywords)
+        super().__init__(name, wanted, keywords, (rows.waterfall,))
+        self._tape = Tape(self.engine.settings.sample_type, replaying.replay_bytes)
+        self.hub = EngineHub(self.engine, self.watcher, self._tape)
+        self.hub.time_is_by_clock = labelling.span_is_label
+        self._arrival = Arrival()
+        self._may_drop, self._shedding, self._budget = shedding.drop, False, _LEAST_BUDGET
         self._unbroken = 0
         """Samples fed since some were last shed."""
         self._background = Background(self.hub, self.log)
         self.click = Click()
+
+    def _make_engine(self, keywords: dict[str, Any], outputs: tuple[str, ...]) -> WindowEngine:
+        placement = pop_group(Placement, keywords)
+        return WindowEngine(Settings.from_keywords(**keywords), placement, outputs, self.watcher)
 
     def remark(self, text: str) -> None:
         super().remark(text)
@@ -68,9 +83,10 @@ class LiveWorker(TriggerWorker):
     def settling_time(self) -> float:
         return super().settling_time() or _SETTLE_AFTER_CLICK * self.click.is_recent()
 
-    def _on_tagged_retune(self) -> None:
+    def _on_tagged_retune(self, by_hz: float) -> None:
         # gr-soapy tags a retune when it is asked for, and not when it arrives.
-        self.engine.settle(self.settling_time())
+        if abs(by_hz) >= self.engine.settings.axis.bin_hz:
+            self.engine.settle(self.settling_time())
 
     def configure(self, changes: dict[str, Any]) -> None:
         # What was asked for earlier must not undo this later.
@@ -110,12 +126,35 @@ class LiveWorker(TriggerWorker):
         return available if self._shedding else max(self._budget, 4 * self.engine.settings.length)
 
     def take(self, items: Array, tags: Tags, position: int) -> Tags:
+        self._arrival.note(len(items))
+        self._keep_pace()
+        self.hub.before_feeding()
         began = time.monotonic()
         tags = super().take(items, tags, position)
         if self._may_drop and not self._shedding and len(items) >= self._budget:
             was_quick = time.monotonic() - began < _LONGEST_CALL
             self._budget = max(_LEAST_BUDGET, round(self._budget * (1.25 if was_quick else 0.8)))
         return tags
+
+    def _keep_pace(self) -> None:
+        """Frames and fading go by the clock where the stated rate would make them take ages."""
+        settings, arrival, hub = self.engine.settings, self._arrival, self.hub
+        rate = arrival.rate or _LIKELY_RATE
+        stated = rate if hub.time_is_by_clock else settings.samp_rate
+        self._tape.is_on = arrival.can_be_kept(stated, settings.sample_type.size)
+        is_slow = arrival.is_far_below(stated, was_so=self.engine.slowness != 1)
+        # A density box judges frames, so their length must not depend on the clock.
+        by_clock = (hub.time_is_by_clock or is_slow) and self.watcher.rules.box is None
+        slowness = settings.samp_rate / rate if by_clock else 1.0
+        if 1 / _PACE_TOLERANCE < slowness / self.engine.slowness < _PACE_TOLERANCE:
+            return
+        was_at_pace = self.engine.slowness == 1
+        self.engine.set_slowness(slowness)
+        if by_clock and was_at_pace and not hub.time_is_by_clock:
+            said = engineering(stated, "S/s")
+            self.remark(f"{_SLOW_STREAM} {said}, so the picture fades and scrolls by the clock")
+        elif not by_clock and hub.remark.startswith(_SLOW_STREAM):
+            hub.remark = ""
 
     def failed(self, cause: str) -> None:
         self.hub.error = cause

@@ -8,10 +8,10 @@ from gr_afterglow.core.settings.following import Following
 from gr_afterglow.core.settings.placement import Buffering, Placement
 from gr_afterglow.core.settings.signatures import takes
 from gr_afterglow.core.settings.trigger import TRIGGER_GROUPS, TriggerSettings
-from gr_afterglow.core.settings.viewing import WINDOW_LEVELS, Looks, Shedding, WaterfallRows
+from gr_afterglow.core.settings.viewing import WINDOW_LEVELS, Labelling, Looks, Replaying, Shedding, WaterfallRows
 
 from ._live_worker import LiveWorker
-from ._qt_window import address_of_widget, open_window, pop_looks
+from ._qt_window import address_of_widget, changes_with_looks, open_window, pop_looks
 from ._setters import with_setters
 from ._trigger import TriggerBlock
 
@@ -32,22 +32,24 @@ class qt_sink(TriggerBlock):
     """
 
     @takes(
-        Settings, Looks, WaterfallRows, Shedding, *TRIGGER_GROUPS, Following, Placement, Buffering
+        Settings, Looks, WaterfallRows, Shedding, Replaying, Labelling, *TRIGGER_GROUPS, Following, Placement, Buffering
     )
     def __init__(
         self, samp_rate: float = 1.0e6, *, levels: int = WINDOW_LEVELS, **settings: Any
     ) -> None:
         looks, buffering = pop_looks(settings), pop_group(Buffering, settings)
-        rows, shedding = pop_group(WaterfallRows, settings), pop_group(Shedding, settings)
         wanted = TriggerSettings.pop_from(settings)
         keywords = {"samp_rate": samp_rate, "levels": levels, **settings}
-        worker = LiveWorker("qt_sink", wanted, keywords, rows.waterfall, shedding.drop)
+        worker = LiveWorker("qt_sink", wanted, keywords)
         super().__init__(worker, buffering)
         self._hub = worker.hub
         self.widget = open_window(self, self._hub, looks)
         """A QWidget, to show or to put in a layout."""
         # Not through the worker: the widget can outlive it.
         self.widget.plots.frequency_picked.connect(worker.click.note)
+        self._changes = changes_with_looks(
+            worker.log, self.widget, self._hub, worker.configure, worker.configure_for_setters
+        )
 
     @property
     def dropped(self) -> int:
@@ -56,6 +58,7 @@ class qt_sink(TriggerBlock):
 
     def reset(self) -> None:
         self._attempt(self._engine.reset)
+        self._hub.touch()
 
     def pyqwidget(self) -> int:
         """The widget's address, for `sip.wrapinstance`."""

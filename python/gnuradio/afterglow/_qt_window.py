@@ -1,11 +1,13 @@
 """What the blocks with a window share."""
 
 import weakref
+from functools import partial
 from typing import Any
 
 import pmt
 
-from gr_afterglow.core.settings.declaring import pop_group
+from gr_afterglow.core.errors import AfterglowError
+from gr_afterglow.core.settings.declaring import pop_group, pop_keywords
 from gr_afterglow.core.settings.viewing import Looks
 from gr_afterglow.frontends.qt import application, own_thread
 from gr_afterglow.frontends.qt.widget import SpectrumWidget
@@ -13,6 +15,7 @@ from gr_afterglow.live.hub import Hub
 
 from ._base import Block
 from ._messages import FREQ
+from ._setters import Apply, Changes
 
 
 def pop_looks(keywords: dict[str, Any]) -> Looks:
@@ -41,6 +44,32 @@ def open_window(block: Block, hub: Hub, looks: Looks) -> SpectrumWidget:
         return widget
 
     return own_thread.on_qt_thread(opened)
+
+
+def changes_with_looks(
+    log: Any, widget: SpectrumWidget, hub: Hub, apply: Apply, apply_setters: Apply
+) -> Changes:
+    """The looks go to the window and the rest to `apply`. The window shows a refusal."""
+    refused: set[str] = set()
+
+    def attempt(apply_others: Apply, changes: dict[str, Any]) -> None:
+        others = dict(changes)
+        try:
+            take_looks = widget.wishes.checked(pop_keywords(Looks, others))
+            if others:
+                apply_others(others)
+        except AfterglowError as error:
+            refused.update(changes)
+            hub.notice = f"refused: {error}"
+            raise
+        take_looks()
+        widget.scale.follow(others)
+        if refused & set(changes):  # GRC's other callbacks must not wipe the notice at once.
+            refused.clear()
+            hub.notice = ""
+        hub.touch()
+
+    return Changes(log, partial(attempt, apply), partial(attempt, apply_setters))
 
 
 def address_of_widget(widget: SpectrumWidget) -> int:

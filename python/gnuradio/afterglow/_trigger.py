@@ -46,8 +46,12 @@ class TriggerWorker(IqWorker[AnalyzerEngine[Settings]]):
         self.watcher = TriggerWatcher(wanted, on_loss=log.error, on_notice=log.warn)
         keywords.pop("outputs", None)  # These blocks have no stream outputs, and ignore it.
         following = pop_group(Following, keywords)
-        engine = analyzer_engine(with_window_named(keywords), outputs, self.watcher)
-        super().__init__(name, engine, following)
+        super().__init__(name, self._make_engine(with_window_named(keywords), outputs), following)
+
+    def _make_engine(
+        self, keywords: dict[str, Any], outputs: tuple[str, ...]
+    ) -> AnalyzerEngine[Settings]:
+        return analyzer_engine(keywords, outputs, self.watcher)
 
     def configure_for_setters(self, changes: dict[str, Any]) -> None:
         """A mask for each bin must fit the size as taps must, so it may come with the others."""

@@ -152,7 +152,6 @@ class EngineHub(Hub):
                 trigger.set_capturing(trigger.capturing.replace(**changes))
 
     def touch(self) -> None:
-        """Something other than a command has changed what a glance would show."""
         self._has_news = True
 
     def _trigger_status(self) -> TriggerStatus:

@@ -55,7 +55,7 @@ def focused(own: Settings, sight: Sight) -> Settings | None:
         **zoom,
     )
     # The whole FFT lasts as long as one over its bins' spacing.
-    length = round(_window_seconds(own, frame) * settings.axis.bin_hz * _FFT_SIZE)
+    length = round(_window_seconds(own, sight) * settings.axis.bin_hz * _FFT_SIZE)
     length = min(max(length, _SHORTEST_WINDOW), _FFT_SIZE - 1)
     row_share = sight.seconds / sight.pixels[0] * settings.axis.bin_hz * _FFT_SIZE / length
     overlap = min(max(1 - row_share, own.overlap, 0.5), _MOST_OVERLAP)

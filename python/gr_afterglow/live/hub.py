@@ -86,6 +86,9 @@ class Hub:
         """The next rows follow on at once, whatever their time: a seek is no gap in the signal."""
         self._splice = True
 
+    def touch(self) -> None:
+        """Something other than a command has changed what a glance would show."""
+
     def abandon(self) -> None:
         """The garbage collector may call this on any thread, so it takes no lock."""
         self._abandoned = True

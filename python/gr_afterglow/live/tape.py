@@ -142,7 +142,8 @@ class Tape:
         with self._lock:
             if self._ring is None or first < self._first or end > self._end:
                 return None
-            return np.concatenate([self._ring[place] for place, _ in self._places(first, end)])
+            parts = [self._ring[place] for place, _ in self._places(first, end)]
+            return np.asarray(np.concatenate(parts))
 
     def _places(self, first: int, end: int) -> list[tuple[slice, slice]]:
         """In the ring, and among those samples."""

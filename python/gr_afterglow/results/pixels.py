@@ -55,6 +55,22 @@ def fit_rows(
     return fitted
 
 
+def connect_tops(shades: Array, least_step: int) -> None:
+    """Joins each column's highest hit to its neighbours' where they lie further apart than that.
+
+    One spectrum's steep sides would else be scattered dots. Row 0 is the lowest.
+    """
+    columns = np.arange(shades.shape[1])
+    tops = ((shades > 0) * np.arange(len(shades), dtype=np.uint16)[:, None]).max(axis=0).astype(int)
+    # A column with no hit is outside the band or under the range, and is joined to nothing.
+    around = np.pad(np.where(tops > 0, tops, len(shades)), 1, "edge")
+    steps = tops - np.minimum(around[:-2], around[2:])
+    steps[steps <= least_step] = 0
+    column = columns.repeat(steps)
+    row = tops[column] - (np.arange(len(column)) - (steps.cumsum() - steps)[column])
+    shades[row, column] = np.maximum(shades[row, column], shades[tops[column], column])
+
+
 def envelope(x: Array, y: Array, most: int) -> tuple[Array, Array]:
     """A line with no more than about `most` points, which still reaches each high and low."""
     if len(y) <= most:

@@ -1,7 +1,7 @@
 """Colours, and the scales that lead to them."""
 
 import math
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -19,23 +19,60 @@ TRACES = {"hold": "#ffd479", "mean": "#f4f7ff", "live": "#5ff2c6", "min": "#6f9b
 PERCENTILES = ("#5ff2c6", "#7fd4ff", "#b6f26b")
 # Even the rarest hit starts this far up the colour map, clear of the background.
 _FIRST_HIT = 0.17
+WINDOW_TRACES = {"live": "#ffffff", "hold": "#ffd479", "mean": "#e2a6ff", "min": "#6f9bff"}
+"""The uppermost first."""
+# The map "afterglow". Densities differ in hue and hardly in brightness, so a rare signal is as
+# plain as the noise. Levels grow brighter, so the waterfall's noise stays in the background.
+_DENSITY_STOPS = {
+    0.0: "#1a2270",
+    0.2: "#2d55f0",
+    0.42: "#18a6f0",
+    0.56: "#1fd69a",
+    0.68: "#b4dc2a",
+    0.78: "#e89a26",
+    0.88: "#cc3a2c",
+    1.0: "#ff7ab0",
+}
+_LEVEL_STOPS = {
+    0.0: "#04061a",
+    0.16: "#0b1c4e",
+    0.32: "#11588c",
+    0.5: "#14a08a",
+    0.68: "#5cd23c",
+    0.84: "#f2e23a",
+    0.94: "#ff9a3c",
+    1.0: "#fff0e0",
+}
+
+
+def rgb(colour: str) -> list[int]:
+    return list(bytes.fromhex(colour[1:]))
+
+
+def _blend(stops: dict[float, str], at: Array) -> Array:
+    channels = np.transpose([rgb(colour) for colour in stops.values()])
+    return np.column_stack([np.interp(at, list(stops), each) for each in channels]).astype(np.uint8)
 
 
 @cache
 def colour_table(name: str) -> Array:
     """256 x RGB."""
+    if name == "afterglow":
+        return _blend(_LEVEL_STOPS, np.linspace(0, 1, 256))
     from matplotlib import colormaps
 
     return np.asarray(colormaps[name](np.arange(256), bytes=True)[:, :3])
 
 
-@cache
-def density_table(name: str) -> Array:
+@lru_cache(16)
+def density_table(name: str, intensity: float = 1.0) -> Array:
     """Entry 0 is for no hit at all."""
-    # Curved, so that the wide skirt of noise stays dark behind what is steady.
-    steps = _FIRST_HIT + (1 - _FIRST_HIT) * np.linspace(0, 1, 256) ** 2.4
-    table = colour_table(name)[(255 * steps).astype(int)]
-    table[0] = list(bytes.fromhex(PLOT[1:]))
+    steps = np.linspace(0, 1, 256) ** (1 / intensity)
+    if name == "afterglow":
+        table = _blend(_DENSITY_STOPS, steps)
+    else:  # Curved, so that the wide skirt of noise stays dark behind what is steady.
+        table = colour_table(name)[(255 * (_FIRST_HIT + (1 - _FIRST_HIT) * steps**2.4)).astype(int)]
+    table[0] = rgb(PLOT)
     return np.asarray(table)
 
 

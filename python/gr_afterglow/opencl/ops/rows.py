@@ -37,7 +37,7 @@ class RowBudget:
 
 
 def _row_edges(cut: Cut, pieces: int, rows: int) -> tuple[Array, Array]:
-    """Each row's first spectrum, and their number. kernels/batch.cl divides a batch the same way."""
+    """Each row's first spectrum, and their number, as kernels/batch.cl divides a batch."""
     ends = np.minimum(cut.first + np.arange(cut.segments) * cut.later, cut.spectra)
     lengths = np.diff(ends, prepend=0)[:, None]
     piece = np.arange(0, pieces + 1, pieces // rows)
