@@ -8,7 +8,14 @@ from gr_afterglow.core.settings.following import Following
 from gr_afterglow.core.settings.placement import Buffering, Placement
 from gr_afterglow.core.settings.signatures import takes
 from gr_afterglow.core.settings.trigger import TRIGGER_GROUPS, TriggerSettings
-from gr_afterglow.core.settings.viewing import WINDOW_LEVELS, Labelling, Looks, Replaying, Shedding, WaterfallRows
+from gr_afterglow.core.settings.viewing import (
+    WINDOW_LEVELS,
+    Labelling,
+    Looks,
+    Replaying,
+    Shedding,
+    WaterfallRows,
+)
 
 from ._live_worker import LiveWorker
 from ._qt_window import address_of_widget, changes_with_looks, open_window, pop_looks
@@ -32,7 +39,16 @@ class qt_sink(TriggerBlock):
     """
 
     @takes(
-        Settings, Looks, WaterfallRows, Shedding, Replaying, Labelling, *TRIGGER_GROUPS, Following, Placement, Buffering
+        Settings,
+        Looks,
+        WaterfallRows,
+        Shedding,
+        Replaying,
+        Labelling,
+        *TRIGGER_GROUPS,
+        Following,
+        Placement,
+        Buffering,
     )
     def __init__(
         self, samp_rate: float = 1.0e6, *, levels: int = WINDOW_LEVELS, **settings: Any

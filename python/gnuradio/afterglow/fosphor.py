@@ -22,8 +22,8 @@ _ACTIONS = (
     "narrow_zoom",
     "zoom_right",
     "zoom_left",
-    "more_waterfall",
     "more_spectrum",
+    "more_waterfall",
     "pause",
 )
 

@@ -5,6 +5,7 @@ import threading
 import time
 
 from gr_afterglow.core.errors import describe
+from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.comparing import ReferenceLevels
 from gr_afterglow.core.settings.derived import ZoomKeeper, moved_zoom
 from gr_afterglow.sources.recordings.health import Health
@@ -41,6 +42,10 @@ class Player:
         self._hurries_until = self.first
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="afterglow-player", daemon=True)
+
+    @property
+    def settings(self) -> Settings:
+        return self._hub.settings
 
     def start(self) -> None:
         self._thread.start()

@@ -19,7 +19,13 @@ TRACES = {"hold": "#ffd479", "mean": "#f4f7ff", "live": "#5ff2c6", "min": "#6f9b
 PERCENTILES = ("#5ff2c6", "#7fd4ff", "#b6f26b")
 # Even the rarest hit starts this far up the colour map, clear of the background.
 _FIRST_HIT = 0.17
-WINDOW_TRACES = {"live": "#ffffff", "hold": "#ffd479", "mean": "#e2a6ff", "min": "#6f9bff"}
+WINDOW_TRACES = {
+    "live": "#ffffff",
+    "hold": "#ffd479",
+    "mean": "#e2a6ff",
+    "min": "#6f9bff",
+    "reference": "#7dffc8",
+}
 """The uppermost first."""
 # The map "afterglow". Densities differ in hue and hardly in brightness, so a rare signal is as
 # plain as the noise. Levels grow brighter, so the waterfall's noise stays in the background.

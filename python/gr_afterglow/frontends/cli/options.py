@@ -124,7 +124,9 @@ def analysis_keywords(options: argparse.Namespace) -> dict[str, Any]:
 
 def tables(options: argparse.Namespace) -> list[str]:
     """The files beside recordings that may be read."""
-    paths = (getattr(options, name, None) for name in ("mask", "calibration", "reference"))
+    paths = (
+        getattr(options, name, None) for name in ("mask", "calibration", "reference", "band_plan")
+    )
     return list(filter(None, paths))
 
 

@@ -3,6 +3,7 @@
 import argparse
 import signal
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +12,13 @@ from gr_afterglow.core.files import protected
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.placement import Placement
 from gr_afterglow.core.settings.trigger import Capturing, TriggerSettings
-from gr_afterglow.core.settings.viewing import WINDOW_LEVELS, Looks, WaterfallRows
+from gr_afterglow.core.settings.viewing import WINDOW_LEVELS, Looks, Replaying, WaterfallRows
 from gr_afterglow.engine.analyzer_engine import AnalyzerEngine
 from gr_afterglow.engine.trigger.watcher import TriggerWatcher
+from gr_afterglow.engine.window_engine import WindowEngine
 from gr_afterglow.live.engine_hub import EngineHub
 from gr_afterglow.live.player import Player
+from gr_afterglow.live.tape import FileStore, Tape
 from gr_afterglow.results import style
 from gr_afterglow.sources.recordings.recording import Recording
 from gr_afterglow.sources.source import no_good_spectrum, settings_for, too_short
@@ -24,8 +27,8 @@ from . import options as shared
 
 # Paces a recording whose rate is unknown. It is never shown.
 _STAND_IN_RATE = 1e6
-_SPAN = 10.0
-_ROWS_IN_SPAN = 300
+# A recording of up to this many seconds is shown whole: while it plays, and in a screenshot.
+_WHOLE_PLAYING, _WHOLE_IN_SCREENSHOT = 1.0, 10.0
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     shared.add_flags(window, Capturing, "capture_dir")
 
 
-def _settings(options: argparse.Namespace, recording: Recording, seconds: float) -> Settings:
+def _settings(options: argparse.Namespace, recording: Recording) -> Settings:
     keywords = {"levels": WINDOW_LEVELS, **shared.analysis_keywords(options)}
     settings = settings_for(recording, **keywords)
     if recording.samp_rate is None:
@@ -51,79 +54,119 @@ def _settings(options: argparse.Namespace, recording: Recording, seconds: float)
             raise SettingsError("--reference needs the sample rate; give --rate")
         settings = settings.replace(samp_rate=_STAND_IN_RATE)
     shared.describe_choices(settings, options)
-    if seconds >= _SPAN:
-        return settings
-    # A short recording gets shorter frames, so that it still fills the waterfall.
-    return settings.replace(
-        spectra_per_frame=max(1, int(seconds * settings.spectrum_rate / _ROWS_IN_SPAN))
-    )
+    return settings
 
 
 def run(options: argparse.Namespace) -> int:
     if options.speed is not None and not 0 <= options.speed < 1e9:
         raise SettingsError(f"--speed must be 0 or more, not {options.speed}")
     shared.check_outputs(options.screenshot)
-    with shared.open_and_describe(options) as recording, protected(shared.tables(options)):
-        shared.check_outputs(options.screenshot)  # Now that the inputs are known.
-        return _show(options, recording)
-
-
-def _show(options: argparse.Namespace, recording: Recording) -> int:
-    from gr_afterglow.frontends.qt import application
-    from gr_afterglow.frontends.qt.look import Units
-    from gr_afterglow.frontends.qt.viewer import Transport
-    from gr_afterglow.frontends.qt.widget import SpectrumWidget
-
-    first, stop = span = shared.span_of(recording, options)
-    rate, seekable = recording.samp_rate or _STAND_IN_RATE, recording.samples is not None
-    length = min((n for n in (stop, recording.samples) if n is not None), default=2**62) - first
-    seconds = length / rate
-    if recording.samp_rate:  # It may change.
-        seconds = recording.seconds_at(first + length) - recording.seconds_at(first)
-    settings = _settings(options, recording, seconds)
-    if length < settings.length:
-        raise too_short(recording, length, settings)
-    if options.capture_dir and recording.samp_rate is None:
-        raise SettingsError("--capture-dir needs the sample rate; give --rate")
-    looks = Looks(**shared.given(options, Looks))
-    rows = WaterfallRows(**shared.given(options, WaterfallRows))
-    app = application(offscreen_will_do=bool(options.screenshot))
-    wanted = {**shared.given(options, Capturing), "mask_db": shared.mask_from(options.mask)}
-    trigger = TriggerWatcher(TriggerSettings.pop_from(wanted))
-    engine = AnalyzerEngine(settings, shared.placement(options), (rows.waterfall,), trigger)
-    fits_range = options.ref_level is None and options.range_db is None
-    if fits_range and seekable:
-        _fit_range(engine, recording, first, length)
-    hub, units = EngineHub(engine, trigger), Units(None if recording.samp_rate else rate)
-    looks = looks.replace(
-        title=Path(recording.name).name,
-        waterfall_span=min(max(seconds, 1e-5), _SPAN),
-        auto_range=fits_range and not seekable,
-    )
-    widget = SpectrumWidget(hub, looks, units)
-    # A pipe sets its own pace.
-    speed = float(seekable and not options.screenshot) if options.speed is None else options.speed
-    loop = (options.loop or options.file is None) and not options.screenshot
-    player = Player(recording, hub, span, speed, loop)
-    if seekable:
-        Transport(widget, player, units)
-    widget.resize(1280, 720)
-    widget.show()
-    player.start()
-    try:
-        _run_window(app, widget, lambda: bool(options.screenshot) and player.ended and hub.settled)
-        if player.failure:
-            raise player.failure
-        if player.ended and hub.bad_spectra and not hub.good_spectra:
-            raise no_good_spectrum(recording.name)
-        if options.screenshot and widget.isVisible():
-            if player.position - first < settings.length:
-                raise too_short(recording, player.position - first, settings)
-            widget.save_png(options.screenshot)
-    finally:
-        player.stop()
-    player.health.report(recording)
+    opened: _Opened | None = _Opened(options)
+    while opened:
+        with opened.resources:
+            opened = opened.show()
     return 0
+
+
+class _Opened:
+    """A recording with its window. If it cannot be shown, the constructor raises."""
+
+    def __init__(self, options: argparse.Namespace) -> None:
+        self._options = options
+        self._next: _Opened | None = None
+        with ExitStack() as resources:
+            self._recording = resources.enter_context(shared.open_and_describe(options))
+            resources.enter_context(protected(shared.tables(options)))
+            shared.check_outputs(options.screenshot)  # Now that the inputs are known.
+            self._prepare(options, self._recording)
+            self.resources = resources.pop_all()
+
+    def _prepare(self, options: argparse.Namespace, recording: Recording) -> None:
+        from gr_afterglow.frontends.qt import application
+        from gr_afterglow.frontends.qt.actions import Action
+        from gr_afterglow.frontends.qt.look import Units
+        from gr_afterglow.frontends.qt.viewer import Transport
+        from gr_afterglow.frontends.qt.widget import SpectrumWidget
+
+        first, stop = span = shared.span_of(recording, options)
+        rate, seekable = recording.samp_rate or _STAND_IN_RATE, recording.samples is not None
+        length = min((n for n in (stop, recording.samples) if n is not None), default=2**62) - first
+        seconds = length / rate
+        if recording.samp_rate:  # It may change.
+            seconds = recording.seconds_at(first + length) - recording.seconds_at(first)
+        settings = _settings(options, recording)
+        if length < settings.length:
+            raise too_short(recording, length, settings)
+        if options.capture_dir and recording.samp_rate is None:
+            raise SettingsError("--capture-dir needs the sample rate; give --rate")
+        looks = Looks(**shared.given(options, Looks))
+        rows = WaterfallRows(**shared.given(options, WaterfallRows))
+        self._app = application(offscreen_will_do=bool(options.screenshot))
+        wanted = {**shared.given(options, Capturing), "mask_db": shared.mask_from(options.mask)}
+        trigger = TriggerWatcher(TriggerSettings.pop_from(wanted))
+        engine = WindowEngine(settings, shared.placement(options), (rows.waterfall,), trigger)
+        fits_range = options.ref_level is None and options.range_db is None
+        if fits_range and seekable:
+            _fit_range(engine, recording, first, length)
+        tape = Tape(settings.sample_type, Replaying().replay_bytes)
+        self._hub = EngineHub(engine, trigger, FileStore(recording) if seekable else tape)
+        whole = _WHOLE_IN_SCREENSHOT if options.screenshot else _WHOLE_PLAYING
+        is_fitted = seconds <= whole or options.screenshot
+        looks = looks.replace(
+            title=Path(recording.name).name,
+            waterfall_span=min(max(seconds, 1e-5), whole) if is_fitted else None,
+            auto_range=fits_range and not seekable,
+        )
+        units = Units(None if recording.samp_rate else rate)
+        self._widget = SpectrumWidget(self._hub, looks, units)
+        self._widget.add_action("open", Action("", "Open a recording\u2026", "Ctrl+O", self._ask))
+        # A pipe sets its own pace.
+        usual = float(seekable and not options.screenshot)
+        speed = usual if options.speed is None else options.speed
+        loop = (options.loop or options.file is None) and not options.screenshot
+        self._player = Player(recording, self._hub, span, speed, loop)
+        if seekable:
+            Transport(self._widget, self._player, units)
+        self._widget.resize(1280, 720)
+
+    def _ask(self) -> None:
+        from PyQt5 import QtWidgets
+
+        if path := QtWidgets.QFileDialog.getOpenFileName(self._widget, "Open a recording")[0]:
+            # The flags that described the first recording do not fit another.
+            parser = argparse.ArgumentParser()
+            shared.add_recording(parser)
+            options = vars(self._options) | vars(parser.parse_args([])) | {"file": path}
+            self._next = _Opened(argparse.Namespace(**options))
+            self._next.replace(self._widget)
+
+    def replace(self, widget: Any) -> None:
+        self._widget.setGeometry(widget.geometry())
+        widget.close()
+
+    def show(self) -> "_Opened | None":
+        """Returns the recording that the user has opened next."""
+        widget, player, hub, recording = self._widget, self._player, self._hub, self._recording
+        screenshot = self._options.screenshot
+        widget.show()
+        player.start()
+        try:
+            _run_window(self._app, widget, lambda: screenshot and player.ended and hub.settled)
+            if self._next:
+                return self._next
+            if player.failure:
+                raise player.failure
+            if player.ended and hub.bad_spectra and not hub.good_spectra:
+                raise no_good_spectrum(recording.name)
+            if screenshot and widget.isVisible():
+                if (played := player.position - player.first) < hub.settings.length:
+                    raise too_short(recording, played, hub.settings)
+                widget.save_png(screenshot)
+        finally:
+            player.stop()
+            hub.abandon()
+        player.health.report(recording)
+        return None
 
 
 def _fit_range(
@@ -153,8 +196,8 @@ def _run_window(app: Any, widget: Any, finished: Callable[[], bool]) -> None:
 
     def check() -> None:
         nonlocal calm
-        calm = calm + 1 if finished() and not widget.plots.stale else 0
-        if interrupted or calm > 3:
+        calm = calm + 1 if finished() and not widget.plots.is_busy else 0
+        if interrupted or calm > 5:
             app.exit()
 
     previous = signal.signal(signal.SIGINT, interrupt)

@@ -4,7 +4,7 @@ import math
 from datetime import datetime, timezone
 from typing import Any
 
-from PyQt5 import QtCore, QtWidgets
+from PyQt5 import QtCore, QtGui, QtWidgets
 
 from gr_afterglow.core.units import engineering, prefix_for
 from gr_afterglow.results import style
@@ -14,8 +14,13 @@ _FIELD = "#1a1e2a"
 STYLE_SHEET = f"""
 * {{ background: {style.BACKGROUND}; color: {style.TEXT}; font-size: {FONT_PIXELS}px; }}
 QLabel[faint="true"] {{ color: {style.FAINT}; }}
-QComboBox, QDoubleSpinBox, QToolButton, QListWidget, QMenu {{
+QComboBox, QLineEdit, QToolButton, QListWidget, QMenu {{
     background: {_FIELD}; border: 1px solid {style.GRID}; border-radius: 3px; padding: 2px 5px; }}
+QComboBox QLineEdit {{ border: none; padding: 0; }}
+QComboBox QAbstractItemView {{ selection-background-color: {style.GRID}; }}
+QLineEdit:focus {{ border-color: {style.ACCENT}; }}
+*:disabled {{ color: #596078; }}
+QFrame#popup {{ border: 1px solid {style.FAINT}; }}
 QToolButton:hover, QComboBox:hover {{ border-color: {style.FAINT}; }}
 QToolButton:checked {{ background: #3a3220; border-color: {style.ACCENT}; }}
 QToolButton::menu-indicator {{ image: none; }}
@@ -24,6 +29,12 @@ QMenu::item:selected, QListWidget::item:selected {{ background: {style.GRID}; }}
 QSlider::groove {{ height: 4px; background: {style.GRID}; }}
 QSlider::handle {{ width: 10px; margin: -5px 0; background: {style.ACCENT}; border-radius: 3px; }}
 """
+
+
+def small_font() -> Any:
+    font = QtGui.QFont()
+    font.setPixelSize(FONT_PIXELS)
+    return font
 
 
 def label(text: str = "", faint: bool = False, elastic: bool = False) -> Any:
@@ -87,10 +98,28 @@ class Units:
             return engineering(seconds * self._rate, "S")
         return f"{seconds:.6g} s" if abs(seconds) >= 1 or not seconds else engineering(seconds, "s")
 
-    def moment(self, seconds: float) -> str:
+    def age(self, seconds: float, step: float, furthest: float) -> str:
+        """For an axis that reaches to `furthest`, with ticks `step` apart."""
+        if self._rate:
+            seconds, step, furthest = (each * self._rate for each in (seconds, step, furthest))
+        scale, prefix = prefix_for(abs(furthest))
+        if scale > 1 and not self._rate:
+            scale, prefix = 1.0, ""
+        value = f"{round(seconds / scale, 12) + 0.0:.{_decimals(step / scale)}f}"
+        return f"{value} {prefix}{'S' if self._rate else 's'}"
+
+    def hertz(self, typed: float) -> float:
+        """A frequency as it is shown, in the stream's terms."""
+        return typed * (self._rate or 1)
+
+    def seconds(self, typed: float) -> float:
+        return typed / (self._rate or 1)
+
+    def moment(self, seconds: float, step: float = 1e-3) -> str:
         """The time of day for a clock that is set, and else the time since the start."""
         if self._rate:
             return f"sample {seconds * self._rate:.0f}"
         if seconds < 1e8:
-            return f"{seconds:.4f} s"
-        return f"{datetime.fromtimestamp(seconds, timezone.utc):%H:%M:%S.%f}"[:-3] + " UTC"
+            return f"{seconds:.{max(_decimals(step), 4)}f} s"
+        time = f"{datetime.fromtimestamp(seconds, timezone.utc):%H:%M:%S.%f}"
+        return f"{time[:-3] if step >= 1e-4 else time} UTC"

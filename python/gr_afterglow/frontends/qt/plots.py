@@ -1,8 +1,8 @@
-"""The plots: a main pane, a zoom pane beside it, and their colour bars."""
+"""The plots: a main pane, a zoom pane beside it, their colour bars, and the power pane."""
 
 import math
-import statistics
 from collections import deque
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,181 +11,130 @@ from PyQt5 import QtCore
 
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
-from gr_afterglow.core.settings.viewing import Looks
-from gr_afterglow.live.history import History, Rows
-from gr_afterglow.results import style
+from gr_afterglow.live.closer import Closer, glance_of_rows
+from gr_afterglow.live.focus import Sight
+from gr_afterglow.live.hub import Hub
+from gr_afterglow.live.rows import Rows
+from gr_afterglow.live.scale import Scale
+from gr_afterglow.live.status import Status
+from gr_afterglow.live.time_view import TimeView
+from gr_afterglow.live.wishes import Wishes
+from gr_afterglow.results import raster, style
 from gr_afterglow.results.glance import Glance
 
 from .look import Units
-from .pane import ColourBar, Pane, View
-from .probes import Crosshair, Markers, MeasuredBand
+from .markers import Markers
+from .pane import ColourBar, Pane
+from .power_pane import PowerPane
+from .probes import MeasuredBand, Selection
+from .traces import TraceChoice
 
 _LEAST_BINS = 8
+# With a lens, the view may be this much narrower than those bins.
+_DEEPEST_ZOOM = 256
+_POWER_SHARE = 22
 
 
 class Plots(pg.GraphicsLayoutWidget):
     frequency_picked = QtCore.pyqtSignal(float)
-    pointed_at = QtCore.pyqtSignal(str)
-    scrolled_back = QtCore.pyqtSignal()
 
-    def __init__(self, units: Units, looks: Looks) -> None:
+    def __init__(self, hub: Hub, wishes: Wishes, scale: Scale, units: Units) -> None:
         super().__init__()
         self.setBackground(style.BACKGROUND)
         self.setFocusPolicy(QtCore.Qt.NoFocus)
-        self._units = units
-        self.colour_map, self.equalized = looks.colormap, False
+        self._wishes, self._scale, self._units = wishes, scale, units
+        most_rows = wishes.looks.waterfall_rows
+        self.time, self.traces = TimeView(most_rows), TraceChoice()
         self.glance: Glance | None = None
-        self.stale = True
-        self._history = History(looks.waterfall_rows)
-        self._frozen: History | None = None
-        self._span, self._back = looks.waterfall_span, 0.0
-        self._pace: deque[float] = deque([0.0], maxlen=30)
-        self._drawn_until = 0.0
+        """The stream's latest."""
+        self.shown: Glance | None = None
+        """What the main pane shows, which may be of a closer look."""
+        self.stale, self.equalized, self.shows_power = True, False, False
+        self.edges: tuple[float, float] | None = None
         self._events: deque[tuple[float, float]] = deque(maxlen=500)
-        self._band: tuple[float, float] | None = None
         self._unmirrored: tuple[float, float] | None = None
         """The shares of the band between which the view opens."""
-        self._pointer: Any = None
-        self._split = 0.58
+        self._at_rest: dict[Pane, object] = {}
+        """What each pane showed when the picture came to stand still."""
+        self._is_analysed: dict[Pane, bool] = {}
+        self._split = 0.42
 
-        self.main, self.zoom = Pane(units), Pane(units)
+        self.main, self.zoom = (Pane(units, Closer(hub.open_lens(), most_rows)) for _ in range(2))
+        self.power = PowerPane(units)
         self._glow_bar = ColourBar(
             lambda power, _: f"1e{power:.0f}" if power == round(power) else ""
         )
         self._level_bar = ColourBar(lambda db, _: f"{db:.6g}")
-        self.ci.setContentsMargins(0, 8, 0, 6)
+        self.ci.setContentsMargins(0, 2, 0, 2)
         self.ci.setSpacing(0)
-        for (row, column), item in self.main.cells.items():
-            self.ci.addItem(item, row, column)
+        self._put(self.main.cells, 0, True)
         for row, bar in ((0, self._glow_bar), (2, self._level_bar)):
             self.ci.addItem(bar.view, row, 5)
             self.ci.addItem(bar.axis, row, 6)
         self.ci.layout.setColumnFixedWidth(4, 8)
         self.ci.layout.setColumnStretchFactor(1, 13)
-        for view in self._views(self.main, self.zoom):
-            view.setPreferredSize(0, 0)
-            view.sigRangeChanged.connect(self.touch)
-            view.sigResized.connect(self.touch)
         for pane in (self.main, self.zoom):
-            pane.waterfall.on_drag, pane.waterfall.on_wheel = self._drag_time, self._zoom_time
+            for view in (pane.spectrum, pane.waterfall):
+                view.sigRangeChanged.connect(self.touch)
+                view.sigResized.connect(self.touch)
         self.move_split(0)
 
-        self.markers, self.band = Markers(self.main, units), MeasuredBand(self.main, units)
+        self.markers, self.band = Markers(self.main), MeasuredBand(self.main, units)
+        self.selection = Selection(self.main, units)
         self.band.region.sigRegionChanged.connect(self.touch)
-        self._crosshairs = [Crosshair(self.main), Crosshair(self.zoom)]
         outline = pg.LinearRegionItem(movable=False, brush=(255, 255, 255, 22), pen=style.FAINT)
         self._outline = self.main.spectrum.put(outline, 7)
         self._outline.hide()
-        self.main.spectrum.on_drag = self.drag_band
-        self.scene().sigMouseMoved.connect(self._point)
-        self.scene().sigMouseClicked.connect(self._click)
-
-    @staticmethod
-    def _views(*panes: Pane) -> list[View]:
-        return [view for pane in panes for view in (pane.spectrum, pane.waterfall)]
 
     @property
     def panes(self) -> list[Pane]:
         return [self.main, self.zoom] if self._outline.isVisible() else [self.main]
 
     @property
-    def history(self) -> History:
-        return self._frozen or self._history
+    def is_busy(self) -> bool:
+        return self.stale or any(pane.closer.is_busy for pane in self.panes)
+
+    @property
+    def row_seconds(self) -> float:
+        """Rows stay fine under a long span, so that a shorter one finds detail in the past."""
+        height = self.main.waterfall.pixels[0] if self.isVisible() else 400
+        return min(self.time.span, self.time.usual_span) / height
 
     def touch(self, *_: object) -> None:
         self.stale = True
 
     def add(self, rows: list[Rows], events: list[tuple[float, float]]) -> None:
-        for each in rows:
-            self._history.add(each)
+        self.time.add(rows)
         self._events.extend(events)
-        self.stale |= bool(rows or events) and not self._frozen
+        self.stale |= bool(rows or events) and not self.time.is_frozen
 
     def forget(self) -> None:
-        self._history, self._frozen, self.glance = History(self._history.most_rows), None, None
+        self.time.forget()
+        self.glance = self.shown = None
+        for pane in (self.main, self.zoom):
+            pane.forget()
 
     def prepare_deletion(self) -> None:
         """Items outside the scene would be left to Python's collector, and so to any thread."""
         if not self._outline.isVisible():
             self.toggle_zoom()
+        self.show_power(True)
 
     def set_paused(self, paused: bool) -> None:
-        self._frozen, self._back = self._history.frozen() if paused else None, 0.0
-        self.skip_to_now()
+        self.time.set_paused(paused)
+        if lens := self.main.closer.lens:
+            lens.hold(paused and self.time.freezes)
+        self.touch()
 
-    def skip_to_now(self) -> None:
-        """Rows that came while nobody was looking say nothing about the window's pace."""
-        self._drawn_until, self.stale = self._history.span[1], True
+    # The layout
 
-    def follow(self, settings: Settings, tuning: Settings) -> None:
-        """Shows the levels of `settings`. A new `tuning` keeps the zoom, relative to its span."""
-        axis = tuning.axis
-        band, old = axis.edges_hz, self._band
-        own = tuning.unmirrored.start / axis.bins, tuning.unmirrored.stop / axis.bins
-        ranges = [pane.freq_range for pane in (self.main, self.zoom)]
-        for pane, shown in zip((self.main, self.zoom), ranges, strict=True):
-            if (band, own) != (old, self._unmirrored):
-                shares = [(hz - old[0]) / (old[1] - old[0]) for hz in shown] if old else []
-                if own != self._unmirrored:  # Real input opens on its positive half.
-                    shares = list(own)
-                for view in self._views(pane):
-                    view.setLimits(xMin=band[0], xMax=band[1], minXRange=axis.bin_hz * _LEAST_BINS)
-                pane.spectrum.setXRange(
-                    *(band[0] + share * axis.span_hz for share in shares), padding=0
-                )
-            if pane.spectrum.viewRange()[1] != [settings.bottom_level, settings.ref_level]:
-                pane.spectrum.setYRange(settings.bottom_level, settings.ref_level, padding=0)
-        self._band, self._unmirrored = band, own
-
-    def draw(self) -> None:
-        now = self.history.span[1]
-        if not self._frozen:
-            self._pace.append(now - self._drawn_until)
-            self._drawn_until = now
-        # However fast rows come, each is on the screen for a few drawings.
-        pace = 3 * statistics.median(self._pace)
-        span = self._span if self._frozen or pace <= self._span else 2 ** math.ceil(math.log2(pace))
-        table = style.colour_table(self.colour_map).copy()
-        limits = self._waterfall_limits()
-        for pane in self.panes:
-            if pane.waterfall.viewRange()[1] != [-self._back - span, -self._back]:
-                pane.waterfall.setYRange(-self._back - span, -self._back, padding=0)
-            shades = pane.waterfall_shades(self.history, now, limits)
-            if pane is self.main:
-                table = table[_equalising_lut(shades)] if self.equalized else table
-                table[0] = style.density_table(self.colour_map)[0]
-            pane.draw_waterfall(shades, table)
-            shown = [
-                (hz, at - now) for hz, at in self._events if 0 <= now - self._back - at <= span
-            ]
-            if shown or len(pane.event_marks.data):
-                pane.event_marks.setData(pos=np.array(shown).reshape(-1, 2))
-        self._level_bar.show(table, *limits)
-        if self.glance:
-            self._draw_glance(self.glance)
-        self._outline.setRegion(self.zoom.freq_range)
-        self._point(self._pointer)
-        self.stale = False
-
-    def _draw_glance(self, glance: Glance) -> None:
-        table = style.density_table(self.colour_map)
-        for pane in self.panes:
-            pane.draw_spectrum(glance, table)
-        self._glow_bar.show(table, math.log10(glance.faintest), 0)
-        self.markers.draw(glance)
-        self.band.draw(glance)
-
-    def _waterfall_limits(self) -> tuple[float, float]:
-        """Below the noise there is nothing to see, so colour starts there, in steps of 5 dB."""
-        low, high = self.main.spectrum.viewRange()[1]
-        if self.glance and self.glance.traces.spectra:
-            noise = float(
-                np.percentile(
-                    self.glance.traces.mean_db[:: self.glance.settings.bins // 64 or 1], 20
-                )
-            )
-            low = min(max(low, 5 * math.floor(noise / 5)), high - (high - low) / 4)
-        return low, high
+    def _put(self, cells: Mapping[tuple[int, int], Any], shift: int, shown: bool) -> None:
+        for (row, column), item in cells.items():
+            if shown:
+                self.ci.addItem(item, row, column + shift)
+            else:
+                self.ci.removeItem(item)
+        self.touch()
 
     def move_split(self, change: float) -> None:
         self._split = min(max(self._split + change, 0.2), 0.8)
@@ -195,15 +144,18 @@ class Plots(pg.GraphicsLayoutWidget):
     def toggle_zoom(self) -> None:
         opening = not self._outline.isVisible()
         self._outline.setVisible(opening)
-        for (row, column), item in self.zoom.cells.items():
-            if opening:
-                self.ci.addItem(item, row, column + 2)
-            else:
-                self.ci.removeItem(item)
+        self._put(self.zoom.cells, 2, opening)
         self.ci.layout.setColumnStretchFactor(3, 7 * opening)
-        if opening and self._band and np.ptp(self.zoom.freq_range) > 0.9 * np.ptp(self._band):
+        self.zoom.closer.start_again()
+        if opening and self.edges and np.ptp(self.zoom.freq_range) > 0.9 * np.ptp(self.edges):
             self.steer_zoom(0, 0.2)
-        self.touch()
+
+    def show_power(self, shown: bool) -> None:
+        if shown != self.shows_power:
+            self.shows_power = shown
+            self._put(self.power.cells, 0, shown)
+            self.ci.layout.setRowStretchFactor(4, _POWER_SHARE * shown)
+            self.ci.layout.setRowSpacing(2, 8 * shown)
 
     def steer_zoom(self, shift: float, factor: float) -> None:
         """Moves the zoom pane by a share of its width, and scales that width."""
@@ -212,85 +164,134 @@ class Plots(pg.GraphicsLayoutWidget):
             middle, half = (low + high) / 2 + shift * (high - low), factor * (high - low) / 2
             self.zoom.spectrum.setXRange(middle - half, middle + half, padding=0)
 
-    def show_all(self) -> None:
-        if self._band:
-            self.main.spectrum.setXRange(*self._band, padding=0)
+    # What is shown
 
-    def scale_time(self, factor: float) -> None:
-        self._span, self.stale = min(max(self._span * factor, 1e-5), 1e6), True
+    def update_for(self, status: Status) -> None:
+        """Sets `stale` if there is anything new to draw."""
+        span = self.time.span
+        self.time.adopt(self._wishes.looks.waterfall_span, status)
+        self.stale |= span != self.time.span
+        # A frozen picture keeps its tuning, whatever the radio does meanwhile.
+        settings = self.glance.settings if self.glance else status.settings
+        self._follow(settings)
+        if not self.time.is_still:
+            self._at_rest.clear()
+        for pane in self.panes:
+            self._look_closer(pane, settings)
 
-    def scroll(self, spans: float) -> None:
-        """Back in time, or forward for a negative number. Going back pauses."""
-        if spans > 0 and not self._frozen:
-            self.scrolled_back.emit()
-        oldest, newest = self.history.span
-        furthest = max(newest - oldest - self._span / 2, 0)
-        self._back, self.stale = min(max(self._back + spans * self._span, 0), furthest), True
-
-    def scroll_to(self, time: float) -> None:
-        self.scrolled_back.emit()
-        self.scroll((self.history.span[1] - time - self._back) / self._span - 0.5)
-
-    def _drag_time(self, event: Any) -> bool:
-        moved = event.pos() - event.buttonDownPos()
-        if abs(moved.y()) <= abs(moved.x()):
-            return False
-        self.scroll((event.lastPos().y() - event.pos().y()) / self.main.waterfall.height())
-        return True
-
-    def _zoom_time(self, event: Any) -> bool:
-        if not event.modifiers() & (QtCore.Qt.ControlModifier | QtCore.Qt.ShiftModifier):
-            return False
-        self.scale_time(2 ** (-event.delta() / 240))
-        return True
-
-    def drag_band(self, event: Any) -> bool:
-        if not (
-            event.modifiers() & QtCore.Qt.ShiftModifier or event.button() == QtCore.Qt.RightButton
-        ):
-            return False
-        ends = (self.main.spectrum.mapToView(at).x() for at in (event.buttonDownPos(), event.pos()))
-        self.band.stretch(*ends)
-        return True
-
-    def _view_at(self, position: Any) -> tuple[View | None, Any]:
-        for view in self._views(*self.panes):
-            if position is not None and view.sceneBoundingRect().contains(position):
-                return view, view.mapSceneToView(position)
-        return None, None
-
-    def leaveEvent(self, event: Any) -> None:
-        self._point(None)
-        super().leaveEvent(event)
-
-    def _point(self, position: Any) -> None:
-        if position is None and self._pointer is None:
+    def _follow(self, tuning: Settings) -> None:
+        """A new tuning keeps the zoom, relative to its span."""
+        axis = tuning.axis
+        edges, old = axis.edges_hz, self.edges
+        own = tuning.unmirrored.start / axis.bins, tuning.unmirrored.stop / axis.bins
+        if (edges, own) == (old, self._unmirrored):
             return
-        self._pointer = position
-        view, point = self._view_at(position)
-        for crosshair in self._crosshairs:
-            crosshair.move(view, point)
-        parts = []
-        if view is not None and self.glance:
-            unit = self.glance.settings.unit
-            parts.append(self._units.freq(point.x(), view.viewRect().width() / view.width()))
-            if view in (self.main.spectrum, self.zoom.spectrum):
-                parts.append(f"{point.y():.1f} {unit}")
-            elif found := self.history.at(point.x(), self.history.span[1] + point.y()):
-                parts += [f"{found[0]:.1f} {unit}", self._units.moment(found[1])]
-        self.pointed_at.emit("   ".join(parts))
+        is_nudge = old and np.abs(np.subtract(edges, old)).max() < axis.bin_hz
+        for pane in (self.main, self.zoom):
+            shown = pane.freq_range
+            if old is None or own != self._unmirrored:  # Real input opens on its positive half.
+                shown = edges[0] + own[0] * axis.span_hz, edges[0] + own[1] * axis.span_hz
+            elif not (is_nudge and shown[1] - shown[0] < axis.span_hz / 2):
+                low, high = np.interp(shown, old, edges)
+                shown = low, high
+            least = axis.bin_hz * _LEAST_BINS / (_DEEPEST_ZOOM if pane.closer.lens else 1)
+            for view in (pane.spectrum, pane.waterfall):
+                view.setLimits(xMin=edges[0], xMax=edges[1], minXRange=least)
+            pane.spectrum.setXRange(*shown, padding=0)
+        self.edges, self._unmirrored = edges, own
 
-    def _click(self, event: Any) -> None:
-        view, point = self._view_at(event.scenePos())
-        if view is None or event.button() != QtCore.Qt.LeftButton:
-            return
-        if event.double():
-            self.frequency_picked.emit(point.x())
-        elif self.glance:
-            self.markers.place(
-                self.glance, point.x(), bool(event.modifiers() & QtCore.Qt.ShiftModifier)
-            )
-            self.touch()
+    def _sight(self, pane: Pane) -> Sight:
+        end = self.time.end if self.time.is_still else None
+        return Sight(pane.freq_range, self.time.span, end, pane.waterfall.pixels)
+
+    def _look_closer(self, pane: Pane, settings: Settings) -> None:
+        sight, time = self._sight(pane), self.time
+        is_deep = sight.is_coarse_with(settings) and sight.width_hz < settings.axis.span_hz / 2
+        is_moved = is_brief = False
+        if time.is_still:
+            place = sight.freq, self._wishes.looks.waterfall_span, 0.0
+            is_moved = self._at_rest.setdefault(pane, place) != (*place[:2], time.back)
+            is_brief = sight.seconds * settings.spectrum_rate < sight.pixels[0] / 2
+            is_brief &= sight.seconds < time.usual_span
+            settings = self._with_scale(settings)
+        self._is_analysed[pane] = is_deep or is_moved
+        is_wanted = is_deep or is_moved or is_brief or (self.shows_power and pane is self.main)
+        wanted = sight if is_wanted and self.glance and time.now else None
+        self.stale |= pane.closer.update(wanted, settings, time.now)
+
+    def _with_scale(self, settings: Settings) -> Settings:
+        if (settings.bottom_level, settings.ref_level) == self._scale.limits:
+            return settings
+        return settings.replace(ref_level=self._scale.ref_level, range_db=self._scale.range_db)
+
+    def _glance_for(self, pane: Pane, sight: Sight) -> tuple[Glance | None, str]:
+        """With what the user must know about it."""
+        closer, glance = pane.closer, self.glance
+        if not (glance and self._is_analysed.get(pane)):
+            return glance, ""
+        if closer.glance:
+            rbw = f"RBW {self._units.width(closer.glance.settings.rbw_hz)}"
+            of_time = "Of the time shown: hold is its max, and live its mean."
+            return closer.glance, f"Zoomed: {rbw}" if sight.end is None else f"{of_time} {rbw}"
+        if self.time.back and closer.lack:
+            of_rows = glance_of_rows(self.time.history, sight, self.time.end, glance)
+            return of_rows, f"Only the max of the rows shown: {closer.lack}"
+        return glance, f"Magnified only: {closer.lack}" if closer.lack else ""
+
+    # Drawing
+
+    def draw(self) -> None:
+        looks, time = self._wishes.looks, self.time
+        densities = style.density_table(looks.colormap, looks.intensity)
+        for pane in self.panes:
+            pane.spectrum.show_heights(*self._scale.limits)
+            pane.show_ages(time.age_of(time.end - time.span), time.age_of(time.end))
+        self.stale = False  # Since an axis may have grown, a resize may yet set it again.
+        for pane in self.panes:
+            self._draw_spectrum(pane, raster.packed(densities))
+        self._draw_waterfalls(densities[0])
+        if self.shown:
+            self._glow_bar.show(densities, math.log10(self.shown.faintest), 0)
+        if self.shows_power and self.shown:
+            width = self._units.width(np.ptp(self.main.freq_range))
+            caption = f"Power in these {width}, {self.shown.settings.power_unit}"
+            self.power.draw(self.main.closer, time, caption)
+        if self._outline.isVisible():
+            self._outline.setRegion(self.zoom.freq_range)
+
+    def _draw_spectrum(self, pane: Pane, table: Array) -> None:
+        glance, note = self._glance_for(pane, self._sight(pane))
+        traces = self.traces.of(glance) if glance else {}
+        pane.draw_spectrum(glance, table, self.traces.shown(traces))
+        pane.bands.show_bands(self._wishes.bands, pane.spectrum)
+        pane.notes.clear()
+        if note:
+            pane.notes.add(note, (0, 0), style.FAINT)
+        if pane is self.main:
+            self.shown = glance
+            if glance:
+                self._scale.note_levels(glance)
+                self.band.draw(glance)
+                self.markers.draw(glance.settings, traces)
+
+    def _draw_waterfalls(self, background: Array) -> None:
+        time, limits = self.time, self._scale.waterfall_limits
+        table = style.colour_table(self._wishes.looks.colormap).copy()
+        for pane in self.panes:
+            sight, own = self._sight(pane), pane.closer.history
+            # Following the stream, a closer look is a little behind it.
+            end = min(time.end, own.span[1]) if own and not time.is_still else time.end
+            shades = pane.canvas.shades(own or time.history, sight, end, limits)
+            if pane is self.main:
+                table = table[_equalising_lut(shades)] if self.equalized else table
+                table[0] = background
+            pane.draw_waterfall(shades, raster.packed(table))
+            pane.waterfall_notes.clear()
+            marks = [(hz, time.age_of(at)) for hz, at in self._events if 0 <= end - at <= time.span]
+            if marks or len(pane.event_marks.data):
+                pane.event_marks.setData(pos=np.array(marks).reshape(-1, 2))
+        self._level_bar.show(table, *limits)
+        self.selection.draw(time)
 
 
 def _equalising_lut(shades: Array) -> Array:

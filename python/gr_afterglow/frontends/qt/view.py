@@ -1,0 +1,148 @@
+"""A plot's area, and the layers that are painted on it in pixels."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PyQt5 import QtCore, QtGui
+
+from gr_afterglow.core.samples import Array
+from gr_afterglow.results import style
+
+from .look import small_font
+
+_NOTE_BACKGROUND = QtGui.QColor(12, 14, 20, 215)
+
+
+class View(pg.ViewBox):
+    """Offers each drag and wheel turn to a handler before it pans or zooms in frequency."""
+
+    def __init__(self) -> None:
+        super().__init__(enableMenu=False, defaultPadding=0)
+        self.setMouseEnabled(x=True, y=False)
+        self.disableAutoRange()
+        self.setPreferredSize(0, 0)
+        self.on_drag: Callable[[Any], bool] = lambda event: False
+        self.on_wheel: Callable[[Any], bool] = lambda event: False
+
+    def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:
+        if self.on_drag(event):
+            event.accept()
+        else:
+            super().mouseDragEvent(event, axis)
+
+    def wheelEvent(self, event: Any, axis: int | None = None) -> None:
+        if self.on_wheel(event):
+            event.accept()
+        else:
+            super().wheelEvent(event, axis)
+
+    @property
+    def pixel_ratio(self) -> float:
+        views = self.scene().views() if self.scene() else []
+        return float(views[0].devicePixelRatioF()) if views else 1.0
+
+    @property
+    def pixels(self) -> tuple[int, int]:
+        """(height, width) on the screen."""
+        ratio = self.pixel_ratio
+        return max(1, round(self.height() * ratio)), max(1, round(self.width() * ratio))
+
+    def show_heights(self, low: float, high: float) -> None:
+        if self.viewRange()[1] != [low, high]:
+            self.setYRange(low, high, padding=0)
+
+    def place_of(self, x: float, y: float) -> tuple[float, float]:
+        """In the terms of a layer."""
+        (left, right), (bottom, top) = self.viewRange()
+        return (x - left) / (right - left) * self.width(), (top - y) / (
+            top - bottom
+        ) * self.height()
+
+    def put(self, item: Any, z: int) -> Any:
+        item.setZValue(z)
+        self.addItem(item, ignoreBounds=True)
+        return item
+
+
+class Layer(pg.GraphicsObject):
+    """With a negative `z` it lies under the view's items, and else over them."""
+
+    def __init__(self, view: View, z: int) -> None:
+        super().__init__()
+        self._area = view.rect()
+        self.setParentItem(view)
+        self.setZValue(z)
+        view.sigResized.connect(self._resized)
+
+    def _resized(self, view: View) -> None:
+        self.prepareGeometryChange()
+        self._area = view.rect()
+
+    def boundingRect(self) -> Any:
+        return self._area
+
+
+class Picture(Layer):
+    """It has the view's own pixels, so Qt never has to drop any."""
+
+    def __init__(self, view: View) -> None:
+        super().__init__(view, -10)
+        self._image, self._pixels = QtGui.QImage(), np.zeros((0, 0), np.uint32)
+
+    def show_pixels(self, pixels: Array, ratio: float) -> None:
+        """0xffRRGGBB each, the top row first."""
+        height, width = pixels.shape
+        self._pixels = np.ascontiguousarray(pixels)  # The image only points to them.
+        self._image = QtGui.QImage(
+            self._pixels.data, width, height, 4 * width, QtGui.QImage.Format_RGB32
+        )
+        self._image.setDevicePixelRatio(ratio)
+        self.update()
+
+    def paint(self, painter: Any, *_: object) -> None:
+        painter.drawImage(0, 0, self._image)
+
+
+class Notes(Layer):
+    """Boxes of plain text. One that would cover another gives way, up or down."""
+
+    def __init__(self, view: View) -> None:
+        super().__init__(view, 10)
+        self._metrics = QtGui.QFontMetricsF(small_font())
+        self.boxes: list[tuple[Any, str, str]] = []
+        """The rectangle, text and colour of each."""
+
+    def clear(self) -> None:
+        if self.boxes:
+            self.boxes = []
+            self.update()
+
+    def add(self, text: str, at: tuple[float, float], colour: str = style.TEXT) -> None:
+        """`at` is the middle of its lower edge. It is moved as need be to lie inside the view."""
+        whole = self._area
+        room = QtCore.QRectF(0, 0, whole.width() - 8, whole.height())
+        box = self._metrics.boundingRect(room, QtCore.Qt.TextWordWrap, text).adjusted(0, 0, 8, 2)
+        x = min(max(at[0] - box.width() / 2, 0), whole.width() - box.width())
+        y = min(max(at[1] - box.height(), 0), whole.height() - box.height())
+        places = (
+            QtCore.QRectF(x + across * (box.width() + 1), y + up * (box.height() + 1), 0, 0)
+            for across in (0, 1, -1, 2, -2)
+            for step in range(12)
+            for up in (-step, step)
+        )
+        for place in places:
+            place.setSize(box.size())
+            is_inside = whole.adjusted(-1, -1, 1, 1).contains(place)
+            if is_inside and not any(place.intersects(other) for other, _, _ in self.boxes):
+                self.boxes.append((place, text, colour))
+                self.update()
+                return
+
+    def paint(self, painter: Any, *_: object) -> None:
+        for box, text, colour in self.boxes:
+            painter.fillRect(box, _NOTE_BACKGROUND)
+            painter.setFont(small_font())
+            painter.setPen(QtGui.QColor(colour))
+            painter.drawText(box.adjusted(4, 1, 0, 0), QtCore.Qt.TextWordWrap, text)
