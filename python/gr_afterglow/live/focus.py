@@ -25,6 +25,8 @@ class Sight:
     """On the waterfall's clock. None follows the stream."""
     pixels: tuple[int, int]
     """(height, width)"""
+    keeps_rbw: bool = False
+    """The user has chosen the stream's resolution, and wants no other."""
 
     @property
     def width_hz(self) -> float:
@@ -67,6 +69,8 @@ def _window_seconds(own: Settings, sight: Sight) -> float:
     # A longer window blurs time, and a shorter one frequency. This one blurs both as many pixels.
     even = math.sqrt(row_seconds / column_hz)
     own_seconds = own.window_size / own.fft_size / own.axis.bin_hz
+    if sight.keeps_rbw:
+        return own_seconds
     if sight.end is None:  # Who zooms in on a running stream wants the finer spectrum.
         is_coarse = sight.is_coarse_with(own)
         return min(max(even, 1 / (3 * column_hz)), 1 / column_hz) if is_coarse else own_seconds

@@ -74,7 +74,6 @@ class Lens:
     def close(self) -> None:
         self._wanted = None
         self.hold(False)
-        self._thread.submit(setattr, self, "_engine", None)
         self._thread.shutdown(wait=False)
 
     def give_up(self) -> None:

@@ -11,9 +11,12 @@ from gr_afterglow.results import style
 
 from .look import small_font
 
-_GAP = 16
+_GAP = 10
 _TICK = 4
 _FROM_LINE = 6
+# How far a label may reach past the end of a level axis.
+_OVERHANG = 24
+_LEAST_APART = 24
 
 Write = Callable[[float, float], str]
 """Takes a tick's value, and the distance to the next."""
@@ -42,8 +45,10 @@ class Axis(pg.AxisItem):
         per_pixel = abs(high - low) / max(size, 1)
         if not 0 < per_pixel < math.inf:
             return []
-        for step in _round_steps(per_pixel * min(self._apart, max(size / 2.5, 16))):
-            if not self._is_level or self._widest(low, high, step) + _GAP <= step / per_pixel:
+        for step in _round_steps(per_pixel * min(self._apart, max(size / 2.5, _LEAST_APART))):
+            widest = self._widest(low, high, step) if self._is_level else 0
+            moved_in = max(widest / 2 - _OVERHANG, 0)
+            if widest + moved_in + _GAP <= step / per_pixel:
                 break
         return [(step, 0)]
 
@@ -62,9 +67,14 @@ class Axis(pg.AxisItem):
 
     def width_needed(self) -> int:
         """For an upright axis."""
-        values, step = self._ticks(*self.range, self.size().height())
+        low, high = self.range
+        values, step = self._ticks(low, high, self.size().height())
         widths = (self._metrics.width(self._write(value, step)) for value in values)
         return math.ceil(max(widths, default=0)) + _FROM_LINE + 2
+
+    def boundingRect(self) -> Any:
+        reach = _OVERHANG * (self.orientation == "bottom")
+        return super().boundingRect().adjusted(-reach, 0, reach, 0)
 
     def generateDrawSpecs(self, painter: Any) -> Any:
         specs = super().generateDrawSpecs(painter)
@@ -85,7 +95,8 @@ class Axis(pg.AxisItem):
             text, share = self._write(value, step), (value - low) / (high - low)
             wide, tall = self._metrics.width(text), self._metrics.height()
             if self._is_level:
-                x, y = min(max(share * width - wide / 2, 0), width - wide), _FROM_LINE
+                x = min(max(share * width - wide / 2, -_OVERHANG), width + _OVERHANG - wide)
+                y = _FROM_LINE
             else:
                 x = width - _FROM_LINE - wide if self.orientation == "left" else _FROM_LINE
                 y = min(max((1 - share) * height - tall / 2, 0), height - tall)

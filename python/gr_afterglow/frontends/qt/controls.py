@@ -31,7 +31,7 @@ def number(text: str, unit: str = "") -> float:
     if unit != "s" and unit and text.lower().endswith(unit.lower()):
         text = text[: -len(unit)]
     try:
-        return parse_number(text.replace("\u2212", "-"), seconds=unit == "s")
+        return parse_number(text.replace("\u2212", "-").replace("\u00b5", "u"), seconds=unit == "s")
     except ValueError as error:
         raise InputError(str(error)) from error
 
@@ -80,8 +80,19 @@ def of_the_analysis(hub: Hub, configure: Callable[..., object]) -> dict[str, Con
     )
 
 
-def of_the_resolution(hub: Hub, units: Units, configure: Callable[..., object]) -> Control:
+def of_the_resolution(
+    hub: Hub, plots: Plots, units: Units, configure: Callable[..., object]
+) -> Control:
+    def text() -> str:
+        is_closer = plots.shown and plots.shown is plots.main.closer.glance
+        return units.width(
+            (plots.shown.settings if plots.shown and is_closer else hub.settings).rbw_hz
+        )
+
     def take(text: str) -> None:
+        if text.lower() in ("", _AUTO):
+            plots.keeps_rbw = False
+            return
         wanted, now = units.hertz(number(text)), hub.settings
         if not isinstance(now.window, str):
             raise InputError("the window is given as taps, and those fix the resolution")
@@ -90,11 +101,14 @@ def of_the_resolution(hub: Hub, units: Units, configure: Callable[..., object]) 
         size = next((size for size, rbw in widths.items() if rbw <= wanted * 1.001), None)
         if size is None:
             finest = units.width(min(widths.values()))
-            raise InputError(f"the finest RBW over this band is {finest}; zoom in for a finer one")
+            raise InputError(
+                f"the finest RBW over this band is {finest}; with auto, a zoom goes finer"
+            )
         configure(fft_size=size, window_length=None)
+        plots.keeps_rbw = True
 
-    tip = "Resolution bandwidth. It chooses the smallest FFT that is at least that fine"
-    return Control("RBW", tip, lambda: units.width(hub.settings.rbw_hz), take, widest="888.8 kHz")
+    tip = "Resolution bandwidth. A number chooses the FFT size; with auto, a zoom refines it"
+    return Control("RBW", tip, text, take, widest="888.8 kHz")
 
 
 def of_the_view(
@@ -121,7 +135,7 @@ def of_the_view(
             "The middle of the view. One outside the band goes to the port freq",
             centre,
             lambda text: tell(navigation.show_centre(units.hertz(number(text)))),
-            widest="88888.888888 MHz",
+            widest="88888.8888 MHz",
         ),
         "span": Control(
             "Span",

@@ -49,7 +49,8 @@ class Plots(pg.GraphicsLayoutWidget):
         """The stream's latest."""
         self.shown: Glance | None = None
         """What the main pane shows, which may be of a closer look."""
-        self.stale, self.equalized, self.shows_power = True, False, False
+        self.stale = True
+        self.equalized = self.shows_power = self.keeps_rbw = False
         self.edges: tuple[float, float] | None = None
         self._events: deque[tuple[float, float]] = deque(maxlen=500)
         self._unmirrored: tuple[float, float] | None = None
@@ -57,7 +58,7 @@ class Plots(pg.GraphicsLayoutWidget):
         self._at_rest: dict[Pane, object] = {}
         """What each pane showed when the picture came to stand still."""
         self._is_analysed: dict[Pane, bool] = {}
-        self._split = 0.42
+        self._split = 0.47
 
         self.main, self.zoom = (Pane(units, Closer(hub.open_lens(), most_rows)) for _ in range(2))
         self.power = PowerPane(units)
@@ -202,11 +203,12 @@ class Plots(pg.GraphicsLayoutWidget):
 
     def _sight(self, pane: Pane) -> Sight:
         end = self.time.end if self.time.is_still else None
-        return Sight(pane.freq_range, self.time.span, end, pane.waterfall.pixels)
+        return Sight(pane.freq_range, self.time.span, end, pane.waterfall.pixels, self.keeps_rbw)
 
     def _look_closer(self, pane: Pane, settings: Settings) -> None:
         sight, time = self._sight(pane), self.time
         is_deep = sight.is_coarse_with(settings) and sight.width_hz < settings.axis.span_hz / 2
+        is_deep &= not self.keeps_rbw
         is_moved = is_brief = False
         if time.is_still:
             place = sight.freq, self._wishes.looks.waterfall_span, 0.0
@@ -255,6 +257,7 @@ class Plots(pg.GraphicsLayoutWidget):
         if self.shows_power and self.shown:
             width = self._units.width(np.ptp(self.main.freq_range))
             caption = f"Power in these {width}, {self.shown.settings.power_unit}"
+            self.power.level_axis.setWidth(self.main.time_axis.maximumWidth())
             self.power.draw(self.main.closer, time, caption)
         if self._outline.isVisible():
             self._outline.setRegion(self.zoom.freq_range)

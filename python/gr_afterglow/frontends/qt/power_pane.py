@@ -12,7 +12,7 @@ from gr_afterglow.results.pixels import envelope
 
 from .axis import Axis
 from .look import Units
-from .pane import BOTTOM_AXIS
+from .pane import BOTTOM_AXIS, LEFT_AXIS
 from .view import Notes, View
 
 _STEP_DB = 10
@@ -30,6 +30,7 @@ class PowerPane:
         self.time_axis.setHeight(BOTTOM_AXIS)
         self.time_axis.setPreferredWidth(0)
         self.level_axis.setPreferredHeight(0)
+        self.level_axis.setWidth(LEFT_AXIS)
         for axis in (self.level_axis, self.time_axis):
             axis.linkToView(self.view)
         self.cells = {(4, 0): self.level_axis, (4, 1): self.view, (5, 1): self.time_axis}

@@ -6,6 +6,7 @@ from collections import deque
 import numpy as np
 from PyQt5 import QtWidgets
 
+from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.units import engineering, printable
 from gr_afterglow.live.status import Status
 from gr_afterglow.results import style
@@ -64,11 +65,12 @@ class StatusLine(QtWidgets.QWidget):
         bottom.setStretch(0, 1)
         layout.addLayout(bottom)
 
-    def show_status(self, status: Status, is_building: bool, all_of_it: bool) -> None:
-        """Without `all_of_it`, the line appears only to say that something is amiss."""
-        settings = status.settings
+    def show_status(
+        self, status: Status, settings: Settings, is_building: bool, all_of_it: bool
+    ) -> None:
+        """`settings` are those of what is shown. Without `all_of_it`, only what is amiss shows."""
         amiss = [
-            *reversed(status.losses.in_words()),
+            *status.losses.in_words(),
             *[f"{status.dropped:,} dropped"] * bool(status.dropped),
             *[f"{status.bad_spectra:,} bad spectra"] * bool(status.bad_spectra),
             *["building kernels\u2026"] * is_building,

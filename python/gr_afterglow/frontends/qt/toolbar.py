@@ -45,6 +45,8 @@ class Toolbar(QtWidgets.QWidget):
         self._fixed = self.settings_button, more
         self._folding = self.fields | {each.text(): each for each in buttons}
         self.setLayout(row(*self.fields.values(), None, *buttons, *self._fixed))
+        for field in self.fields.values():
+            field.layout().setContentsMargins(0, 0, 5, 0)
         self.setSizePolicy(QtWidgets.QSizePolicy.Ignored, QtWidgets.QSizePolicy.Fixed)
 
     def disable(self, names: Iterable[str]) -> None:

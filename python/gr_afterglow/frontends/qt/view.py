@@ -13,6 +13,11 @@ from gr_afterglow.results import style
 from .look import small_font
 
 _NOTE_BACKGROUND = QtGui.QColor(12, 14, 20, 215)
+# Where a note may go, in its own widths and heights. Below, it would hide what it points to.
+_SHIFTS = sorted(
+    ((across, down) for across in range(-3, 4) for down in range(-8, 9)),
+    key=lambda shift: 2 * abs(shift[0]) + abs(shift[1]) * (3 if shift[1] > 0 else 1),
+)
 
 
 class View(pg.ViewBox):
@@ -106,7 +111,7 @@ class Picture(Layer):
 
 
 class Notes(Layer):
-    """Boxes of plain text. One that would cover another gives way, up or down."""
+    """Boxes of plain text. One that would cover another gives way."""
 
     def __init__(self, view: View) -> None:
         super().__init__(view, 10)
@@ -126,14 +131,10 @@ class Notes(Layer):
         box = self._metrics.boundingRect(room, QtCore.Qt.TextWordWrap, text).adjusted(0, 0, 8, 2)
         x = min(max(at[0] - box.width() / 2, 0), whole.width() - box.width())
         y = min(max(at[1] - box.height(), 0), whole.height() - box.height())
-        places = (
-            QtCore.QRectF(x + across * (box.width() + 1), y + up * (box.height() + 1), 0, 0)
-            for across in (0, 1, -1, 2, -2)
-            for step in range(12)
-            for up in (-step, step)
-        )
-        for place in places:
-            place.setSize(box.size())
+        for across, down in _SHIFTS:
+            place = box.translated(-box.topLeft()).translated(
+                x + across * (box.width() + 1), y + down * (box.height() + 1)
+            )
             is_inside = whole.adjusted(-1, -1, 1, 1).contains(place)
             if is_inside and not any(place.intersects(other) for other, _, _ in self.boxes):
                 self.boxes.append((place, text, colour))

@@ -112,7 +112,7 @@ class SpectrumWidget(QtWidgets.QWidget):
     def _make_toolbar(self, units: Units, is_own: bool) -> Toolbar:
         """Without `is_own`, the settings belong to an analyzer elsewhere."""
         analysis = controls.of_the_analysis(self._hub, self._configure)
-        analysis["rbw"] = controls.of_the_resolution(self._hub, units, self._configure)
+        analysis["rbw"] = controls.of_the_resolution(self._hub, self.plots, units, self._configure)
         view = controls.of_the_view(self.plots, self.navigation, units, self.tell)
         buttons = [button("Auto", "Fit the range (o)", partial(self._run, "fit"))]
         buttons += [button("Reset", "r", partial(self._run, "reset"))] * is_own
@@ -208,7 +208,8 @@ class SpectrumWidget(QtWidgets.QWidget):
             self.tell("")
             self._caught(lambda: self.tell(saved.result()))
         is_building = status.is_building or any(p.closer.is_building for p in self.plots.panes)
-        self.lines.show_status(status, is_building, self.wishes.looks.controls)
+        shown = self.plots.shown.settings if self.plots.shown else status.settings
+        self.lines.show_status(status, shown, is_building, self.wishes.looks.controls)
         notice = "" if status.notice == self._dismissed else status.notice
         self._dismissed = self._dismissed if status.notice else ""
         told = self._told[0] if time.monotonic() < self._told[1] else ""
