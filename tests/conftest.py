@@ -1,3 +1,4 @@
+import importlib
 import json
 import os
 import subprocess
@@ -92,3 +93,26 @@ def display(tmp_path_factory):
     # Qt ends the process if its screen goes away, so the server ends after this process does.
     watcher = f"while kill -0 {os.getpid()} 2>/dev/null; do sleep 0.2; done; kill {server.pid}"
     subprocess.Popen(["sh", "-c", watcher], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+
+@pytest.fixture(scope="module")
+def app(display):
+    os.environ.update(display)
+    yield importlib.import_module("gr_afterglow.frontends.qt").application()
+    for name in display:
+        del os.environ[name]
+
+
+@pytest.fixture
+def window(app):
+    from screen import Window
+
+    opened = []
+
+    def open_window(*arguments, **settings):
+        opened.append(Window(app, *arguments, **settings))
+        return opened[-1]
+
+    yield open_window
+    for each in opened:
+        each.close()

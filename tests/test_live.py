@@ -8,31 +8,37 @@ import pytest
 
 from flowgraph import until
 from gr_afterglow import analyze, open_recording
+from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.comparing import relative_to
+from gr_afterglow.core.settings.declaring import pop_group
+from gr_afterglow.core.settings.placement import Placement
 from gr_afterglow.core.settings.trigger import TriggerSettings
-from gr_afterglow.engine.analyzer import analyzer_engine
 from gr_afterglow.engine.trigger.watcher import TriggerWatcher
+from gr_afterglow.engine.window_engine import WindowEngine
 from gr_afterglow.live.commands import (
     Arm,
     Configure,
     Learn,
     Reset,
     SetMask,
-    StepRange,
-    StepReference,
 )
 from gr_afterglow.live.engine_hub import EngineHub
 from gr_afterglow.live.history import History
 from gr_afterglow.live.player import Player
+from gr_afterglow.live.tape import Tape
 from support import noise, run_python, tone, write_sigmf
 
 
-def hub_of(**settings):
+def hub_of(statistic="max", replay_bytes=2**24, **settings):
     watcher = TriggerWatcher(TriggerSettings.pop_from(settings))
-    return EngineHub(analyzer_engine({"samp_rate": 1e5, **settings}, ("max",), watcher), watcher)
+    placement = pop_group(Placement, settings)
+    analysis = Settings.from_keywords(**{"samp_rate": 1e5, **settings})
+    engine = WindowEngine(analysis, placement, (statistic,), watcher)
+    return EngineHub(engine, watcher, Tape(analysis.sample_type, replay_bytes))
 
 
 def play(hub, samples):
+    hub.before_feeding()
     hub.engine.feed(samples)
     hub.gather(wait=True)
 
@@ -47,13 +53,13 @@ def test_a_slow_viewer_misses_nothing_and_holds_up_nobody():
     hub = hub_of(mask_db=-30, spectra_per_frame=1, decay=0.01)
     quick, slow = hub.subscribe(), hub.subscribe()
     quick_rows, glances = [], []
-    for part in (tone(3000, 0.25, -10), *(noise(200_000, -70, seed) for seed in range(4))):
+    for part in (tone(3000, 0.25, -10), *(noise(600_000, -70, seed) for seed in range(4))):
         play(hub, part)
         quick_rows += quick.take()[0]
         glances.append(next_glance(hub, quick))
     rows, events = slow.take()
-    assert sum(len(each.db) for each in quick_rows) == 1567
-    assert sum(len(each.db) for each in rows) <= 512
+    assert sum(len(each.db) for each in quick_rows) == 4692
+    assert sum(len(each.db) for each in rows) <= 4096
     assert (rows[0].begins[0], rows[-1].ends[-1]) == (0, quick_rows[-1].ends[-1])
     assert rows[0].db[0, 768] == pytest.approx(-10, abs=0.02)
     assert [event.offset for event, _ in events] == [0]
@@ -65,18 +71,18 @@ def test_a_slow_viewer_misses_nothing_and_holds_up_nobody():
 def test_a_hopping_radio_leaves_a_slow_viewer_few_rows_and_loses_no_burst():
     hub = hub_of()
     slow, history = hub.subscribe(), History(4096)
-    for hop in range(1500):
+    for hop in range(6000):
         hub.engine.configure(center_freq=1e8 + 2e6 * (hop % 7))
         hub.engine.feed(tone(1024, 0.25, -10 if hop == 3 else -60))
         if hop % 100 == 99:
             hub.gather(wait=True)
     rows = slow.take()[0]
-    assert sum(len(each.db) for each in rows) <= 768
+    assert sum(len(each.db) for each in rows) <= 4096
     for each in rows:
         history.add(each)
     for tuning, level in ((3, -10), (4, -60)):
         center = 1e8 + 2e6 * tuning
-        image = history.render(0, (center - 1e5, center + 4e5), history.span, (50, 50))
+        image = history.render((center - 1e5, center + 4e5), history.span, (50, 50))
         assert image.max() == pytest.approx(level, abs=0.02)
 
 
@@ -84,9 +90,9 @@ def test_commands_are_carried_out_in_order_and_show_in_the_status():
     hub = hub_of()
     before = hub.status
     commands = (
-        StepReference(-1),
-        StepRange(wider=False),
-        StepReference(-1),
+        Configure({"ref_level": -12}),
+        Configure({"range_db": 100}),
+        Configure({"ref_level": -22}),
         SetMask(-20),
         Arm(False),
     )
@@ -129,7 +135,7 @@ def test_the_player_seeks_and_loops(recording):
     until(lambda: hub.processed > 100_000)
     player.stop()
     rows = subscription.take()[0]
-    true_times = [each.begins[0] + each.to_true_time for each in rows]
+    true_times = [each.begins[0] + each.to_true_time[0] for each in rows]
     assert true_times[0] == 1.5 and min(true_times) == pytest.approx(0)
     assert (np.diff(np.concatenate([each.begins for each in rows])) > 0).all()
 
@@ -172,7 +178,7 @@ def test_a_seek_interrupts_playing_and_leaves_no_gap_in_the_waterfall(recording)
     rows = subscription.take()[0]
     assert hub.processed < 150_000
     assert rows[-1].ends[-1] < hub.processed / 1e5
-    assert rows[-1].ends[-1] + rows[-1].to_true_time == pytest.approx(2, abs=0.011)
+    assert rows[-1].ends[-1] + rows[-1].to_true_time[-1] == pytest.approx(2, abs=0.011)
 
 
 @pytest.mark.parametrize("daemon", [False, True])

@@ -1,133 +1,16 @@
 """The real window under Xvfb, driven with real keys and a real mouse, and judged by its pixels."""
 
 import gc
-import importlib
-import os
-import subprocess
-import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
+from screen import Window, pulses, two_tones
 from support import noise, run_python, tone
 
 pytestmark = pytest.mark.debian_tools
-
-
-@pytest.fixture(scope="module")
-def app(display):
-    os.environ.update(display)
-    yield importlib.import_module("gr_afterglow.frontends.qt").application()
-    for name in display:
-        del os.environ[name]
-
-
-class Window:
-    """A sink in a flowgraph. Positions are worked out from its plots' corners alone."""
-
-    def __init__(self, app, samples, tags=(), live=False, **settings):
-        from gnuradio import afterglow, blocks, gr
-
-        from flowgraph import source_of
-
-        self.app, self.graph, self.messages = app, gr.top_block(), blocks.message_debug()
-        self.sink = afterglow.qt_sink(**{"samp_rate": 1e5, "center_freq": 1e8, **settings})
-        self.widget, self.plots = self.sink.widget, self.sink.widget.plots
-        throttle = [blocks.throttle(8, self.sink.settings.samp_rate)] if live is True else []
-        self.source = source_of(samples, tags, bool(live))
-        self.graph.connect(self.source, *throttle, self.sink)
-        self.graph.msg_connect(self.sink, "freq", self.messages, "store")
-        self.widget.setGeometry(0, 0, 1280, 720)
-        self.widget.show()
-        self.wait(0.1)
-        self.graph.start()
-        if not live:
-            self.graph.wait()
-            self.until(lambda: self.sink._hub.settled)
-        self.until(lambda: self.plots.glance and self.plots.glance.traces.spectra)
-        self.wait(0.1)
-        self.do("windowfocus", int(self.widget.winId()), "mousemove", 640, 715)
-
-    def close(self):
-        self.graph.stop()
-        self.graph.wait()
-        self.widget.close()
-        assert self.sink.error is None
-
-    def wait(self, seconds):
-        end = time.monotonic() + seconds
-        while time.monotonic() < end:
-            self.app.processEvents()
-            time.sleep(0.003)
-
-    def until(self, condition):
-        deadline = time.monotonic() + 60
-        while not condition():
-            assert time.monotonic() < deadline, self.widget.alarm.text()
-            self.wait(0.01)
-
-    def do(self, *actions):
-        with subprocess.Popen(["xdotool", *map(str, actions)]) as tool:
-            self.until(lambda: tool.poll() is not None)
-        self.wait(0.15)
-
-    def box(self, view):
-        area = view.mapRectToScene(view.rect())
-        corner = self.plots.mapToGlobal(self.plots.mapFromScene(area.topLeft()))
-        return corner.x(), corner.y(), round(area.width()), round(area.height())
-
-    def at(self, across, down, view=None):
-        left, top, width, height = self.box(view or self.plots.main.spectrum)
-        return round(left + across * width), round(top + down * height)
-
-    def drag(self, start, end, button=1):
-        steps = np.linspace(start, end, 6).round().astype(int)
-        moves = [part for x, y in steps[1:] for part in ("mousemove", x, y, "sleep", 0.03)]
-        self.do(
-            "mousemove", *steps[0], "sleep", 0.05, "mousedown", button, *moves, "mouseup", button
-        )
-
-    def press(self, button):
-        centre = button.mapToGlobal(button.rect().center())
-        self.do("mousemove", centre.x(), centre.y(), "click", 1)
-
-    def brightness(self, view):
-        """From the X server, so it is what a person would see."""
-        image = self.widget.screen().grabWindow(0, *self.box(view)).toImage()
-        raw = np.frombuffer(image.bits().asstring(image.byteCount()), np.uint8)
-        return raw.reshape(image.height(), -1, 4)[:, :, :3].sum(axis=2)
-
-    def marks(self, across):
-        """The middle of each bright run down the waterfall, as a share of its height."""
-        picture = self.brightness(self.plots.main.waterfall)
-        column = round(across * picture.shape[1])
-        bright = picture[:, column - 2 : column + 3].max(axis=1) > 330
-        edges = np.flatnonzero(np.diff(bright, prepend=False, append=False))
-        return (edges[::2] + edges[1::2]) / 2 / len(picture)
-
-
-@pytest.fixture
-def window(app):
-    opened = []
-    yield lambda *arguments, **settings: (
-        opened.append(Window(app, *arguments, **settings)),
-        opened[-1],
-    )[1]
-    for each in opened:
-        each.close()
-
-
-def two_tones(count=102400):
-    return noise(count, -70) + tone(count, 0.25, -30) + tone(count, -0.125, -50)
-
-
-def pulses(count, starts, length):
-    samples = noise(count, -70)
-    for start in starts:
-        samples[start : start + length] += tone(length, 0.25, -10)
-    return samples
 
 
 @pytest.mark.parametrize("size", [1024, 32768])
@@ -152,17 +35,19 @@ def test_the_axes_labels_stand_out_from_the_background(window):
 
 def test_twenty_short_bursts_give_twenty_marks(window):
     starts = 45000 * np.arange(20) + np.random.default_rng(0).integers(2000, 25000, 20)
-    marks = window(pulses(920_000, starts, 400), overlap=0.75).marks(0.75)
+    marks = window(pulses(920_000, starts, 400), overlap=0.75, waterfall_span=10).marks(0.75)
     np.testing.assert_allclose(marks * 10, (920_000 - starts[::-1]) / 1e5, atol=0.08)
 
 
 @pytest.mark.parametrize("spectra_per_frame", [1, 7, 30])
 def test_pulses_a_second_apart_read_so_at_any_frame_rate(window, spectra_per_frame):
     shown = window(
-        pulses(700_000, range(50_000, 700_000, 100_000), 1500), spectra_per_frame=spectra_per_frame
+        pulses(700_000, range(50_000, 700_000, 100_000), 1500),
+        spectra_per_frame=spectra_per_frame,
+        waterfall_span=10,
     )
     gaps = np.diff(shown.marks(0.75)) * 10
-    assert len(gaps) == 6 and abs(gaps - 1).max() < 0.05 + spectra_per_frame * 0.00512
+    assert len(gaps) == 6 and abs(gaps - 1).max() < 0.06
 
 
 def test_rows_keep_their_time_and_frequency_across_a_gap_and_a_retune(window):
@@ -173,11 +58,11 @@ def test_rows_keep_their_time_and_frequency_across_a_gap_and_a_retune(window):
         tag(100_000, "rx_time", 1e9 + 5),
         tag(100_000, "rx_freq", 1e8 + 4e4),
     ]
-    shown = window(pulses(200_000, [50_000, 150_000], 3000), tags)
+    shown = window(pulses(200_000, [50_000, 150_000], 3000), tags, waterfall_span=10)
     np.testing.assert_allclose([*shown.marks(0.75), *shown.marks(0.35)], [0.05, 0.55], atol=0.01)
     shown.do("mousemove", *shown.at(0.35, 0.52, shown.plots.main.waterfall))
-    assert "100.025" in shown.widget.readout.text() or "100.024" in shown.widget.readout.text()
-    assert "01:46:40." in shown.widget.readout.text()
+    assert "100.025" in shown.lines.readout.text() or "100.024" in shown.lines.readout.text()
+    assert "01:46:40." in shown.lines.readout.text()
 
 
 def test_one_hit_in_a_million_is_visible(window):
@@ -195,9 +80,9 @@ def test_stale_tags_and_gaps_are_shown(window):
 
     tags = [tag(at, *each) for at in (0, 50_000) for each in (("rx_rate", 1e6), ("rx_freq", 2e8))]
     shown = window(two_tones(), tags)
-    shown.until(lambda: "1 gap (length unknown)" in shown.widget.status.text())
-    assert shown.widget.remark.isVisible()
-    assert all(part in shown.widget.remark.text() for part in ("100 kS/s", "1 MS/s", "follow_tags"))
+    shown.until(lambda: "1 gap (length unknown)" in shown.lines.status.text())
+    assert shown.lines.remark.isVisible()
+    assert all(part in shown.lines.remark.text() for part in ("100 kS/s", "1 MS/s", "follow_tags"))
 
 
 def test_a_double_click_leaves_no_ghost_of_the_old_station(window):
@@ -221,13 +106,13 @@ def test_markers_the_double_click_and_the_band(window):
     tones = tone(102400, strong_hz / 1e5, -30) + tone(102400, weak_hz / 1e5, -50)
     shown = window(tones + noise(102400, -100), live=True)
     shown.do("mousemove", *shown.at(0.756, 0.1), "click", 1)
-    assert "100.025" in shown.widget.readout.text() and " dBFS" in shown.widget.readout.text()
+    assert "100.025" in shown.lines.readout.text() and " dBFS" in shown.lines.readout.text()
     shown.do("mousemove", *shown.at(0.37, 0.1), "keydown", "shift", "click", 1, "keyup", "shift")
-    strong, weak = shown.plots.markers.readings.values()
+    strong, weak = (each.reading for each in shown.plots.markers.all)
     assert_reads(strong, 1e8 + strong_hz, -30)
     assert_reads(weak, 1e8 + weak_hz, -50)
     shown.do("key", "c", "m", "n")
-    assert_reads(*shown.plots.markers.readings.values(), 1e8 + weak_hz, -50)
+    assert_reads(*(each.reading for each in shown.plots.markers.all), 1e8 + weak_hz, -50)
 
     shown.do("mousemove", *shown.at(0.2, 0.2), "click", "--repeat", 2, "--delay", 60, 1)
     shown.until(shown.messages.num_messages)
@@ -237,12 +122,12 @@ def test_markers_the_double_click_and_the_band(window):
 
 
 def test_keys_wheel_and_drag(window, tmp_path):
-    shown = window(two_tones(), live=True)
+    shown = window(two_tones(), live=True, waterfall_span=1)
     plots, main = shown.plots, shown.plots.main
     shown.do("key", "Up", "Up", "Down", "Left")
     shown.until(lambda: main.spectrum.viewRange()[1] == [-112, -12])
     shown.do("key", "o")
-    shown.until(lambda: shown.sink.settings.ref_level == -20)
+    shown.until(lambda: main.spectrum.viewRange()[1][1] == -20)
 
     shown.do("mousemove", *shown.at(0.75, 0.2), "click", "--repeat", 4, 4)
     low, high = main.freq_range
@@ -263,8 +148,9 @@ def test_keys_wheel_and_drag(window, tmp_path):
     frozen, taken = shown.brightness(main.waterfall), shown.sink._hub.processed
     shown.until(lambda: shown.sink._hub.processed > taken + 50_000)
     assert np.array_equal(shown.brightness(main.waterfall), frozen)
-    shown.do("key", "plus", "plus", "plus", "Next")
-    assert main.waterfall.viewRange()[1] == pytest.approx([-1.875, -0.625])
+    shown.do("mousemove", 1390, 890, "key", "plus", "plus", "plus", "Next")
+    assert main.waterfall.viewRange()[1] == pytest.approx([-0.1875, -0.0625])
+    shown.do("key", "BackSpace")
     shown.widget.export_csv(tmp_path / "t.csv")
     traces = np.genfromtxt(tmp_path / "t.csv", delimiter=",", names=True)
     assert traces["freq_hz"][traces["hold_db"].argmax()] == 100.025e6
@@ -297,8 +183,7 @@ def test_changes_while_it_runs_and_gr_fosphors_calls(window):
 
     first, second = (window(two_tones(), live=True, samp_rate=1e6) for _ in range(2))
     for size in (32768, 1024):
-        box = second.widget.controls.boxes["fft_size"]
-        box.activated.emit(box.findText(str(size)))
+        second.widget.toolbar.fields["fft_size"].box.activated[str].emit(str(size))
         second.until(
             lambda size=size: (
                 second.plots.glance.settings.fft_size == size and second.plots.glance.traces.spectra
@@ -308,7 +193,9 @@ def test_changes_while_it_runs_and_gr_fosphors_calls(window):
     assert sip.wrapinstance(sink.pyqwidget(), QtWidgets.QWidget) is sink.widget
     assert sink.set_fft_window(fft.window.WIN_KAISER) and sink.set_frequency_range(5e6, 2e6)
     first.until(lambda: first.plots.main.freq_range == pytest.approx((4e6, 6e6), abs=2e3))
-    assert first.widget.controls.boxes["window"].currentText() == "kaiser"
+    first.widget.toolbar.settings_button.click()
+    assert first.widget.toolbar.panel_fields["window"].box.currentText() == "kaiser"
+    first.widget.toolbar.panel.close()
 
 
 def test_grcs_order_of_setters_ends_at_the_new_size_with_its_taps_and_mask(window):
@@ -346,8 +233,8 @@ def test_overload_is_dropped_only_when_asked(window, drop):
         two_tones(), live="unthrottled", samp_rate=1e8, overlap=0.99, drop=drop, buffer_items=2**19
     )
     shown.until(lambda: shown.sink._hub.processed > 2**20)
-    shown.wait(0.1)
-    assert (shown.sink.dropped > 0) == drop == (" 0 dropped" not in shown.widget.status.text())
+    shown.wait(0.5)
+    assert (shown.sink.dropped > 0) == drop == (" 0 dropped" not in shown.lines.status.text())
 
 
 def test_a_device_error_shows(window, monkeypatch):
@@ -358,10 +245,8 @@ def test_a_device_error_shows(window, monkeypatch):
 
     shown = window(two_tones(), live=True)
     monkeypatch.setattr(cl, "enqueue_copy", lost)
-    shown.until(
-        lambda: shown.sink.error and "DEVICE_NOT_AVAILABLE <b>" in shown.widget.alarm.text()
-    )
-    assert shown.widget.alarm.isVisible()
+    shown.until(lambda: shown.sink.error and "DEVICE_NOT_AVAILABLE <b>" in shown.lines.alarm.text())
+    assert shown.lines.alarm.isVisible()
     shown.sink.error = None
 
 

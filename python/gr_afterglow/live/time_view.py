@@ -28,9 +28,11 @@ class TimeView:
         self.span = self.usual_span = _USUAL_SECONDS
         self.back = 0.0
         self.slowness = self.age_of_second = 1.0
-        self._came, self._between = time.monotonic(), 0.0
-        self._steps: deque[tuple[float, float]] = deque([(0.0, 0.0)], maxlen=30)
-        """How far each arrival of rows took the clock, and how much faster than real time."""
+        self._came = time.monotonic()
+        self._arrivals: deque[tuple[float, float]] = deque([(0.0, 0.0)] * 3, maxlen=30)
+        """How far each arrival of rows took the clock, and how long it was waited for."""
+        self._step = self._wait = 0.0
+        """The medians of those."""
 
     @property
     def history(self) -> History:
@@ -43,7 +45,7 @@ class TimeView:
     @property
     def is_still(self) -> bool:
         silent = time.monotonic() - self._came
-        return self.is_paused or silent > max(_SILENCE, 3 * min(self._between, 2))
+        return self.is_paused or silent > max(_SILENCE, 3 * min(self._wait, 2))
 
     @property
     def now(self) -> float:
@@ -65,12 +67,12 @@ class TimeView:
         before, came = self._live.span[1], time.monotonic()
         for each in rows:
             self._live.add(each)
-        self._between, self._came = max(came - self._came, 1e-3), came
+        waited, self._came = came - self._came, came
         if not self.is_frozen:
             self.back = 0.0
         if not self.is_paused:
-            step = self._live.span[1] - before
-            self._steps.append((step, step / self._between * self.slowness))
+            self._arrivals.append((self._live.span[1] - before, waited))
+            self._step, self._wait = map(statistics.median, zip(*self._arrivals, strict=True))
 
     def forget(self) -> None:
         self._live, self._frozen = History(self._live.most_rows), None
@@ -91,9 +93,9 @@ class TimeView:
             least = _LEAST_ROWS * row_spectra / settings.spectrum_rate
             self.usual_span = max(_USUAL_SECONDS / self.slowness, least)
         self.span = self.usual_span if wanted is None else wanted / self.slowness
-        step, speed = map(statistics.median, zip(*self._steps, strict=True))
-        if speed > _FAST_FORWARD and not self.is_still:  # Or rows would pass by unseen.
-            least = 2.0 ** math.ceil(math.log2(_DRAWINGS_OF_A_ROW * step))
+        is_fast = self._step * self.slowness > _FAST_FORWARD * self._wait
+        if is_fast and not self.is_still:  # Or rows would pass by unseen.
+            least = 2.0 ** math.ceil(math.log2(_DRAWINGS_OF_A_ROW * self._step))
             self.span, self.usual_span = max(self.span, least), max(self.usual_span, least)
 
     def scroll_to(self, end: float) -> None:

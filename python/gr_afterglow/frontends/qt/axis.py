@@ -37,6 +37,7 @@ class Axis(pg.AxisItem):
         self.setTextPen(style.FAINT)  # pyqtgraph 0.12's constructor takes `pen` for its `textPen`.
         self._write, self._apart, self._is_level = write, apart, side == "bottom"
         self.setStyle(tickFont=small_font())  # The style sheet does not reach an axis.
+        self.setCacheMode(self.DeviceCoordinateCache)  # Else each drawing writes the labels again.
         self._metrics = QtGui.QFontMetricsF(small_font())
         self.labels: list[tuple[Any, str]] = []
         """The rectangle and text of each, as last drawn."""

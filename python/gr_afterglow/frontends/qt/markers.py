@@ -99,6 +99,12 @@ class Markers:
         at = round(settings.axis.position_of(freq_hz))
         if not 0 <= at < len(db) or not np.isfinite(db[at]):
             return None
+        # A tone between two bins is now higher in one, and now in the other.
+        for beside in (at - 1, at + 1):
+            is_inside = 0 < beside < len(db) - 1
+            if is_inside and db[at] < db[beside] == db[beside - 1 : beside + 2].max() < db[at] + 1:
+                at = beside
+                break
         if not (0 < at < len(db) - 1 and db[at - 1] <= db[at] >= db[at + 1]):
             return settings.freq_hz[at], float(db[at])
         key = (settings.shape_of_taps, settings.points)

@@ -77,15 +77,13 @@ class Pane:
                 axis.setWidth(max(LEFT_AXIS, self.time_axis.width_needed()))
 
     def draw_spectrum(
-        self, glance: Glance | None, table: Array, traces: Mapping[str, Array]
+        self, glance: Glance | None, table: list[int], traces: Mapping[str, Array]
     ) -> None:
         """`traces` are on the glance's bins, the uppermost first."""
         height, ratio = self.spectrum.pixels[0], self.spectrum.pixel_ratio
         bottom, top = self.spectrum.viewRange()[1]
-        if glance is None:
-            pixels = np.full(self.spectrum.pixels, table[0])
-        else:
-            pixels = self._persistence(glance, table)
+        shades = self._persistence(glance) if glance else np.zeros(self.spectrum.pixels, np.uint8)
+        pixels = self._glow.show_shades(shades, table, ratio)
         columns, rows = self._grid_lines()
         pixels[:, columns] = raster.blended(pixels[:, columns], 0xFFFFFF, _GRID_WEIGHT)
         pixels[rows] = raster.blended(pixels[rows], 0xFFFFFF, _GRID_WEIGHT)
@@ -94,9 +92,8 @@ class Pane:
             db = self._for_columns(glance.settings.axis, traces[name], -1 if name == "min" else 1)
             colour = int(style.WINDOW_TRACES[name][1:], 16)
             raster.draw_trace(pixels, (top - db) * (height / (top - bottom)), colour, 1.1 * ratio)
-        self._glow.show_pixels(pixels, ratio)
 
-    def _persistence(self, glance: Glance, table: Array) -> Array:
+    def _persistence(self, glance: Glance) -> Array:
         settings, (height, width) = glance.settings, self.spectrum.pixels
         rows_per_db = settings.levels / settings.range_db
         bottom, top = (
@@ -107,7 +104,7 @@ class Pane:
         if len(shades) > 2:
             shades[0] = np.minimum(shades[0], shades[1:3].max(axis=0))
         connect_tops(shades, max(1, round(_CONNECTED_FROM_DB * rows_per_db)))
-        return np.asarray(table.take(fit(shades, 0, bottom, top, height, 0)[::-1]))
+        return fit(shades[::-1], 0, settings.levels - top, settings.levels - bottom, height, 0)
 
     def _for_columns(self, axis: BinAxis, db: Array, sign: int) -> Array:
         """Every bin's own level is in some column, so no peak is drawn lower than it is."""
@@ -131,8 +128,8 @@ class Pane:
             self._grid = key, columns, rows
         return self._grid[1:]
 
-    def draw_waterfall(self, shades: Array, table: Array) -> None:
-        self._rows.show_pixels(table.take(shades), self.waterfall.pixel_ratio)
+    def draw_waterfall(self, shades: Array, table: list[int]) -> None:
+        self._rows.show_shades(shades, table, self.waterfall.pixel_ratio)
 
 
 class ColourBar:

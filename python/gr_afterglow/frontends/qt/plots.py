@@ -214,7 +214,7 @@ class Plots(pg.GraphicsLayoutWidget):
             place = sight.freq, self._wishes.looks.waterfall_span, 0.0
             is_moved = self._at_rest.setdefault(pane, place) != (*place[:2], time.back)
             is_brief = sight.seconds * settings.spectrum_rate < sight.pixels[0] / 2
-            is_brief &= sight.seconds < time.usual_span
+            is_brief &= sight.seconds < time.usual_span / 1.5
             settings = self._with_scale(settings)
         self._is_analysed[pane] = is_deep or is_moved
         is_wanted = is_deep or is_moved or is_brief or (self.shows_power and pane is self.main)
@@ -262,7 +262,7 @@ class Plots(pg.GraphicsLayoutWidget):
         if self._outline.isVisible():
             self._outline.setRegion(self.zoom.freq_range)
 
-    def _draw_spectrum(self, pane: Pane, table: Array) -> None:
+    def _draw_spectrum(self, pane: Pane, table: list[int]) -> None:
         glance, note = self._glance_for(pane, self._sight(pane))
         traces = self.traces.of(glance) if glance else {}
         pane.draw_spectrum(glance, table, self.traces.shown(traces))

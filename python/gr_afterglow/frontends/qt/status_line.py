@@ -39,7 +39,7 @@ class _Rate:
     def value(self) -> float:
         # The first counts hold what had piled up before the stream got going.
         marks = list(self._marks)[len(self._marks) // 4 :]
-        if len(marks) < 2:
+        if len(marks) < 2 or marks[0][0] == marks[-1][0]:
             return 0.0
         seconds, counts = np.transpose(marks) - np.mean(marks, axis=0)[:, None]
         return float(seconds @ counts / (seconds @ seconds))

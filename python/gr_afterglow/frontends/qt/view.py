@@ -94,17 +94,20 @@ class Picture(Layer):
 
     def __init__(self, view: View) -> None:
         super().__init__(view, -10)
-        self._image, self._pixels = QtGui.QImage(), np.zeros((0, 0), np.uint32)
+        self._image = QtGui.QImage()
 
-    def show_pixels(self, pixels: Array, ratio: float) -> None:
-        """0xffRRGGBB each, the top row first."""
-        height, width = pixels.shape
-        self._pixels = np.ascontiguousarray(pixels)  # The image only points to them.
-        self._image = QtGui.QImage(
-            self._pixels.data, width, height, 4 * width, QtGui.QImage.Format_RGB32
-        )
+    def show_shades(self, shades: Array, table: list[int], ratio: float) -> Array:
+        """The top row is first. Returns the pixels, 0xffRRGGBB each, which may be drawn on."""
+        height, width = shades.shape
+        shades = np.ascontiguousarray(shades)
+        indexed = QtGui.QImage(shades.data, width, height, width, QtGui.QImage.Format_Indexed8)
+        indexed.setColorTable(table)
+        self._image = indexed.convertToFormat(QtGui.QImage.Format_RGB32)
         self._image.setDevicePixelRatio(ratio)
         self.update()
+        return np.frombuffer(self._image.bits().asarray(4 * shades.size), np.uint32).reshape(
+            shades.shape
+        )
 
     def paint(self, painter: Any, *_: object) -> None:
         painter.drawImage(0, 0, self._image)

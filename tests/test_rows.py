@@ -1,0 +1,161 @@
+"""The waterfall's rows, its history, the tape and the lens, with no window."""
+
+import json
+
+import numpy as np
+import pytest
+
+from gr_afterglow import InputError, open_recording
+from gr_afterglow.core.axis import Axis
+from gr_afterglow.core.band_plan import Band, load_band_plan
+from gr_afterglow.live.canvas import Canvas
+from gr_afterglow.live.commands import Configure
+from gr_afterglow.live.focus import Sight
+from gr_afterglow.live.history import NOTHING, History
+from gr_afterglow.live.rows import Rows, joined
+from support import noise, packed, plain_spectra, tone
+from test_live import hub_of, play
+
+WHOLE = (-5e4, 5e4)
+
+
+@pytest.mark.parametrize("statistic", ["max", "mean"])
+@pytest.mark.parametrize("most_spectra", [1, 3, 20])
+def test_each_row_is_of_its_own_spectra_and_none_is_left_out(shape, statistic, most_spectra):
+    hub = hub_of(statistic, samp_rate=1e6, shape=shape)
+    subscription = hub.subscribe()
+    subscription.row_seconds = (most_spectra + 0.5) * 512 / 1e6
+    samples = noise(300_000) * np.linspace(0.1, 1, 300_000, dtype=np.float32)
+    for part in np.split(samples, [70_001, 71_000, 200_000]):
+        play(hub, part)
+    hub.engine.end_frame()
+    hub.gather(wait=True)
+    rows, truth = joined(subscription.take()[0]), 10 ** (plain_spectra(samples) / 10)
+    firsts, ends = (np.rint(edge * 1e6 / 512).astype(int) for edge in (rows.begins, rows.ends))
+    assert [*firsts, len(truth)] == [0, *ends]
+    assert most_spectra / 2 <= (ends - firsts).max() <= most_spectra
+    wanted = [getattr(truth[a:b], statistic)(axis=0) for a, b in zip(firsts, ends, strict=True)]
+    np.testing.assert_allclose(rows.db, 10 * np.log10(wanted), atol=0.02)
+
+
+def test_fine_rows_leave_the_statistics_as_they_are(shape):
+    snapshots = []
+    for row_seconds in (None, 1e-4):
+        hub = hub_of(samp_rate=1e6, shape=shape)
+        hub.subscribe().row_seconds = row_seconds
+        play(hub, noise(200_000) + tone(200_000, 0.1, -20))
+        snapshots.append(hub.engine.snapshot())
+    for name in ("density", "max_db", "mean_db", "live_db", "persistence"):
+        np.testing.assert_allclose(*(getattr(each, name) for each in snapshots), atol=1e-3)
+
+
+def rows_of(db, begin, seconds, center=0.0):
+    edges = begin + np.arange(len(db) + 1) * seconds
+    return Rows(Axis(center, 1e5, db.shape[1]), db, edges[:-1], edges[1:], np.zeros(len(db)))
+
+
+def test_one_row_is_still_there_after_an_hour_and_memory_is_bounded():
+    history, quiet = History(8192), np.full((600, 1024), -90, np.float32)
+    burst = quiet.copy()
+    burst[7, 300] = -20
+    for second in range(0, 3800, 2):
+        history.add(rows_of(burst if second == 200 else quiet, second, 1 / 300))
+    assert history.bytes < 2**27
+    image = history.render(Axis(0, 1e5, 1024).edges_hz, (100, 300), (20, 1024))
+    assert np.argwhere(image > -90).tolist() == [[10, 300]] and image.min() == -90
+
+
+def test_the_scrolling_picture_equals_one_drawn_afresh():
+    history, canvas, now = History(300), Canvas(), 0.0
+    random, sight = np.random.default_rng(0), Sight((-3e4, 4e4), 1.0, None, (90, 150))
+    for _ in range(60):
+        count, seconds = random.integers(1, 9), random.choice([0.002, 0.007, 0.03])
+        now += 0.05 * (random.random() < 0.1)
+        history.add(rows_of(random.uniform(-90, 0, (count, 64)).astype("f4"), now, seconds))
+        now += count * seconds
+        scrolled = canvas.shades(history, sight, now, (-90, 0))
+        assert np.array_equal(scrolled, Canvas().shades(history, sight, now, (-90, 0)))
+    assert (scrolled > 0).mean() > 0.6
+
+
+def test_a_new_scale_and_a_slight_retune_keep_the_persistence(shape):
+    hub = hub_of(shape=shape, decay=float("inf"))
+    play(hub, np.concatenate([tone(4096, 0.25, -30), noise(20_000, -80)]))
+    for changes in ({"ref_level": -10, "range_db": 60}, {"center_freq": 40.0}):
+        assert hub.send(Configure(changes)).result() == ""
+        glance = hub.engine.glance()
+        assert glance.shades[glance.settings.row_of(-30.1), 768] > 0
+        assert glance.traces.hold_db[768] == pytest.approx(-30, abs=0.02)
+    hub.send(Configure({"center_freq": 400.0})).result()
+    assert not hub.engine.glance().shades.any()
+
+
+def look(hub, freq, begin, end):
+    lens = hub.open_lens()
+    return lens.look(Sight(freq, end - begin, end, (300, 1000)), hub.settings, end).result()
+
+
+def test_a_closer_look_has_the_true_level_time_and_power(shape):
+    hub, samples = hub_of(shape=shape), noise(200_000, -80)
+    samples[100_000:110_000] += tone(10_000, 0.2, -20) + tone(10_000, -0.3, -10)
+    play(hub, samples)
+    closeup = look(hub, (1.5e4, 2.5e4), 0.9, 1.2)
+    traces, (time, power) = closeup.glance.traces, np.concatenate(closeup.power).T
+    assert closeup.glance.settings.freq_hz[traces.hold_db.argmax()] == pytest.approx(2e4, abs=20)
+    assert traces.hold_db.max() == pytest.approx(-20, abs=0.05)
+    assert time[power > -23][[0, -1]] == pytest.approx([1.0, 1.1], abs=0.002)
+    assert np.median(power[power > -23]) == pytest.approx(-20, abs=0.05)
+
+
+def test_the_tape_keeps_only_the_latest_samples_and_says_so(tmp_path):
+    hub = hub_of(replay_bytes=2 * 50_000, input_type="cu8", center_freq=1e8)
+    samples = packed(noise(200_000), "cu8")
+    for part in np.split(samples, [30_001, 120_000, 170_003]):
+        play(hub, part)
+    assert "not kept" in look(hub, (1e8 - 5e4, 1e8 + 5e4), 1.0, 1.2).lack
+    said = hub.open_lens().save(tmp_path / "s", (1.4, 1.8), (1e8, 1e8 + 1e4)).result()
+    assert "saved 30,000 samples" in said and "other 10,000 are not kept" in said
+    with open_recording(tmp_path / "s.sigmf-meta") as saved:
+        assert (saved.samp_rate, saved.center_freq) == (1e5, 1e8)
+        assert np.array_equal(saved.read(0, saved.samples), samples[150_000:180_000])
+    (note,) = json.loads((tmp_path / "s.sigmf-meta").read_text())["annotations"]
+    assert note["core:freq_upper_edge"] == 1e8 + 1e4
+
+
+def test_a_held_tape_is_not_overwritten():
+    hub = hub_of(replay_bytes=8 * 50_000)
+    play(hub, tone(50_000, 0.25, -30))
+    hub.open_lens().hold(True)
+    play(hub, noise(200_000, -80))
+    assert look(hub, WHOLE, 0.1, 0.3).glance.traces.mean_db.max() == pytest.approx(-30, abs=0.9)
+
+
+def test_a_gap_stays_empty_in_a_closer_look():
+    hub = hub_of()
+    play(hub, tone(30_000, 0.25, -30))
+    hub.engine.skip(20_000)
+    play(hub, tone(30_000, -0.25, -30))
+    history = History(4096)
+    for rows in look(hub, WHOLE, 0.1, 0.7).rows:
+        history.add(rows)
+    image = history.render(WHOLE, (0.1, 0.7), (6, 100))
+    assert image[[0, 5]].argmax(axis=1).tolist() in ([75, 25], [74, 24])
+    assert (history.render(WHOLE, (0.31, 0.49), (6, 100)) == NOTHING).all()
+
+
+def test_a_band_plan_in_gqrxs_form(tmp_path):
+    path = tmp_path / "bandplan.csv"
+    path.write_text(
+        "# minFrequency, maxFrequency, mode, step, color, name\n\n"
+        "87500000, 108000000, WFM (stereo), 100000, #ff0000, FM <b>, wide\n"
+    )
+    assert load_band_plan(path) == [Band(87.5e6, 108e6, "#ff0000", "FM <b>, wide")]
+    for line, cause in (
+        ("1, 2, AM", "line 1: a band needs"),
+        ("x, 2, AM, 1, red, a", "'x' is not a frequency"),
+        ("3, 2, AM, 1, red, a", "above the highest"),
+        ("# only this", "no bands"),
+    ):
+        path.write_text(line)
+        with pytest.raises(InputError, match=cause):
+            load_band_plan(path)
