@@ -56,16 +56,17 @@ def fit_rows(
 
 
 def connect_tops(shades: Array, least_step: int) -> None:
-    """Joins each column's highest hit to its neighbours' where they lie further apart than that.
+    """Joins each column's highest hit to its neighbours', or one spectrum would be scattered dots.
 
-    One spectrum's steep sides would else be scattered dots. Row 0 is the lowest.
+    The tops of the noise, which are within `least_step` rows, stay as they are. Row 0 is lowest.
     """
     columns = np.arange(shades.shape[1])
     tops = ((shades > 0) * np.arange(len(shades), dtype=np.uint16)[:, None]).max(axis=0).astype(int)
     # A column with no hit is outside the band or under the range, and is joined to nothing.
     around = np.pad(np.where(tops > 0, tops, len(shades)), 1, "edge")
     steps = tops - np.minimum(around[:-2], around[2:])
-    steps[steps <= least_step] = 0
+    stands_out = tops > np.partition(tops, len(tops) // 4)[len(tops) // 4] + least_step
+    steps[steps <= np.where(stands_out, 1, least_step)] = 0
     column = columns.repeat(steps)
     row = tops[column] - (np.arange(len(column)) - (steps.cumsum() - steps)[column])
     shades[row, column] = np.maximum(shades[row, column], shades[tops[column], column])
