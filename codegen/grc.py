@@ -8,6 +8,8 @@ from typing import Any
 import yaml
 from gnuradio import afterglow
 
+from gr_afterglow.core.samples import SAMPLE_TYPES
+from gr_afterglow.core.settings.analysis import FFT_SIZES
 from gr_afterglow.core.settings.declaring import REQUIRED, Setting, declarations
 from gr_afterglow.core.settings.display import DisplaySettings
 from gr_afterglow.core.settings.placement import Buffering, Placement
@@ -53,6 +55,12 @@ _ON_THE_CANVAS |= {"max_peaks", "within_db", "floor_db", "spacing"}
 _SHOWN_DEFAULTS = {"samp_rate": "samp_rate", "vlen": "1024", "disk_budget": "10 * 2**30"}
 # Left empty, a text box gives "", which these take for None.
 _TEXT = {"device", "title", "capture_dir", "format"}
+# A list to pick from, in a box that still takes any value or variable.
+_SUGGESTED: dict[str, Sequence[object]] = {
+    "fft_size": FFT_SIZES,
+    "overlap": (0, 0.5, 0.75, 0.9),
+    "format": ("", *SAMPLE_TYPES),
+}
 # These get a second parameter, with a file chooser.
 _FILES = {
     "mask_db": ("mask_file", "Mask File"),
@@ -79,6 +87,8 @@ class Block:
     left_out: Sequence[str] = ()
     differences: Mapping[str, Entry] = field(default_factory=dict)
     """Where a setting's parameter is not as in other blocks."""
+    values: Mapping[str, str] = field(default_factory=dict)
+    """Templates for arguments that are not just their own parameter."""
     asserts: Sequence[str] = ()
     callbacks: Sequence[str] = ()
     has_window: bool = False
@@ -88,8 +98,7 @@ class Block:
     """The port of each name that `outputs` can hold. Each gets a parameter of its own."""
     suffix: str = ""
     """Of its id, if the block has two definitions."""
-    is_listed: bool = True
-    """If not, flowgraphs that have it still open, but the tree does not offer it."""
+    category: str = "[Afterglow]"
 
     @property
     def id(self) -> str:
@@ -120,8 +129,9 @@ def _of_setting(name: str, declared: Setting) -> Entry:
     if name == "follow_tags":
         entry["dtype"] = "enum"
     if name == "qs":
-        entry["options"] = list(declared.limits.choices)
         entry["option_labels"][0] = "Tuned"
+    if name in _SUGGESTED:
+        entry["options"] = [str(each) for each in _SUGGESTED[name]]
     if name in _TEXT:
         entry |= {"dtype": "dir_select" if name == "capture_dir" else "string", "default": ""}
     elif name in _SHOWN_DEFAULTS and declared.default is not None:
@@ -200,6 +210,7 @@ def _templates(block: Block, parameters: list[Entry]) -> Entry:
     made = getattr(afterglow, block.name)
     taken = inspect.signature(made.__init__).parameters
     values = {each["id"]: _value(each) for each in parameters if each["id"] in taken}
+    values |= block.values
     if block.choices:
         pairs = ", ".join(f"({name!r}, output_{name})" for name in block.choices)
         values["outputs"] = f"${{tuple(name for name, wanted in ({pairs}) if wanted())}}"
@@ -241,7 +252,7 @@ def definition(block: Block) -> str:
     whole = {
         "id": block.id,
         "label": f"Afterglow {block.label}",
-        "category": "[Afterglow]" if block.is_listed else "",
+        "category": block.category,
         "flags": ["python", "throttle"] if block.can_set_the_pace else ["python"],
         "parameters": parameters,
         "inputs": list(block.inputs),

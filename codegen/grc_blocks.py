@@ -60,7 +60,8 @@ def _both_definitions(block: Block, needs_an_output: bool = False) -> tuple[Bloc
         last={"outputs": {"label": "Outputs", "dtype": "raw"}},
         asserts=[*block.asserts, listed, *["len(outputs) > 0"] * needs_an_output],
         choices={},
-        is_listed=False,
+        # With no category, a search would list it above the other.
+        category=f"{block.category}/For older flowgraphs",
     )
 
 
@@ -70,6 +71,12 @@ _BINS = "(fft_size // 2 if one_sided and zoom_span is None else fft_size)"
 _LEVELS = f"min(levels, {MAX_CELLS} // {_BINS})"
 _WINDOW_FITS = "window_length is None or window_length <= fft_size"
 _CRITERIA = "(mask_db is not None or mask_file != '') + (learn > 0) + (box is not None)"
+_OTHER_CRITERIA = "(mask_file != '') + (learn > 0) + (box is not None)"
+# The trigger's Mask has a default, which nobody should have to clear.
+_MASK_THAT_GIVES_WAY = (
+    "${mask_file if mask_file() else "
+    "None if mask_db() is not None and (learn() or box()) else mask_db or None}"
+)
 _IN_FRONT: Entry = {"category": "General"}
 _OVERRIDE: Entry = {"category": "Overrides", "hide": "part"}
 
@@ -116,19 +123,22 @@ BLOCKS = (
         "trigger",
         "Trigger",
         "Tests every spectrum, publishes each event, and with a Capture Folder saves its samples "
-        "as SigMF.\n\nGive one of Mask, Learn For and Density Box, and leave the others None or 0. "
-        "A Mask File replaces Mask. A box is freq_low, freq_high, level_low, level_high."
+        "as SigMF.\n\nA Mask File, Learn For or a Density Box replaces Mask; give at most one of "
+        "those. A box is freq_low, freq_high, level_low, level_high."
         f"\n\n{_ABOUT_IQ}",
         inputs=_IQ,
         outputs=(_message("event"),),
         left_out=[name for name in declarations(DisplaySettings) if name != "spectra_per_frame"]
         + ["qs"],
         differences={
-            "mask_db": _IN_FRONT | {"default": "-40", "hide": "none"},
-            **dict.fromkeys(("learn", "margin_db"), _IN_FRONT),
+            "mask_db": _IN_FRONT
+            | {"default": "-40", "hide": f"${{ 'all' if {_OTHER_CRITERIA} else 'none' }}"},
+            "learn": _IN_FRONT | {"hide": "${ 'none' if learn else 'part' }"},
+            "margin_db": _IN_FRONT | {"hide": "${ 'none' if learn else 'part' }"},
             "spectra_per_frame": {"category": "Trigger"},
         },
-        asserts=(f"{_CRITERIA} == 1", _WINDOW_FITS),
+        values={"mask_db": _MASK_THAT_GIVES_WAY},
+        asserts=(f"{_OTHER_CRITERIA} <= 1", f"{_CRITERIA} >= 1", _WINDOW_FITS),
     ),
     Block(
         "recording_source",

@@ -1,6 +1,7 @@
 # Written by scripts/generate from the settings' declarations. Do not edit.
 id: afterglow_histogram
 label: Afterglow Histogram (numbered ports)
+category: '[Afterglow]/For older flowgraphs'
 flags: [python]
 parameters:
 - {id: vlen, label: Vector Length, dtype: int, default: '1024'}
@@ -18,7 +19,7 @@ parameters:
 - id: qs
   label: Work-group Side (QS)
   dtype: int
-  options: [0, 4, 8, 16, 32]
+  options: ['0', '4', '8', '16', '32']
   option_labels: [Tuned, '4', '8', '16', '32']
   category: Advanced
   hide: part

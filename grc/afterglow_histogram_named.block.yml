@@ -82,7 +82,7 @@ parameters:
 - id: qs
   label: Work-group Side (QS)
   dtype: int
-  options: [0, 4, 8, 16, 32]
+  options: ['0', '4', '8', '16', '32']
   option_labels: [Tuned, '4', '8', '16', '32']
   category: Advanced
   hide: part

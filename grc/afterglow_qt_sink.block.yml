@@ -15,7 +15,11 @@ parameters:
   default: '''cf32'''
 - {id: samp_rate, label: Sample Rate, dtype: real, default: samp_rate}
 - {id: center_freq, label: Center Frequency (Hz), dtype: real, default: '0'}
-- {id: fft_size, label: FFT Size, dtype: int, default: '1024'}
+- id: fft_size
+  label: FFT Size
+  dtype: int
+  options: ['64', '128', '256', '512', '1024', '2048', '4096', '8192', '16384', '32768', '65536', '131072', '262144', '524288', '1048576']
+  default: '1024'
 - {id: title, label: Title, dtype: string, default: '', hide: part}
 - {id: gui_hint, label: GUI Hint, dtype: gui_hint, hide: part}
 - id: window
@@ -27,7 +31,12 @@ parameters:
   hide: part
   default: '''blackman-harris'''
 - {id: window_length, label: Window Length, dtype: raw, category: Spectrum, hide: part, default: None}
-- {id: overlap, label: Overlap, dtype: real, category: Spectrum, default: '0.5'}
+- id: overlap
+  label: Overlap
+  dtype: real
+  options: ['0', '0.5', '0.75', '0.9']
+  category: Spectrum
+  default: '0.5'
 - {id: kaiser_beta, label: Kaiser Beta, dtype: real, category: Spectrum, hide: '${ ''part'' if str(window) == ''kaiser'' else ''all'' }', default: '6.76'}
 - {id: pfb_taps, label: Filter Bank Taps, dtype: int, category: Spectrum, hide: part, default: '1'}
 - id: one_sided
@@ -144,7 +153,7 @@ parameters:
 - id: qs
   label: Work-group Side (QS)
   dtype: int
-  options: [0, 4, 8, 16, 32]
+  options: ['0', '4', '8', '16', '32']
   option_labels: [Tuned, '4', '8', '16', '32']
   category: Advanced
   hide: part

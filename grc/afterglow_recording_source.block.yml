@@ -28,7 +28,13 @@ parameters:
   default: 'False'
 - {id: start, label: Start (s), dtype: real, hide: part, default: '0'}
 - {id: duration, label: Duration (s), dtype: raw, hide: part, default: None}
-- {id: format, label: Format, dtype: string, default: '', category: Overrides, hide: part}
+- id: format
+  label: Format
+  dtype: string
+  options: ['', cf32, sc16, sc8, cu8, f32]
+  default: ''
+  category: Overrides
+  hide: part
 - {id: samp_rate, label: Sample Rate, dtype: raw, category: Overrides, hide: part, default: None}
 - {id: center_freq, label: Center Frequency (Hz), dtype: raw, category: Overrides, hide: part, default: None}
 - {id: channel, label: Channel, dtype: int, category: Overrides, hide: part, default: '0'}

@@ -15,11 +15,15 @@ parameters:
   default: '''cf32'''
 - {id: samp_rate, label: Sample Rate, dtype: real, default: samp_rate}
 - {id: center_freq, label: Center Frequency (Hz), dtype: real, default: '0'}
-- {id: fft_size, label: FFT Size, dtype: int, default: '1024'}
-- {id: mask_db, label: Mask (dB), dtype: raw, default: '-40'}
+- id: fft_size
+  label: FFT Size
+  dtype: int
+  options: ['64', '128', '256', '512', '1024', '2048', '4096', '8192', '16384', '32768', '65536', '131072', '262144', '524288', '1048576']
+  default: '1024'
+- {id: mask_db, label: Mask (dB), dtype: raw, hide: '${ ''all'' if (mask_file != '''') + (learn > 0) + (box is not None) else ''none'' }', default: '-40'}
 - {id: mask_file, label: Mask File, dtype: file_open, hide: part, default: ''}
-- {id: learn, label: Learn For (s), dtype: real, hide: part, default: '0'}
-- {id: margin_db, label: Margin (dB), dtype: real, hide: part, default: '6'}
+- {id: learn, label: Learn For (s), dtype: real, hide: '${ ''none'' if learn else ''part'' }', default: '0'}
+- {id: margin_db, label: Margin (dB), dtype: real, hide: '${ ''none'' if learn else ''part'' }', default: '6'}
 - id: window
   label: Window
   dtype: raw
@@ -29,7 +33,12 @@ parameters:
   hide: part
   default: '''blackman-harris'''
 - {id: window_length, label: Window Length, dtype: raw, category: Spectrum, hide: part, default: None}
-- {id: overlap, label: Overlap, dtype: real, category: Spectrum, default: '0.5'}
+- id: overlap
+  label: Overlap
+  dtype: real
+  options: ['0', '0.5', '0.75', '0.9']
+  category: Spectrum
+  default: '0.5'
 - {id: kaiser_beta, label: Kaiser Beta, dtype: real, category: Spectrum, hide: '${ ''part'' if str(window) == ''kaiser'' else ''all'' }', default: '6.76'}
 - {id: pfb_taps, label: Filter Bank Taps, dtype: int, category: Spectrum, hide: part, default: '1'}
 - id: one_sided
@@ -117,7 +126,8 @@ asserts:
 - ${ pre >= 0 }
 - ${ post >= 0 }
 - ${ buffer_items >= 0 }
-- ${ (mask_db is not None or mask_file != '') + (learn > 0) + (box is not None) == 1 }
+- ${ (mask_file != '') + (learn > 0) + (box is not None) <= 1 }
+- ${ (mask_db is not None or mask_file != '') + (learn > 0) + (box is not None) >= 1 }
 - ${ window_length is None or window_length <= fft_size }
 templates:
   imports: from gnuradio import afterglow
@@ -127,7 +137,7 @@ templates:
         samp_rate=${samp_rate},
         center_freq=${center_freq},
         fft_size=${fft_size},
-        mask_db=${mask_file if mask_file() else mask_db or None},
+        mask_db=${mask_file if mask_file() else None if mask_db() is not None and (learn() or box()) else mask_db or None},
         learn=${learn},
         margin_db=${margin_db},
         window=${window or None},
@@ -163,7 +173,7 @@ templates:
   - set_samp_rate(${samp_rate})
   - set_center_freq(${center_freq})
   - set_fft_size(${fft_size})
-  - set_mask(${mask_file if mask_file() else mask_db or None})
+  - set_mask(${mask_file if mask_file() else None if mask_db() is not None and (learn() or box()) else mask_db or None})
   - set_margin_db(${margin_db})
   - set_window(${window or None})
   - set_window_length(${window_length or None})
@@ -189,7 +199,7 @@ templates:
 documentation: |
   Tests every spectrum, publishes each event, and with a Capture Folder saves its samples as SigMF.
 
-  Give one of Mask, Learn For and Density Box, and leave the others None or 0. A Mask File replaces Mask. A box is freq_low, freq_high, level_low, level_high.
+  A Mask File, Learn For or a Density Box replaces Mask; give at most one of those. A box is freq_low, freq_high, level_low, level_high.
 
   GRC has no cu8 port type, so a cu8 input shows as sc8. Tags rx_freq, rx_rate and rx_time are followed, and so is ("freq", Hz) on the port freq. Behind a radio and a filter that decimates or translates, its tags are stale: give the true rate and centre, and set Follow Tags to False.
 

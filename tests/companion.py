@@ -39,6 +39,13 @@ def placed(block_id, **parameters):
     return graph.get_block("block")
 
 
+def errors(element):
+    """What Companion would show in red, of a block or a whole flowgraph."""
+    element.rewrite()
+    element.validate()
+    return [text for _, text in element.iter_error_messages()]
+
+
 def flowgraph(name, generate_options, blocks, connections=(), **options):
     """What a .grc file holds. `blocks` has the id and the parameters of each name."""
     states = {"coordinate": [8, 8], "rotation": 0, "state": "enabled"}

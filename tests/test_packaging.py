@@ -94,7 +94,7 @@ def when_drawn(expression, *command, **keywords):
 def test_every_block_is_offered_once_and_has_an_example(definitions):
     from gnuradio import afterglow
 
-    offered = [name for name, definition in definitions.items() if "category" in definition]
+    offered = [name for name, each in definitions.items() if each["category"] == "[Afterglow]"]
     used = re.findall(r"id: afterglow_(\w+)", "".join(path.read_text() for path in EXAMPLES))
     assert sorted(name.removesuffix("_named") for name in offered) == sorted(block_names(afterglow))
     assert set(used) == set(offered)
