@@ -35,6 +35,8 @@ _runs = random.SystemRandom()
 
 
 def _opened(path: PathLike, overrides: dict[str, Any]) -> Recording:
+    if path == "":  # As Companion places the block.
+        raise InputError(f"recording_source has no file: choose one, or {DEMO} for the demo scene")
     if path != DEMO:
         return open_recording(path, **overrides)
     if given := sorted(name for name, value in overrides.items() if value):

@@ -1,6 +1,7 @@
 """Qt on a thread of its own, for a program that runs no event loop, such as a No GUI flowgraph."""
 
 import atexit
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -30,16 +31,26 @@ class _Runner(QtCore.QObject):
 _runners: list[_Runner] = []
 
 
+def _tell(kind: object, context: object, message: str) -> None:
+    # Qt takes the thread that imported it for the main one, but works on any single thread.
+    if "not created in the main() thread" not in message:
+        print(message, file=sys.stderr, flush=True)
+
+
 def _serve(ready: threading.Event) -> None:
+    handler = QtCore.qInstallMessageHandler(_tell)
     app = QtWidgets.QApplication(["afterglow"])
+    QtCore.qInstallMessageHandler(handler)
     app.setQuitOnLastWindowClosed(False)
     _runners.append(_Runner())
     ready.set()
-    app.exec_()
-    # Qt's objects may be taken apart only on their own thread.
-    for each in (*app.topLevelWidgets(), _runners.pop(), app):
-        if not sip.isdeleted(each):
-            sip.delete(each)
+    # Not the application's loop, at whose end pyqtgraph deletes items that its layouts still hold.
+    QtCore.QEventLoop().exec_()
+    # The process is ending. Python must not take the windows apart later, on another thread.
+    for each in app.topLevelWidgets():
+        sip.transferto(each, None)
+    sip.delete(_runners.pop())
+    sip.delete(app)
 
 
 def start_unless_running() -> None:
@@ -54,7 +65,8 @@ def start_unless_running() -> None:
     ready.wait()
 
     def stop() -> None:
-        _runners[0].asked.emit(QtWidgets.QApplication.quit, Future())
+        # This ends every loop of that thread, also an open dialog's.
+        _runners[0].asked.emit(QtWidgets.QApplication.exit, Future())
         thread.join()
 
     atexit.register(stop)
