@@ -2,11 +2,12 @@
 
 import argparse
 import importlib
+import re
 from pathlib import Path
 from typing import Any
 
 from gr_afterglow.core.errors import InputError
-from gr_afterglow.core.files import check_writable, whole_file
+from gr_afterglow.core.files import check_writable, decode_text, whole_file
 
 from .commands import say
 
@@ -36,24 +37,37 @@ def _of_companion(module: str) -> Any:
         raise InputError(f"this Python cannot load GNU Radio Companion ({error})") from error
 
 
-def _load(path: Path) -> dict[str, Any]:
+def _check(flowgraph: object) -> None:
+    if not isinstance(flowgraph, dict) or not isinstance(flowgraph.get("blocks"), list):
+        raise ValueError("it has no list of blocks")
+    for block in flowgraph["blocks"]:
+        if not isinstance(block, dict) or not {"id", "name"} <= block.keys():
+            raise ValueError("a block has no id or no name")
+        if not isinstance(block.get("parameters") or {}, dict):
+            raise ValueError(f"the parameters of {block['name']} are not names with values")
+
+
+def _load(path: Path) -> Any:
     """With Companion's own readers, so GNU Radio 3.7's XML opens too."""
     yaml, converter = _of_companion("core.io.yaml"), _of_companion("converter.flow_graph")
     try:
         raw = path.read_bytes()
-        is_xml = raw.lstrip().startswith(b"<")
-        flowgraph = dict(converter.from_xml(str(path)) if is_xml else yaml.safe_load(raw))
-        if not all("id" in block and "name" in block for block in flowgraph["blocks"]):
-            raise ValueError("a block has no id or no name")
+        is_xml = decode_text(raw, "replace").lstrip().startswith("<")
+        flowgraph = converter.from_xml(str(path)) if is_xml else yaml.safe_load(raw)
+        _check(flowgraph)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
-    except Exception as error:  # The parsers raise many kinds.
-        raise InputError(f"{path} is not a flowgraph of Companion's: {error}") from error
+    except (
+        Exception
+    ) as error:  # The parsers raise many kinds. Finding no options, one says nothing.
+        reason = " ".join(str(error).split()) or "it has no Options block"
+        raise InputError(f"{path} is not a flowgraph of Companion's: {reason}") from error
     return flowgraph
 
 
 def _swap(block: dict[str, Any]) -> None:
-    parameters = {_RENAMED.get(key, key): v for key, v in block.get("parameters", {}).items()}
+    given = block.get("parameters") or {}
+    parameters = {_RENAMED.get(key, key): value for key, value in given.items()}
     constant = str(parameters.pop("wintype", "WIN_BLACKMAN_HARRIS"))
     window = _WINDOWS.get(constant.upper().rpartition("WIN_")[2])
     if window is None:
@@ -77,10 +91,13 @@ def run(options: argparse.Namespace) -> int:
         raise InputError(f"{path} has no Qt or GLFW sink of gr-fosphor's")
     for block in sinks:
         _swap(block)
+    names = [str(block["name"]) for block in sinks]
+    # Python code may import gr-fosphor, or call a method of its sink.
+    mention = "|".join(["fosphor", *(rf"\.{re.escape(name)}\b" for name in names)])
     for block in flowgraph["blocks"]:
-        if block not in sinks and "fosphor" in f"{block['id']} {block.get('parameters')}":
-            say(f"warning: {block['name']} mentions fosphor, and is left as it is")
+        if block not in sinks and re.search(mention, f"{block['id']} {block.get('parameters')}"):
+            say(f"warning: {block['name']} mentions gr-fosphor or its sink, and is left as it is")
     with whole_file(out) as file:
-        file.write(_of_companion("core.io.yaml").dump(flowgraph).encode())
-    print(f"wrote {out}, with {', '.join(block['name'] for block in sinks)} swapped")
+        file.write(_of_companion("core.io.yaml").dump(flowgraph, sort_keys=False).encode())
+    print(f"wrote {out}, with {', '.join(names)} swapped")
     return 0
