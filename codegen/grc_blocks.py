@@ -60,8 +60,8 @@ def _both_definitions(block: Block, needs_an_output: bool = False) -> tuple[Bloc
         last={"outputs": {"label": "Outputs", "dtype": "raw"}},
         asserts=[*block.asserts, listed, *["len(outputs) > 0"] * needs_an_output],
         choices={},
-        # With no category, a search would list it above the other.
-        category=f"{block.category}/For older flowgraphs",
+        # With no category or in a folder, a search would put it first, where Enter picks it.
+        category="[Afterglow (older flowgraphs)]",
     )
 
 

@@ -1,7 +1,7 @@
 # Written by scripts/generate from the settings' declarations. Do not edit.
 id: afterglow_analyzer
 label: Afterglow Analyzer (numbered ports)
-category: '[Afterglow]/For older flowgraphs'
+category: '[Afterglow (older flowgraphs)]'
 flags: [python]
 parameters:
 - id: input_type

@@ -148,7 +148,8 @@ def test_grc_blocks_keep_their_parameters(release):
     for name, then in read(release / "grc.json")["parameters"].items():
         assert name in now
         # A saved flowgraph holds the text of an option.
-        assert set(then["options"] or ()) <= set(now[name]["options"] or ()), name
+        old, new = ({str(each) for each in p["options"] or ()} for p in (then, now[name]))
+        assert old <= new, name
         # A folder's chooser is a text box with a button.
         assert (then["dtype"], now[name]["dtype"]) in (
             2 * (then["dtype"],),
