@@ -4,7 +4,8 @@
 Usage: hydrogen_line.py [ON OFF]
 
 ON is a recording of the Milky Way near 1420.4 MHz, and OFF one of cold sky or a load at the same
-tuning. With neither, both are simulated.
+tuning. With neither, both are simulated: look for the line at -40 km/s, on a baseline that is flat
+though the receiver's passband slopes, and for the cross where a carrier was left out.
 """
 
 import sys

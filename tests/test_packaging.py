@@ -246,6 +246,18 @@ def test_the_stages_are_on_screen(compiled, display):
     assert plain[:, :16].sum(axis=1).argmax() * 120 / 128 - 120 == pytest.approx(floor, abs=3)
 
 
+def test_the_spectrometer_tells_a_carrier_from_hydrogen(compiled, display):
+    curves = "(pixels == 0xFF0000FF).sum() > 1500"  # Stock sinks draw in blue.
+    told = "[(s := self.spectrometer.snapshot()).mean_db.tolist(), s.kurtosis.tolist()]"
+    found = when_drawn(
+        f"{curves} and {told}", "hydrogen_spectrometer.py", cwd=compiled, env=display
+    )
+    level, kurtosis = np.array(found)
+    carrier, cloud = (round(128 + (mhz - 1420.4) / 2.4 * 256) for mhz in (1419.8, 1420.6))
+    assert min(level[[carrier, cloud]]) > np.median(level) + 1
+    assert list(np.flatnonzero(abs(kurtosis - 1) > 0.12)) == [carrier]
+
+
 def test_frames_reach_a_remote_window(compiled, display):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
