@@ -15,7 +15,7 @@ from gr_afterglow.core.settings.display import DisplaySettings
 from gr_afterglow.core.settings.placement import Buffering, Placement
 from gr_afterglow.core.settings.signatures import settings_of
 from gr_afterglow.core.settings.trigger import Capturing, FirstMask, Rules
-from gr_afterglow.core.settings.viewing import Looks, WaterfallRows
+from gr_afterglow.core.settings.viewing import Looks, Replaying, WaterfallRows
 
 from . import NOTICE
 
@@ -31,6 +31,7 @@ _TAB_OF_GROUP = {
     DisplaySettings: "Display",
     Looks: "Display",
     WaterfallRows: "Display",
+    Replaying: "Display",
     FirstMask: "Trigger",
     Rules: "Trigger",
     Capturing: "Capture",
@@ -42,7 +43,7 @@ _NAMES_IN_TAB = {
     _GENERAL: "title",
     "Spectrum": "window window_length overlap kaiser_beta pfb_taps one_sided zoom_center zoom_span",
     "Levels": "unit offset_db calibration ref_level range_db auto_range",
-    "Stream": "follow_tags settle drop",
+    "Stream": "follow_tags settle drop span_is_label",
     "Display": "vector_rate",
 }
 _TABS |= {name: tab for tab, names in _NAMES_IN_TAB.items() for name in names.split()}
@@ -54,7 +55,8 @@ _ON_THE_CANVAS = {"samp_rate", "center_freq", "fft_size", "overlap", "vlen"}
 _ON_THE_CANVAS |= {"max_peaks", "within_db", "floor_db", "spacing"}
 _SHOWN_DEFAULTS = {"samp_rate": "samp_rate", "vlen": "1024", "disk_budget": "10 * 2**30"}
 # Left empty, a text box gives "", which these take for None.
-_TEXT = {"device", "title", "capture_dir", "format"}
+_TEXT = {"device", "title", "capture_dir", "format", "band_plan"}
+_CHOOSERS = {"capture_dir": "dir_select", "band_plan": "file_open"}
 # A list to pick from, in a box that still takes any value or variable.
 _SUGGESTED: dict[str, Sequence[object]] = {
     "fft_size": FFT_SIZES,
@@ -133,7 +135,7 @@ def _of_setting(name: str, declared: Setting) -> Entry:
     if name in _SUGGESTED:
         entry["options"] = [str(each) for each in _SUGGESTED[name]]
     if name in _TEXT:
-        entry |= {"dtype": "dir_select" if name == "capture_dir" else "string", "default": ""}
+        entry |= {"dtype": _CHOOSERS.get(name, "string"), "default": ""}
     elif name in _SHOWN_DEFAULTS and declared.default is not None:
         entry["default"] = _SHOWN_DEFAULTS[name]
     entry["category"] = _TABS.get(name, _GENERAL)

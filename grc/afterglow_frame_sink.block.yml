@@ -65,13 +65,23 @@ parameters:
 - id: colormap
   label: Colour Map
   dtype: enum
-  options: ['''magma''', '''inferno''', '''viridis''', '''plasma''', '''cividis''', '''gray''']
-  option_labels: [magma, inferno, viridis, plasma, cividis, gray]
+  options: ['''afterglow''', '''magma''', '''inferno''', '''viridis''', '''plasma''', '''cividis''', '''gray''']
+  option_labels: [afterglow, magma, inferno, viridis, plasma, cividis, gray]
   category: Display
   hide: part
-  default: '''magma'''
-- {id: waterfall_span, label: Waterfall Span (s), dtype: real, category: Display, hide: part, default: '10'}
+  default: '''afterglow'''
+- {id: waterfall_span, label: Waterfall Span (s), dtype: raw, category: Display, hide: part, default: None}
 - {id: waterfall_rows, label: Waterfall Rows Kept, dtype: int, category: Display, hide: part, default: '8192'}
+- {id: intensity, label: Intensity, dtype: real, category: Display, hide: part, default: '1'}
+- id: controls
+  label: Show Controls
+  dtype: bool
+  options: ['True', 'False']
+  option_labels: ['Yes', 'No']
+  category: Display
+  hide: part
+  default: 'True'
+- {id: band_plan, label: Band Plan, dtype: file_open, default: '', category: Display, hide: part}
 - id: own_window
   label: Own Window
   dtype: bool
@@ -111,8 +121,9 @@ asserts:
 - ${ 0 <= kaiser_beta <= 40 }
 - ${ 1 <= pfb_taps <= 16 }
 - ${ zoom_span is None or zoom_span > 0 }
-- ${ 1e-05 <= waterfall_span <= 1000000 }
+- ${ waterfall_span is None or 1e-05 <= waterfall_span <= 1000000 }
 - ${ 1 <= waterfall_rows <= 65536 }
+- ${ 0.1 <= intensity <= 10 }
 - ${ window_length is None or window_length <= fft_size }
 templates:
   imports: |-
@@ -139,8 +150,11 @@ templates:
         ref_level=${ref_level},
         range_db=${range_db},
         colormap=${colormap},
-        waterfall_span=${waterfall_span},
+        waterfall_span=${waterfall_span or None},
         waterfall_rows=${waterfall_rows},
+        intensity=${intensity},
+        controls=${controls},
+        band_plan=${band_plan},
         own_window=${own_window} or not isinstance(self, Qt.QWidget),
         levels=${levels},
         spectra_per_frame=${spectra_per_frame or None},
@@ -153,6 +167,13 @@ templates:
     if isinstance(self, Qt.QWidget):
         ${(gui_hint() % win).strip().replace('\n', '\n    ')}
     % endif
+  callbacks:
+  - set_title(${title})
+  - set_colormap(${colormap})
+  - set_waterfall_span(${waterfall_span or None})
+  - set_intensity(${intensity})
+  - set_controls(${controls})
+  - set_band_plan(${band_plan})
 documentation: |
   The live window, for frames that an Afterglow Analyzer made elsewhere. Give it that analyzer's settings.
 
@@ -177,8 +198,11 @@ documentation: |
   Reference Level (dB): The histogram's top.
   Range (dB): The histogram's height.
   Colour Map: The colours of both plots.
-  Waterfall Span (s): Seconds that the waterfall shows.
-  Waterfall Rows Kept: Rows kept for scrolling back, in 256 MiB at most.
+  Waterfall Span (s): Seconds that the waterfall shows. None or empty: 1 s, or 200 spectra if that is longer.
+  Waterfall Rows Kept: Rows kept as they came. Older ones are merged, and all take 256 MiB at most.
+  Intensity: Above 1, rare signals take the colours of more frequent ones.
+  Show Controls: With False, the window has only its plots.
+  Band Plan: A CSV file of bands to label, in gqrx's form. Empty: none.
   Own Window: Opens a window by itself, also in a program that does not use Qt.
   Levels: The histogram's rows.
   Spectra per Frame: How many spectra a frame sums up. None or empty: 1/30 s of signal, and longer above 65536 bins.

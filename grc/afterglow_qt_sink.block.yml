@@ -73,13 +73,23 @@ parameters:
 - id: colormap
   label: Colour Map
   dtype: enum
-  options: ['''magma''', '''inferno''', '''viridis''', '''plasma''', '''cividis''', '''gray''']
-  option_labels: [magma, inferno, viridis, plasma, cividis, gray]
+  options: ['''afterglow''', '''magma''', '''inferno''', '''viridis''', '''plasma''', '''cividis''', '''gray''']
+  option_labels: [afterglow, magma, inferno, viridis, plasma, cividis, gray]
   category: Display
   hide: part
-  default: '''magma'''
-- {id: waterfall_span, label: Waterfall Span (s), dtype: real, category: Display, hide: part, default: '10'}
+  default: '''afterglow'''
+- {id: waterfall_span, label: Waterfall Span (s), dtype: raw, category: Display, hide: part, default: None}
 - {id: waterfall_rows, label: Waterfall Rows Kept, dtype: int, category: Display, hide: part, default: '8192'}
+- {id: intensity, label: Intensity, dtype: real, category: Display, hide: part, default: '1'}
+- id: controls
+  label: Show Controls
+  dtype: bool
+  options: ['True', 'False']
+  option_labels: ['Yes', 'No']
+  category: Display
+  hide: part
+  default: 'True'
+- {id: band_plan, label: Band Plan, dtype: file_open, default: '', category: Display, hide: part}
 - id: own_window
   label: Own Window
   dtype: bool
@@ -96,6 +106,7 @@ parameters:
   category: Display
   hide: part
   default: '''max'''
+- {id: replay_bytes, label: Replay Memory (bytes), dtype: int, category: Display, hide: part, default: '268435456'}
 - {id: levels, label: Levels, dtype: int, category: Display, hide: part, default: '256'}
 - {id: spectra_per_frame, label: Spectra per Frame, dtype: raw, category: Display, hide: part, default: None}
 - {id: rise, label: Rise (s), dtype: real, category: Display, hide: part, default: '0.1'}
@@ -135,6 +146,14 @@ parameters:
 - {id: settle, label: Settle (s), dtype: real, category: Stream, hide: part, default: '0'}
 - id: drop
   label: Drop When Behind
+  dtype: bool
+  options: ['True', 'False']
+  option_labels: ['Yes', 'No']
+  category: Stream
+  hide: part
+  default: 'False'
+- id: span_is_label
+  label: Rate Is Only a Label
   dtype: bool
   options: ['True', 'False']
   option_labels: ['Yes', 'No']
@@ -183,8 +202,10 @@ asserts:
 - ${ 0 <= kaiser_beta <= 40 }
 - ${ 1 <= pfb_taps <= 16 }
 - ${ zoom_span is None or zoom_span > 0 }
-- ${ 1e-05 <= waterfall_span <= 1000000 }
+- ${ waterfall_span is None or 1e-05 <= waterfall_span <= 1000000 }
 - ${ 1 <= waterfall_rows <= 65536 }
+- ${ 0.1 <= intensity <= 10 }
+- ${ replay_bytes >= 0 }
 - ${ 0 <= learn <= 1000000 }
 - ${ -100 <= margin_db <= 200 }
 - ${ 0 <= threshold <= 1 }
@@ -224,10 +245,14 @@ templates:
         ref_level=${ref_level},
         range_db=${range_db},
         colormap=${colormap},
-        waterfall_span=${waterfall_span},
+        waterfall_span=${waterfall_span or None},
         waterfall_rows=${waterfall_rows},
+        intensity=${intensity},
+        controls=${controls},
+        band_plan=${band_plan},
         own_window=${own_window} or not isinstance(self, Qt.QWidget),
         waterfall=${waterfall},
+        replay_bytes=${replay_bytes},
         levels=${levels},
         spectra_per_frame=${spectra_per_frame or None},
         rise=${rise},
@@ -251,6 +276,7 @@ templates:
         disk_budget=${disk_budget},
         settle=${settle},
         drop=${drop},
+        span_is_label=${span_is_label},
         follow_tags=${follow_tags},
         device=${device},
         qs=${qs},
@@ -265,6 +291,7 @@ templates:
   - set_samp_rate(${samp_rate})
   - set_center_freq(${center_freq})
   - set_fft_size(${fft_size})
+  - set_title(${title})
   - set_window(${window or None})
   - set_window_length(${window_length or None})
   - set_overlap(${overlap})
@@ -278,6 +305,11 @@ templates:
   - set_calibration(${calibration_file if calibration_file() else calibration or None})
   - set_ref_level(${ref_level})
   - set_range_db(${range_db})
+  - set_colormap(${colormap})
+  - set_waterfall_span(${waterfall_span or None})
+  - set_intensity(${intensity})
+  - set_controls(${controls})
+  - set_band_plan(${band_plan})
   - set_levels(${levels})
   - set_spectra_per_frame(${spectra_per_frame or None})
   - set_rise(${rise})
@@ -322,10 +354,14 @@ documentation: |
   Reference Level (dB): The histogram's top.
   Range (dB): The histogram's height.
   Colour Map: The colours of both plots.
-  Waterfall Span (s): Seconds that the waterfall shows.
-  Waterfall Rows Kept: Rows kept for scrolling back, in 256 MiB at most.
+  Waterfall Span (s): Seconds that the waterfall shows. None or empty: 1 s, or 200 spectra if that is longer.
+  Waterfall Rows Kept: Rows kept as they came. Older ones are merged, and all take 256 MiB at most.
+  Intensity: Above 1, rare signals take the colours of more frequent ones.
+  Show Controls: With False, the window has only its plots.
+  Band Plan: A CSV file of bands to label, in gqrx's form. Empty: none.
   Own Window: Opens a window by itself, also in a program that does not use Qt.
   Waterfall Rows: What a waterfall's row holds.
+  Replay Memory (bytes): The latest samples are kept in this much memory, for a closer look.
   Levels: The histogram's rows.
   Spectra per Frame: How many spectra a frame sums up. None or empty: 1/30 s of signal, and longer above 65536 bins.
   Rise (s): Seconds of signal in which persistence builds.
@@ -349,6 +385,7 @@ documentation: |
   Disk Budget (bytes): The most that the captures in the folder may take, earlier ones included.
   Settle (s): Seconds of samples left out, and counted, after a retune.
   Drop When Behind: Sheds load, and counts it in dropped, instead of holding up the source.
+  Rate Is Only a Label: As in gr-fosphor: samp_rate labels the frequency axis, and time is told by the clock.
   Follow Tags: Whether rx_rate and rx_freq tags override the block's own values.
   OpenCL Device: Where the kernels run. Empty: AFTERGLOW_DEVICE, or the best.
   Work-group Side (QS): Counts the histogram in QS x QS work-groups; 0 is the tuned choice.

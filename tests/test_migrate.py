@@ -84,6 +84,7 @@ def test_the_copy_has_our_sink_wired_and_set_as_theirs(migrate, sink, saved, mod
     assert done.sink.key == "afterglow_qt_sink" and companion.errors(done.graph) == []
     assert values(done.sink, "center_freq", "samp_rate", "window") == [100e6 + 5, 1e6, "hann"]
     assert values(done.sink, "own_window", "follow_tags") == [sink == GLFW, "False"]
+    assert values(done.sink, "span_is_label") == [True]
     assert done.sink.params["gui_hint"].value == ("1,0,1,2" if sink == QT else "")
     assert done.sink.comment == "Fenêtre à µs"
     wires = {" ".join(each.export_data()) for each in done.graph.connections}

@@ -34,7 +34,7 @@ def test_at_the_defaults_60_ms_on_and_40_off_shows_as_that(window):
     assert len(runs) >= 8
     assert np.diff(runs).ravel() == pytest.approx(0.06, abs=0.008)
     assert np.diff(runs[:, 0]) == pytest.approx(0.1, abs=0.005)
-    assert shown.plots.main.waterfall.height() >= shown.widget.height() * 0.48
+    assert shown.plots.main.waterfall.height() >= shown.widget.height() / 2
 
 
 def test_rows_get_finer_down_to_one_spectrum_while_it_runs(window):
@@ -390,6 +390,7 @@ def test_single_takes_a_typed_level_and_folder_and_freezes_on_the_event(window, 
     shown.wait(0.3)
     assert np.array_equal(shown.pixels(shown.plots.main.waterfall), frozen)
     shown.until(lambda: shown.sink.captures)
+    assert shown.sink.captures[0].parent == tmp_path
     meta = json.loads(shown.sink.captures[0].with_suffix(".sigmf-meta").read_text())
     assert meta["annotations"][0]["core:sample_start"] == 5000
     shown.press(panel.arm_button)

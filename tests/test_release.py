@@ -28,6 +28,8 @@ SETTER_VALUES = {
     **{"box": (0, 1e3, -50, -20), "threshold": 0.2, "min_duration": 0.01, "holdoff": 0.1},
     **{"hysteresis_db": 2, "within_db": 30, "floor_db": -100, "spacing": 4, "seconds": 1e9},
 }
+# These defaults only say how a window opens, and no program's results depend on them.
+NEW_LOOKS = {("colormap", "magma"): "afterglow", ("waterfall_span", 10.0): None}
 
 
 @functools.cache
@@ -81,6 +83,9 @@ def assert_takes_the_same(function, then, label):
     defaults = {key: value for key, value in then.get("through", {}).items() if key in listed}
     for key, value in {**defaults, **then.get("defaults", {})}.items():
         assert key in now["defaults"], f"{label} now needs {key}"
+        value = (
+            NEW_LOOKS.get((key, value), value) if key in ("colormap", "waterfall_span") else value
+        )
         assert value in ("...", now["defaults"][key]), f"{label} has another default {key}"
     assert listed - set(now["defaults"]) <= named, f"{label} needs a new argument"
 

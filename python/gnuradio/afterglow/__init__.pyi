@@ -171,13 +171,22 @@ class frame_sink(_frame_sink):
         zoom_span: float | None = None,
         calibration: ArrayLike | PathLike | None = None,
         title: str = "",
-        colormap: str = "magma",
-        waterfall_span: float = 10.0,
+        colormap: str = "afterglow",
+        waterfall_span: float | None = None,
         waterfall_rows: int = 8192,
+        intensity: float = 1.0,
+        controls: bool = True,
+        band_plan: PathLike | None = None,
         auto_range: bool = False,
         own_window: bool = False,
         follow_tags: bool | str = "auto",
     ) -> None: ...
+    def set_title(self, title: str) -> bool: ...
+    def set_colormap(self, colormap: str) -> bool: ...
+    def set_waterfall_span(self, waterfall_span: float | None) -> bool: ...
+    def set_intensity(self, intensity: float) -> bool: ...
+    def set_controls(self, controls: bool) -> bool: ...
+    def set_band_plan(self, band_plan: PathLike | None) -> bool: ...
 
 class histogram(_histogram):
     def __init__(
@@ -341,13 +350,18 @@ class qt_sink(_qt_sink):
         zoom_span: float | None = None,
         calibration: ArrayLike | PathLike | None = None,
         title: str = "",
-        colormap: str = "magma",
-        waterfall_span: float = 10.0,
+        colormap: str = "afterglow",
+        waterfall_span: float | None = None,
         waterfall_rows: int = 8192,
+        intensity: float = 1.0,
+        controls: bool = True,
+        band_plan: PathLike | None = None,
         auto_range: bool = False,
         own_window: bool = False,
         waterfall: str = "max",
         drop: bool = False,
+        replay_bytes: int = 268435456,
+        span_is_label: bool = False,
         mask_db: ArrayLike | PathLike | None = None,
         learn: float = 0.0,
         margin_db: float = 6.0,
@@ -395,6 +409,12 @@ class qt_sink(_qt_sink):
         zoom_center: float | None = ...,
         zoom_span: float | None = ...,
         calibration: ArrayLike | PathLike | None = ...,
+        title: str = ...,
+        colormap: str = ...,
+        waterfall_span: float | None = ...,
+        intensity: float = ...,
+        controls: bool = ...,
+        band_plan: PathLike | None = ...,
         margin_db: float = ...,
         box: Iterable[float] | None = ...,
         threshold: float = ...,
@@ -428,6 +448,12 @@ class qt_sink(_qt_sink):
     def set_zoom_center(self, zoom_center: float | None) -> bool: ...
     def set_zoom_span(self, zoom_span: float | None) -> bool: ...
     def set_calibration(self, calibration: ArrayLike | PathLike | None) -> bool: ...
+    def set_title(self, title: str) -> bool: ...
+    def set_colormap(self, colormap: str) -> bool: ...
+    def set_waterfall_span(self, waterfall_span: float | None) -> bool: ...
+    def set_intensity(self, intensity: float) -> bool: ...
+    def set_controls(self, controls: bool) -> bool: ...
+    def set_band_plan(self, band_plan: PathLike | None) -> bool: ...
     def set_margin_db(self, margin_db: float) -> bool: ...
     def set_box(self, box: Iterable[float] | None) -> bool: ...
     def set_threshold(self, threshold: float) -> bool: ...

@@ -16,8 +16,8 @@ from gr_afterglow.live.frame_hub import SENT_TRACES, FrameHub
 from ._base import logger_of
 from ._buffers import items_in
 from ._messages import tuned_runs
-from ._qt_window import address_of_widget, open_window, pop_looks
-from ._setters import Changes, with_window_named
+from ._qt_window import address_of_widget, changes_with_looks, open_window, pop_looks
+from ._setters import Changes, with_setters_of, with_window_named
 from ._stream import StreamBlock
 from ._tuning_tags import ForeignTuning
 from ._worker import Tags, Worker
@@ -47,6 +47,7 @@ class FrameWorker(Worker):
         self._hub.error = cause
 
 
+@with_setters_of(Looks)
 class frame_sink(StreamBlock):
     """The live window, for frames that an `analyzer` made elsewhere. It needs no OpenCL device.
 
@@ -69,6 +70,7 @@ class frame_sink(StreamBlock):
         super().__init__("frame_sink", FrameWorker(hub, following), item, [], items_in(2**23, item))
         self.widget = open_window(self, hub, looks)
         """A QWidget, to show or to put in a layout."""
+        self._changes = changes_with_looks(logger_of("frame_sink"), self.widget, hub)
 
     def pyqwidget(self) -> int:
         """The widget's address, for `sip.wrapinstance`."""

@@ -41,6 +41,10 @@ _PACE_TOLERANCE = 1.15
 _SLOW_STREAM = "samples come far slower than"
 
 
+def _is_near(one: float, other: float) -> bool:
+    return 1 / _PACE_TOLERANCE < one / other < _PACE_TOLERANCE
+
+
 class Click:
     """When the window was last double-clicked."""
 
@@ -146,7 +150,11 @@ class LiveWorker(TriggerWorker):
         # A density box judges frames, so their length must not depend on the clock.
         by_clock = (hub.time_is_by_clock or is_slow) and self.watcher.rules.box is None
         slowness = settings.samp_rate / rate if by_clock else 1.0
-        if 1 / _PACE_TOLERANCE < slowness / self.engine.slowness < _PACE_TOLERANCE:
+        if _is_near(slowness, 1):  # The label is the true rate, so times can be exact.
+            slowness = 1.0
+        if slowness == self.engine.slowness or (
+            slowness != 1 and _is_near(slowness, self.engine.slowness)
+        ):
             return
         was_at_pace = self.engine.slowness == 1
         self.engine.set_slowness(slowness)

@@ -47,16 +47,20 @@ def open_window(block: Block, hub: Hub, looks: Looks) -> SpectrumWidget:
 
 
 def changes_with_looks(
-    log: Any, widget: SpectrumWidget, hub: Hub, apply: Apply, apply_setters: Apply
+    log: Any,
+    widget: SpectrumWidget,
+    hub: Hub,
+    apply: Apply | None = None,
+    apply_setters: Apply | None = None,
 ) -> Changes:
     """The looks go to the window and the rest to `apply`. The window shows a refusal."""
     refused: set[str] = set()
 
-    def attempt(apply_others: Apply, changes: dict[str, Any]) -> None:
+    def attempt(apply_others: Apply | None, changes: dict[str, Any]) -> None:
         others = dict(changes)
         try:
             take_looks = widget.wishes.checked(pop_keywords(Looks, others))
-            if others:
+            if others and apply_others:
                 apply_others(others)
         except AfterglowError as error:
             refused.update(changes)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from gr_afterglow.core.errors import AfterglowError, SettingsConflict
-from gr_afterglow.core.settings.declaring import Setting
+from gr_afterglow.core.settings.declaring import Group, Setting, declarations
 from gr_afterglow.core.settings.effects import FIXED
 from gr_afterglow.core.settings.signatures import settings_of
 
@@ -137,6 +137,18 @@ def with_setters(block: _B) -> _B:
     for name, declared in setters_of(block).items():
         setattr(block, f"set_{name}", _setter(name, declared))
     return block
+
+
+def with_setters_of(group: type[Group]) -> Callable[[_B], _B]:
+    """As `with_setters`, for a block in which only that group's settings can change."""
+
+    def add(block: _B) -> _B:
+        for name, declared in setters_of(block).items():
+            if name in declarations(group):
+                setattr(block, f"set_{name}", _setter(name, declared))
+        return block
+
+    return add
 
 
 def _setter(name: str, declared: Setting) -> Callable[..., bool]:

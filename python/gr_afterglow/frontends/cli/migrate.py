@@ -74,8 +74,12 @@ def _swap(block: dict[str, Any]) -> None:
         say(f"warning: {block['name']}: the window {constant} is unknown; it gets the default")
     else:
         parameters["window"] = repr(window)
-    # gr-fosphor ignores tags, so the flowgraph gives the true centre and span itself.
-    parameters |= {"follow_tags": "False", "own_window": str(block["id"] == _GLFW_SINK)}
+    # gr-fosphor ignores tags, and its span need not be the stream's rate.
+    parameters |= {
+        "follow_tags": "False",
+        "span_is_label": "True",
+        "own_window": str(block["id"] == _GLFW_SINK),
+    }
     block.update(id="afterglow_qt_sink", parameters=parameters)
 
 

@@ -27,7 +27,8 @@ class Control:
 class Field(QtWidgets.QWidget):
     def __init__(self, control: Control, guard: Guard, with_caption: bool = True) -> None:
         super().__init__(toolTip=control.tip)
-        self._control, self._guard, self._shown = control, guard, ""
+        self._control, self._guard = control, guard
+        self._shown: str | None = None
         self._list: Any = None
         self.entry: Any = None
         if control.offered:
@@ -73,10 +74,11 @@ class Field(QtWidgets.QWidget):
         while parent.parentWidget() and parent.focusPolicy() != QtCore.Qt.StrongFocus:
             parent = parent.parentWidget()
         parent.setFocus()
-        self._shown = ""
+        self._shown = None
 
     def refresh(self) -> None:
-        if not self.isVisible() or (self.entry and self.box.hasFocus() and self._shown):
+        is_being_typed = self.entry and self.box.hasFocus() and self._shown is not None
+        if is_being_typed or not self.isVisible():
             return
         text = self._control.text()
         if self.entry:

@@ -58,7 +58,7 @@ class Plots(pg.GraphicsLayoutWidget):
         self._at_rest: dict[Pane, object] = {}
         """What each pane showed when the picture came to stand still."""
         self._is_analysed: dict[Pane, bool] = {}
-        self._split = 0.47
+        self._split = 0.45
 
         self.main, self.zoom = (Pane(units, Closer(hub.open_lens(), most_rows)) for _ in range(2))
         self.power = PowerPane(units)
