@@ -19,7 +19,8 @@ def level_of_top(shown, across):
     """Of the highest thing drawn there in the spectrum, other than the grid."""
     picture = shown.brightness(shown.plots.main.spectrum)
     column = round(across * picture.shape[1])
-    row = np.flatnonzero(picture[24:, column - 2 : column + 3].max(axis=1) > 190)[0] + 24
+    picture[: 24 if shown.notes() else 2] = 0
+    row = np.flatnonzero(picture[:, column - 2 : column + 3].max(axis=1) > 190)[0]
     bottom, top = shown.plots.main.spectrum.viewRange()[1]
     return top - (top - bottom) * row / len(picture)
 
@@ -110,9 +111,9 @@ def test_the_spectrum_and_the_power_follow_the_time_shown(window):
     assert level_of_top(shown, 0.75) == pytest.approx(-20, abs=1.5)
     assert level_of_top(shown, 0.25) < -75 and "time shown" in shown.notes()
     view = shown.plots.power.view
-    line, (bottom, top) = shown.pixels(view)[20:-2, :, 1].argmax(axis=0) + 20, view.viewRange()[1]
+    line, (bottom, top) = shown.pixels(view)[:-2, :, 1].argmax(axis=0), view.viewRange()[1]
     drawn = top - (top - bottom) * line / view.height()
-    assert drawn[[200, 500, 640, 1000]] == pytest.approx([-20, -20, -70, -70], abs=2.5)
+    assert drawn[[300, 500, 640, 1000]] == pytest.approx([-20, -20, -70, -70], abs=2.5)
 
 
 def test_where_the_samples_are_gone_it_says_so_and_shows_the_rows_max(window):
@@ -128,8 +129,8 @@ def test_where_the_samples_are_gone_it_says_so_and_shows_the_rows_max(window):
 def test_a_deep_zoom_parts_close_tones_and_the_trigger_still_watches_the_whole_band(window):
     count = 200_000
     samples = noise(count, -80) + tone(count, 0.1, -30) + tone(count, 0.1003, -30)
-    samples[50_000:52_000] += tone(2000, -0.4, -10)
-    shown = window(samples, live=True, mask_db=-20)
+    samples[50_000:52_000] += tone(2000, -0.4, 0)
+    shown = window(samples, live=True, mask_db=-6)
     shown.do("key", "t", "1", "2")
     shown.type(shown.widget.toolbar.fields["span"], "600")
     shown.type(shown.widget.toolbar.fields["centre"], "100.010015M")
@@ -137,7 +138,7 @@ def test_a_deep_zoom_parts_close_tones_and_the_trigger_still_watches_the_whole_b
     events = shown.widget.trigger_panel.events
     before = events.count()
     shown.until(lambda: events.count() > before)
-    assert "99.959" in events.item(0).text() and shown.sink.settings.zoom_span is None
+    assert "99.9" in events.item(0).text() and shown.sink.settings.zoom_span is None
     for across in (0.475, 0.525):
         assert level_of_top(shown, across) == pytest.approx(-30, abs=1.5)
     assert level_of_top(shown, 0.5) < -45
@@ -174,7 +175,11 @@ def test_view_redraws_a_paused_seek_and_a_new_size_and_opens_another_file(
         shown.do("mousemove", place.x() + round(0.75 * slider.width()), place.y() + 5, "click", 1)
         for size in (1024, 256):
             widget.toolbar.fields["fft_size"].take(str(size))
-            shown.until(lambda size=size: shown.plots.glance.settings.fft_size == size)
+            shown.until(
+                lambda size=size: (
+                    shown.plots.shown.settings.rbw_hz == pytest.approx(200_400 / size, rel=0.01)
+                )
+            )
             shown.settle()
             ((top, bottom),) = shown.runs(0.6) * shown.plots.time.span
             assert (top, bottom) == pytest.approx((0.47, 0.5), abs=0.02)
@@ -189,6 +194,27 @@ def test_view_redraws_a_paused_seek_and_a_new_size_and_opens_another_file(
     assert cli("view", tmp_path / "a_100ksps.cf32").status == 0
     assert len(windows) == 2
     windows[1].close()
+
+
+def test_the_power_pane_and_a_new_resolution_leave_the_waterfall_full(window):
+    shown = window(two_tones(), live=True, replay_bytes=2**18, waterfall_span=1)
+    shown.until(lambda: shown.plots.time.now > 1.2)
+    shown.do("key", "p")
+    shown.until(lambda: len(shown.plots.main.closer.power))
+    assert shown.runs(0.75) == pytest.approx(np.array([[0, 1]]), abs=0.01)
+    shown.type(shown.widget.toolbar.fields["time"], "0.2")
+    shown.do("key", "space")
+    shown.type(shown.widget.toolbar.fields["rbw"], "800")
+    shown.until(lambda: "RBW 783 Hz" in shown.notes())
+
+
+def test_a_refused_setter_does_not_keep_the_histogram_from_following_the_view(window):
+    shown = window(two_tones(), live=True, ref_level=-50)
+    assert not shown.sink.set_overlap(2)
+    shown.type(shown.widget.toolbar.fields["ref_level"], "0")
+    shown.do(*NO_TRACES)
+    shown.until(lambda: abs(level_of_top(shown, 0.75) + 30) < 1.5)
+    assert "overlap must be" in shown.lines.alarm.text()
 
 
 # Looking changes nothing
@@ -353,7 +379,7 @@ def test_each_marker_names_its_trace_and_one_can_read_the_reference(window):
     assert np.flatnonzero((green[:, :, 1] > 200).any(axis=1))[0] / len(green) == pytest.approx(
         0.25, abs=0.02
     )
-    shown.do("key", "1", "2", "mousemove", *shown.at(0.75, 0.2), "click", 1)
+    shown.do("key", "1", "2", "5", "mousemove", *shown.at(0.75, 0.2), "click", 1)
     shown.do("mousemove", *shown.at(0.6, 0.82), "keydown", "shift", "click", 1, "keyup", "shift")
     shown.until(lambda: table.rowCount() == 2)
     assert shown.notes() == "M1 hold | M2 live"

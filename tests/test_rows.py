@@ -113,7 +113,7 @@ def test_the_tape_keeps_only_the_latest_samples_and_says_so(tmp_path):
     for part in np.split(samples, [30_001, 120_000, 170_003]):
         play(hub, part)
     assert "not kept" in look(hub, (1e8 - 5e4, 1e8 + 5e4), 1.0, 1.2).lack
-    said = hub.open_lens().save(tmp_path / "s", (1.4, 1.8), (1e8, 1e8 + 1e4)).result()
+    said = hub.open_lens().save(tmp_path / "s", (1.4, 1.8), (1e8, 1e8 + 1e4), True).result()
     assert "saved 30,000 samples" in said and "other 10,000 are not kept" in said
     with open_recording(tmp_path / "s.sigmf-meta") as saved:
         assert (saved.samp_rate, saved.center_freq) == (1e5, 1e8)
@@ -128,6 +128,80 @@ def test_a_held_tape_is_not_overwritten():
     hub.open_lens().hold(True)
     play(hub, noise(200_000, -80))
     assert look(hub, WHOLE, 0.1, 0.3).glance.traces.mean_db.max() == pytest.approx(-30, abs=0.9)
+
+
+def test_a_pause_leaves_what_was_kept_before_it():
+    hub = hub_of(replay_bytes=8 * 100_000)
+    lens = hub.open_lens()
+    for held, count, db in ((False, 80_000, -30), (True, 300_000, -10), (False, 50_000, -50)):
+        lens.hold(held)
+        play(hub, tone(count, 0.25, db))
+    for begin, db in ((0.4, -30), (3.9, -50)):
+        hold = look(hub, WHOLE, begin, begin + 0.3).glance.traces.hold_db
+        assert hold.max() == pytest.approx(db, abs=0.05)
+    assert all("not kept" in look(hub, WHOLE, at, at + 0.2).lack for at in (0.05, 2))
+
+
+@pytest.mark.parametrize("step", [40.0, 2e4])
+@pytest.mark.parametrize("freq", [(-2e4, 4e4), (2.2e4, 2.8e4)])
+def test_a_closer_look_covers_every_tuning_in_view(step, freq):
+    hub = hub_of()
+    for visit in range(4):
+        hub.engine.configure(center_freq=step * (visit % 2))
+        play(hub, noise(20_000, -80) + (visit == 0) * tone(20_000, 0.25, -10))
+    glance = look(hub, freq, 0, 0.79).glance
+    assert glance.traces.hold_db.max() == pytest.approx(-10, abs=0.3)
+    assert glance.traces.mean_db.max() == pytest.approx(-16, abs=0.6)
+    assert glance.settings.freq_hz[glance.traces.hold_db.argmax()] == pytest.approx(2.5e4, abs=70)
+
+
+def test_doppler_tracking_does_not_break_a_deep_zoom():
+    hub = hub_of()
+    lens, sight = hub.open_lens(), Sight((24_700, 25_300), 3.0, None, (300, 1000))
+    for step in range(12):
+        hub.engine.configure(center_freq=5.0 * step)
+        play(hub, tone(20_000, 0.25, -30))
+        closeup = lens.look(sight, hub.settings, 0.2 * (step + 1)).result()
+    traces, settings = closeup.glance.traces, closeup.glance.settings
+    assert settings.rbw_hz < 5 and traces.hold_db.max() == pytest.approx(-30, abs=0.2)
+    assert settings.freq_hz[traces.hold_db.argmax()] == pytest.approx(25_055, abs=0.5)
+
+
+def test_a_resolution_that_the_user_chose_is_kept():
+    hub = hub_of(fft_size=8192)
+    play(hub, noise(100_000))
+    sight = Sight((-2e4, 2e4), 0.5, 0.8, (300, 1000), keeps_rbw=True)
+    closeup = hub.open_lens().look(sight, hub.settings, 1).result()
+    assert closeup.glance.settings.rbw_hz == pytest.approx(hub.settings.rbw_hz, rel=1e-3)
+
+
+def test_a_narrow_scale_leaves_no_false_line_and_gives_the_picture_back():
+    hub = hub_of(decay=5)
+    play(hub, np.concatenate([tone(4096, 0.25, -60), noise(20_000, -80)]))
+    for range_db in (40, 20, 120):
+        hub.send(Configure({"range_db": range_db})).result()
+        play(hub, noise(20_000, -80))
+    glance = hub.engine.glance()
+    assert not glance.shades[glance.settings.row_of(-55) :].any()
+    assert glance.shades[glance.settings.row_of(-60.1), 768] > 0
+
+
+def test_a_sliders_small_steps_neither_move_nor_smear_the_picture():
+    hub = hub_of(decay=float("inf"))
+    play(hub, tone(20_000, 0.25, -60.2))
+    for step in range(1, 100):
+        hub.engine.configure(ref_level=-0.1 * step)
+    glance = hub.engine.glance()
+    rows = np.flatnonzero(glance.shades[:, 768])
+    assert rows == pytest.approx(glance.settings.row_of(-60.2), abs=1) and len(rows)
+
+
+def test_a_rate_that_is_not_known_is_not_saved(tmp_path):
+    hub = hub_of()
+    play(hub, noise(20_000))
+    hub.open_lens().save(tmp_path / "s", (0, 0.1), WHOLE, False).result()
+    with open_recording(tmp_path / "s.sigmf-meta") as saved:
+        assert (saved.samp_rate, saved.center_freq, saved.samples) == (None, None, 10_000)
 
 
 def test_a_gap_stays_empty_in_a_closer_look():

@@ -1,5 +1,6 @@
 """The engine behind a window. It gives a waterfall's rows, and keeps the picture if it can."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -13,6 +14,7 @@ from gr_afterglow.core.settings.placement import Placement
 from gr_afterglow.opencl.ops.pipeline import Pipeline
 from gr_afterglow.results.frames import Traces
 from gr_afterglow.results.glance import Glance, faintest_shown, joined
+from gr_afterglow.results.pixels import fit
 
 from .analyzer_engine import AnalyzerEngine
 from .watcher import Watcher
@@ -34,8 +36,10 @@ class WindowEngine(AnalyzerEngine[Settings]):
         self.row_seconds: float | None = None
         """The longest that a row should be. With None, rows are frames."""
         self.on_samples: Callable[[Array, int], None] = lambda samples, position: None
-        self._slowness = 1.0
+        self._slowness, self._misplaced_db = 1.0, 0.0
         self._before_rescale: Traces | None = None
+        self._wider: tuple[Array, Settings, int] | None = None
+        """The persistence of a wider scale, with its settings and when it was left."""
         super().__init__(settings, placement, outputs, watcher)
 
     @property
@@ -88,7 +92,7 @@ class WindowEngine(AnalyzerEngine[Settings]):
     def _end_work(self, reason: Effect) -> None:
         super()._end_work(reason)
         if Effect.STATISTICS in reason:
-            self._before_rescale = None
+            self._before_rescale = self._wider = None
 
     def _adopt(
         self, settings: Settings, rules: Any, reason: Effect, ready: Pipeline[Settings] | None
@@ -100,10 +104,21 @@ class WindowEngine(AnalyzerEngine[Settings]):
         self.end_frame()
         accumulator = self.pipeline.accumulator
         traces = joined(self._before_rescale, accumulator.traces())
-        persistence = _rescaled(accumulator.persistence_by_level(), before, settings)
+        own, wider = accumulator.persistence_by_level(), self._wider
+        persistence = _rescaled(own, before, settings, self._misplaced_db)
+        # Rows move by whole steps. Over a slider's many small ones, the rest must not add up.
+        moved = before.bottom_level - settings.bottom_level + self._misplaced_db
+        is_shift = before.range_db == settings.range_db
+        self._misplaced_db = math.remainder(moved, before.range_db / before.levels) * is_shift
+        if wider:  # What lay outside the narrower scale comes back, as faded as it would be by now.
+            seconds = (self.samples - wider[2]) / before.samp_rate * self._slowness
+            faded = _rescaled(wider[0], wider[1], settings) * math.exp(-seconds / before.decay)
+            np.maximum(persistence, faded, out=persistence)
+        if not (wider and wider[1].range_db > before.range_db):
+            wider = own, before, self.samples
         super()._adopt(settings, rules, reason, ready)
         accumulator.restore_persistence(persistence)
-        self._before_rescale = traces
+        self._before_rescale, self._wider = traces, wider
 
     def glance(self) -> Glance:
         with self.working():
@@ -113,14 +128,16 @@ class WindowEngine(AnalyzerEngine[Settings]):
             return Glance(self.settings, joined(self._before_rescale, traces), shades, faintest)
 
 
-def _rescaled(persistence: Array, old: Settings, new: Settings) -> Array:
-    """Each new row takes the most of the old rows that it overlaps. Levels are on axis 1."""
-    edges = new.bottom_level + np.arange(new.levels + 1) * new.range_db / new.levels
-    edges = (edges - old.bottom_level) * old.levels / old.range_db
-    rescaled = np.zeros_like(persistence)
-    for row in range(new.levels):
-        first = max(int(np.floor(edges[row] + 1e-6)), 0)
-        end = min(int(np.ceil(edges[row + 1] - 1e-6)), old.levels)
-        if first < end:
-            rescaled[:, row] = persistence[:, first:end].max(axis=1)
-    return rescaled
+def _rescaled(persistence: Array, old: Settings, new: Settings, shift_db: float = 0.0) -> Array:
+    """Each new row takes the most of the old rows whose middles it holds, or else the nearest.
+
+    Levels are on axis 1.
+    """
+    bottom, top = (
+        (level - shift_db - old.bottom_level) * old.levels / old.range_db
+        for level in (new.bottom_level, new.ref_level)
+    )
+    # The rows at the ends also hold all that was beyond them, so they tell no level.
+    inner = persistence.copy()
+    inner[:, [0, -1]] = 0
+    return fit(inner, 1, bottom, top, new.levels, 0)

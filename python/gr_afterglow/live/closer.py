@@ -33,7 +33,7 @@ class Closer:
         self.glance: Glance | None = None
         """It stays while the next is on its way, so that the spectrum does not flicker."""
         self.power: Array = np.zeros((0, 2))
-        self.lack = ""
+        self.lack, self.is_retuned = "", False
 
     @property
     def is_busy(self) -> bool:
@@ -93,7 +93,7 @@ class Closer:
         for rows in closeup.rows:
             self.history.add(rows)
         self.power = np.concatenate([self.power[-_MOST_POINTS:], *closeup.power])
-        self.glance = closeup.glance
+        self.glance, self.is_retuned = closeup.glance, closeup.is_retuned
         return True
 
 

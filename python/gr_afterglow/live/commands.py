@@ -11,6 +11,14 @@ class Configure:
 
 
 @dataclass(frozen=True)
+class Refit:
+    """A new scale for the histogram that no user asked for, so it leaves the notice alone."""
+
+    ref_level: float
+    range_db: float
+
+
+@dataclass(frozen=True)
 class Reset:
     pass
 
@@ -36,4 +44,4 @@ class SetCapturing:
     changes: Mapping[str, Any]
 
 
-Command = Configure | Reset | SetMask | Learn | Arm | SetCapturing
+Command = Configure | Refit | Reset | SetMask | Learn | Arm | SetCapturing

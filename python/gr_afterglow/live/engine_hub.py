@@ -14,7 +14,7 @@ from gr_afterglow.opencl.ops.spectrum import built_in
 from gr_afterglow.results.events import Event
 from gr_afterglow.results.losses import Losses
 
-from .commands import Arm, Command, Configure, Learn, Reset, SetCapturing, SetMask
+from .commands import Arm, Command, Configure, Learn, Refit, Reset, SetCapturing, SetMask
 from .hub import Hub
 from .lens import Lens
 from .prebuild import prebuild
@@ -128,7 +128,9 @@ class EngineHub(Hub):
             self._carry_out(command, engine, trigger)
         except Exception as error:
             refusal = _reported(error)
-        self.notice, self.is_building, self._has_news = refusal, False, True
+        if refusal or not isinstance(command, Refit):
+            self.notice = refusal
+        self.is_building, self._has_news = False, True
         return refusal
 
     def _carry_out(self, command: Command, engine: WindowEngine, trigger: TriggerWatcher) -> None:
@@ -140,6 +142,8 @@ class EngineHub(Hub):
                     self.is_building = True
                     prebuild(wanted, _placement_of(engine), engine.outputs)
                 engine.configure(**changes)
+            case Refit(ref_level, range_db):
+                engine.configure(ref_level=ref_level, range_db=range_db)
             case Reset():
                 engine.reset()
             case SetMask(mask_db):

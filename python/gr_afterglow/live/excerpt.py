@@ -11,23 +11,24 @@ from gr_afterglow.core.files import PathLike, whole_file
 from gr_afterglow.core.units import engineering
 from gr_afterglow.engine.trigger.capture import DATATYPES
 
-from .tape import Store, Stretch
+from .tape import Store, Stretch, kept_of
 
 _CHUNK = 2**22
 _SUFFIXES = (".sigmf-data", ".sigmf-meta")
 
 
 def save_excerpt(
-    path: PathLike, store: Store, came: list[Stretch], freq: tuple[float, float]
+    path: PathLike, store: Store, came: list[Stretch], freq: tuple[float, float], knows_rate: bool
 ) -> str:
     """At the full rate, with the frequencies as an annotation. Says what was saved."""
-    kept = _without_overlaps([part for each in came if (part := each.within(*store.kept))])
+    kept = _without_overlaps(kept_of(came, store))
     if not kept:
         raise InputError("the samples of this time are not kept")
     if len({each.settings.samp_rate for each in kept}) > 1:
         raise InputError("the rate changes within this time; select less")
     stem = str(Path(path).with_suffix("") if Path(path).suffix in _SUFFIXES else path)
     data, meta = (stem + suffix for suffix in _SUFFIXES)
+    metadata = _metadata(kept, freq) if knows_rate else _without_units(_metadata(kept, freq))
     with whole_file(meta) as description, whole_file(data) as file:
         for stretch in kept:
             for start in range(stretch.first, stretch.end, _CHUNK):
@@ -35,9 +36,9 @@ def save_excerpt(
                 if samples is None:
                     raise InputError("the stream has overwritten these samples; pause first")
                 file.write(samples.data)
-        description.write(json.dumps(_metadata(kept, freq), indent=2).encode())
+        description.write(json.dumps(metadata, indent=2).encode())
     saved, wanted = (_count(each) for each in (kept, _without_overlaps(came)))
-    seconds = engineering(saved / kept[0].settings.samp_rate, "s")
+    seconds = engineering(saved / kept[0].settings.samp_rate, "s") if knows_rate else "no rate"
     rest = f"; the other {wanted - saved:,} are not kept" if saved < wanted else ""
     return f"saved {saved:,} samples ({seconds}) as {meta}{rest}"
 
@@ -87,3 +88,13 @@ def _metadata(stretches: list[Stretch], freq: tuple[float, float]) -> dict[str, 
             }
         ],
     }
+
+
+def _without_units(metadata: dict[str, Any]) -> dict[str, Any]:
+    """Leaves out all that follows from the rate."""
+    del metadata["global"]["core:sample_rate"]
+    for capture in metadata["captures"]:
+        capture.pop("core:datetime", None)
+        if not capture["core:frequency"]:
+            del capture["core:frequency"]
+    return metadata | {"annotations": []}

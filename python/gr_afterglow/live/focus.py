@@ -7,8 +7,8 @@ from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.viewing import WINDOW_LEVELS
 from gr_afterglow.core.zoom import MOST_ZOOM, centred_within
 
-# One size serves every look, with a shorter window, so its kernels are built only once.
-_FFT_SIZE = 2048
+# The first size serves most looks, with a shorter window, so kernels are seldom built.
+_FFT_SIZES = (2048, 8192, 65536)
 _SHORTEST_WINDOW = 16
 _MOST_OVERLAP = 31 / 32
 # While the stream runs, a closer look starts where a bin is this many pixels wide.
@@ -47,7 +47,7 @@ def focused(own: Settings, sight: Sight) -> Settings | None:
         center = centred_within((low, high), sum(sight.freq) / 2, span)
         zoom = {"zoom_center": center, "zoom_span": span}
     settings = own.replace(
-        fft_size=_FFT_SIZE,
+        fft_size=_FFT_SIZES[0],
         levels=WINDOW_LEVELS,
         window=own.window if isinstance(own.window, str) else "blackman-harris",
         window_length=None,
@@ -56,12 +56,13 @@ def focused(own: Settings, sight: Sight) -> Settings | None:
         settle=0,
         **zoom,
     )
-    # The whole FFT lasts as long as one over its bins' spacing.
-    length = round(_window_seconds(own, sight) * settings.axis.bin_hz * _FFT_SIZE)
-    length = min(max(length, _SHORTEST_WINDOW), _FFT_SIZE - 1)
-    row_share = sight.seconds / sight.pixels[0] * settings.axis.bin_hz * _FFT_SIZE / length
+    rate = settings.axis.span_hz  # Of the samples that reach the FFT.
+    length = max(round(_window_seconds(own, sight) * rate), _SHORTEST_WINDOW)
+    size = next((size for size in _FFT_SIZES if length <= size), _FFT_SIZES[-1])
+    length = min(length, size - 1)
+    row_share = sight.seconds / sight.pixels[0] * rate / length
     overlap = min(max(1 - row_share, own.overlap, 0.5), _MOST_OVERLAP)
-    return settings.replace(window_length=length, overlap=overlap)
+    return settings.replace(fft_size=size, window_length=length, overlap=overlap)
 
 
 def _window_seconds(own: Settings, sight: Sight) -> float:

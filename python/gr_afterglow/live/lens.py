@@ -3,6 +3,7 @@
 So the stream, and a trigger that watches it, are left as they are.
 """
 
+import itertools
 import logging
 import math
 from collections.abc import Iterator
@@ -23,17 +24,17 @@ from gr_afterglow.engine.window_engine import WindowEngine
 from gr_afterglow.opencl.ops.spectrum import built_in
 from gr_afterglow.results.frames import Frames
 from gr_afterglow.results.glance import Glance
-from gr_afterglow.results.style import density_bytes
 
 from .excerpt import save_excerpt
 from .focus import Sight, focused
 from .prebuild import prebuild
 from .rows import Rows
-from .tape import Index, Store, Stretch
+from .tape import Index, Store, Stretch, kept_of
+from .totals import JoinedTotals
 
 _CHUNK = 2**20
 _MOST_SAMPLES = 2**28
-_MOST_STRETCHES = 256
+_MOST_TUNINGS = 1024
 _LEAST_KEPT = 0.9
 # Following the stream, it skips ahead when it is this many seconds behind.
 _LONGEST_LAG = 0.5
@@ -47,6 +48,8 @@ class Closeup:
     power: list[Array] = field(default_factory=list)
     """(time, level) of all that is within the sight's frequencies."""
     glance: Glance | None = None
+    is_retuned: bool = False
+    """Whether the glance joins spectra of several tunings."""
     lack: str = ""
     """Why there is nothing to show."""
 
@@ -63,6 +66,8 @@ class Lens:
         self._followed: tuple[Sight, Settings] | None = None
         self._reached: Stretch | None = None
         """The samples that were fed last."""
+        self._tuned: Settings | None = None
+        """The stream's settings when the engine was last tuned. Slight retunes leave it so."""
         self._is_held = False
         self.is_building = False
 
@@ -86,11 +91,11 @@ class Lens:
         return self._thread.submit(self._attempt, self._wanted, now)
 
     def save(
-        self, path: PathLike, time: tuple[float, float], freq: tuple[float, float]
+        self, path: PathLike, time: tuple[float, float], freq: tuple[float, float], knows_rate: bool
     ) -> "Future[str]":
         """The result says what was saved."""
         stretches = self._index.during(*time)
-        return self._thread.submit(save_excerpt, path, self._store, stretches, freq)
+        return self._thread.submit(save_excerpt, path, self._store, stretches, freq, knows_rate)
 
     def _attempt(self, wanted: tuple[Sight, Settings], now: float) -> Closeup:
         closeup = Closeup(wanted[0])
@@ -117,17 +122,31 @@ class Lens:
         if goes_on and self._reached:
             begin = max(self._reached.time_of(self._reached.end), now - window - self._lag(sight))
         came = self._index.during(begin, math.inf if sight.end is None else end + window / 2)
-        kept = [part for each in came if (part := each.within(*self._store.kept))]
+        kept = kept_of(came, self._store)
         if lack := _lack(came, kept, whole=sight.end is not None):
             return lack
         if not goes_on:
             self._start(settings)
         self._followed = wanted if sight.end is None else None
+        totals = JoinedTotals()
         for stretch in kept:
+            if self._wanted is not wanted:
+                break
+            if not self._is_nudge(stretch, sight):
+                if sight.end is not None:
+                    self._take_totals(totals, settings)
+                self._tune(stretch, wanted)
             for frames in self._analysed(stretch, wanted):
                 self._add(closeup, frames, stretch)
-        if self._engine and self._wanted is wanted:
-            closeup.glance = self._engine.glance() if sight.end is None else _of_all(self._engine)
+        if self._wanted is wanted and sight.end is not None:
+            self._take_totals(totals, settings)
+            closeup.glance = totals.glance()
+            closeup.is_retuned = len({each.settings.center_freq for each in kept}) > 1
+            if totals.left_out:
+                return "the rate changes within this time"
+        elif self._wanted is wanted and self._engine and self._reached:
+            glance = self._engine.glance()
+            closeup.glance = replace(glance, settings=self._relabelled(self._reached))
         has_spectra = closeup.glance and closeup.glance.traces.spectra
         return "" if has_spectra else "too few samples are kept for this resolution"
 
@@ -143,22 +162,47 @@ class Lens:
             self.is_building = False
         self._engine.drop_results()
         self._engine.interrupt(Effect.STATISTICS | Effect.HOLD)
-        self._reached = None
+        self._reached = self._tuned = None
+
+    def _is_nudge(self, stretch: Stretch, sight: Sight) -> bool:
+        """Doppler tracking must not end a long window, so the engine goes on as it is tuned."""
+        if not (self._tuned and self._reached):
+            return False
+        now, before = stretch.settings, self._reached.settings
+        is_slight = abs(now.center_freq - before.center_freq) < now.axis.bin_hz
+        most = sight.width_hz / 4 if sight.is_coarse_with(now) else now.axis.bin_hz
+        is_near = abs(now.center_freq - self._tuned.center_freq) < most
+        return is_slight and is_near and now.samp_rate == before.samp_rate
+
+    def _tune(self, stretch: Stretch, wanted: tuple[Sight, Settings]) -> None:
+        (sight, own), engine = wanted, self._engine
+        tuning = {name: getattr(stretch.settings, name) for name in ("center_freq", "samp_rate")}
+        own = own.replace(zoom_span=None, **tuning) if _moved(own, tuning) else own
+        settings = focused(own, sight)
+        self._tuned, self._reached = (own if settings else None), None
+        if engine and settings and (names := settings.differences(engine.settings)):
+            engine.configure(**{name: getattr(settings, name) for name in names})
+
+    def _relabelled(self, stretch: Stretch) -> Settings:
+        """The engine's settings, with the true frequencies of that stretch."""
+        assert self._engine and self._tuned
+        own, shift = self._engine.settings, stretch.settings.center_freq - self._tuned.center_freq
+        if not shift:
+            return own
+        zoom = {} if own.zoom_center is None else {"zoom_center": own.zoom_center + shift}
+        return own.replace(center_freq=stretch.settings.center_freq, **zoom)
+
+    def _take_totals(self, totals: JoinedTotals, onto: Settings) -> None:
+        if self._engine and self._reached:
+            totals.add(self._engine.totals(), self._relabelled(self._reached).axis, onto)
+            self._engine.interrupt(Effect.STATISTICS | Effect.HOLD)
 
     def _analysed(
         self, stretch: Stretch, wanted: tuple[Sight, Settings]
     ) -> Iterator[Frames[Settings]]:
-        (sight, own), engine, reached = wanted, self._engine, self._reached
-        tuning = {name: getattr(stretch.settings, name) for name in ("center_freq", "samp_rate")}
-        settings = focused(
-            own.replace(zoom_span=None, **tuning) if _moved(own, tuning) else own, sight
-        )
-        if engine is None or settings is None:
+        sight, engine, reached = wanted[0], self._engine, self._reached
+        if engine is None or self._tuned is None:
             return
-        if settings.differences(engine.settings):
-            engine.configure(
-                **{n: getattr(settings, n) for n in settings.differences(engine.settings)}
-            )
         engine.row_seconds = sight.seconds / sight.pixels[0]
         first = stretch.first
         if reached and _adjoins(reached, stretch):
@@ -176,7 +220,7 @@ class Lens:
         self._reached = stretch
 
     def _add(self, closeup: Closeup, frames: Frames[Settings], stretch: Stretch) -> None:
-        settings = frames.settings
+        settings = self._relabelled(stretch)
         # Each row is drawn around the middle of its window.
         lead = stretch.begin + ((settings.length - settings.hop) / 2) / settings.samp_rate
         begins, ends = (
@@ -203,10 +247,7 @@ def _same(one: tuple[Sight, Settings], other: tuple[Sight, Settings]) -> bool:
 
 def _adjoins(before: Stretch, after: Stretch) -> bool:
     is_on_time = abs(before.time_of(after.first) - after.begin) * after.settings.samp_rate < 1
-    is_near = (
-        abs(before.settings.center_freq - after.settings.center_freq) < after.settings.axis.bin_hz
-    )
-    return is_on_time and is_near and before.first <= after.first <= before.end <= after.end
+    return is_on_time and before.first <= after.first <= before.end <= after.end
 
 
 def _lack(came: list[Stretch], kept: list[Stretch], whole: bool) -> str:
@@ -215,15 +256,10 @@ def _lack(came: list[Stretch], kept: list[Stretch], whole: bool) -> str:
         return "the samples of this time are not kept"
     if wanted and not there:
         return "the stream's samples are not being kept"
-    if there > _MOST_SAMPLES or len(kept) > _MOST_STRETCHES:
+    hops = sum(
+        abs(one.settings.center_freq - other.settings.center_freq) >= one.settings.axis.bin_hz
+        for one, other in itertools.pairwise(kept)
+    )
+    if there > _MOST_SAMPLES or hops > _MOST_TUNINGS:
         return "too much is shown to analyse again"
     return ""
-
-
-def _of_all(engine: WindowEngine) -> Glance:
-    """Nothing fades: it shows the density, the max as the hold, and the mean as the live trace."""
-    totals = engine.totals()
-    faintest = 1 / (20 * max(totals.spectra, 1))
-    traces = replace(totals, live_db=totals.mean_db, hold_db=totals.max_db)
-    shades = density_bytes(totals.density.astype(np.float32), faintest)
-    return Glance(engine.settings, traces, shades, faintest)

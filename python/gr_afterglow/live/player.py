@@ -58,7 +58,7 @@ class Player:
         """The `lead` samples before it are played at once, even while paused, and shown afresh."""
         if self.seekable and self.end is not None:
             start = min(max(sample - lead, self.first), self.end - 1)
-            self._seeks.put((start, min(start + lead, self.end)))
+            self._seeks.put((start, min(max(sample, start), self.end) if lead else start))
 
     def seconds_at(self, sample: int) -> float:
         """Where the recording has no rate, by the one that paces it."""

@@ -61,13 +61,15 @@ class Scale:
         if low < bottom and glance.traces.live_db.min() - _SKIRT_DB < bottom:
             bottom = low
         # What falls outside a narrower histogram is lost, so not where nothing ever fades.
-        if top - bottom > 3 * self.range_db and settings.decay < math.inf:
+        if top - bottom > 4 * self.range_db and settings.decay < math.inf:
             bottom, top = low - self.range_db / 2, high + self.range_db / 2
         if (bottom, top) == (settings.bottom_level, settings.ref_level):
             return {}
         return {"ref_level": min(top, 1000), "range_db": min(top - bottom, 1000)}
 
     def set_waterfall(self, low: float | None, high: float | None) -> None:
+        for level in (low, high):
+            declarations(Settings)["ref_level"].checked("the waterfall's level", level or 0.0)
         if low is not None and high is not None and low >= high:
             raise SettingsError("the waterfall's lowest level must be under its highest")
         self.waterfall_low, self.waterfall_high = low, high

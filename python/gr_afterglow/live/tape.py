@@ -1,5 +1,6 @@
 """The samples behind the waterfall: where they are kept, and when each came."""
 
+import bisect
 import threading
 from collections import deque
 from dataclasses import dataclass, replace
@@ -76,8 +77,8 @@ def _continues(last: Stretch, new: Stretch) -> bool:
 
 class Store(Protocol):
     @property
-    def kept(self) -> tuple[int, int]:
-        """The first sample that can be read, and the end."""
+    def kept(self) -> list[tuple[int, int]]:
+        """The first and the end of each run of samples that can be read."""
 
     def read(self, first: int, end: int) -> Array | None:
         """None if they are no longer there."""
@@ -86,13 +87,24 @@ class Store(Protocol):
         """While any viewer holds it, nothing is overwritten."""
 
 
+def kept_of(came: list[Stretch], store: Store) -> list[Stretch]:
+    runs = store.kept
+    ends, parts = [end for _, end in runs], []
+    for each in came:
+        for first, end in runs[bisect.bisect_right(ends, each.first) :]:
+            if not (part := each.within(first, end)):
+                break
+            parts.append(part)
+    return parts
+
+
 class FileStore:
     def __init__(self, recording: Recording) -> None:
         self._recording = recording
 
     @property
-    def kept(self) -> tuple[int, int]:
-        return 0, self._recording.samples or 0
+    def kept(self) -> list[tuple[int, int]]:
+        return [(0, self._recording.samples or 0)]
 
     def read(self, first: int, end: int) -> Array | None:
         return self._recording.read(first, end - first)
@@ -101,20 +113,30 @@ class FileStore:
         pass
 
 
+@dataclass
+class _Run:
+    """Samples that were kept without a break. Adding `shift` gives a sample's count on the tape."""
+
+    first: int
+    end: int
+    shift: int
+
+
 class Tape:
     """A ring of a stream's latest samples. Its memory is taken as it fills."""
 
     def __init__(self, kind: SampleType, most_bytes: int) -> None:
         self._kind, self._length = kind, most_bytes // kind.size
         self._ring: Array | None = None
-        self._first = self._end = self._holders = 0
+        self._runs: deque[_Run] = deque(maxlen=_MOST_STRETCHES)
+        self._written = self._holders = 0
         self._lock = threading.Lock()
-        self.is_on, self._has_missed_some = True, True
+        self.is_on = True
 
     @property
-    def kept(self) -> tuple[int, int]:
+    def kept(self) -> list[tuple[int, int]]:
         with self._lock:
-            return self._first, self._end
+            return [(run.first, run.end) for run in self._runs]
 
     def hold(self, held: bool) -> None:
         with self._lock:
@@ -122,28 +144,31 @@ class Tape:
 
     def add(self, samples: Array, position: int) -> None:
         with self._lock:
-            if self._holders or not self.is_on:
-                self._has_missed_some = True
-                return
-            if not (self._length and len(samples)):
+            if self._holders or not (self.is_on and self._length and len(samples)):
                 return
             if self._ring is None:
                 self._ring = self._kind.empty(self._length)
-            end = position + len(samples)
-            # Samples that were left out on purpose are in no stretch, so nobody reads their places.
-            if self._has_missed_some or position < self._end:
-                self._first, self._has_missed_some = position, False
-            self._first, self._end = max(self._first, end - self._length), end
-            samples = samples[-self._length :]
-            for place, part in self._places(end - len(samples), end):
+            runs, end, samples = self._runs, position + len(samples), samples[-self._length :]
+            first = end - len(samples)
+            if runs and first < runs[-1].end:  # The stream has gone back.
+                runs.clear()
+            if not runs or first > runs[-1].end:
+                runs.append(_Run(first, first, self._written - first))
+            for place, part in self._places(self._written, self._written + len(samples)):
                 native.copy(_as_bytes(self._ring[place]), _as_bytes(samples[part]))
+            runs[-1].end, self._written = end, self._written + len(samples)
+            oldest = self._written - self._length
+            while runs[0].end + runs[0].shift <= oldest:
+                runs.popleft()
+            runs[0].first = max(runs[0].first, oldest - runs[0].shift)
 
     def read(self, first: int, end: int) -> Array | None:
         with self._lock:
-            if self._ring is None or first < self._first or end > self._end:
+            run = next((r for r in reversed(self._runs) if r.first <= first and end <= r.end), None)
+            if self._ring is None or run is None:
                 return None
-            parts = [self._ring[place] for place, _ in self._places(first, end)]
-            return np.asarray(np.concatenate(parts))
+            places = self._places(first + run.shift, end + run.shift)
+            return np.asarray(np.concatenate([self._ring[place] for place, _ in places]))
 
     def _places(self, first: int, end: int) -> list[tuple[slice, slice]]:
         """In the ring, and among those samples."""

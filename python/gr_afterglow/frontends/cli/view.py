@@ -152,6 +152,7 @@ class _Opened:
         player.start()
         try:
             _run_window(self._app, widget, lambda: screenshot and player.ended and hub.settled)
+            widget.finish_saving()
             if self._next:
                 return self._next
             if player.failure:

@@ -79,7 +79,7 @@ class Units:
     """With `stand_in_rate`, the true rate is unknown: frequency is per sample, time in samples."""
 
     def __init__(self, stand_in_rate: float | None = None) -> None:
-        self._rate = stand_in_rate
+        self._rate, self.has_rate = stand_in_rate, stand_in_rate is None
 
     def freq(self, hz: float, step: float, largest: float | None = None) -> str:
         """With as many decimals as it takes to tell apart values `step` apart."""

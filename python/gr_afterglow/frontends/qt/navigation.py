@@ -177,10 +177,9 @@ class Navigation(QtCore.QObject):
             unit, time = self._plots.glance.settings.unit, self._time
             parts = pane.bands.names_at(point.x())[:1]
             parts.append(self._units.freq(point.x(), view.viewRect().width() / view.width()))
-            history = pane.closer.history or time.history
             if view is pane.spectrum:
                 parts.append(f"{point.y():.1f} {unit}")
-            elif found := history.at(point.x(), time.clock_of(point.y())):
+            elif found := pane.looking.level_at(point.x(), time.clock_of(point.y())):
                 parts.append(f"{found[0]:.1f} {unit}")
                 if time.age_of_second == 1:  # Else the stream's own time means nothing.
                     parts.append(self._units.moment(found[1], time.span / view.height()))

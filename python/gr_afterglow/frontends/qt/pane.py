@@ -8,8 +8,7 @@ from PyQt5 import QtCore
 
 from gr_afterglow.core.axis import Axis as BinAxis
 from gr_afterglow.core.samples import Array
-from gr_afterglow.live.canvas import Canvas
-from gr_afterglow.live.closer import Closer
+from gr_afterglow.live.looking import Looking
 from gr_afterglow.results import raster, style
 from gr_afterglow.results.glance import Glance
 from gr_afterglow.results.pixels import connect_tops, fit
@@ -27,8 +26,8 @@ _GRID_WEIGHT = 26
 
 
 class Pane:
-    def __init__(self, units: Units, closer: Closer) -> None:
-        self.closer, self.canvas = closer, Canvas()
+    def __init__(self, units: Units, looking: Looking) -> None:
+        self.looking, self.closer = looking, looking.closer
         self.spectrum, self.waterfall = View(), View()
         self.waterfall.setXLink(self.spectrum)
         self.freq_axis = Axis(
@@ -64,10 +63,6 @@ class Pane:
     def freq_range(self) -> tuple[float, float]:
         low, high = self.spectrum.viewRange()[0]
         return low, high
-
-    def forget(self) -> None:
-        self.closer.close()
-        self.canvas = Canvas()
 
     def show_ages(self, oldest: float, newest: float) -> None:
         self.waterfall.show_heights(oldest, newest)

@@ -11,9 +11,10 @@ from PyQt5 import QtCore
 
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
-from gr_afterglow.live.closer import Closer, glance_of_rows
+from gr_afterglow.live.closer import Closer
 from gr_afterglow.live.focus import Sight
 from gr_afterglow.live.hub import Hub
+from gr_afterglow.live.looking import Looking
 from gr_afterglow.live.rows import Rows
 from gr_afterglow.live.scale import Scale
 from gr_afterglow.live.status import Status
@@ -55,12 +56,12 @@ class Plots(pg.GraphicsLayoutWidget):
         self._events: deque[tuple[float, float]] = deque(maxlen=500)
         self._unmirrored: tuple[float, float] | None = None
         """The shares of the band between which the view opens."""
-        self._at_rest: dict[Pane, object] = {}
-        """What each pane showed when the picture came to stand still."""
-        self._is_analysed: dict[Pane, bool] = {}
         self._split = 0.45
 
-        self.main, self.zoom = (Pane(units, Closer(hub.open_lens(), most_rows)) for _ in range(2))
+        self.main, self.zoom = (
+            Pane(units, Looking(Closer(hub.open_lens(), most_rows), self.time, scale))
+            for _ in range(2)
+        )
         self.power = PowerPane(units)
         self._glow_bar = ColourBar(
             lambda power, _: f"1e{power:.0f}" if power == round(power) else ""
@@ -113,7 +114,7 @@ class Plots(pg.GraphicsLayoutWidget):
         self.time.forget()
         self.glance = self.shown = None
         for pane in (self.main, self.zoom):
-            pane.forget()
+            pane.looking.forget()
 
     def prepare_deletion(self) -> None:
         """Items outside the scene would be left to Python's collector, and so to any thread."""
@@ -169,16 +170,17 @@ class Plots(pg.GraphicsLayoutWidget):
 
     def update_for(self, status: Status) -> None:
         """Sets `stale` if there is anything new to draw."""
-        span = self.time.span
+        before = self.time.span
         self.time.adopt(self._wishes.looks.waterfall_span, status)
-        self.stale |= span != self.time.span
+        self.stale |= before != self.time.span
         # A frozen picture keeps its tuning, whatever the radio does meanwhile.
         settings = self.glance.settings if self.glance else status.settings
         self._follow(settings)
-        if not self.time.is_still:
-            self._at_rest.clear()
-        for pane in self.panes:
-            self._look_closer(pane, settings)
+        for pane in self.panes if self.glance else ():
+            span, power = self._wishes.looks.waterfall_span, self.shows_power and pane is self.main
+            self.stale |= pane.looking.update(
+                self._sight(pane), span, settings, status.settings, power
+            )
 
     def _follow(self, tuning: Settings) -> None:
         """A new tuning keeps the zoom, relative to its span."""
@@ -205,41 +207,6 @@ class Plots(pg.GraphicsLayoutWidget):
         end = self.time.end if self.time.is_still else None
         return Sight(pane.freq_range, self.time.span, end, pane.waterfall.pixels, self.keeps_rbw)
 
-    def _look_closer(self, pane: Pane, settings: Settings) -> None:
-        sight, time = self._sight(pane), self.time
-        is_deep = sight.is_coarse_with(settings) and sight.width_hz < settings.axis.span_hz / 2
-        is_deep &= not self.keeps_rbw
-        is_moved = is_brief = False
-        if time.is_still:
-            place = sight.freq, self._wishes.looks.waterfall_span, 0.0
-            is_moved = self._at_rest.setdefault(pane, place) != (*place[:2], time.back)
-            is_brief = sight.seconds * settings.spectrum_rate < sight.pixels[0] / 2
-            is_brief &= sight.seconds < time.usual_span / 1.5
-            settings = self._with_scale(settings)
-        self._is_analysed[pane] = is_deep or is_moved
-        is_wanted = is_deep or is_moved or is_brief or (self.shows_power and pane is self.main)
-        wanted = sight if is_wanted and self.glance and time.now else None
-        self.stale |= pane.closer.update(wanted, settings, time.now)
-
-    def _with_scale(self, settings: Settings) -> Settings:
-        if (settings.bottom_level, settings.ref_level) == self._scale.limits:
-            return settings
-        return settings.replace(ref_level=self._scale.ref_level, range_db=self._scale.range_db)
-
-    def _glance_for(self, pane: Pane, sight: Sight) -> tuple[Glance | None, str]:
-        """With what the user must know about it."""
-        closer, glance = pane.closer, self.glance
-        if not (glance and self._is_analysed.get(pane)):
-            return glance, ""
-        if closer.glance:
-            rbw = f"RBW {self._units.width(closer.glance.settings.rbw_hz)}"
-            of_time = "Of the time shown: hold is its max, and live its mean."
-            return closer.glance, f"Zoomed: {rbw}" if sight.end is None else f"{of_time} {rbw}"
-        if self.time.back and closer.lack:
-            of_rows = glance_of_rows(self.time.history, sight, self.time.end, glance)
-            return of_rows, f"Only the max of the rows shown: {closer.lack}"
-        return glance, f"Magnified only: {closer.lack}" if closer.lack else ""
-
     # Drawing
 
     def draw(self) -> None:
@@ -263,12 +230,13 @@ class Plots(pg.GraphicsLayoutWidget):
             self._outline.setRegion(self.zoom.freq_range)
 
     def _draw_spectrum(self, pane: Pane, table: list[int]) -> None:
-        glance, note = self._glance_for(pane, self._sight(pane))
+        glance, note = pane.looking.spectrum(self._sight(pane), self.glance)
         traces = self.traces.of(glance) if glance else {}
         pane.draw_spectrum(glance, table, self.traces.shown(traces))
         pane.bands.show_bands(self._wishes.bands, pane.spectrum)
         pane.notes.clear()
-        if note:
+        if note and glance:
+            note = note.replace("{rbw}", self._units.width(glance.settings.rbw_hz))
             pane.notes.add(note, (0, 0), style.FAINT)
         if pane is self.main:
             self.shown = glance
@@ -281,10 +249,7 @@ class Plots(pg.GraphicsLayoutWidget):
         time, limits = self.time, self._scale.waterfall_limits
         table = style.colour_table(self._wishes.looks.colormap).copy()
         for pane in self.panes:
-            sight, own = self._sight(pane), pane.closer.history
-            # Following the stream, a closer look is a little behind it.
-            end = min(time.end, own.span[1]) if own and not time.is_still else time.end
-            shades = pane.canvas.shades(own or time.history, sight, end, limits)
+            shades, end = pane.looking.waterfall(self._sight(pane)), time.end
             if pane is self.main:
                 table = table[_equalising_lut(shades)] if self.equalized else table
                 table[0] = background

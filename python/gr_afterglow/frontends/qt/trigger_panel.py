@@ -80,7 +80,7 @@ class TriggerPanel(QtWidgets.QWidget):
         layout.setSpacing(4)
         controls = self._controls()
         self.fields = {name: Field(each, widget.guarded, False) for name, each in controls.items()}
-        choose = button("\u2026", "Choose the folder", self._ask_folder)
+        choose = button("\u2026", "Choose the folder", lambda: widget.guarded(self._ask_folder))
         self.fields["capture_dir"].layout().addWidget(choose)
         layout.addLayout(row(self.draw_button, self.learn_button, *files, clear, None))
         layout.addLayout(row(self.arm_button, self.single_button, None))
@@ -88,6 +88,11 @@ class TriggerPanel(QtWidgets.QWidget):
         layout.addWidget(self._state)
         layout.addWidget(self.events, 1)
         self.setFixedWidth(262)
+
+    @property
+    def _second(self) -> float:
+        """How long a second of signal is to the user. Not 1 where the rate is only a label."""
+        return self._widget.plots.time.age_of_second
 
     def _controls(self) -> dict[str, Control]:
         def level() -> str:
@@ -99,8 +104,10 @@ class TriggerPanel(QtWidgets.QWidget):
             return Control(
                 caption,
                 tip,
-                lambda: self._units.duration(getattr(self._capturing, name)),
-                lambda text: self._send(SetCapturing({name: number(text, "s")})),
+                lambda: self._units.duration(getattr(self._capturing, name) * self._second),
+                lambda text: self._send(
+                    SetCapturing({name: self._units.seconds(number(text, "s")) / self._second})
+                ),
                 widest="888 ms",
             )
 
@@ -124,6 +131,8 @@ class TriggerPanel(QtWidgets.QWidget):
         }
 
     def _set_folder(self, path: str) -> None:
+        if path and not self._widget.knows_rate:
+            raise InputError("captures need the true sample rate, which is not known")
         self._send(SetCapturing({"capture_dir": path or None}))
 
     def _ask_folder(self) -> None:
@@ -134,7 +143,7 @@ class TriggerPanel(QtWidgets.QWidget):
         self._send(SetMask(mask))
 
     def _learn(self) -> None:
-        self._send(Learn(_LEARN_SECONDS))
+        self._send(Learn(_LEARN_SECONDS / self._second))
 
     def _set_single(self, single: bool) -> None:
         self._arming = self._send(Configure({"repeat": not single}))
@@ -203,8 +212,10 @@ class TriggerPanel(QtWidgets.QWidget):
             self._freezing = time.monotonic() + _FREEZES_AFTER, events[-1][1]
         step = self._settings.rbw_hz / 2
         for event, clock in events[-50:]:
+            when = event.time if self._second == 1 else clock * self._second
+            duration = event.duration * self._second
             item = QtWidgets.QListWidgetItem(
-                f"{self._units.moment(event.time)}   {self._units.duration(event.duration)}\n"
+                f"{self._units.moment(when)}   {self._units.duration(duration)}\n"
                 f"{self._units.freq(event.peak_freq, step)}   {event.peak_db:.1f} dB"
             )
             item.setData(QtCore.Qt.UserRole, clock)

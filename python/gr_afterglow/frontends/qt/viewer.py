@@ -12,14 +12,12 @@ from .widget import SpectrumWidget
 _SPEEDS = (0.1, 0.25, 1.0, 2.0, 4.0, 10.0, 100.0, 0.0)
 _STEPS = 10_000
 _LONGEST_LEAD = 2**27
-_OF_THE_SPECTRA = {"fft_size", "window", "window_length", "overlap"}
 
 
 class Transport(QtWidgets.QWidget):
     def __init__(self, widget: SpectrumWidget, player: Player, units: Units) -> None:
         super().__init__()
         self._widget, self._player, self._units = widget, player, units
-        self._analysed_with = player.settings
         widget.plots.time.freezes = False
         self._length = max((player.end or 0) - player.first, 1)
         self.slider = _Slider(QtCore.Qt.Horizontal, maximum=_STEPS, focusPolicy=QtCore.Qt.NoFocus)
@@ -40,25 +38,17 @@ class Transport(QtWidgets.QWidget):
         self._timer.start()
 
     def _seek(self, step: int) -> None:
-        self._show(self._player.first + step * self._length // _STEPS)
-
-    def _show(self, sample: int) -> None:
-        """Standing still, it fills the waterfall with what leads up to there."""
+        """While paused, it fills the waterfall with what leads up to there."""
         player, settings = self._player, self._player.settings
         lead = round(self._widget.plots.time.span * settings.samp_rate) + settings.length
-        is_still = player.paused or (player.ended and sample == player.position)
-        player.seek(sample, min(lead, _LONGEST_LEAD) if is_still else 0)
+        sample = player.first + max(step * self._length // _STEPS, settings.length * player.paused)
+        player.seek(sample, min(lead, _LONGEST_LEAD) if player.paused else 0)
 
     def _set_loop(self, loop: bool) -> None:
         self._player.loop = loop
 
     def _refresh(self) -> None:
-        player, before = self._player, self._analysed_with
-        self._analysed_with = player.settings
-        if (player.paused or player.ended) and before.differences(
-            player.settings
-        ) & _OF_THE_SPECTRA:
-            self._show(player.position)
+        player = self._player
         self.slider.setValue(min((player.position - player.first) * _STEPS // self._length, _STEPS))
         now, end = (
             self._units.duration(float(f"{player.seconds_at(n):.3g}"))

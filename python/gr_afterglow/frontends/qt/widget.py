@@ -1,5 +1,6 @@
 """The window: it puts the parts together, and brings them up to date thirty times a second."""
 
+import logging
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -9,11 +10,11 @@ from typing import Any
 from PyQt5 import QtCore, QtWidgets
 from PyQt5.QtCore import Qt
 
-from gr_afterglow.core.errors import InputError, describe
+from gr_afterglow.core.errors import AfterglowError, InputError, describe
 from gr_afterglow.core.files import PathLike
 from gr_afterglow.core.settings.viewing import Looks
 from gr_afterglow.core.units import printable
-from gr_afterglow.live.commands import Command, Configure, Reset
+from gr_afterglow.live.commands import Command, Configure, Refit, Reset
 from gr_afterglow.live.hub import Hub
 from gr_afterglow.live.scale import Scale
 from gr_afterglow.live.status import Status
@@ -56,11 +57,13 @@ class SpectrumWidget(QtWidgets.QWidget):
         _alive.add(self)
         self.destroyed.connect(partial(_forget, self))
         self._hub, self._subscription, units = hub, hub.subscribe(), units or Units()
+        self._units = units
         self.wishes, self.scale = wishes, Scale(hub.settings)
         self._range_wanted, trigger = looks.auto_range, hub.status.trigger
         self._looks: Looks | None = None
         self._drawn_for: object = None
         self._rescaling: Future[str] | None = None
+        self._refit: dict[str, float] = {}
         self._saving: Future[str] | None = None
         self._complaint = self._dismissed = ""
         self._told, self._next_texts = ("", 0.0), 0.0
@@ -91,7 +94,7 @@ class SpectrumWidget(QtWidgets.QWidget):
         self.plots.time.adopt(looks.waterfall_span, hub.status)
         self._subscription.row_seconds = self.plots.row_seconds
         self._timer = QtCore.QTimer(self, interval=_TICK_MS, timerType=Qt.PreciseTimer)
-        self._timer.timeout.connect(lambda: self._caught(self._tick))
+        self._timer.timeout.connect(self._on_timer)
         self._timer.start()
 
     def _trace_button(self, name: str) -> Any:
@@ -149,6 +152,12 @@ class SpectrumWidget(QtWidgets.QWidget):
 
     # Each tick
 
+    def _on_timer(self) -> None:
+        self._caught(self._tick)
+        if self.isVisible() and time.monotonic() >= self._next_texts and self._timer.isActive():
+            self._next_texts = time.monotonic() + _TEXT_SECONDS
+            self._caught(lambda: self._show_texts(self._hub.status))
+
     def _tick(self) -> None:
         plots, status, (rows, events) = self.plots, self._hub.status, self._subscription.take()
         plots.add(rows, [(event.peak_freq, clock) for event, clock in events])
@@ -175,9 +184,6 @@ class SpectrumWidget(QtWidgets.QWidget):
             self._drawn_for = self.scale.limits
             plots.draw()
             self.drawings += 1
-        if time.monotonic() >= self._next_texts:
-            self._next_texts = time.monotonic() + _TEXT_SECONDS
-            self._show_texts(status)
 
     def _look(self, status: Status) -> None:
         self._hub.ask_for_glance()
@@ -188,10 +194,11 @@ class SpectrumWidget(QtWidgets.QWidget):
             self._range_wanted = False
             self.scale.fit(glance)
         shown, is_free = self.plots.shown, self._rescaling is None or self._rescaling.done()
-        if status.trigger and shown and shown.traces.spectra and is_free and not status.notice:
+        if status.trigger and shown and shown.traces.spectra and is_free:
             changes = self.scale.histogram_changes(self._hub.settings, shown)
-            if changes and not self.plots.time.is_still:
-                self._rescaling = self._hub.send(Configure(changes))
+            is_refused = self._rescaling and self._rescaling.result() and changes == self._refit
+            if changes and not is_refused and not self.plots.time.is_still:
+                self._rescaling, self._refit = self._hub.send(Refit(**changes)), changes
 
     def _show_looks(self, looks: Looks) -> None:
         if self._looks is None or looks.title != self._looks.title:
@@ -239,6 +246,8 @@ class SpectrumWidget(QtWidgets.QWidget):
         try:
             action()
         except Exception as error:
+            if describe(error) != self._complaint and not isinstance(error, AfterglowError):
+                logging.getLogger("gr_afterglow").error("unexpected error", exc_info=error)
             self._complaint = describe(error)
 
     def guarded(self, action: Callable[[], object]) -> None:
@@ -307,6 +316,16 @@ class SpectrumWidget(QtWidgets.QWidget):
         """The traces as shown, one line a bin."""
         saving.export_csv(self.plots.shown, path)
 
+    @property
+    def knows_rate(self) -> bool:
+        """Not if it is a stand-in, or a label that the stream does not keep to."""
+        return self._units.has_rate and self.plots.time.age_of_second == 1
+
+    def finish_saving(self) -> None:
+        """Waits for samples that are being saved, and raises if that fails."""
+        if self._saving:
+            self._saving.result()
+
     def ask_for_sigmf(self) -> None:
         self.pause_button.setChecked(True)  # Or the samples would be gone before it has a name.
         self.ask("selection.sigmf-meta", self.save_sigmf)
@@ -317,6 +336,6 @@ class SpectrumWidget(QtWidgets.QWidget):
         if not (lens := plots.main.closer.lens):
             raise InputError("the samples are with the analyzer that sends these frames")
         in_view = (shown.end - shown.span, shown.end), plots.main.freq_range
-        self._saving = lens.save(path, *(plots.selection.area or in_view))
+        self._saving = lens.save(path, *(plots.selection.area or in_view), self.knows_rate)
         self.tell("saving\u2026")
         return self._saving
