@@ -258,6 +258,18 @@ def test_a_trigger_with_no_criterion_or_two_is_red(typed):
     assert set(companion.errors(companion.placed("afterglow_trigger", **typed))) > {UNCONNECTED}
 
 
+def test_every_setting_that_names_a_file_has_a_chooser():
+    from gnuradio import afterglow
+
+    from gr_afterglow.core.settings.signatures import settings_of
+
+    declared = settings_of(afterglow.qt_sink.__init__)
+    paths = [name for name, each in declared.items() if "Path" in each.annotation]
+    parameters = companion.placed("afterglow_qt_sink").params.values()
+    choosers = [each.key for each in parameters if each.dtype in ("file_open", "dir_select")]
+    assert len(choosers) == len(paths) >= 4, (paths, choosers)
+
+
 def test_an_empty_box_is_none():
     block = companion.placed("afterglow_qt_sink", zoom_span="", window_length="", box="")
     passed = arguments_of(block)

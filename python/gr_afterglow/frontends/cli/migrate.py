@@ -57,9 +57,8 @@ def _load(path: Path) -> Any:
         _check(flowgraph)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
-    except (
-        Exception
-    ) as error:  # The parsers raise many kinds. Finding no options, one says nothing.
+    except Exception as error:
+        # The parsers raise many kinds, and one with no text for XML that has no options.
         reason = " ".join(str(error).split()) or "it has no Options block"
         raise InputError(f"{path} is not a flowgraph of Companion's: {reason}") from error
     return flowgraph
