@@ -20,6 +20,12 @@ from release import observe
 from release.masks import MASKS
 from support import write_sigmf
 
+# How a newly placed window opens. Companion saves every parameter, so old flowgraphs keep theirs.
+NEW_LOOKS = {
+    "colormap": {"default": "'afterglow'"},
+    "waterfall_span": {"default": "None", "dtype": "raw"},
+}
+
 
 @pytest.fixture(params=observe.RELEASES, ids=lambda path: path.name)
 def release(request):
@@ -147,6 +153,7 @@ def test_grc_blocks_keep_their_parameters(release):
     }
     for name, then in read(release / "grc.json")["parameters"].items():
         assert name in now
+        then |= NEW_LOOKS.get(name.partition(".")[2], {})
         # A saved flowgraph holds the text of an option.
         old, new = ({str(each) for each in p["options"] or ()} for p in (then, now[name]))
         assert old <= new, name

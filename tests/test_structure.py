@@ -192,7 +192,8 @@ def test_arguments_have_the_names_and_the_order_of_their_kernels(monkeypatch):
         ga.Histogram(100, 5, shape=shape)
         trigger.feed([0j] * 200_000)
         ga.Downconvert(1e6, 0, 10, shape=shape)
-        trigger.snapshot(), trigger._engine.glance(), ga.PowerSpectrum(1e6, shape=shape)
+        trigger.snapshot(), trigger._engine.pipeline.accumulator.glance(1e-4)
+        ga.PowerSpectrum(1e6, shape=shape)
     ga.Analyzer(1e6, fft_size=2**20, shape="gpu"), ga.Peaks(1000)
     for lanes in (8, 1):  # With one lane, a CPU device takes the stages' GPU shape.
         monkeypatch.setattr(trigger.device, "cpu_lanes", lanes)
