@@ -84,7 +84,8 @@ def test_a_new_scale_and_a_slight_retune_keep_the_persistence(shape):
     for changes in ({"ref_level": -10, "range_db": 60}, {"center_freq": 40.0}):
         assert hub.send(Configure(changes)).result() == ""
         glance = hub.engine.glance()
-        assert glance.shades[glance.settings.row_of(-30.1), 768] > 0
+        top = np.flatnonzero(glance.shades[:, 768])[-1]
+        assert top == pytest.approx(glance.settings.row_of(-30), abs=1)
         assert glance.traces.hold_db[768] == pytest.approx(-30, abs=0.02)
     hub.send(Configure({"center_freq": 400.0})).result()
     assert not hub.engine.glance().shades.any()
@@ -192,8 +193,8 @@ def test_a_sliders_small_steps_neither_move_nor_smear_the_picture():
     for step in range(1, 100):
         hub.engine.configure(ref_level=-0.1 * step)
     glance = hub.engine.glance()
-    rows = np.flatnonzero(glance.shades[:, 768])
-    assert rows == pytest.approx(glance.settings.row_of(-60.2), abs=1) and len(rows)
+    (row,) = np.flatnonzero(glance.shades[:, 768])
+    assert row == pytest.approx(glance.settings.row_of(-60.2), abs=1)
 
 
 def test_a_rate_that_is_not_known_is_not_saved(tmp_path):

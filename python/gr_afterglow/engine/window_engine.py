@@ -113,6 +113,8 @@ class WindowEngine(AnalyzerEngine[Settings]):
         if wider:  # What lay outside the narrower scale comes back, as faded as it would be by now.
             seconds = (self.samples - wider[2]) / before.samp_rate * self._slowness
             faded = _rescaled(wider[0], wider[1], settings) * math.exp(-seconds / before.decay)
+            first, last = settings.row_of([before.bottom_level, before.ref_level])
+            faded[:, first + 1 : last] = 0
             np.maximum(persistence, faded, out=persistence)
         if not (wider and wider[1].range_db > before.range_db):
             wider = own, before, self.samples

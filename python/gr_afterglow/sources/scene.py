@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack
+from functools import cache
 
 import numpy as np
 
@@ -21,38 +22,50 @@ def _amplitude(db: float) -> float:
     return float(10 ** (db / 20))
 
 
+@cache
 def _faded(count: int, edge: int) -> Array:
     """An envelope with soft ends, so that keying does not splatter across the band."""
     distance = np.minimum(np.arange(count), np.arange(count)[::-1]) + 0.5
-    return np.asarray(np.sin(np.pi / 2 * np.minimum(distance / edge, 1)) ** 2)
+    return np.asarray(np.sin(np.pi / 2 * np.minimum(distance / edge, 1)) ** 2, np.float32)
 
 
 def _noise(random: np.random.Generator) -> Array:
     return random.standard_normal(2 * _SLOT, np.float32).view(np.complex64) * np.float32(0.5**0.5)
 
 
+def _turned(turns: Array) -> Array:
+    """In single precision, which is quick enough to make the scene as it plays."""
+    angle = (2 * np.pi * (turns - np.rint(turns))).astype(np.float32)
+    phasor = np.empty(len(turns), np.complex64)
+    phasor.real, phasor.imag = np.cos(angle), np.sin(angle)
+    return phasor
+
+
 def _tone(cycles: Array | float, count: int = _SLOT) -> Array:
-    return np.asarray(np.exp(2j * np.pi * np.cumsum(np.broadcast_to(cycles, count))))
+    return _turned(np.cumsum(np.broadcast_to(cycles, count)))
+
+
+@cache
+def _wide_shape() -> Array:
+    return np.asarray(1 / np.sqrt(1 + (abs(np.fft.fftfreq(_SLOT, 1.0) + 0.235) / 0.115) ** 60))
 
 
 def slot(number: int) -> Array:
     """One stretch of 8 ms. Each is made from its number alone, so the scene can be sought."""
     random = np.random.default_rng(number)
-    signal = _amplitude(-62) * _noise(random).astype(np.complex128)
+    signal = _amplitude(-62) * _noise(random)
     time = (number * _SLOT + np.arange(_SLOT)) / SAMP_RATE
 
     # A weak carrier, under a wideband signal that is on for part of the time.
-    signal += _amplitude(-67) * np.exp(2j * np.pi * -27 / 128 * SAMP_RATE * time)
+    signal += _amplitude(-67) * _turned(-27 / 128 * SAMP_RATE * time)
     if np.random.default_rng([1, number // 5]).random() < 0.55:
-        shape = 1 / np.sqrt(1 + (abs(np.fft.fftfreq(_SLOT, 1.0) + 0.235) / 0.115) ** 60)
-        signal += (
-            _amplitude(-21) * np.fft.ifft(_noise(random) * shape) * _SLOT**0.5 * _faded(_SLOT, 600)
-        )
+        wide = np.fft.ifft(_noise(random) * _wide_shape()).astype(np.complex64)
+        signal += _amplitude(-21) * _SLOT**0.5 * wide * _faded(_SLOT, 600)
 
     # A carrier that swings slowly to and fro.
     swing = 2 * np.pi * 3 * time * SAMP_RATE / (SLOTS * _SLOT)
     phase = 2 * np.pi * -5 / 256 * SAMP_RATE * time + 0.035 * SLOTS * _SLOT / 3 * np.sin(swing)
-    signal += _amplitude(-38) * np.exp(1j * phase)
+    signal += _amplitude(-38) * _turned(phase / (2 * np.pi))
 
     # A hopper, keyed by shifting its frequency.
     hop = np.random.default_rng([2, number // 3])
@@ -67,7 +80,7 @@ def slot(number: int) -> Array:
         at, length = random.integers(_SLOT - 600), 600
         burst = _tone(random.choice([-0.425, 0.44]), length) * _faded(length, 300)
         signal[at : at + length] += _amplitude(-9) * burst
-    return signal.astype(np.complex64)
+    return signal
 
 
 class _SceneStorage(Storage):
