@@ -391,6 +391,17 @@ def test_each_marker_names_its_trace_and_one_can_read_the_reference(window):
         assert f"M1 {trace}" in shown.notes()
 
 
+def test_a_marker_stays_on_its_tone_through_a_zoom(window):
+    shown = window(noise(400_000, -90) + tone(400_000, 0.2504, -20))
+    shown.do("key", "m")
+    for span in ("500", "50k"):
+        shown.type(shown.widget.toolbar.fields["span"], span)
+        shown.type(shown.widget.toolbar.fields["centre"], "100.025M")
+        shown.settle()
+        reading = shown.plots.markers.active.reading
+        assert reading == (pytest.approx(100_025_040, abs=1), pytest.approx(-20, abs=0.05))
+
+
 def test_a_band_plan_is_drawn_at_its_frequencies(window, tmp_path):
     (tmp_path / "plan.csv").write_text("100010000, 100030000, FM, 1, #ff00ff, A\n")
     shown = window(two_tones())
@@ -444,7 +455,7 @@ def test_gr_fosphors_class_takes_the_span_as_a_label_and_ignores_tags(window):
     height = shown.plots.main.spectrum.height()
     actions = "REF_DOWN DB_PER_DIV_DOWN ZOOM_TOGGLE ZOOM_WIDTH_UP ZOOM_CENTER_UP RATIO_UP"
     for name in (*actions.split(), "FREEZE_TOGGLE"):
-        sink.execute_ui_action(getattr(fosphor.qt_sink_c, name))
+        sink.execute_ui_action(getattr(fosphor.base_sink_c, name))
     shown.until(shown.widget.pause_button.isChecked)
     shown.wait(0.1)
     assert shown.plots.main.spectrum.viewRange()[1] == [-112, -12]

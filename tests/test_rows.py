@@ -197,6 +197,19 @@ def test_a_sliders_small_steps_neither_move_nor_smear_the_picture():
     assert row == pytest.approx(glance.settings.row_of(-60.2), abs=1)
 
 
+def test_a_selection_has_every_sample_up_to_a_retune_or_a_gap(tmp_path):
+    hub, samples = hub_of(), noise(30_000)
+    play(hub, samples[:10_000])
+    hub.engine.configure(center_freq=1e6)
+    play(hub, samples[10_000:20_000])
+    hub.engine.skip(5000)
+    play(hub, samples[20_000:])
+    assert "not kept" not in hub.open_lens().save(tmp_path / "s", (0, 0.3), WHOLE, True).result()
+    assert np.array_equal(np.fromfile(tmp_path / "s.sigmf-data", "c8"), samples[:25_000])
+    captures = json.loads((tmp_path / "s.sigmf-meta").read_text())["captures"]
+    assert [each["core:global_index"] for each in captures] == [0, 10_000, 25_000]
+
+
 def test_a_rate_that_is_not_known_is_not_saved(tmp_path):
     hub = hub_of()
     play(hub, noise(20_000))

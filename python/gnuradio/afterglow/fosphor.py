@@ -9,7 +9,7 @@ from gr_afterglow.core.errors import SettingsError
 
 from ._qt_sink import qt_sink
 
-__all__ = ["glfw_sink_c", "qt_sink_c"]
+__all__ = ["base_sink_c", "glfw_sink_c", "qt_sink_c"]
 
 # The window's actions, in the order of gr-fosphor's numbers.
 _ACTIONS = (
@@ -28,7 +28,9 @@ _ACTIONS = (
 )
 
 
-class _Sink(qt_sink):
+class base_sink_c(qt_sink):
+    """What the two sinks share, the constants of the actions among it."""
+
     DB_PER_DIV_UP, DB_PER_DIV_DOWN, REF_UP, REF_DOWN = range(4)
     ZOOM_TOGGLE, ZOOM_WIDTH_UP, ZOOM_WIDTH_DOWN, ZOOM_CENTER_UP, ZOOM_CENTER_DOWN = range(4, 9)
     RATIO_UP, RATIO_DOWN, FREEZE_TOGGLE = range(9, 12)
@@ -43,7 +45,7 @@ class _Sink(qt_sink):
         self.widget.wishes.actions.append(_ACTIONS[int(action)])
 
 
-class qt_sink_c(_Sink):
+class qt_sink_c(base_sink_c):
     """A widget to put in a layout, by way of `pyqwidget()`."""
 
     def __init__(self, parent: Any = None) -> None:
@@ -52,7 +54,7 @@ class qt_sink_c(_Sink):
             self.widget.setParent(parent)
 
 
-class glfw_sink_c(_Sink):
+class glfw_sink_c(base_sink_c):
     """Opens a window of its own, also in a program that does not use Qt."""
 
     def __init__(self) -> None:

@@ -3,8 +3,10 @@
 import logging
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 
 from gr_afterglow.core.errors import AfterglowError, describe
+from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.comparing import check_reference
 from gr_afterglow.core.settings.placement import Placement
@@ -41,8 +43,7 @@ class EngineHub(Hub):
         super().__init__(engine.device.name)
         self.engine, self.trigger = engine, trigger
         self._store, self._index = store, Index()
-        if isinstance(store, Tape):
-            engine.on_samples = store.add
+        engine.on_samples = partial(_keep, self._index, store)
         self.good_spectra = 0
         self._time_is_absolute, self._has_news = False, True
         # Two threads, so that the picture goes on while kernels for a new size are built.
@@ -180,6 +181,12 @@ class EngineHub(Hub):
         for threads in (self._commander, self._glancer):
             threads.shutdown(wait=False)
         del self.engine, self.trigger, self._store
+
+
+def _keep(index: Index, store: Store, samples: Array, position: int) -> None:
+    index.note_fed(position, len(samples))
+    if isinstance(store, Tape):
+        store.add(samples, position)
 
 
 def _placement_of(engine: WindowEngine) -> Placement:

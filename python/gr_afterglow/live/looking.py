@@ -21,7 +21,7 @@ class Looking:
     def __init__(self, closer: Closer, time: TimeView, scale: Scale) -> None:
         self.closer, self._time, self._scale = closer, time, scale
         self._at_rest: tuple[object, dict[str, object]] | None = None
-        """The view and the analysis when the picture came to stand still."""
+        """The view and the analysis of the last picture that moved."""
         self._has_own_spectrum = self._has_own_rows = False
         self._canvases = Canvas(), Canvas()
 
@@ -36,11 +36,10 @@ class Looking:
         time = self._time
         is_deep = sight.is_coarse_with(shown) and sight.width_hz < shown.axis.span_hz / 2
         is_moved = is_brief = False
-        if not time.is_still:
-            self._at_rest = None
-        else:
-            analysis = {name: getattr(stream, name) for name in _OF_THE_SPECTRA}
-            self._at_rest = self._at_rest or ((sight.freq, span, 0.0), analysis)
+        analysis = {name: getattr(stream, name) for name in _OF_THE_SPECTRA}
+        if self._at_rest is None or not time.is_still:
+            self._at_rest = (sight.freq, span, 0.0), analysis
+        if time.is_still:
             is_moved = self._at_rest != ((sight.freq, span, time.back), analysis)
             is_brief = sight.seconds * shown.spectrum_rate < sight.pixels[0] / 2
             is_brief &= sight.seconds < time.usual_span / 1.5
@@ -55,10 +54,13 @@ class Looking:
         return self.closer.update(sight if is_wanted else None, shown, time.now)
 
     def spectrum(self, sight: Sight, glance: Glance | None) -> tuple[Glance | None, str]:
-        """`glance` is the stream's. With a note, in which {rbw} stands for the resolution."""
+        """`glance` is the stream's. With a note, in which {rbw} stands for the closer look's."""
         closer = self.closer
-        if not (glance and self._has_own_spectrum):
-            return glance, ""
+        if not (glance and (glance.traces.spectra or closer.glance)):
+            return glance, "Waiting for the samples of a spectrum"
+        if not self._has_own_spectrum:
+            is_again = self._has_own_rows and closer.glance
+            return glance, "The waterfall is analysed again, with RBW {rbw}" if is_again else ""
         if closer.glance and sight.end is None:
             return closer.glance, "Zoomed: RBW {rbw}"
         if closer.glance:

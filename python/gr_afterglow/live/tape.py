@@ -49,6 +49,15 @@ class Index:
     def __init__(self) -> None:
         self._stretches: deque[Stretch] = deque(maxlen=_MOST_STRETCHES)
         self._lock = threading.Lock()
+        self._breaks: deque[int] = deque(maxlen=_MOST_STRETCHES)
+        """Where the stream's samples stopped, to go on at another position."""
+        self._fed_until = 0
+
+    def note_fed(self, first: int, count: int) -> None:
+        with self._lock:
+            if first != self._fed_until:
+                self._breaks.append(self._fed_until)
+            self._fed_until = first + count
 
     def add(self, new: Stretch) -> None:
         """`new` reaches to the end of its last window, so it overlaps the next."""
@@ -56,8 +65,14 @@ class Index:
             last = self._stretches[-1] if self._stretches else None
             if last and _continues(last, new):
                 self._stretches[-1] = replace(last, end=new.end)
-            else:
-                self._stretches.append(new)
+                return
+            if last and last.end < new.first:  # It also has the samples that filled no window.
+                while self._breaks and self._breaks[0] < last.end:
+                    self._breaks.popleft()
+                end = min(new.first, self._breaks[0]) if self._breaks else new.first
+                if end - last.end < last.settings.hop:
+                    self._stretches[-1] = replace(last, end=end)
+            self._stretches.append(new)
 
     def during(self, begin: float, end: float) -> list[Stretch]:
         with self._lock:

@@ -73,6 +73,9 @@ def _swap(block: dict[str, Any]) -> None:
         say(f"warning: {block['name']}: the window {constant} is unknown; it gets the default")
     else:
         parameters["window"] = repr(window)
+    if str(parameters.get("samp_rate")).strip() in ("0", "0.0"):
+        say(f"warning: {block['name']}: a span of 0 cannot label an axis; it gets 1")
+        parameters["samp_rate"] = "1"
     # gr-fosphor ignores tags, and its span need not be the stream's rate.
     parameters |= {
         "follow_tags": "False",

@@ -135,7 +135,7 @@ def of_the_view(
             "The middle of the view. One outside the band goes to the port freq",
             centre,
             lambda text: tell(navigation.show_centre(units.hertz(number(text)))),
-            widest="88888.8888 MHz",
+            widest="88888.888888 MHz",
         ),
         "span": Control(
             "Span",

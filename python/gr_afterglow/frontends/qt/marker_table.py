@@ -12,6 +12,7 @@ from .markers import Marker, Markers
 
 _HEADS = ("", "Trace", "Frequency", "Level", "\u0394 frequency", "\u0394 level", "")
 _NAME, _TRACE, _REMOVE = 0, 1, len(_HEADS) - 1
+_DIFFERENCES, _WIDTH_FOR_ALL = (4, 5), 600
 _ROW_PIXELS = 20
 _MOST_OF_WINDOW = 0.27
 
@@ -76,6 +77,8 @@ class MarkerTable(QtWidgets.QTableWidget):
         if self._listed != self._markers.all:
             self._list(self._markers.all)
         self.setVisible(bool(self._listed))
+        for column in _DIFFERENCES:
+            self.setColumnHidden(column, self.parentWidget().width() < _WIDTH_FOR_ALL)
         room = max(int(_MOST_OF_WINDOW * self.parentWidget().height() / _ROW_PIXELS), 3)
         self.setFixedHeight(_ROW_PIXELS * min(len(self._listed) + 1, room))
         for row, marker in enumerate(self._listed):

@@ -28,6 +28,8 @@ class Marker:
     trace: str
     reading: tuple[float, float] | None = None
     """The frequency and level. None where its trace has none."""
+    bin_hz: float = 0.0
+    """Of the trace that it read last."""
 
 
 class Markers:
@@ -51,7 +53,7 @@ class Markers:
 
     def _put(self, freq_hz: float, trace: str, another: bool) -> None:
         if self.active and not another:
-            self.active.freq_hz, self.active.trace = freq_hz, trace
+            self.active.freq_hz, self.active.trace, self.active.bin_hz = freq_hz, trace, 0.0
             return
         free = set(range(1, MOST_MARKERS + 1)) - {each.number for each in self.all}
         if not free:
@@ -117,11 +119,22 @@ class Markers:
         view, (low, high), dots = self._pane.spectrum, self._pane.freq_range, []
         for marker in self.all:
             db = traces.get(marker.trace)
+            if db is not None:
+                _follow_bins(marker, settings, db)
             marker.reading = None if db is None else self._read(settings, db, marker.freq_hz)
             if marker.reading and low <= marker.reading[0] <= high:
                 x, y = view.place_of(*marker.reading)
                 text = f"M{marker.number} {marker.trace}"
-                self._pane.notes.add(text, (x, y - 9), style.WINDOW_TRACES[marker.trace])
+                self._pane.notes.add(text, (x, y - 9), style.WINDOW_TRACES[marker.trace], (x, y))
                 dots.append(marker.reading)
         if dots or len(self._dots.data):
             self._dots.setData(pos=np.array(dots).reshape(-1, 2))
+
+
+def _follow_bins(marker: Marker, settings: Settings, db: Array) -> None:
+    """With finer bins, its peak may lie anywhere in the old one. With coarser, in the next."""
+    before, marker.bin_hz = marker.bin_hz, settings.axis.bin_hz
+    if before and before != marker.bin_hz:
+        near = np.flatnonzero(abs(settings.freq_hz - marker.freq_hz) <= max(before, marker.bin_hz))
+        if np.isfinite(db[near]).any():
+            marker.freq_hz = settings.freq_hz[near[np.nanargmax(db[near])]]

@@ -235,8 +235,9 @@ class Plots(pg.GraphicsLayoutWidget):
         pane.draw_spectrum(glance, table, self.traces.shown(traces))
         pane.bands.show_bands(self._wishes.bands, pane.spectrum)
         pane.notes.clear()
-        if note and glance:
-            note = note.replace("{rbw}", self._units.width(glance.settings.rbw_hz))
+        if closeup := pane.closer.glance:
+            note = note.replace("{rbw}", self._units.width(closeup.settings.rbw_hz))
+        if note:
             pane.notes.add(note, (0, 0), style.FAINT)
         if pane is self.main:
             self.shown = glance

@@ -16,6 +16,7 @@ from .pane import BOTTOM_AXIS, LEFT_AXIS
 from .view import Notes, View
 
 _STEP_DB = 10
+_HEIGHT_FOR_CAPTION = 60
 
 
 class PowerPane:
@@ -42,7 +43,8 @@ class PowerPane:
         self.view.setXRange(time.age_of(begin), time.age_of(end), padding=0)
         clock, db = closer.power[(closer.power[:, 0] >= begin) & (closer.power[:, 0] <= end)].T
         self._notes.clear()
-        self._notes.add(f"No power trace: {closer.lack}" if closer.lack else caption, (0, 0))
+        if closer.lack or self.view.height() >= _HEIGHT_FOR_CAPTION:
+            self._notes.add(f"No power trace: {closer.lack}" if closer.lack else caption, (0, 0))
         if len(db) < 2:
             self.curve.clear()
             return

@@ -243,7 +243,8 @@ class TriggerPanel(QtWidgets.QWidget):
             self.single_button.setChecked(not status.repeat)
         for field in self.fields.values():
             field.refresh()
-        state = f"{self._count} events" if mask or self._count else "no mask"
+        counted = "1 event" if self._count == 1 else f"{self._count} events"
+        state = counted if mask or self._count else "no mask"
         if status.learning:
             state = "learning"
         if status.captures_saved is not None:

@@ -127,7 +127,13 @@ class Notes(Layer):
             self.boxes = []
             self.update()
 
-    def add(self, text: str, at: tuple[float, float], colour: str = style.TEXT) -> None:
+    def add(
+        self,
+        text: str,
+        at: tuple[float, float],
+        colour: str = style.TEXT,
+        clear_of: tuple[float, float] = (-9, -9),
+    ) -> None:
         """`at` is the middle of its lower edge. It is moved as need be to lie inside the view."""
         whole = self._area
         room = QtCore.QRectF(0, 0, whole.width() - 8, whole.height())
@@ -139,7 +145,12 @@ class Notes(Layer):
                 x + across * (box.width() + 1), y + down * (box.height() + 1)
             )
             is_inside = whole.adjusted(-1, -1, 1, 1).contains(place)
-            if is_inside and not any(place.intersects(other) for other, _, _ in self.boxes):
+            is_clear = not place.adjusted(-5, -5, 5, 5).contains(*clear_of)
+            if (
+                is_inside
+                and is_clear
+                and not any(place.intersects(other) for other, _, _ in self.boxes)
+            ):
                 self.boxes.append((place, text, colour))
                 self.update()
                 return

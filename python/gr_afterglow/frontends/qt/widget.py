@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from PyQt5 import QtCore, QtWidgets
@@ -307,7 +308,11 @@ class SpectrumWidget(QtWidgets.QWidget):
 
     def ask(self, name: str, save: Callable[[str], object]) -> None:
         if path := QtWidgets.QFileDialog.getSaveFileName(self, "Save", name)[0]:
-            save(path)
+            # The dialog has not asked about replacing a file of the longer name.
+            longer = Path(path + Path(name).suffix)
+            save(
+                path if Path(path).suffix or Path(path).exists() or longer.exists() else str(longer)
+            )
 
     def save_png(self, path: PathLike) -> None:
         saving.save_png(self, path)
