@@ -352,6 +352,15 @@ def test_real_time_stops_at_once_between_slow_samples(tmp_path):
     assert len(sink.data()) == 1
 
 
+def test_the_demo_repeats_without_a_gap():
+    from gnuradio import afterglow, blocks, gr
+
+    graph, analyzer = gr.top_block(), afterglow.analyzer(4e6, center_freq=868e6, outputs=())
+    graph.connect(afterglow.recording_source("demo:", repeat=True), blocks.head(8, 2**24), analyzer)
+    graph.run()
+    assert analyzer.gaps == 0 and analyzer.snapshot().spectra == 2**15 - 1
+
+
 def test_the_demo_is_the_scene_with_its_tuning():
     from gnuradio import afterglow
 

@@ -34,14 +34,14 @@ DEMO = "demo:"
 _runs = random.SystemRandom()
 
 
-def _opened(path: PathLike, overrides: dict[str, Any]) -> Recording:
+def _opened(path: PathLike, overrides: dict[str, Any], is_endless: bool) -> Recording:
     if path == "":  # As Companion places the block.
         raise InputError(f"recording_source has no file: choose one, or {DEMO} for the demo scene")
     if path != DEMO:
         return open_recording(path, **overrides)
     if given := sorted(name for name, value in overrides.items() if value):
         raise SettingsError(f"{given[0]} cannot be given for the demo scene")
-    return open_scene()
+    return open_scene(2**20 if is_endless else 1)  # Starting again would count as a gap.
 
 
 class _Metronome:
@@ -87,7 +87,7 @@ class recording_source(Block):
         **settings: Any,
     ) -> None:
         span = pop_group(Span, settings)
-        recording = _opened(path, settings)
+        recording = _opened(path, settings, repeat and not span.differences(Span()))
         try:
             self.output_type = output_type or recording.input_type
             if self.output_type not in (recording.input_type, "cf32"):

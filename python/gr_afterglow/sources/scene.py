@@ -84,15 +84,14 @@ def slot(number: int) -> Array:
 
 
 class _SceneStorage(Storage):
-    size = SLOTS * _SLOT * 8
-
     def _slots(self, offset: int, count: int) -> Iterator[Array]:
         for number in range(offset // (8 * _SLOT), -(-(offset + count) // (8 * _SLOT))):
-            if number not in self._made:
-                self._made[number] = slot(number).view(np.uint8)
-            yield self._made[number]
+            if number % SLOTS not in self._made:
+                self._made[number % SLOTS] = slot(number % SLOTS).view(np.uint8)
+            yield self._made[number % SLOTS]
 
-    def __init__(self) -> None:
+    def __init__(self, passes: int) -> None:
+        self.size = passes * SLOTS * _SLOT * 8
         self._made: dict[int, Array] = {}
 
     def fill(self, offset: int, target: Array) -> None:
@@ -100,8 +99,9 @@ class _SceneStorage(Storage):
         target[:] = slots[offset % (8 * _SLOT) :][: len(target)]
 
 
-def open_scene() -> Recording:
-    storage = _SceneStorage()
+def open_scene(passes: int = 1) -> Recording:
+    """Its end fits its beginning, so there is no break between passes."""
+    storage = _SceneStorage(passes)
     extents, captures = [(0, storage.size)], [Capture(0, CENTER_FREQ)]
     layout = Layout(storage, Encoding.named("cf32"), extents, SAMP_RATE, captures)
     return Recording("demo scene", layout, [], ExitStack())

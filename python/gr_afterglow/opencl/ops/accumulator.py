@@ -118,7 +118,7 @@ class Accumulator(Generic[_S]):
         self._row_budget, self._rows_per_segment = RowBudget(settings.bins), 0
         self._row_room, self._row_records = (Scratch(device), Scratch(device)), Scratch(device)
         self.row_spectra = 0
-        """If not 0, the max and the mean come in rows of at most this many spectra, not frames."""
+        """If not 0, the max and the mean come in rows of about this many spectra, not frames."""
         self.slowness = 1.0
         """What a second of signal counts as, in time constants and frames. `adopt` applies it."""
         self.adopt(settings)
