@@ -72,7 +72,7 @@ def play(path, sinks, rate=None):
 def measured(name, path, rate, is_throttled, **settings):
     sinks, widget = open_sinks(name, rate, **settings)
     graph, source = play(path, sinks, rate if is_throttled else None)
-    wait(6)
+    wait(16 if is_throttled else 6)  # Until the memory for replay has filled.
     marks = []
     for seconds in (10, 0):
         drawings = getattr(widget, "drawings", 0)

@@ -4,7 +4,7 @@ import time
 
 _WINDOW = 0.5
 # Keeping samples faster than this would take a large part of a core.
-_MOST_KEPT_BYTES = 2**30
+_MOST_KEPT_BYTES = 2**29
 _FAR_SLOWER = 20
 
 

@@ -11,7 +11,7 @@ def fit(values: Array, axis: int, low: float, high: float, pixels: int, fill: fl
     edges = np.linspace(low, high, pixels + 1)
     centres = (edges[:-1] + edges[1:]) / 2
     if high - low <= pixels:
-        fitted = np.take(values, np.clip(centres, 0, count - 1).astype(np.intp), axis)
+        fitted = np.take(values, centres.astype(np.intp), axis, mode="clip")
         outside = (centres < 0) | (centres >= count)
     else:
         # Each cell goes to the pixel that its middle is in.

@@ -42,6 +42,7 @@ class Plots(pg.GraphicsLayoutWidget):
     def __init__(self, hub: Hub, wishes: Wishes, scale: Scale, units: Units) -> None:
         super().__init__()
         self.setBackground(style.BACKGROUND)
+        self.viewport().setAttribute(QtCore.Qt.WA_OpaquePaintEvent)  # Nothing is painted under it.
         self.setFocusPolicy(QtCore.Qt.NoFocus)
         self._wishes, self._scale, self._units = wishes, scale, units
         most_rows = wishes.looks.waterfall_rows

@@ -32,7 +32,7 @@ from .status_line import StatusLine
 from .toolbar import Toolbar
 from .trigger_panel import TriggerPanel
 
-_TICK_MS = 32
+_TICK_MS = 33
 # Numbers that changed with every drawing could not be read.
 _TEXT_SECONDS = 0.2
 _TOLD_FOR = 10.0
