@@ -140,6 +140,21 @@ def test_the_player_seeks_and_loops(recording):
     assert (np.diff(np.concatenate([each.begins for each in rows])) > 0).all()
 
 
+def test_a_paused_seek_near_the_start_lands_there_with_nothing_before_it(recording):
+    hub = hub_of()
+    subscription, player = hub.subscribe(), Player(recording, hub, (0, None), 0, loop=False)
+    player.start()
+    until(lambda: player.ended)
+    before, player.paused = subscription.take()[0][-1].ends[-1], True
+    player.seek(30_000, lead=100_000)
+    until(lambda: player.position == 30_000)
+    player.stop()
+    rows = subscription.take()[0]
+    assert (rows[0].begins[0], rows[-1].ends[-1]) == pytest.approx(
+        before + np.array([0.7, 1]), abs=0.011
+    )
+
+
 def test_a_seek_is_not_lost_whichever_line_the_player_is_on(recording):
     """A tracer seeks from inside the player's thread: in each round, at one line further on."""
     hub, lines_left, sought = hub_of(), 0, []

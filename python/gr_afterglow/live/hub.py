@@ -29,7 +29,7 @@ class Hub:
         self._subscriptions: tuple[Subscription, ...] = ()
         self._subscribing = threading.Lock()
         self._to_true_time, self._clock = 0.0, 0.0
-        self._splice = False
+        self._splice: float | None = None
 
     # For viewers
 
@@ -82,9 +82,9 @@ class Hub:
     def settings(self) -> Settings:
         raise NotImplementedError
 
-    def splice(self) -> None:
-        """The next rows follow on at once, whatever their time: a seek is no gap in the signal."""
-        self._splice = True
+    def splice(self, blank: float = 0.0) -> None:
+        """The next rows follow on after `blank` seconds, whatever their time: a seek is no gap."""
+        self._splice = max(blank, self._splice or 0.0)
 
     def touch(self) -> None:
         """Something other than a command has changed what a glance would show."""
@@ -112,8 +112,8 @@ class Hub:
     ) -> Rows:
         """Rows whose edges are in seconds after `time`."""
         went_back = time - self._to_true_time < self._clock - 2 / settings.samp_rate - 1e-6
-        if went_back or self._splice:
-            self._to_true_time, self._splice = time - self._clock, False
+        if went_back or self._splice is not None:
+            self._to_true_time, self._splice = time - self._clock - (self._splice or 0.0), None
         start = time - self._to_true_time
         to_true_time = np.full(len(db), self._to_true_time)
         rows = Rows(settings.axis, db, start + begins, start + ends, to_true_time)

@@ -37,8 +37,8 @@ class Player:
         self.paused = self.ended = False
         self.failure: Exception | None = None
         self.health, self._zoom = Health(), ZoomKeeper()
-        self._seeks: queue.SimpleQueue[tuple[int, int]] = queue.SimpleQueue()
-        self._seeks.put((self.first, self.first))
+        self._seeks: queue.SimpleQueue[tuple[int, int, int]] = queue.SimpleQueue()
+        self._seeks.put((self.first, self.first, 0))
         self._hurries_until = self.first
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="afterglow-player", daemon=True)
@@ -58,7 +58,8 @@ class Player:
         """The `lead` samples before it are played at once, even while paused, and shown afresh."""
         if self.seekable and self.end is not None:
             start = min(max(sample - lead, self.first), self.end - 1)
-            self._seeks.put((start, min(max(sample, start), self.end) if lead else start))
+            until = min(max(sample, start), self.end) if lead else start
+            self._seeks.put((start, until, lead - (until - start)))
 
     def seconds_at(self, sample: int) -> float:
         """Where the recording has no rate, by the one that paces it."""
@@ -103,7 +104,9 @@ class Player:
         start = self.first if self.loop and self.seekable else None
         self._hurries_until = self.first
         while not self._seeks.empty():
-            start, self._hurries_until = self._seeks.get()
+            start, self._hurries_until, missing = self._seeks.get()
+            # A lead from before the beginning stays blank, or older rows would pass for it.
+            self._hub.splice(missing / self._hub.settings.samp_rate)
         return start
 
     def _play(self, source: Source) -> None:
