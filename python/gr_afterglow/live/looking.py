@@ -59,8 +59,7 @@ class Looking:
         if not (glance and (glance.traces.spectra or closer.glance)):
             return glance, "Waiting for the samples of a spectrum"
         if not self._has_own_spectrum:
-            is_again = self._has_own_rows and closer.glance
-            return glance, "The waterfall is analysed again, with RBW {rbw}" if is_again else ""
+            return glance, ""
         if closer.glance and sight.end is None:
             return closer.glance, "Zoomed: RBW {rbw}"
         if closer.glance:
@@ -71,6 +70,12 @@ class Looking:
             of_rows = glance_of_rows(self._time.history, sight, self._time.end, glance)
             return of_rows, f"Only the max of the rows shown: {closer.lack}"
         return glance, f"Magnified only: {closer.lack}" if closer.lack else ""
+
+    @property
+    def waterfall_note(self) -> str:
+        """For rows that have another resolution than the spectrum above them."""
+        differs = self._has_own_rows and not self._has_own_spectrum and self.closer.glance
+        return "Analysed again, with RBW {rbw}" if differs else ""
 
     def waterfall(self, sight: Sight) -> Array:
         """The stream's own rows show wherever the closer look has none."""

@@ -133,8 +133,12 @@ class Markers:
 
 def _follow_bins(marker: Marker, settings: Settings, db: Array) -> None:
     """With finer bins, its peak may lie anywhere in the old one. With coarser, in the next."""
-    before, marker.bin_hz = marker.bin_hz, settings.axis.bin_hz
-    if before and before != marker.bin_hz:
-        near = np.flatnonzero(abs(settings.freq_hz - marker.freq_hz) <= max(before, marker.bin_hz))
+    before, now = marker.bin_hz or settings.axis.bin_hz, settings.axis.bin_hz
+    low, high = settings.shown_hz
+    if not low <= marker.freq_hz <= high:
+        return
+    marker.bin_hz = now
+    if before != now:
+        near = np.flatnonzero(abs(settings.freq_hz - marker.freq_hz) <= max(before, now))
         if np.isfinite(db[near]).any():
             marker.freq_hz = settings.freq_hz[near[np.nanargmax(db[near])]]

@@ -29,6 +29,7 @@ from .pane import ColourBar, Pane
 from .power_pane import PowerPane
 from .probes import MeasuredBand, Selection
 from .traces import TraceChoice
+from .view import Notes
 
 _LEAST_BINS = 8
 # With a lens, the view may be this much narrower than those bins.
@@ -236,16 +237,19 @@ class Plots(pg.GraphicsLayoutWidget):
         pane.draw_spectrum(glance, table, self.traces.shown(traces))
         pane.bands.show_bands(self._wishes.bands, pane.spectrum)
         pane.notes.clear()
-        if closeup := pane.closer.glance:
-            note = note.replace("{rbw}", self._units.width(closeup.settings.rbw_hz))
-        if note:
-            pane.notes.add(note, (0, 0), style.FAINT)
         if pane is self.main:
             self.shown = glance
             if glance:
                 self._scale.note_levels(glance)
                 self.band.draw(glance)
                 self.markers.draw(glance.settings, traces)
+        self._add_note(pane, pane.notes, note)
+
+    def _add_note(self, pane: Pane, notes: Notes, text: str) -> None:
+        if closeup := pane.closer.glance:
+            text = text.replace("{rbw}", self._units.width(closeup.settings.rbw_hz))
+        if text:
+            notes.add(text, (0, 0), style.FAINT)
 
     def _draw_waterfalls(self, background: Array) -> None:
         time, limits = self.time, self._scale.waterfall_limits
@@ -257,6 +261,7 @@ class Plots(pg.GraphicsLayoutWidget):
                 table[0] = background
             pane.draw_waterfall(shades, raster.packed(table))
             pane.waterfall_notes.clear()
+            self._add_note(pane, pane.waterfall_notes, pane.looking.waterfall_note)
             marks = [(hz, time.age_of(at)) for hz, at in self._events if 0 <= end - at <= time.span]
             if marks or len(pane.event_marks.data):
                 pane.event_marks.setData(pos=np.array(marks).reshape(-1, 2))
