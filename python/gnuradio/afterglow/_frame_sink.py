@@ -1,5 +1,6 @@
 """The frame_sink block."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from ._base import logger_of
 from ._buffers import items_in
 from ._messages import tuned_runs
 from ._qt_window import address_of_widget, changes_with_looks, open_window, pop_looks
-from ._setters import Changes, with_setters_of, with_window_named
+from ._setters import Changes, with_setters, with_window_named
 from ._stream import StreamBlock
 from ._tuning_tags import ForeignTuning
 from ._worker import Tags, Worker
@@ -47,7 +48,7 @@ class FrameWorker(Worker):
         self._hub.error = cause
 
 
-@with_setters_of(Looks)
+@partial(with_setters, only=Looks)
 class frame_sink(StreamBlock):
     """The live window, for frames that an `analyzer` made elsewhere. It needs no OpenCL device.
 

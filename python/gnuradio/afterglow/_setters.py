@@ -132,23 +132,15 @@ def setters_of(block: type) -> dict[str, Setting]:
     return {name: declared for name, declared in taken.items() if declared.change is not FIXED}
 
 
-def with_setters(block: _B) -> _B:
-    """Adds `set_NAME` for each such setting. The block keeps its `Changes` in `_changes`."""
+def with_setters(block: _B, only: type[Group] | None = None) -> _B:
+    """Adds `set_NAME` for each such setting, or `only` for those of one group.
+
+    The block keeps its `Changes` in `_changes`.
+    """
     for name, declared in setters_of(block).items():
-        setattr(block, f"set_{name}", _setter(name, declared))
+        if only is None or name in declarations(only):
+            setattr(block, f"set_{name}", _setter(name, declared))
     return block
-
-
-def with_setters_of(group: type[Group]) -> Callable[[_B], _B]:
-    """As `with_setters`, for a block in which only that group's settings can change."""
-
-    def add(block: _B) -> _B:
-        for name, declared in setters_of(block).items():
-            if name in declarations(group):
-                setattr(block, f"set_{name}", _setter(name, declared))
-        return block
-
-    return add
 
 
 def _setter(name: str, declared: Setting) -> Callable[..., bool]:

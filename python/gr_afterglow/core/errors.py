@@ -1,5 +1,6 @@
 """The exceptions and the warning that the package raises."""
 
+import logging
 import warnings
 
 
@@ -31,6 +32,13 @@ def describe(error: BaseException) -> str:
     """One of our own errors explains itself. Any other needs its type beside it."""
     is_plain = isinstance(error, AfterglowError | OSError)
     return str(error) if is_plain else f"{type(error).__name__}: {error}"
+
+
+def reported(error: Exception) -> str:
+    """Describes it. An error that is not ours is a bug, and its traceback must not be lost."""
+    if not isinstance(error, AfterglowError):
+        logging.getLogger("gr_afterglow").error("unexpected error", exc_info=error)
+    return describe(error)
 
 
 def warn(text: str) -> None:

@@ -14,12 +14,12 @@ from gr_afterglow.results.glance import Glance
 
 from .focus import Sight
 from .history import History
-from .lens import Closeup, Lens
+from .lens import Closeup, Lens, is_same_look
 
 # While the wheel turns, each sight is gone before it could be analysed.
 _WAIT = 0.12
 _MOST_POINTS = 2**14
-_NO_LENS = "the samples are with the analyzer that sends these frames"
+NO_LENS = "the samples are with the analyzer that sends these frames"
 
 
 class Closer:
@@ -62,9 +62,9 @@ class Closer:
                 self.start_again()
             self.glance = None
             return has_ended
-        if is_new := not self._is_wanted(sight, settings):
+        if is_new := not (self._wanted and is_same_look(self._wanted, (sight, settings))):
             self.start_again()
-            self._since, self.lack = time.monotonic(), "" if self.lens else _NO_LENS
+            self._since, self.lack = time.monotonic(), "" if self.lens else NO_LENS
         self._wanted = sight, settings
         if self._coming and self._coming.done():
             if not self._is_outdated:
@@ -75,14 +75,6 @@ class Closer:
             self._coming = self.lens.look(sight, settings, now)
             self._asked_until, self._is_outdated = now, False
         return is_new
-
-    def _is_wanted(self, sight: Sight, settings: Settings) -> bool:
-        if self._wanted is None or self._wanted[0] != sight:
-            return False
-        # Each stretch of samples is analysed at its own tuning, whatever the radio's is now.
-        return self._wanted[1] is settings or self._wanted[1].differences(settings) <= {
-            "center_freq"
-        }
 
     def _take(self, closeup: Closeup) -> bool:
         self.lack = closeup.lack

@@ -1,11 +1,10 @@
 """The hub of an engine in this process."""
 
-import logging
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 
-from gr_afterglow.core.errors import AfterglowError, describe
+from gr_afterglow.core.errors import reported
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.comparing import check_reference
@@ -27,13 +26,6 @@ from .tape import Index, Store, Stretch, Tape
 # A glance holds up the stream, and may take this share of its time.
 _GLANCE_SHARE = 0.2
 _LONGEST_BETWEEN_GLANCES = 0.5
-
-
-def _reported(error: Exception) -> str:
-    """An error that is not ours is a bug, and its traceback must not be lost."""
-    if not isinstance(error, AfterglowError):
-        logging.getLogger("gr_afterglow").error("unexpected error", exc_info=error)
-    return describe(error)
 
 
 class EngineHub(Hub):
@@ -115,7 +107,7 @@ class EngineHub(Hub):
             self._next_glance = began + pause
             self._publish_glance(glance)
         except Exception as error:
-            cause = _reported(error)
+            cause = reported(error)
             self.error = self.error or cause
         finally:
             self._glancing = False
@@ -128,7 +120,7 @@ class EngineHub(Hub):
         try:
             self._carry_out(command, engine, trigger)
         except Exception as error:
-            refusal = _reported(error)
+            refusal = reported(error)
         if refusal or not isinstance(command, Refit):
             self.notice = refusal
         self.is_building, self._has_news = False, True

@@ -4,7 +4,6 @@ So the stream, and a trigger that watches it, are left as they are.
 """
 
 import itertools
-import logging
 import math
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -12,7 +11,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from gr_afterglow.core.errors import AfterglowError, describe
+from gr_afterglow.core.errors import reported
 from gr_afterglow.core.files import PathLike
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
@@ -102,10 +101,8 @@ class Lens:
         try:
             closeup.lack = self._look(wanted, now, closeup)
         except Exception as error:
-            if not isinstance(error, AfterglowError):
-                logging.getLogger("gr_afterglow").error("unexpected error", exc_info=error)
             self._engine = self._followed = None
-            closeup.lack = describe(error)
+            closeup.lack = reported(error)
         finally:
             self.is_building = False
         return closeup
@@ -116,7 +113,7 @@ class Lens:
             return "the reference fits only the stream's own bins"
         if (settings := focused(own, sight)) is None:
             return "that is outside the band"
-        goes_on = sight.end is None and self._followed and _same(self._followed, wanted)
+        goes_on = sight.end is None and self._followed and is_same_look(self._followed, wanted)
         window, end = settings.length / settings.samp_rate, now if sight.end is None else sight.end
         begin = end - sight.seconds - window / 2
         if goes_on and self._reached:
@@ -240,9 +237,12 @@ def _moved(own: Settings, tuning: dict[str, float]) -> bool:
     return any(getattr(own, name) != value for name, value in tuning.items())
 
 
-def _same(one: tuple[Sight, Settings], other: tuple[Sight, Settings]) -> bool:
+def is_same_look(one: tuple[Sight, Settings], other: tuple[Sight, Settings]) -> bool:
     """A retune is followed stretch by stretch, so it is no reason to start again."""
-    return one[0] == other[0] and one[1].differences(other[1]) <= {"center_freq"}
+    (sight, settings), (other_sight, others) = one, other
+    return sight == other_sight and (
+        settings is others or settings.differences(others) <= {"center_freq"}
+    )
 
 
 def _adjoins(before: Stretch, after: Stretch) -> bool:

@@ -1,6 +1,5 @@
 """The window: it puts the parts together, and brings them up to date thirty times a second."""
 
-import logging
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -11,10 +10,11 @@ from typing import Any
 from PyQt5 import QtCore, QtWidgets
 from PyQt5.QtCore import Qt
 
-from gr_afterglow.core.errors import AfterglowError, InputError, describe
+from gr_afterglow.core.errors import InputError, describe, reported
 from gr_afterglow.core.files import PathLike
 from gr_afterglow.core.settings.viewing import Looks
 from gr_afterglow.core.units import printable
+from gr_afterglow.live.closer import NO_LENS
 from gr_afterglow.live.commands import Command, Configure, Refit, Reset
 from gr_afterglow.live.hub import Hub
 from gr_afterglow.live.scale import Scale
@@ -247,9 +247,8 @@ class SpectrumWidget(QtWidgets.QWidget):
         try:
             action()
         except Exception as error:
-            if describe(error) != self._complaint and not isinstance(error, AfterglowError):
-                logging.getLogger("gr_afterglow").error("unexpected error", exc_info=error)
-            self._complaint = describe(error)
+            if describe(error) != self._complaint:  # A tick's error would else fill the log.
+                self._complaint = reported(error)
 
     def guarded(self, action: Callable[[], object]) -> None:
         """An error is shown until the user's next action, in this window alone."""
@@ -339,7 +338,7 @@ class SpectrumWidget(QtWidgets.QWidget):
         """The samples of the selection, or else of the time shown, in the background."""
         plots, shown = self.plots, self.plots.time
         if not (lens := plots.main.closer.lens):
-            raise InputError("the samples are with the analyzer that sends these frames")
+            raise InputError(NO_LENS)
         in_view = (shown.end - shown.span, shown.end), plots.main.freq_range
         self._saving = lens.save(path, *(plots.selection.area or in_view), self.knows_rate)
         self.tell("saving\u2026")
