@@ -24,7 +24,8 @@ INLINE void add_bank(float *re, float *im, __global const sample_t *restrict col
         const float2 x = unpack_sample(column[min(first + row * width, last)]);
         UNROLL for (int p = 0; p < BANK; p++) {
             if (row >= p && row - p < TILE) {
-                re[row - p] = fma(x.y, -tap_im[p], fma(x.x, tap_re[p], re[row - p]));
+                // With the two products in the other order, PoCL 7.1 miscompiles this for AVX-512.
+                re[row - p] = fma(x.x, tap_re[p], fma(x.y, -tap_im[p], re[row - p]));
                 im[row - p] = fma(x.y, tap_re[p], fma(x.x, tap_im[p], im[row - p]));
             }
         }
