@@ -38,6 +38,18 @@ def test_each_row_is_of_its_own_spectra_and_none_is_left_out(shape, statistic, m
     np.testing.assert_allclose(rows.db, 10 * np.log10(wanted), atol=0.02)
 
 
+@pytest.mark.parametrize("fft_size", [2**15, 2**17])
+def test_a_large_fft_has_rows_finer_than_its_frames(fft_size):
+    hub = hub_of("max", samp_rate=1e6, fft_size=fft_size, overlap=0.0, spectra_per_frame=8)
+    subscription = hub.subscribe()
+    subscription.row_seconds = 1e-3
+    keying = np.repeat([1, 0, 0, 1, 1, 0, 1, 0], fft_size).astype(np.float32)
+    play(hub, tone(len(keying), 0.125, -20) * keying)
+    hub.gather(wait=True)
+    rows = joined(subscription.take()[0])
+    assert (rows.db.max(axis=1) > -21).tolist() == keying[::fft_size].tolist()
+
+
 def test_fine_rows_leave_the_statistics_as_they_are(shape):
     snapshots = []
     for row_seconds in (None, 1e-4):

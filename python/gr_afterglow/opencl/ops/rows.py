@@ -12,10 +12,10 @@ from gr_afterglow.results.frames import Frames
 
 from .batch import Cut
 
-# With more bins than this, a row for each batch would be more than a window can take in.
-MOST_BINS = 2**14
 # However fast a stream comes, its rows hold no more levels than this.
 _LEVELS_A_SECOND = 2**23
+# With more bins, that pays for no more rows than there are frames.
+MOST_BINS = _LEVELS_A_SECOND // 64
 _LEVELS_AT_ONCE = 2**22
 
 _S = TypeVar("_S", bound=DisplaySettings)
