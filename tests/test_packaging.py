@@ -23,7 +23,7 @@ EXAMPLES = sorted((ROOT / "examples").glob("*.grc"))
 CHOOSERS = ("mask_file", "calibration_file")
 # Prints an expression once it is true and the window has moved, then closes that as its user would.
 CLOSE_WHEN_DRAWN = """
-import runpy, sys
+import os, re, runpy, sys
 import numpy as np
 from gnuradio import blocks
 from PyQt5 import Qt
@@ -52,6 +52,10 @@ class closing(module[sys.argv[0][:-3]]):
             self.poll.stop()
             self.close()
 module["main"](closing)
+# GNU Radio 3.10.5's own Qt sinks read their freed widgets at exit, which now and then crashes.
+if re.search(r"qtgui[.][a-z_]*sink", open(sys.argv[0]).read()):
+    sys.stdout.flush()
+    os._exit(0)
 """
 # The demo scene's hopper and its bursts are stronger than all else in it.
 LOUDEST = 868e6 + 4e6 * np.array([*np.linspace(0.075, 0.375, 7), -0.425, 0.44])
