@@ -14,6 +14,11 @@ typedef ushort4 row4_t;
 #define FLOOR_POWER 1e-20f
 #define DB_PER_OCTAVE 3.0102999566f
 
+// A spectrum's kernel is built to write its histogram rows, or with WRITE_DB every bin: in dB if
+// that is 1, and if it is 2 as a short power, which is the upper half of the power's float.
+#define WRITE_POWER (WRITE_DB == 2)
+#define short_power(power) (as_whole(power) >> 16)
+
 // The exponent bits plus a minimax fit to the mantissa: within 1.6e-5, exact at powers of two.
 INLINE real log2_of(real x)
 {

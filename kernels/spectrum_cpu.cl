@@ -70,7 +70,9 @@ void spectrum(SOURCE_ARGS, __global const real *restrict window,
 #if CORRECTED
               __global const real *restrict corrections,
 #endif
-#if WRITE_DB
+#if WRITE_POWER
+              __global WIDE(ushort) *restrict powers, const uint first_row
+#elif WRITE_DB
               __global float *restrict spectra_db  // The caller's own memory: it may be unaligned.
 #else
               __global row_t *restrict rows, __global real *restrict piece_traces,
@@ -105,7 +107,10 @@ void spectrum(SOURCE_ARGS, __global const real *restrict window,
                 + (PFB_TAPS - 1) * FFT_SIZE * sizeof(sample_t);
             if (!first_pass(work, first_sample(seam, samples, layout, index), layout.y, window,
                             &ahead)) {
-#if WRITE_DB
+#if WRITE_POWER
+                for (uint i = 0; i < COLUMNS; i++)
+                    powers[(size_t)first_row * COLUMNS + at + i] = (ushort)0x7fff;  // NaN
+#elif WRITE_DB
                 for (uint i = 0; i < COLUMNS; i++)
                     store_lanes((real)NAN, at + i, spectra_db);
 #else
@@ -119,7 +124,13 @@ void spectrum(SOURCE_ARGS, __global const real *restrict window,
                 last_pass(work, factors, traces, corrections, chunk, &ahead);
                 const uint column = chunk / KEEP_EVERY;
                 __global const real *power = work + 2 * chunk;
-#if WRITE_DB
+#if WRITE_POWER
+                for (uint i = 0; i < CHUNK_COLUMNS; i++) {
+                    fetch_ahead(&ahead, 1);
+                    powers[(size_t)first_row * COLUMNS + at + bin_of((column + i) * LANES) / LANES]
+                        = CONVERT(ushort, short_power(power[i]));
+                }
+#elif WRITE_DB
                 for (uint i = 0; i < CHUNK_COLUMNS; i++) {
                     fetch_ahead(&ahead, 1);
                     store_lanes(power_to_db(power[i]) + scale.w,

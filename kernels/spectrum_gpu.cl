@@ -275,7 +275,9 @@ void spectrum(SOURCE_ARGS, __global const float *restrict window,
 #if CORRECTED
               __global const float4 *restrict corrections,
 #endif
-#if WRITE_DB
+#if WRITE_POWER
+              __global ushort *restrict powers, const uint first_row
+#elif WRITE_DB
               __global float *restrict spectra_db
 #else
               __global row4_t *restrict rows, __global float4 *restrict piece_traces,
@@ -338,7 +340,11 @@ void spectrum(SOURCE_ARGS, __global const float *restrict window,
 #endif
 
         if (round < span.y) {
-#if WRITE_DB
+#if WRITE_POWER
+            __global ushort *to = powers + (size_t)first_row * PITCH + at + member * SPLIT + part;
+            UNROLL for (int i = 0; i < KEPT; i++)
+                to[i * TEAM * SPLIT] = short_power(power[i]);
+#elif WRITE_DB
             UNROLL for (int i = 0; i < KEPT; i++)
                 (spectra_db + at + member * SPLIT + part)[i * TEAM * SPLIT] =
                     isnan(power[i]) ? NAN : power_to_db(power[i]) + scale.w;

@@ -20,6 +20,7 @@ from gr_afterglow.core.stamps import Jump
 from gr_afterglow.core.timeline import Timeline
 from gr_afterglow.opencl.device import Device, device_errors, on_best_device
 from gr_afterglow.opencl.handles import Event
+from gr_afterglow.opencl.ops.block_pipeline import BlockPipeline
 from gr_afterglow.opencl.ops.pipeline import Pipeline, SpectraPipeline
 from gr_afterglow.opencl.ops.spectrum import built_in
 from gr_afterglow.opencl.ops.stream import SampleStream
@@ -33,7 +34,7 @@ _GAP = Effect.GAP | Effect.EVENT
 _CLOCK_JUMP = _GAP | Effect.FRAME
 
 _S = TypeVar("_S", bound=DisplaySettings)
-_P = TypeVar("_P", bound=Pipeline[Any] | SpectraPipeline)
+_P = TypeVar("_P", bound=Pipeline[Any] | SpectraPipeline | BlockPipeline)
 
 
 class Stretch(Protocol):

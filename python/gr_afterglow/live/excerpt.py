@@ -1,15 +1,13 @@
 """Saves a part of the waterfall's samples as SigMF."""
 
 import json
-from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
-from gr_afterglow import __version__
 from gr_afterglow.core.errors import InputError
 from gr_afterglow.core.files import PathLike, whole_file
+from gr_afterglow.core.sigmf import global_object, utc
 from gr_afterglow.core.units import engineering
-from gr_afterglow.engine.trigger.capture import DATATYPES
 
 from .tape import Store, Stretch, kept_of
 
@@ -66,17 +64,11 @@ def _metadata(stretches: list[Stretch], freq: tuple[float, float]) -> dict[str, 
             "core:frequency": each.settings.center_freq,
         }
         if each.is_dated:
-            time = datetime.fromtimestamp(max(each.begin + each.to_true_time, 0), timezone.utc)
-            capture["core:datetime"] = f"{time:%Y-%m-%dT%H:%M:%S.%f}Z"
+            capture["core:datetime"] = utc(each.begin + each.to_true_time)
         captures.append(capture)
         done += each.end - each.first
     return {
-        "global": {
-            "core:version": "1.2.0",
-            "core:datatype": DATATYPES[settings.input_type],
-            "core:sample_rate": settings.samp_rate,
-            "core:recorder": f"gr-afterglow {__version__}",
-        },
+        "global": global_object(settings.input_type, settings.samp_rate),
         "captures": captures,
         "annotations": [
             {

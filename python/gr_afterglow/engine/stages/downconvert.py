@@ -3,7 +3,8 @@
 from numpy.typing import ArrayLike
 
 from gr_afterglow.core import checks
-from gr_afterglow.core.samples import SAMPLE_TYPES, Array
+from gr_afterglow.core.conversion import Conversion
+from gr_afterglow.core.samples import SAMPLE_TYPES, Array, SampleType
 from gr_afterglow.core.settings.declaring import effect_of_change
 from gr_afterglow.core.settings.downconversion import Downconversion
 from gr_afterglow.core.settings.placement import Placement
@@ -17,6 +18,20 @@ from gr_afterglow.opencl.ops.decimator import decimator_lanes
 from gr_afterglow.opencl.ops.downconverter import Downconverter
 
 _SAFE_GROUP = 16
+
+
+def checked_downconverter(
+    device: Device, kind: SampleType, shape: str | None, conversion: Conversion
+) -> Downconverter:
+    def build(plan: tuple[Device, int]) -> Downconverter:
+        view, lanes = plan
+        subject = "downconvert", kind.name, lanes, view.max_work_group
+        require(view, subject, lambda: fault_in_downconversion(view, kind, lanes))
+        return Downconverter(view, kind, lanes, conversion)
+
+    lanes = decimator_lanes(device, choose_shape(device, shape) == "cpu")
+    plans = (device, lanes), (device.limited(max_work_group=_SAFE_GROUP), 1)
+    return first_sound(device, plans, build)
 
 
 class Downconvert:
@@ -53,15 +68,11 @@ class Downconvert:
         return f"<Downconvert on {self.device.name}: {self._settings!r}>"
 
     def _start_on(self, device: Device) -> None:
-        def build(plan: tuple[Device, int]) -> Downconverter:
-            view, lanes = plan
-            subject = "downconvert", self._kind.name, lanes, view.max_work_group
-            require(view, subject, lambda: fault_in_downconversion(view, self._kind, lanes))
-            return Downconverter(view, self._kind, lanes, self._settings.conversion)
-
-        lanes = decimator_lanes(device, choose_shape(device, self._shape) == "cpu")
-        plans = (device, lanes), (device.limited(max_work_group=_SAFE_GROUP), 1)
-        self.device, self._op = device, first_sound(device, plans, build)
+        conversion = self._settings.conversion
+        self.device, self._op = (
+            device,
+            checked_downconverter(device, self._kind, self._shape, conversion),
+        )
 
     @property
     def settings(self) -> Downconversion:

@@ -3,22 +3,22 @@
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime, timezone
 from typing import Any
 
-from gr_afterglow import __version__
+import numpy as np
+
 from gr_afterglow.core.errors import SettingsConflict
-from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.trigger import Capturing
+from gr_afterglow.core.sigmf import global_object, utc
 from gr_afterglow.core.timeline import Timeline
+from gr_afterglow.engine.recent import RecentSamples
 from gr_afterglow.results.events import Event
 from gr_afterglow.results.losses import Losses
 
 from .writer import CaptureWriter
 
 MAX_CAPTURE_BYTES = 2**32
-DATATYPES = {"cf32": "cf32_le", "sc16": "ci16_le", "sc8": "ci8", "cu8": "cu8", "f32": "rf32_le"}
 # SigMF's own keys cannot mark a gap of unknown length.
 _GAP_KEY, _EXTENSION = "afterglow:gap", {"name": "afterglow", "version": "1.0.0", "optional": True}
 
@@ -47,29 +47,21 @@ class Capturer:
         self._pre, self._post, self._timeline = wanted.pre, wanted.post, timeline
         self._samp_rate = settings.samp_rate
         self.writer = CaptureWriter(wanted.capture_dir, wanted.disk_budget, report, patient)
-        self._chunks: deque[tuple[int, Array]] = deque()
-        self._lent = False
-        self._end = 0
+        self.recent = RecentSamples()
         self._breaks = deque([(0, settings.center_freq, Losses())])
         """Where each unbroken run of the samples held begins, its centre, and the losses so far."""
         self._wanted: deque[_Wanted] = deque()
-
-    def lend(self, samples: Array) -> None:
-        """Takes the caller's array, until `settle`."""
-        self._chunks.append((self._end, samples))
-        self._end += len(samples)
-        self._lent = True
 
     def note_break(self, position: int, settings: Settings, losses: Losses, skips: bool) -> None:
         """A gap or a retune before the sample `position`. No capture spans a skip or a new rate."""
         if skips or settings.samp_rate != self._samp_rate:
             self.flush()
-            self._chunks.clear()
+            self.recent.restart(position)
             self._breaks.clear()
         elif self._breaks[-1][0] == position:
             self._breaks.pop()
         self._breaks.append((position, settings.center_freq, losses))
-        self._end, self._samp_rate = position, settings.samp_rate
+        self._samp_rate = settings.samp_rate
 
     def want(self, event: Event, span: int, settings: Settings) -> None:
         pre, post = (round(seconds * settings.samp_rate) for seconds in (self._pre, self._post))
@@ -79,16 +71,10 @@ class Capturer:
     def settle(self, undecided_from: int) -> None:
         """Saves the captures that are complete, and copies what later ones may need."""
         begins = [undecided_from - round(self._pre * self._samp_rate)]
-        while self._wanted and self._wanted[0].end <= self._end:
+        while self._wanted and self._wanted[0].end <= self.recent.end:
             self._save(self._wanted.popleft())
         keep_from = min(begins + [wanted.begin for wanted in self._wanted])
-        if self._lent:
-            at, samples = self._chunks.pop()
-            skip = min(max(keep_from - at, 0), len(samples))
-            self._chunks.append((at + skip, samples[skip:].copy()))
-            self._lent = False
-        while self._chunks and self._chunks[0][0] + len(self._chunks[0][1]) <= keep_from:
-            self._chunks.popleft()
+        self.recent.keep_from(keep_from)
         while len(self._breaks) > 1 and self._breaks[1][0] <= keep_from:
             self._breaks.popleft()
 
@@ -98,22 +84,17 @@ class Capturer:
             self._save(self._wanted.popleft())
 
     def _save(self, wanted: _Wanted) -> None:
-        if not self._chunks:  # Capturing began after this event's samples had gone by.
+        begin, end = max(wanted.begin, self.recent.begin), min(wanted.end, self.recent.end)
+        if begin >= end:
             self.writer.lose("the event came before capturing began")
             return
-        begin = max(wanted.begin, self._chunks[0][0])
-        end = min(wanted.end, self._end)
-        parts = [
-            samples[max(begin - at, 0) : end - at]
-            for at, samples in self._chunks
-            if begin < at + len(samples) and at < end
-        ]
-        if self._lent and self._chunks[-1][0] < end:
-            parts[-1] = parts[-1].copy()
         name = f"{wanted.event.offset:012d}"
         if self._timeline.absolute:
-            name = f"{_utc(wanted.event.time):%Y%m%dT%H%M%S}Z_{name}"
-        self.writer.submit(name, parts, self._metadata(wanted, begin, end))
+            name = f"{utc(wanted.event.time, short=True)}_{name}"
+        parts = self.recent.parts(begin, end)
+        if self.writer.has_room(sum(part.nbytes for part in parts)):
+            # A copy, since a view would keep all of a long call's samples alive.
+            self.writer.submit(name, np.concatenate(parts), self._metadata(wanted, begin, end))
 
     def _metadata(self, wanted: _Wanted, begin: int, end: int) -> dict[str, Any]:
         event, settings = wanted.event, wanted.settings
@@ -127,12 +108,7 @@ class Capturer:
             "core:label": "trigger",
             "core:comment": f"peak {event.peak_db:.2f} {event.unit} at {peak_hz} Hz",
         }
-        recording: dict[str, Any] = {
-            "core:version": "1.2.0",
-            "core:datatype": DATATYPES[settings.input_type],
-            "core:sample_rate": settings.samp_rate,
-            "core:recorder": f"gr-afterglow {__version__}",
-        }
+        recording = global_object(settings.input_type, settings.samp_rate)
         if any(_GAP_KEY in capture for capture in captures):
             recording["core:extensions"] = [_EXTENSION]
         return {"global": recording, "captures": captures, "annotations": [annotation]}
@@ -148,17 +124,12 @@ class Capturer:
                 "core:frequency": freq,
             }
             if self._timeline.absolute:
-                time = _utc(self._timeline.time_at(at))
-                segment["core:datetime"] = f"{time:%Y-%m-%dT%H:%M:%S.%f}Z"
+                segment["core:datetime"] = utc(self._timeline.time_at(at))
             if losses.gaps > before.gaps and losses.lost_samples == before.lost_samples:
                 segment[_GAP_KEY] = True
             segments.append(segment)
             before = losses
         return segments
-
-
-def _utc(seconds: float) -> datetime:
-    return datetime.fromtimestamp(max(seconds, 0), timezone.utc)
 
 
 def check_capture_size(seconds: float, settings: Settings) -> None:

@@ -269,7 +269,7 @@ class TriggerWatcher(Watcher):
             feed(samples)
             return
         # Waiting for the verdict on each call means that only the last `pre` seconds are copied.
-        self._capturer.lend(samples)
+        self._capturer.recent.lend(samples)
         feed(samples)
         self._engine.pass_on_sightings(wait=True)
         self._settle_captures()

@@ -5,8 +5,10 @@ import itertools
 import json
 import os
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +16,18 @@ from gr_afterglow.core.errors import SettingsError, describe
 from gr_afterglow.core.files import PathLike, check_writable, partial_file
 from gr_afterglow.core.samples import Array
 
-_PREFIX = "event_"
 _SUFFIXES = (".sigmf-data", ".sigmf-meta")
 # How much may wait for the disk, beyond the capture that is being written.
 _QUEUE_BYTES = 2**28
+# What a waiting capture costs beside its samples, and at least on the disk.
+_BYTES_EACH, _LEAST_METADATA = 2**13, 256
+# The user may make room in a folder whose budget is spent. Looking may take this share of the time.
+_LOOKING_SHARE = 0.01
 
 
-def _write(path: Path, parts: list[bytes] | list[memoryview]) -> None:
+def _write(path: Path, content: bytes | memoryview) -> None:
     with path.open("xb") as file:
-        for part in parts:
-            file.write(part)
+        file.write(content)
         file.flush()
         os.fsync(file.fileno())
 
@@ -42,14 +46,20 @@ def _publish(partial: Path, final: Path) -> None:
 
 class CaptureWriter:
     def __init__(
-        self, folder: PathLike, budget: float, report: Callable[[str], None], patient: bool
+        self,
+        folder: PathLike,
+        budget: float,
+        report: Callable[[str], None],
+        patient: bool,
+        prefix: str = "event_",
     ) -> None:
-        self._folder, self._budget, self._report = Path(folder), budget, report
+        self._prefix = prefix
+        self._folder, self._budget, self._report = Path(folder).expanduser(), budget, report
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise SettingsError(f"cannot use capture_dir {folder}: {error.strerror}") from error
-        check_writable(self._folder / _PREFIX)
+        check_writable(self._folder / self._prefix)
         self._thread = ThreadPoolExecutor(1, "afterglow-capture")
         self._last: Future[None] | None = None
         self._lock = threading.Lock()
@@ -61,19 +71,38 @@ class CaptureWriter:
         self._reported: set[str] = set()
 
     def _measure(self) -> int:
+        began = time.monotonic()
         with os.scandir(self._folder) as entries:
-            return sum(e.stat().st_size for e in entries if e.name.lstrip(".").startswith(_PREFIX))
+            own = [each for each in entries if each.name.lstrip(".").startswith(self._prefix)]
+        used = 0
+        for entry in own:
+            with suppress(FileNotFoundError):  # The user is making room.
+                used += entry.stat().st_size
+        self._next_look = began + (time.monotonic() - began) / _LOOKING_SHARE
+        return used
 
-    def submit(self, name: str, parts: list[Array], metadata: dict[str, Any]) -> None:
-        size = sum(part.nbytes for part in parts)
-        if self._waiting > _QUEUE_BYTES:
+    def _is_spent(self, size: int) -> bool:
+        return self._used + size > self._budget
+
+    def _lose_to_budget(self) -> None:
+        self.lose(f"the disk budget of {self._budget:.0f} bytes is used up")
+
+    def has_room(self, size: int) -> bool:
+        """For a capture with this many bytes of samples. If not, it counts as lost."""
+        if self._is_spent(size + _LEAST_METADATA) and time.monotonic() < self._next_look:
+            self._lose_to_budget()
+            return False
+        if self._waiting > _QUEUE_BYTES or (self._waiting and size > _QUEUE_BYTES):
             if not self._patient:
                 self.lose("the disk is too slow")
-                return
+                return False
             self.wait()
+        return True
+
+    def submit(self, name: str, samples: Array, metadata: dict[str, Any]) -> None:
         with self._lock:
-            self._waiting += size
-        self._last = self._thread.submit(self._save, _PREFIX + name, parts, metadata, size)
+            self._waiting += samples.nbytes + _BYTES_EACH
+        self._last = self._thread.submit(self._save, self._prefix + name, samples, metadata)
 
     def wait(self) -> None:
         if self._last:
@@ -87,20 +116,21 @@ class CaptureWriter:
         if fresh:
             self._report(f"losing captures: {cause}")
 
-    def _save(self, name: str, parts: list[Array], metadata: dict[str, Any], size: int) -> None:
+    def _save(self, name: str, samples: Array, metadata: dict[str, Any]) -> None:
+        size = samples.nbytes
         try:
             text = json.dumps(metadata, indent=2).encode()
-            if self._used + size + len(text) > self._budget:
-                self._used = self._measure()  # The user may have made room since.
-            if self._used + size + len(text) > self._budget:
-                self.lose(f"the disk budget of {self._budget:.0f} bytes is used up")
+            if self._is_spent(size + len(text)) and time.monotonic() >= self._next_look:
+                self._used = self._measure()
+            if self._is_spent(size + len(text)):
+                self._lose_to_budget()
                 return
             with (
                 partial_file(self._folder / name) as data,
                 partial_file(self._folder / name) as meta,
             ):
-                _write(data, [part.data for part in parts])
-                _write(meta, [text])
+                _write(data, samples.data)
+                _write(meta, text)
                 self.saved.append(self._name(name, [data, meta]))
             self._used += size + len(text)
         except OSError as error:
@@ -109,7 +139,7 @@ class CaptureWriter:
             self.lose(describe(error))
         finally:
             with self._lock:
-                self._waiting -= size
+                self._waiting -= size + _BYTES_EACH
 
     def _name(self, name: str, partials: list[Path]) -> Path:
         """The metadata goes last: a recording exists once that does."""

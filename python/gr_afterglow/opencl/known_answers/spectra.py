@@ -38,13 +38,13 @@ _OFFSET_DB = 3.0
 _HYSTERESIS_DB = 2.0
 
 
-def _feed(device: Device, pipeline: Consumer, settings: DisplaySettings, *calls: Array) -> None:
+def feed(device: Device, pipeline: Consumer, settings: DisplaySettings, *calls: Array) -> None:
     stream = SampleStream(device, settings)
     for call in calls:
         stream.process(call, settings, pipeline)
 
 
-def _fault_in_zoom(device: Device, like: Settings, fft: GpuFft | CpuFft) -> str:
+def fault_in_zoom(device: Device, like: Settings, fft: GpuFft | CpuFft) -> str:
     """The checks below take only a single filter."""
     lanes = decimator_lanes(device, isinstance(fft, CpuFft))
     return fault_in_downconversion(device, like.sample_type, lanes) if like.zoom else ""
@@ -53,9 +53,9 @@ def _fault_in_zoom(device: Device, like: Settings, fft: GpuFft | CpuFft) -> str:
 def fault_in_pipeline(
     device: Device, like: Settings, plan: Plan, outputs: tuple[str, ...], watches: bool
 ) -> str:
-    if fault := _fault_in_zoom(device, like, plan.fft):
+    if fault := fault_in_zoom(device, like, plan.fft):
         return fault
-    settings = _settings_like(like)
+    settings = settings_like(like)
     samples = _signal(settings)
     db = reference.spectra_db(samples, settings)
     # A large GPU would spread so few spectra one to a work-group, and run no loop twice.
@@ -64,7 +64,7 @@ def fault_in_pipeline(
     mask = _mask_for(db)
     if pipeline.watch:
         pipeline.watch.set_mask(mask - _OFFSET_DB, _HYSTERESIS_DB)
-    _feed(device, pipeline, settings, *_in_two(samples))
+    feed(device, pipeline, settings, *in_two(samples))
     if fault := fault_in_statistics(pipeline.accumulator, db, settings):
         return fault
     if pipeline.watch:
@@ -80,23 +80,23 @@ def fault_in_pipeline(
     pipeline.adopt(steady)
     pipeline.accumulator.reset()
     constant = np.repeat(samples[1:2], steady.samples_for(STEADY_SPECTRA), axis=0)
-    _feed(device, pipeline, steady, constant)
+    feed(device, pipeline, steady, constant)
     if fault := fault_in_long_frame(pipeline.accumulator, steady):
         return fault
     kind = settings.sample_type
     silence = kind.empty(steady.samples_for(SILENT_SPECTRA))
     silence[...] = math.ceil(kind.zero)
-    _feed(device, pipeline, steady, silence)
+    feed(device, pipeline, steady, silence)
     return fault_after_silence(pipeline.accumulator, steady, SILENT_SPECTRA, is_exact=not kind.zero)
 
 
 def fault_in_spectra(device: Device, like: Settings, fft: GpuFft | CpuFft) -> str:
-    if fault := _fault_in_zoom(device, like, fft):
+    if fault := fault_in_zoom(device, like, fft):
         return fault
-    settings = _settings_like(like)
+    settings = settings_like(like)
     samples = _signal(settings)
     pipeline = SpectraPipeline(device.limited(compute_units=1), settings, fft)
-    _feed(device, pipeline, settings, *_in_two(samples))
+    feed(device, pipeline, settings, *in_two(samples))
     found = np.concatenate([batch for batch, _ in pipeline.results()])
     db = reference.spectra_db(samples, settings)
     if not np.array_equal(np.isnan(found), np.isnan(db)):
@@ -120,7 +120,7 @@ def fault_in_vectors(
     db[:, 0] = settings.ref_level + 1  # One column, at least, is clear of the rows' edges.
     db[1, -1] = np.nan
     pipeline = Pipeline(device.limited(compute_units=1), settings, plan, outputs)
-    _feed(device, pipeline, settings, db)
+    feed(device, pipeline, settings, db)
     db[1] = np.nan  # One bad level spoils its whole vector.
     if fault := fault_in_statistics(pipeline.accumulator, db.astype(np.float64), settings):
         return fault
@@ -129,15 +129,15 @@ def fault_in_vectors(
     steady = settings.replace(spectra_per_frame=spectra)
     pipeline.adopt(steady)
     pipeline.accumulator.reset()
-    _feed(device, pipeline, steady, np.repeat(db[:1], spectra, axis=0))
+    feed(device, pipeline, steady, np.repeat(db[:1], spectra, axis=0))
     if fault := fault_in_long_frame(pipeline.accumulator, steady):
         return fault
     silent = min(SILENT_SPECTRA, spectra - 1)
-    _feed(device, pipeline, steady, np.full((silent, like.vlen), FLOOR_DB, np.float32))
+    feed(device, pipeline, steady, np.full((silent, like.vlen), FLOOR_DB, np.float32))
     return fault_after_silence(pipeline.accumulator, steady, silent, is_exact=True)
 
 
-def _settings_like(like: Settings) -> Settings:
+def settings_like(like: Settings) -> Settings:
     """The same in all that is compiled into the kernels, at one spectrum a second."""
     size = like.fft_size
     is_long = like.points * like.pfb_taps > _LONGEST_USUAL
@@ -177,7 +177,7 @@ def _signal(settings: Settings) -> Array:
     return samples
 
 
-def _in_two(samples: Array) -> list[Array]:
+def in_two(samples: Array) -> list[Array]:
     """Two calls, so that some spectra begin in what the first one left over."""
     return np.split(samples, [len(samples) * 3 // 5])
 

@@ -30,11 +30,14 @@ class Downconverter:
         first_output = ceil_div(position, conversion.hop)
         self._decimator.restart(first_output)
         self._cutter.held = 0
-        missing = conversion.delay - (first_output * conversion.hop - position)
-        silence = self._kind.empty(min(missing, _SAMPLES_AT_ONCE))
+        self.silence(conversion.delay - (first_output * conversion.hop - position))
+
+    def silence(self, count: int) -> Array:
+        """The outputs that this many samples of it complete."""
+        silence = self._kind.empty(min(count, _SAMPLES_AT_ONCE))
         silence[...] = math.ceil(self._kind.zero)
-        for done in range(0, missing, len(silence)):
-            self._convert(silence[: missing - done])
+        firsts = range(0, max(count, 1), _SAMPLES_AT_ONCE)
+        return np.concatenate([self._convert(silence[: count - done]) for done in firsts])
 
     def __call__(self, samples: Array) -> Array:
         firsts = range(0, max(len(samples), 1), _SAMPLES_AT_ONCE)

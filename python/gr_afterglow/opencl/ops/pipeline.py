@@ -33,7 +33,7 @@ def _silence(device: Device, settings: DisplaySettings) -> DeviceSamples:
     return DeviceSamples.whole(upload(device, np.zeros(count, np.complex64)))
 
 
-def _decimator(
+def decimator_for(
     device: Device, queue: Queue, settings: Settings, fft: GpuFft | CpuFft
 ) -> Decimator | None:
     if not settings.conversion:
@@ -63,7 +63,7 @@ class Pipeline(Generic[_S]):
             self._front_end = make_spectrum(
                 device, self.queue, settings, plan.fft, watches=watches, outputs=outputs
             )
-            self.decimator = _decimator(device, self.queue, settings, plan.fft)
+            self.decimator = decimator_for(device, self.queue, settings, plan.fft)
         order = self._front_end.order
         self.watch = Watch(device, self.queue, settings.bins, order) if watches else None
         self.accumulator = Accumulator(device, self.queue, settings, outputs, plan, self._front_end)
@@ -108,7 +108,7 @@ class SpectraPipeline:
     def __init__(self, device: Device, settings: Settings, fft: GpuFft | CpuFft) -> None:
         self.queue, self._settings = device.queue(), settings
         self._spectrum = make_spectrum(device, self.queue, settings, fft, write_db=True)
-        self.decimator = _decimator(device, self.queue, settings, fft)
+        self.decimator = decimator_for(device, self.queue, settings, fft)
         in_place = device.type == "cpu" and isinstance(fft, CpuFft)
         self.outlet = make_outlet(device, self.queue, in_place)
         self.room: Array | None = None

@@ -19,6 +19,8 @@ from .twiddles import cpu_twiddles, gpu_twiddles, split_twiddles
 
 _DB_PER_OCTAVE = 10 * math.log10(2)
 _SHORTEST_PIECE = 8
+AS_POWER = 2
+"""A value of `write_db`: every spectrum is written, but as short powers."""
 
 
 def built_in(settings: DisplaySettings) -> Defines:
@@ -110,6 +112,11 @@ class Spectrum:
         cut = Cut(spectra, 0, spectra)
         return self._run(source, cut, self.pieces_per_segment(cut), {"spectra_db": spectra_db})
 
+    def write_powers(self, source: DeviceSamples, spectra: int, powers: Buffer, row: int) -> Event:
+        cut = Cut(spectra, 0, spectra)
+        outputs: Arguments = {"powers": powers, "first_row": np.uint32(row)}
+        return self._run(source, cut, self.pieces_per_segment(cut), outputs)
+
     def _run(self, source: DeviceSamples, cut: Cut, per_segment: int, outputs: Arguments) -> Event:
         settings, pieces = self._settings, cut.segments * per_segment
         inputs: Arguments = {
@@ -136,7 +143,7 @@ class Spectrum:
 def gpu_defines(
     settings: Settings,
     fft: GpuFft,
-    write_db: bool = False,
+    write_db: int = 0,
     watches: bool = False,
     outputs: tuple[str, ...] = (),
 ) -> Defines:
@@ -200,7 +207,7 @@ class GpuSpectrum(Spectrum):
 def cpu_defines(
     settings: Settings,
     fft: CpuFft,
-    write_db: bool = False,
+    write_db: int = 0,
     watches: bool = False,
     outputs: tuple[str, ...] = (),
 ) -> Defines:
@@ -242,7 +249,7 @@ def make_spectrum(
     queue: Queue,
     settings: Settings,
     fft: GpuFft | CpuFft,
-    write_db: bool = False,
+    write_db: int = 0,
     watches: bool = False,
     outputs: tuple[str, ...] = (),
 ) -> Spectrum:

@@ -1,0 +1,251 @@
+// Finds where a block's slabs are over the floor. A lobe is one signal's bins in one slab.
+//
+// `mark` tests averages of several sizes, each against a limit that noise all but never reaches.
+// `find_lobes` looks only near those marks, and so can accept much less.
+//
+// Row r is slab r - TILE of the block: a tile on each side is marked too, where the stream has it.
+// rows = (the ring's slab for row 0, the first row that exists, the end of those, the block's slabs).
+// The ring has `ring` slabs.
+// `floors` has three planes: the lowest floor, how far it can rise with the gain, and 1 for a bin
+// that is always marked. `gains` says how far it has risen in each row.
+#include "slabs.cl"
+
+#define QUADS (BINS / 4)
+#define ring_slab(rows, row) (size_t)(((rows).x + (row)) % ring)
+// Keeps sums of ratios finite.
+#define MOST_RATIO 1e20f
+
+INLINE float4 quad_sums(real x)
+{
+    return x.even.even + x.even.odd + x.odd.even + x.odd.odd;
+}
+
+INLINE float total(float4 x)
+{
+    return x.x + x.y + x.z + x.w;
+}
+
+// For each four bins, whether they are over: one by itself, the four together, or all 16.
+INLINE int4 over(real alone, real capped, float4 limits)
+{
+    const float4 quads = quad_sums(capped);
+    const float4 singles = quad_sums(alone > limits.x ? (real)1.0f : (real)0.0f);
+    return singles > 0.0f | quads > 4 * limits.y | (int4)(total(quads) > 16 * limits.z ? -1 : 0);
+}
+
+// A work-item takes one tile of 64 bins, and leaves a byte for each four bins of each slab.
+// The limits are for 1, 4, 16 and 64 bins. A cell counts as no more than the first of them, so that
+// one strong line does not mark all around it.
+__kernel void mark(__global const real *restrict slabs, const uint4 rows, const uint ring,
+                   const uint tiles, __global const real *restrict floors, __global const float *restrict gains,
+                   const float4 slab_limits, const float4 tile_limits,
+                   __global uint *restrict marks)
+{
+    const uint first_group = get_global_id(0) % (GROUPS / 4) * 4;
+    const uint first_row = get_global_id(0) / (GROUPS / 4) * TILE;
+    if (first_row >= tiles * TILE)
+        return;
+    float wide[TILE];
+    UNROLL for (int i = 0; i < TILE; i++)
+        wide[i] = 0.0f;
+    for (uint group = first_group; group < first_group + 4; group++) {
+        uint marked[TILE];
+        real tile = 0.0f;
+        UNROLL for (int i = 0; i < TILE; i++) {
+            const uint row = first_row + i;
+            real ratio = 0.0f;
+            if (rows.y <= row && row < rows.z)
+                ratio = slabs[ring_slab(rows, row) * GROUPS + group]
+                    / (floors[group] + gains[row] * floors[GROUPS + group]);
+            const real capped = smaller(ratio, (real)slab_limits.x);
+            const int4 is_over = over(ratio, capped, slab_limits) & 1;
+            marked[i] = is_over.x | is_over.y << 8 | is_over.z << 16 | is_over.w << 24;
+            wide[i] += total(quad_sums(capped));
+            tile += capped * (1.0f / TILE);
+        }
+        const int4 all = (over(tile, tile, tile_limits) | quad_sums(floors[2 * GROUPS + group]) > 0.0f) & 1;
+        UNROLL for (int i = 0; i < TILE; i++)
+            marks[(size_t)(first_row + i) * GROUPS + group] =
+                marked[i] | all.x | all.y << 8 | all.z << 16 | all.w << 24;
+    }
+    UNROLL for (int i = 0; i < TILE; i++)
+        if (wide[i] > 64 * slab_limits.w)
+            for (uint group = first_group; group < first_group + 4; group++)
+                marks[(size_t)(first_row + i) * GROUPS + group] = 0x01010101;
+}
+
+// What `find_lobes` knows of its slab, and where its results go.
+#define SLAB_ARGS __global const float *restrict levels, __global const float *restrict floors, \
+                  const float gain
+#define SLAB_PASSED levels, floors, gain
+#define floor_at(bin) (floors[bin] + gain * floors[BINS + (bin)])
+#define ratio_at(bin) fmin(levels[bin] / floor_at(bin), MOST_RATIO)
+
+// A lobe must be this many standard deviations over the floor, and a little more, since noise
+// strays further up than down.
+#define LEAST_DEVIATIONS 2.0f
+// A run of bins ends once this much of its score has been lost again.
+#define MOST_LOSS 4.0f
+// A valley must be this far under the peaks on both sides.
+#define VALLEY 16.0f
+// A lobe's core is within 20 dB of its peak, and stands clear of the noise if the peak does.
+#define core_level(highest, floor) fmax((highest) / 100, fmin((highest) / 4, floor))
+
+// The next run of bins from `from` on, whose ratios stay over a third of their own mean.
+INLINE uint2 next_run(SLAB_ARGS, uint from, uint end)
+{
+    uint2 run = (uint2)(from, from);
+    float score = 0.0f, best = 0.0f, sum = 0.0f, cost = 0.2f;
+    for (uint bin = from; bin < end; bin++) {
+        const float excess = fmin(ratio_at(bin) - 1.0f, 4.0f);
+        score += excess - cost;
+        sum += excess;
+        if (score > best) {
+            best = score;
+            run.y = bin + 1;
+            cost = fmax(0.2f, 0.3f * sum / (run.y - run.x));
+        } else if (best > 0.0f && (score <= 0.0f || best - score > MOST_LOSS)) {
+            break;
+        } else if (score <= 0.0f) {
+            run = (uint2)(bin + 1, bin + 1);
+            score = sum = 0.0f;
+        }
+    }
+    return run;
+}
+
+// The first bin from `from` on, in steps of 1 or -1, that is over a level; or else that is not.
+INLINE int walk(SLAB_ARGS, int from, int step, uint2 within, float level, bool while_over)
+{
+    while (from >= (int)within.x && from < (int)within.y && (ratio_at(from) > level) == while_over)
+        from += step;
+    return from;
+}
+
+// Where the first lobe of a run ends: in a valley that is deep, and wide beside the weaker side.
+// The nulls between a signal's own sidelobes are deep too, but narrow.
+INLINE uint end_of_lobe(SLAB_ARGS, uint2 run)
+{
+    uint left = run.x, valley = run.x, right = run.x;
+    float left_level = 0.0f, valley_level = 0.0f, right_level = 0.0f;
+    for (uint bin = run.x; bin <= run.y; bin++) {
+        const float ratio = bin < run.y ? ratio_at(bin) : 0.0f;
+        const float level = fmin(left_level, right_level) / VALLEY;
+        if (valley_level < level && ratio < right_level / VALLEY) {
+            const int weaker = left_level < right_level ? left : right;
+            const int width = walk(SLAB_PASSED, weaker, 1, run, level, true)
+                - walk(SLAB_PASSED, weaker, -1, run, level, true) - 1;
+            const int gap = walk(SLAB_PASSED, valley, 1, run, level, false)
+                - walk(SLAB_PASSED, valley, -1, run, level, false) - 1;
+            if (3 * gap >= width)
+                return valley;
+            valley_level = MAXFLOAT;
+        }
+        if (right_level > left_level && ratio < right_level && valley_level >= level) {
+            left = right;
+            left_level = right_level;
+            valley_level = MAXFLOAT;
+        }
+        if (ratio < valley_level) {
+            valley = right = bin;
+            valley_level = right_level = ratio;
+        } else if (ratio > right_level) {
+            right = bin;
+            right_level = ratio;
+        }
+    }
+    return run.y;
+}
+
+// A lobe is LOBE_WORDS words; ops/detection.py names them. Each of its bins' power over the floor
+// goes to `cells`. The first lobe's place counts the lobes and the cells, even those without room.
+#define LOBE_WORDS 20
+
+INLINE void put_lobe(SLAB_ARGS, __global const ushort *restrict powers, uint good, uint slab,
+                     uint2 lobe, uint2 run, uint2 room, __global uint *restrict lobes,
+                     __global float *restrict cells)
+{
+    const uint width = lobe.y - lobe.x;
+    const uint place = 1 + atomic_inc(lobes), first_cell = atomic_add(lobes + 1, width);
+    if (place >= room.x || first_cell + width > room.y)
+        return;
+    float noise = 0.0f, highest = 0.0f;
+    for (uint bin = lobe.x; bin < lobe.y; bin++) {
+        const float excess = levels[bin] - floor_at(bin) * (popcount(good) * (1.0f / SLAB));
+        cells[first_cell + bin - lobe.x] = excess;
+        noise += floor_at(bin);
+        highest = fmax(highest, excess);
+    }
+#define is_outside(bin) (cells[first_cell + (bin) - lobe.x] < core_level(highest, floor_at(bin)))
+    uint2 core = lobe;
+    while (core.x + 1 < core.y && is_outside(core.x))
+        core.x++;
+    while (core.x + 1 < core.y && is_outside(core.y - 1))
+        core.y--;
+
+    __global uint *out = lobes + (size_t)place * LOBE_WORDS;
+    float peak = 0.0f, core_noise = 0.0f;
+    for (uint bin = core.x; bin < core.y; bin++)
+        core_noise += floor_at(bin);
+    for (uint i = 0; i < SLAB; i++) {
+        float sum = 0.0f;
+        for (uint bin = lobe.x; bin < (good >> i & 1 ? lobe.y : 0); bin++) {
+            const float power = as_float((uint)powers[i * BINS + bin] << 16);
+            sum += power;
+            peak = larger(power, peak);
+        }
+        out[12 + i] = as_uint(good >> i & 1 ? sum * MAKE_UP - noise : 0.0f);
+    }
+    vstore8((uint8)(slab, lobe, core, run, first_cell), 0, out);
+    vstore4(as_uint4((float4)(peak * MAKE_UP, noise, core_noise, highest)), 2, out);
+}
+
+// A work-item takes one slab. Only the bins [watched.x, watched.y) count. The sum of n ratios of
+// noise has a variance of n * `spread`.
+__kernel void find_lobes(__global const ushort *restrict powers, __global const float *restrict slabs,
+                         __global const uint *restrict good, const uint4 rows, const uint ring,
+                         __global const float *restrict floors, __global const float *restrict gains,
+                         __global const uchar *restrict marks, const uint2 watched,
+                         const float spread, const uint2 room, __global uint *restrict lobes,
+                         __global float *restrict cells)
+{
+    const uint slab = get_global_id(0), row = slab + TILE;
+    if (slab >= rows.w)
+        return;
+    const size_t in_ring = ring_slab(rows, row);
+    __global const float *levels = slabs + in_ring * BINS;
+    const float gain = gains[row];
+    marks += (size_t)row * QUADS;
+    // A mark also counts for the slabs before and after it, and for four bins on each side.
+#define near(row, at, pitch) (((row) - (pitch))[at] | (row)[at] | ((row) + (pitch))[at])
+    uint done = watched.x;
+    for (uint quad = 0; quad < QUADS; quad++) {
+        if (quad % 8 == 0 && !near((__global const ulong *)marks, quad / 8, QUADS / 8)) {
+            quad += 7;
+            continue;
+        }
+        if (!near(marks, quad, QUADS))
+            continue;
+        uint from = max(4 * max(quad, 1u) - 4, done), last = quad;
+        for (; quad < QUADS && quad <= last + 3; quad++)
+            last = near(marks, quad, QUADS) ? quad : last;
+        quad = last;
+        const uint end = min(4 * last + 8, watched.y);
+        while (from < end) {
+            uint2 run = next_run(SLAB_PASSED, from, end);
+            from = max(run.y, from + 1);
+            float excess = 0.0f;
+            for (uint bin = run.x; bin < run.y; bin++)
+                excess += ratio_at(bin) - 1.0f;
+            if (!(excess > LEAST_DEVIATIONS * sqrt(spread * (run.y - run.x)) + 3 * spread))
+                continue;
+            run = (uint2)(max(run.x, done + 1) - 1, min(run.y + 1, watched.y));
+            from = done = run.y;
+            for (uint2 lobe = run.xx; lobe.y < run.y;) {
+                lobe = (uint2)(lobe.y, end_of_lobe(SLAB_PASSED, (uint2)(lobe.y, run.y)));
+                put_lobe(SLAB_PASSED, powers + in_ring * SLAB * BINS, good[in_ring], slab, lobe, run,
+                         room, lobes, cells);
+            }
+        }
+    }
+}

@@ -1,0 +1,1 @@
+"""The detector: floors, strokes, tracks and signals."""

@@ -1,0 +1,163 @@
+"""Follows one tuning's noise floor from block to block."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from gr_afterglow.core.samples import Array
+from gr_afterglow.core.scales import SLAB, TILE, WIDTHS, Scales
+from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.display import FLOOR_DB
+from gr_afterglow.opencl.ops.detection import Floors
+from gr_afterglow.results.floor import floor_under, median_width, passband, smoothed
+
+# A quiet level is made from at most this many spectra, and a floor remembers this many.
+_LOOKED_AT, _REMEMBERED = 512, 2048
+# If most of the passband moves by this factor, the gain has changed.
+_GAIN_STEP = 1.12
+# Further under a steady line there is only float32's rounding.
+_DYNAMIC_RANGE = 1e-13
+# A steady line that is stronger than this is found by the tests of slabs.
+_FAINT = 8.0
+# Leaving out the loudest slabs makes a quiet level this much too low.
+_MAKE_UP = 1.022
+# From one block to the next, the DC spike may grow by this factor. More is a signal on top of it.
+_DC_GROWTH = 1.1
+
+
+@dataclass(frozen=True)
+class Levels:
+    """One block's powers, for each bin."""
+
+    quiet: Array
+    floor: Array
+    spectra: int
+    """Those behind `quiet`."""
+    doubt: float
+    """The floor's standard deviation, as a share of it."""
+    is_new_gain: bool
+    dc: Array
+    """The DC spike's power over the floor. It is 0 in all other bins."""
+
+
+class FloorTracker:
+    """What rises in a part of the band is a signal, however long it stays. What falls was one."""
+
+    def __init__(self, settings: Settings, scales: Scales) -> None:
+        self._scales, self._own, self._bins = scales, settings.unmirrored, settings.bins
+        kind = settings.sample_type
+        rounding = scales.noise_bins / settings.points / 6 / kind.full_scale**2 if kind.shape else 0
+        self._least = max(
+            rounding * settings.axis.span_hz / settings.samp_rate, 10 ** (FLOOR_DB / 10)
+        )
+        # Real samples have no imaginary part at 0 Hz and at half the rate, so noise strays more.
+        turns = 2 * (settings.freq_hz - settings.center_freq) / settings.samp_rate
+        bins_away = abs(turns - np.rint(turns)) * settings.samp_rate / 2 / settings.axis.bin_hz
+        is_real = (settings.input_type == "f32") & (bins_away < scales.noise_bins)
+        self._margins = np.where(is_real, 1.8, 1.0)
+        self._wraps = not settings.has_own_axis and settings.input_type != "f32"
+        self._main_lobe = round(2 * scales.noise_bins)
+        from_center = abs(settings.freq_hz - settings.center_freq) / settings.axis.bin_hz
+        self._dc_bins = np.flatnonzero(from_center <= self._main_lobe)
+        self._dc = np.zeros(settings.bins)
+        self._floor: Array | None = None
+        self._spectra = 0
+        self._lines = np.zeros(settings.bins, bool)
+
+    def add(self, quiet: Array, spectra: int) -> Levels:
+        spectra = min(max(spectra, 1), _LOOKED_AT)
+        quiet = quiet * _MAKE_UP
+        least = max(self._least, float(quiet.max()) * _DYNAMIC_RANGE)
+        smooth = np.maximum(smoothed(quiet[self._own]), least).astype(np.float64)
+        width = median_width(len(smooth))
+        deviation = 1.3 * self._scales.deviation(spectra, width)
+        doubt = 1.3 * self._scales.deviation(max(self._spectra, 1), width)
+        had_floor = self._floor is not None
+        followed = self._followed(smooth, spectra, float(np.hypot(deviation, doubt)))
+        if followed is None:
+            self._floor, self._spectra = floor_under(smooth, deviation), spectra
+        else:
+            self._floor, self._spectra = followed, min(self._spectra + spectra, _REMEMBERED)
+        floor = np.pad(self._floor, (self._own.start, self._bins - self._own.stop), "edge")
+        if self._wraps:  # The window leaks from each end of the span into the other.
+            ends = np.arange(-self._main_lobe, self._main_lobe)
+            floor[ends] = floor[ends].max()
+        self._follow_dc(quiet, floor, is_afresh=followed is None)
+        doubt = 1.3 * self._scales.deviation(self._spectra, width)
+        is_new_gain = had_floor and followed is None
+        return Levels(quiet, floor * self._margins, spectra, doubt, is_new_gain, self._dc)
+
+    def _follow_dc(self, quiet: Array, floor: Array, is_afresh: bool) -> None:
+        bins, before = self._dc_bins, self._dc
+        self._dc = np.zeros(self._bins)
+        if not len(bins):
+            return
+        line, middle = np.maximum(quiet[bins] / _MAKE_UP - floor[bins], 0), bins[len(bins) // 2]
+        is_line = line[len(bins) // 2] > max(
+            floor[middle] / 2, 0.8 * line.max(), 8 * line[[0, -1]].min()
+        )
+        if is_line:
+            share = 1 if is_afresh else min(1, _DC_GROWTH * before.sum() / line.sum())
+            self._dc[bins] = line * share
+        elif not is_afresh:  # A signal covers it, or it has gone.
+            self._dc[bins] = np.minimum(before[bins], line)
+
+    def _followed(self, smooth: Array, spectra: int, deviation: float) -> Array | None:
+        """None if the floor must be found afresh."""
+        if self._floor is None:
+            return None
+        ratios = smooth / self._floor
+        ordered = np.sort(ratios[passband(self._floor)])
+        common = ordered[len(ordered) // 4] * np.exp(0.67 * deviation)
+        if abs(np.log(common)) > np.log(_GAIN_STEP) + deviation:
+            return None
+        allowed = 1.1 + 4 * deviation
+        is_noise = ratios < common * allowed
+        drift = float(ordered[np.searchsorted(ordered, common * allowed) // 2])
+        floor = self._floor * drift
+        floor += np.where(is_noise, (smooth - floor) * (spectra / (spectra + self._spectra)), 0)
+        floor = np.where(ratios < drift / allowed**2, smooth, floor)
+        return np.maximum(floor, np.minimum(self._floor * drift, floor.max() * 10**-3.5))
+
+    def to_test(
+        self,
+        own: Levels,
+        around: list[Levels],
+        least_ratio: float,
+        slabs: int,
+        read_slabs: Callable[[], Array],
+    ) -> Floors:
+        """`around` has the block's own levels, and those of its neighbours in the same run."""
+        planes = np.zeros((3, self._bins), np.float32)
+        gains = np.zeros(slabs + 2 * TILE, np.float32)
+        planes[0], doubt = own.floor, own.doubt
+        if any(each.is_new_gain for each in around[1:]):
+            floors = np.array([each.floor for each in around])
+            low, high = floors.min(axis=0), floors.max(axis=0)
+            planes[:2], doubt = (low, high - low), max(each.doubt for each in around)
+            gains[:] = np.pad(self._gains(read_slabs(), low, high), TILE, constant_values=1)
+        else:
+            planes[2] = self._faint_lines(around, least_ratio)
+        margins = 1 + 2.5 * doubt * np.sqrt(np.minimum(16 / np.array(WIDTHS), 1))
+        limits = np.maximum(self._scales.limits * margins, least_ratio).astype(np.float32)
+        return Floors(planes, gains, *limits)
+
+    def _gains(self, slabs: Array, low: Array, high: Array) -> Array:
+        """For each slab, how far the floor is on the way from low to high."""
+        inside = np.flatnonzero(passband(high[self._own])) + self._own.start
+        middle = np.median(slabs[:, inside] / high[inside], axis=1)
+        # A median of noise is a little under its mean, and the step may lie within a slab.
+        middle = np.pad(middle * (1.03 + self._scales.deviation(SLAB) ** 2 / 3), 1, "edge")
+        level = np.maximum(np.maximum(middle[2:], middle[:-2]), middle[1:-1])
+        lowest = float(np.median(low[inside] / high[inside]))
+        return np.asarray(np.clip((level - lowest) / max(1 - lowest, 1e-3), 0, 1))
+
+    def _faint_lines(self, around: list[Levels], least_ratio: float) -> Array:
+        """Bins that are steadily over the floor. They stay so at half the excess, or they would flicker."""
+        ratios = np.min([each.quiet / each.floor for each in around], axis=0)
+        surest = max(around, key=lambda each: each.spectra)
+        deviation = np.hypot(self._scales.deviation(surest.spectra), surest.doubt)
+        excess = max(least_ratio - 1, np.expm1(7.5 * deviation))
+        self._lines = (ratios > 1 + np.where(self._lines, excess / 2, excess)) & (ratios < _FAINT)
+        return self._lines

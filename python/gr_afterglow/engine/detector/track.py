@@ -1,0 +1,193 @@
+"""A track is a signal in the making: the strokes that have been found to belong together."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gr_afterglow.core.samples import Array
+from gr_afterglow.core.scales import SLAB
+
+from .strokes import Stroke
+
+# A long track keeps the spectra of this many slabs at each end, and sums of the rest.
+_KEPT_SLABS, _MOST_SLABS = 32, 1024
+_MOST_PARTS = 64
+_OFF = 1 / 30
+# A track's band is that of its strokes in this many spectra.
+_RECENT = 4 * SLAB
+_OUTSIDE = 0.005
+
+
+@dataclass(frozen=True)
+class Extent:
+    """Its edges are in spectra: spectrum k stands for the time from k to k + 1."""
+
+    first: float
+    end: float
+    level: float
+    """The mean power while it is on."""
+
+
+def _onset(series: Array, threshold: float, needed: float) -> int:
+    """Page's test: where the first rise begins that gathers enough over the threshold."""
+    sums = np.concatenate([[0], np.cumsum(series - threshold)])
+    gains = sums - np.minimum.accumulate(sums)
+    reached = int(np.argmax(gains >= min(needed, gains.max() / 2)))
+    return min(int(np.argmin(sums[: reached + 1])), len(series) - 1)
+
+
+def _eroded(flags: Array, reach: int) -> Array:
+    """True where all within `reach` are. Nothing is, beyond the ends."""
+    width = 2 * reach + 1
+    return np.asarray(np.convolve(flags, np.ones(width, int))[reach:][: len(flags)] == width)
+
+
+class Track:
+    def __init__(self, stroke: Stroke, origin: int) -> None:
+        self.first, self.end = stroke.first, stroke.end
+        self.hidden_until = stroke.end
+        """It may go on unseen under a stronger signal until this spectrum."""
+        self.origins = [origin, origin]
+        """The sample at which spectrum 0 would begin, for its first spectrum and for its last."""
+        self.energy = self.peak = self.highest = self.surety = 0.0
+        self.slabs = self.shared = 0
+        self.is_steady, self.is_dc, self.is_diffuse = False, stroke.is_dc, False
+        self.level, self.band, self.reach = 0.0, stroke.first_core, stroke.first_core
+        self.span = stroke.first_core
+        """All the bands that it has had."""
+        self.deviation, self.noise_density = stroke.deviation, stroke.noise_density
+        """Of its strongest stroke."""
+        self.report: tuple[int, int, float] | None = None
+        """Its number, offset and time, once it has been reported."""
+        self._strongest = self._weighted_level = self._on_sum = self._on_count = 0.0
+        self._recent: list[tuple[int, tuple[int, int], float]] = []
+        self._series: list[tuple[Array, Array]] = []
+        self._profiles: list[tuple[int, Array]] = []
+        self._kept_slabs = 0
+        self.add(stroke)
+
+    def add(self, stroke: Stroke) -> None:
+        count, energy = len(stroke.excess), max(stroke.energy, 1e-30)
+        self.energy += energy
+        self._weighted_level += energy * stroke.level
+        self.peak, self.highest = max(self.peak, stroke.peak), max(self.highest, stroke.highest)
+        self.surety = max(self.surety, stroke.surety)
+        if energy > self._strongest:
+            self._strongest, self.is_steady = energy, stroke.is_steady
+            self.deviation, self.noise_density = stroke.deviation, stroke.noise_density
+            self.is_diffuse = stroke.is_diffuse
+        self.slabs, self.shared = self.slabs + count, self.shared + stroke.shared
+        if stroke.shared:
+            self.reach = hull(self.reach, stroke.reach)
+        if stroke.last_level > self.level * _OFF:
+            self.span = hull(self.span, hull(stroke.first_core, stroke.last_core))
+            self._note([(stroke.end, stroke.last_core, stroke.last_level)])
+        self._series.append(
+            (np.arange(stroke.first_slab, stroke.first_slab + count), stroke.excess)
+        )
+        self._profiles.append((stroke.low, stroke.profile))
+        self._kept_slabs += count
+
+    def _note(self, endings: list[tuple[int, tuple[int, int], float]]) -> None:
+        self.end = max(self.end, *(end for end, _, _ in endings))
+        self.hidden_until = max(self.hidden_until, self.end)
+        self._recent = [each for each in self._recent + endings if each[0] >= self.end - _RECENT]
+        self.level = max(level for _, _, level in self._recent)
+        cores = [core for _, core, level in self._recent if level > self.level / 10]
+        self.band = min(low for low, _ in cores), max(high for _, high in cores)
+
+    def take_in(self, other: "Track") -> None:
+        """Makes another's measurements its own."""
+        if other.first < self.first and not self.report:
+            self.first, self.origins[0] = other.first, other.origins[0]
+        for name in ("energy", "slabs", "shared", "_weighted_level", "_on_sum", "_kept_slabs"):
+            vars(self)[name] += vars(other)[name]
+        for name in ("peak", "highest", "surety", "_on_count"):
+            vars(self)[name] = max(vars(self)[name], vars(other)[name])
+        self._series += vars(other)["_series"]
+        self._profiles += vars(other)["_profiles"]
+        self._note(vars(other)["_recent"])
+
+    def tidy(self, reach: int) -> None:
+        """Lets go of its block's arrays, and keeps its own size bounded."""
+        if len(self._profiles) > _MOST_PARTS or self._kept_slabs > _MOST_SLABS:
+            self._profiles = [self.profile()]
+            slabs, series = self.series()
+            if len(slabs) > 3 * _KEPT_SLABS:
+                middle = slice(_KEPT_SLABS, -_KEPT_SLABS)
+                values = series[middle].ravel()
+                on = values[self._is_on(values, reach)]
+                self._on_sum, self._on_count = self._on_sum + on.sum(), self._on_count + len(on)
+                slabs, series = (np.delete(each, middle, axis=0) for each in (slabs, series))
+            self._series, self._kept_slabs = [(slabs, series)], len(slabs)
+        self._series = [
+            (slabs, values if values.base is None else values.copy())
+            for slabs, values in self._series
+        ]
+        self._profiles = [
+            (low, values if values.base is None else values.copy())
+            for low, values in self._profiles
+        ]
+
+    def series(self) -> tuple[Array, Array]:
+        """The slabs in which it was seen, and the power of each of their spectra."""
+        if len(self._series) == 1:
+            return self._series[0]
+        slabs, places = np.unique(
+            np.concatenate([each for each, _ in self._series]), return_inverse=True
+        )
+        series = np.zeros((len(slabs), SLAB))
+        np.add.at(series, places, np.concatenate([values for _, values in self._series]))
+        return slabs, series
+
+    def profile(self) -> tuple[int, Array]:
+        """Its lowest bin, and the energy of each from there on."""
+        low = min(first for first, _ in self._profiles)
+        profile = np.zeros(max(first + len(values) for first, values in self._profiles) - low)
+        for first, values in self._profiles:
+            profile[first - low : first - low + len(values)] += values
+        return low, profile
+
+    @property
+    def _usual_level(self) -> float:
+        return self._weighted_level / self.energy
+
+    def _is_on(self, series: Array, reach: int) -> Array:
+        """Without the spectra that straddle an edge. A dip of one or two spectra is no gap."""
+        level = self._usual_level
+        is_low = series < min(level / 4, max(level * _OFF, 2 * self.deviation))
+        if level < 3 * self.deviation:
+            is_low[:] = False
+        elif level < 100 * self.deviation:
+            is_low = ~_eroded(~_eroded(is_low, 1), 1) & is_low
+        return _eroded(~is_low, reach)
+
+    def extent(self, reach: int) -> Extent:
+        """`reach` is how many spectra on each side see a part of the same samples."""
+        slabs, rows = self.series()
+        series, level = rows.ravel(), self._usual_level
+        threshold = min(level / 3, max(level * _OFF, 4 * self.deviation))
+        first = _onset(series, threshold, 6 * self.deviation)
+        last = max(len(series) - 1 - _onset(series[::-1], threshold, 6 * self.deviation), first)
+        inside = series[first : last + 1]
+        on = inside[self._is_on(inside, reach)]
+        count = self._on_count + len(on)
+        level = max((self._on_sum + on.sum()) / count if count else inside.max(), 1e-30)
+        missing = 1 - np.clip(series[[first, last]] / level, 0, 1)
+        begin, end = (int(slabs[at // SLAB]) * SLAB + at % SLAB for at in (first, last))
+        return Extent(begin + float(missing[0]), max(end + 1 - float(missing[1]), begin + 1), level)
+
+
+def hull(one: tuple[int, int], other: tuple[int, int]) -> tuple[int, int]:
+    return min(one[0], other[0]), max(one[1], other[1])
+
+
+def occupied(low: int, profile: Array, noise: float) -> tuple[float, float]:
+    """The positions on the axis between which 99% of the energy lies.
+
+    Bins with less than `noise` are left out: they were seen only because they happened to be high.
+    """
+    counted = np.where(profile >= min(noise, profile.max() / 8), profile, 0)
+    below = np.concatenate([[0], np.cumsum(np.maximum(counted, 1e-40))])
+    edges = np.interp(np.array([_OUTSIDE, 1 - _OUTSIDE]) * below[-1], below, np.arange(len(below)))
+    return float(edges[0]) + low - 0.5, float(edges[1]) + low - 0.5

@@ -1,0 +1,227 @@
+"""The watcher that keeps a finder for each tuning, and collects their signals and bursts."""
+
+import weakref
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from gr_afterglow.core.errors import SettingsConflict, warn
+from gr_afterglow.core.samples import Array
+from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.declaring import declarations
+from gr_afterglow.core.settings.detector import Detecting, Extracting, check_detectable
+from gr_afterglow.core.settings.effects import RETUNE, Effect
+from gr_afterglow.engine.recent import RecentSamples
+from gr_afterglow.engine.trigger.capture import MAX_CAPTURE_BYTES
+from gr_afterglow.engine.trigger.writer import CaptureWriter
+from gr_afterglow.engine.watcher import Watcher
+from gr_afterglow.opencl.ops.block_pipeline import block_spectra
+from gr_afterglow.opencl.ops.detection import Block
+from gr_afterglow.results.signals import Burst, Signal
+
+from .cutting import Cutter, Stretch, as_sigmf, longest_margin
+from .engine import DetectorEngine
+from .finder import Finder, Reports
+from .joining import LONGEST_PATIENCE
+
+BURST_PREFIX = "signal_"
+# Floors are kept for so many bins in all. The tuning that was left longest ago goes first.
+_MOST_BINS = 2**22
+_OF_THE_TUNING = {"center_freq", "samp_rate", "settle"}
+_MOST_FORETOLD = 10_000
+
+
+def _are_the_same(one: Signal, other: Signal, slack: int) -> bool:
+    return (
+        abs(one.offset - other.offset) <= slack
+        and one.freq_low < other.freq_high
+        and other.freq_low < one.freq_high
+    )
+
+
+class DetectorWatcher(Watcher):
+    """Give it to a `DetectorEngine`, and keep that engine for as long as this is used."""
+
+    rules: Detecting
+    fixed = tuple(declarations(Extracting))
+
+    def __init__(
+        self,
+        rules: Detecting,
+        extracting: Extracting,
+        on_loss: Callable[[str], None] = warn,
+        patient: bool = False,
+    ) -> None:
+        self.rules, self._extracting = rules, extracting
+        self._cuts = extracting.extract or bool(extracting.capture_dir)
+        self._writer = None
+        if extracting.capture_dir:
+            budget = extracting.disk_budget
+            self._writer = CaptureWriter(
+                extracting.capture_dir, budget, on_loss, patient, BURST_PREFIX
+            )
+        self._finders: dict[tuple[float, float], Finder] = {}
+        self._recent = RecentSamples()
+        self._signals: list[Signal] = []
+        self._bursts: list[Burst] = []
+        self._foretold: list[Signal] = []
+        """What `foretell` has reported, and the finder is yet to."""
+        self._foretold_at = self.bad_spectra = 0
+
+    @property
+    def captures(self) -> list[Path]:
+        return list(self._writer.saved) if self._writer else []
+
+    @property
+    def captures_lost(self) -> int:
+        return self._writer.lost if self._writer else 0
+
+    @property
+    def floor(self) -> Array | None:
+        return self._finder.floor
+
+    def signals(self) -> list[Signal]:
+        with self._engine.working():
+            self._engine.launch_held()
+            signals, self._signals = self._signals, []
+            return signals
+
+    def bursts(self) -> list[Burst]:
+        with self._engine.working():
+            bursts, self._bursts = self._bursts, []
+            return bursts
+
+    @property
+    def has_news(self) -> bool:
+        """Whether `foretell` has anything to look at."""
+        return self._engine.samples != self._foretold_at
+
+    def foretell(self) -> None:
+        """For a stream that may have ended: reports as `finish` would, but can go on unbroken."""
+        engine = self._engine
+        with engine.working():
+            if not self.has_news:
+                return
+            engine.launch_held()
+            self._foretold_at, trial = engine.samples, self._finder.copy()
+            unfinished = engine.pipeline.unfinished
+            told = trial.add(engine.pipeline.ring, *unfinished)[0] if unfinished else []
+            told += trial.end_run(engine.pipeline.ring, may_return=False)
+            self._foretold = self._foretold[-_MOST_FORETOLD:] + self._deliver(told)
+
+    def finish(self) -> None:
+        with self._engine.working():
+            self._engine.interrupt(Effect.GAP | Effect.EVENT)
+            for finder in self._finders.values():
+                self._deliver(finder.give_up())
+        if self._writer:
+            self._writer.wait()
+
+    def _kept_samples(self, rules: Detecting, settings: Settings) -> int:
+        """From a signal's beginning to when it is reported, at most."""
+        spectra = 3 * block_spectra(settings) + LONGEST_PATIENCE
+        seconds = rules.max_duration + 2 * rules.merge_time
+        return (
+            round(seconds * settings.samp_rate)
+            + settings.samples_for(spectra)
+            + longest_margin(settings)
+        )
+
+    def check(self, rules: Detecting, settings: Settings) -> None:
+        check_detectable(settings)
+        if not self._cuts:
+            return
+        if (rate := self._extracting.extract_rate) and rate > settings.samp_rate:
+            raise SettingsConflict(
+                f"extract_rate {rate:.12g} is over the stream's own, {settings.samp_rate:.12g}"
+            )
+        size = self._kept_samples(rules, settings) * settings.sample_type.size
+        if size > MAX_CAPTURE_BYTES:
+            raise SettingsConflict(
+                f"cutting out signals needs {size / 2**30:.1f} GiB of memory at this rate, "
+                f"max_duration and merge_time; the limit is {MAX_CAPTURE_BYTES >> 30} GiB"
+            )
+
+    def on_start(self, engine: DetectorEngine) -> None:
+        self._engine, self._reports = engine, Reports(engine.timeline)
+        self._made_with = engine.settings, self.rules
+        if self._cuts:
+            shape, rate = engine.placement.shape, self._extracting.extract_rate
+            self._cutter = Cutter(engine.device, engine.settings, shape, rate)
+        self.on_resume(Effect.EVENT)
+
+    def on_samples(self, samples: Array, feed: Callable[[Array], None]) -> None:
+        if not self._cuts:
+            feed(samples)
+            return
+        self._recent.lend(samples)
+        feed(samples)
+        engine = self._engine
+        unfinished = engine.pipeline.unfinished
+        needed = unfinished[1] if unfinished else engine.stream.position
+        needed = min(needed, self._finder.undecided_from) - longest_margin(engine.settings)
+        oldest = engine.stream.position - self._kept_samples(self.rules, engine.settings)
+        self._recent.keep_from(max(needed, oldest))
+
+    def on_break(self, reason: Effect) -> None:
+        if reason & (Effect.EVENT | Effect.GAP):
+            pipeline = self._engine.pipeline
+            pipeline.end_block()
+            self._deliver(self._finder.end_run(pipeline.ring, may_return=RETUNE in reason))
+            self._foretold.clear()
+
+    def on_resume(self, reason: Effect) -> None:
+        if not reason & (Effect.EVENT | Effect.GAP):
+            return
+        engine, (before, old_rules) = self._engine, self._made_with
+        settings, self._made_with = engine.settings, (engine.settings, self.rules)
+        is_other_kind = bool(settings.differences(before) - _OF_THE_TUNING)
+        if is_other_kind or self.rules != old_rules:
+            for finder in self._finders.values():
+                self._deliver(finder.give_up())
+                finder.adopt(self.rules)
+        if is_other_kind:
+            self._finders.clear()
+        tuning = settings.center_freq, settings.samp_rate
+        self._finder = self._finders.pop(tuning, None) or Finder(
+            settings, self.rules, self._reports
+        )
+        self._finders[tuning] = self._finder
+        if len(self._finders) * settings.bins > _MOST_BINS:
+            self._deliver(self._finders.pop(next(iter(self._finders))).give_up())
+        owner = weakref.proxy(self)
+        engine.pipeline.on_block = lambda block, start: owner.on_block(block, start)
+        if Effect.GAP in reason:
+            self._recent.restart(engine.samples)
+
+    def on_block(self, block: Block, start: int) -> None:
+        told, bad = self._finder.add(self._engine.pipeline.ring, block, start)
+        self.bad_spectra += bad
+        self._deliver(told)
+
+    def _deliver(self, told: list[tuple[Signal, bool]]) -> list[Signal]:
+        """Each comes with whether it is the first word of its signal. Returns those that are news."""
+        news, settings = [], self._engine.settings
+        for signal, is_first in told:
+            slack = 8 * settings.length
+            if known := [each for each in self._foretold if _are_the_same(each, signal, slack)]:
+                last = known[-1]
+                has_grown = (signal.duration - last.duration) * settings.samp_rate > slack
+                if not has_grown if not last.ongoing else signal.ongoing:
+                    continue
+                signal = replace(signal, number=last.number, offset=last.offset, time=last.time)
+            news.append(signal)
+            if is_first and self._cuts and not signal.dc:
+                self._cut(signal)
+        self._signals += news
+        return news
+
+    def _cut(self, signal: Signal) -> None:
+        recent, engine = self._recent, self._engine
+        stretch = Stretch(engine.settings, recent.begin, recent.end, recent.parts)
+        burst = self._cutter.cut(signal, stretch, self.rules.max_duration)
+        if self._extracting.extract:
+            self._bursts.append(burst)
+        if self._writer and self._writer.has_room(burst.samples.nbytes):
+            name, metadata = as_sigmf(burst, engine.timeline.absolute)
+            self._writer.submit(name, burst.samples, metadata)
