@@ -86,32 +86,46 @@ __kernel void mark(__global const real *restrict slabs, const uint4 rows, const 
 #define LEAST_DEVIATIONS 2.0f
 // A run of bins ends once this much of its score has been lost again.
 #define MOST_LOSS 4.0f
+#define LEAST_COST 0.3f
+#define excess_at(bin) fmin(ratio_at(bin) - 1.0f, 4.0f)
 // A valley must be this far under the peaks on both sides.
 #define VALLEY 16.0f
 // A lobe's core is within 20 dB of its peak, and stands clear of the noise if the peak does.
 #define core_level(highest, floor) fmax((highest) / 100, fmin((highest) / 4, floor))
 
-// The next run of bins from `from` on, whose ratios stay over a third of their own mean.
+// The next run of bins from `from` on. Each bin scores its excess over the floor, less a cost that
+// rises with the run's own level, so that the noise between two signals does not join them.
 INLINE uint2 next_run(SLAB_ARGS, uint from, uint end)
 {
     uint2 run = (uint2)(from, from);
-    float score = 0.0f, best = 0.0f, sum = 0.0f, cost = 0.2f;
+    float score = 0.0f, best = 0.0f, recent = 0.0f, cost = LEAST_COST;
     for (uint bin = from; bin < end; bin++) {
-        const float excess = fmin(ratio_at(bin) - 1.0f, 4.0f);
+        const float excess = excess_at(bin);
+        recent += 0.3f * (excess - recent);
         score += excess - cost;
-        sum += excess;
         if (score > best) {
             best = score;
             run.y = bin + 1;
-            cost = fmax(0.2f, 0.3f * sum / (run.y - run.x));
+            cost = fmax(cost, 0.35f * recent);
         } else if (best > 0.0f && (score <= 0.0f || best - score > MOST_LOSS)) {
             break;
         } else if (score <= 0.0f) {
             run = (uint2)(bin + 1, bin + 1);
-            score = sum = 0.0f;
+            score = recent = 0.0f;
         }
     }
-    return run;
+    // A beginning that does not pay the final cost is a run of its own.
+    uint cut = run.y;
+    score = 0.0f;
+    best = -1.0f;
+    for (uint bin = run.x; bin < run.y; bin++) {
+        score += excess_at(bin) - cost;
+        if (score < best) {
+            best = score;
+            cut = bin + 1;
+        }
+    }
+    return (uint2)(run.x, cut);
 }
 
 // The first bin from `from` on, in steps of 1 or -1, that is over a level; or else that is not.
@@ -239,7 +253,9 @@ __kernel void find_lobes(__global const ushort *restrict powers, __global const 
                 excess += ratio_at(bin) - 1.0f;
             if (!(excess > LEAST_DEVIATIONS * sqrt(spread * (run.y - run.x)) + 3 * spread))
                 continue;
-            run = (uint2)(max(run.x, done + 1) - 1, min(run.y + 1, watched.y));
+            // It takes in a bin of skirt on each side, unless that is a stronger neighbour's.
+            run.x -= run.x > done;
+            run.y += run.y < watched.y && excess_at(run.y) < 2.0f;
             from = done = run.y;
             for (uint2 lobe = run.xx; lobe.y < run.y;) {
                 lobe = (uint2)(lobe.y, end_of_lobe(SLAB_PASSED, (uint2)(lobe.y, run.y)));

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.scales import SLAB, TILE, scales_of
+from gr_afterglow.core.scales import SLAB, scales_of
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.detector import Detecting
 from gr_afterglow.core.timeline import Timeline
@@ -18,13 +18,13 @@ from gr_afterglow.opencl.ops.detection import Block, Ring
 from gr_afterglow.results.signals import Signal
 
 from .dc import take_out_dc
+from .describing import Measured, window_reach
 from .floors import FloorTracker, Levels
-from .joining import Joiner, is_sure
+from .joining import LONGEST_PATIENCE, Joiner
 from .strokes import strokes_of, worth_joining
-from .track import Track, occupied
+from .track import Track
 
 _BRIDGED_WINDOWS = 3
-_DC_BINS = 1.0
 
 
 @dataclass(frozen=True)
@@ -63,10 +63,8 @@ class Finder:
         """No signal may be open."""
         settings, self._rules = self._settings, rules
         window = settings.fft_length / settings.pfb_taps / settings.fft_hop
-        self._most_gap = max(
-            math.ceil(rules.merge_time * settings.spectrum_rate), round(_BRIDGED_WINDOWS * window)
-        )
-        self._reach = math.ceil(settings.length / settings.hop / 2)
+        self._bridged = round(_BRIDGED_WINDOWS * window)
+        self._most_gap = max(math.ceil(rules.merge_time * settings.spectrum_rate), self._bridged)
         self._joiner = Joiner(self._most_gap, rules.merge_hz / settings.axis.bin_hz)
         # The tests stay well under a high `snr_db`, so that a signal's edges are still found.
         self._least_ratio = 1 + 10 ** (min(rules.snr_db, max(-3, min(rules.snr_db - 12, 0))) / 10)
@@ -128,7 +126,7 @@ class Finder:
             if own.first + own.block.spectra - track.hidden_until <= self._joiner.patience(track):
                 self._report(track, ongoing=True)
         for track in self._joiner.tracks:
-            track.tidy(self._reach)
+            track.tidy(window_reach(self._settings))
 
     def end_run(self, ring: Ring, may_return: bool) -> Told:
         """Reports all. If the radio `may_return`, signals that were on throughout wait for it."""
@@ -139,19 +137,24 @@ class Finder:
         joiner.cut_at, self._spectra = self._spectra, -(-self._spectra // SLAB) * SLAB
         parked = []
         for track in sorted(joiner.gathered(list(joiner.tracks)), key=lambda track: track.first):
-            slack = joiner.patience(track)
-            ongoing = joiner.cut_at - track.hidden_until <= max(
-                min(slack, TILE * SLAB) - SLAB // 2 - 1, 1
-            )
-            was_on = bool(track.report) or track.first <= joiner.run_start + slack
+            measured = Measured(track, self._settings)
+            ongoing = self._is_on_at_cut(track, measured)
+            was_on = bool(track.report) or track.first <= joiner.run_start + joiner.patience(track)
             stays = ongoing and may_return and was_on
             if not (stays and track.report):
-                self._report(track, ongoing)
+                self._report(track, ongoing, measured)
             if stays and track.report:
                 track.hidden_until = self._spectra
                 parked.append(track)
         joiner.tracks, self._tested, self._is_in_run = parked, None, False
         return self._take_told()
+
+    def _is_on_at_cut(self, track: Track, measured: Measured) -> bool:
+        """For all that is known. A faint signal, or a keyed one, may be in one of its gaps."""
+        is_hidden = track.hidden_until > track.end
+        seen_until = track.hidden_until if is_hidden else measured.extent.end
+        unseen = self._joiner.patience(track) - self._bridged
+        return self._joiner.cut_at - seen_until <= max(unseen, 1 if track.slabs < 4 else 3)
 
     def give_up(self) -> Told:
         """The last word of the signals that were waiting for the radio to return."""
@@ -160,80 +163,22 @@ class Finder:
         self._joiner.tracks = []
         return self._take_told()
 
-    def _report(self, track: Track, ongoing: bool) -> None:
-        if not (track.report or is_sure(track)):
+    def _report(self, track: Track, ongoing: bool, measured: Measured | None = None) -> None:
+        if not (track.report or track.is_sure):
             return
-        settings, axis, joiner = self._settings, self._settings.axis, self._joiner
-        extent, (low_bin, profile) = track.extent(self._reach), track.profile()
-        spectra = max(extent.end - extent.first, SLAB)
-        noise = track.noise_density * (0.15 * spectra + 2 * math.sqrt(spectra))
-        low, high = occupied(low_bin, profile, noise)
-        noise_bins = self._scales.noise_bins
-        snr = extent.level / (track.noise_density * max(high - low, noise_bins))
-        if not track.report and (
-            snr < 10 ** (self._rules.snr_db / 10) or self._is_ignored(low_bin, profile)
-        ):
-            return
-        # A spectrum stands for the hop around its window's middle, but a run's ends for all of it.
-        rim = (settings.length - settings.hop) / 2
-        was_there = extent.first < joiner.run_start + 0.5
+        measured, joiner = measured or Measured(track, self._settings), self._joiner
         is_first = not track.report
         if not track.report:
-            first = (
-                joiner.run_start * settings.hop
-                if was_there and track.origins[0] == joiner.origin
-                else extent.first * settings.hop + rim
-            )
-            offset = track.origins[0] + round(first)
+            if measured.snr_db < self._rules.snr_db or measured.lies_in(self._rules.ignore):
+                return
+            late = measured.extent.first - joiner.run_start
+            was_on = 0 <= late < (LONGEST_PATIENCE if track.is_dc else 1)
+            offset = measured.offset(joiner.run_start if was_on else None)
             track.report = (
                 next(self._reports.numbers),
                 offset,
                 self._reports.timeline.time_at(offset),
             )
-        number, offset, time = track.report
-        is_cut = ongoing and extent.end > joiner.cut_at - 0.5 >= 0
-        end = track.origins[1] + (
-            joiner.cut_at * settings.hop + 2 * rim if is_cut else extent.end * settings.hop + rim
-        )
-        middle = low_bin + float(profile.argmax())
-        power_offset = settings.level_offset + 10 * math.log10(
-            settings.rbw_hz / settings.level_bandwidth_hz
-        )
-        signal = Signal(
-            offset=offset,
-            time=time,
-            duration=max(end - offset, 1) / settings.samp_rate,
-            freq_low=axis.hz_at(low),
-            freq_high=axis.hz_at(high),
-            center_freq=axis.hz_at((low + high) / 2),
-            bandwidth_hz=(high - low) * axis.bin_hz,
-            power_db=10 * math.log10(extent.level / noise_bins) + power_offset,
-            peak_db=10 * math.log10(max(track.peak, 1e-30)) + power_offset,
-            snr_db=10 * math.log10(snr),
-            ongoing=ongoing,
-            dc=track.is_dc
-            or (
-                track.is_steady
-                and abs(middle - axis.position_of(settings.center_freq)) <= _DC_BINS
-                and float(profile.max()) * 2 * noise_bins > float(profile.sum())
-            ),
-            number=number,
-            unit=settings.power_unit,
-        )
-        self._told.append((signal, is_first))
-
-    def _is_ignored(self, low_bin: int, profile: Array) -> bool:
-        if not self._rules.ignore:
-            return False
-        axis = self._settings.axis
-        hz, half = axis.hz_at(low_bin + np.arange(len(profile))), axis.bin_hz / 2
-        inside = np.any(
-            [(hz + half > low) & (hz - half < high) for low, high in self._rules.ignore], axis=0
-        )
-        return bool(
-            2 * profile[inside].sum() > profile.sum()
-            or (
-                inside[profile.argmax()]
-                and profile.max() * 2 * self._scales.noise_bins > profile.sum()
-            )
-        )
+        unseen = joiner.cut_at - (joiner.cut_at if track.is_steady else measured.extent.end)
+        cut_at = joiner.cut_at if ongoing and joiner.cut_at >= 0 and unseen < 1 else None
+        self._told.append((measured.signal(track.report, cut_at, ongoing), is_first))

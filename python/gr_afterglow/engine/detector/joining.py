@@ -3,37 +3,23 @@
 import math
 from collections.abc import Iterator
 
-import numpy as np
-
 from gr_afterglow.core.scales import SLAB, TILE
 
+from .parts import SAME_TIME, is_part_of
 from .strokes import Stroke
-from .track import Track
+from .track import FAINT, FAINTEST, Track, gap_between
 
 # A track this much weaker than a stroke in its band is another signal, if it has been there long.
 _OTHER_LEVEL = 10.0
 _LONG_SLABS = 8
-# Signals that are less far over the noise of a slab, in standard deviations, come and go.
-_FAINT, _FAINTEST = 12.0, 7.0
 _BETWEEN_PATCHES = 16
-_SURE = 7.5
+_DYNAMIC_RANGE = 1e5
 LONGEST_PATIENCE = 8 * TILE * SLAB
 """Spectra for which the faintest signal may be missed and yet go on."""
-# Edges that are no more spectra apart than this are at the same time.
-_SAME_TIME = SLAB + SLAB // 2
-
-
-def _gap(one: tuple[int, int], other: tuple[int, int]) -> int:
-    """In bins. It is under 0 if they overlap."""
-    return max(one[0], other[0]) - min(one[1], other[1])
-
-
-def _clearness(level: float, deviation: float) -> float:
-    return level / deviation * math.sqrt(SLAB)
 
 
 def _is_settled(track: Track, slabs: int = _LONG_SLABS) -> bool:
-    is_clear = _clearness(track.level, track.deviation) >= _FAINTEST
+    is_clear = track.clearness >= FAINTEST
     return track.is_steady or (track.slabs >= slabs and is_clear)
 
 
@@ -66,8 +52,10 @@ class Joiner:
     def patience(self, track: Track) -> int:
         if track.is_dc:
             return max(self._most_gap, LONGEST_PATIENCE)
-        clearness = _clearness(track.level, track.deviation)
-        slabs = 0 if clearness >= _FAINT else 2 if clearness >= _FAINTEST else 2 * TILE
+        clearness = track.clearness
+        slabs = 0 if clearness >= FAINT else 2 if clearness >= FAINTEST else 2 * TILE
+        if not track.is_sure:
+            slabs = min(slabs, 3)
         if slabs and track.is_steady:
             slabs *= 4
         return max(self._most_gap, slabs * SLAB)
@@ -83,8 +71,11 @@ class Joiner:
         yield from self._close(end)
 
     def _is_near(self, track: Track, stroke: Stroke) -> bool:
-        gap = _gap(track.band, stroke.first_core)
+        gap = gap_between(track.band, stroke.first_core)
         if gap > self._farthest or stroke.first - track.hidden_until > self.patience(track):
+            return False
+        is_late = stroke.first - track.end > SLAB // 2
+        if is_late and stroke.first_level > 2.5 * track.level and not track.is_sure:
             return False
         if gap < 0 or 0 < self._most_bins >= gap:
             return True
@@ -96,6 +87,8 @@ class Joiner:
 
     def _place(self, stroke: Stroke) -> None:
         fitting = self._fitting(stroke)
+        if not stroke.is_dc and self._is_outshone(stroke):
+            return
         if not fitting:
             self.tracks.append(Track(stroke, self.origin))
             return
@@ -120,6 +113,16 @@ class Joiner:
         best.add(stroke)
         best.origins[1] = self.origin
 
+    def _is_outshone(self, stroke: Stroke) -> bool:
+        """While a far stronger burst lasts, a slight rise of the floor is that burst's doing."""
+        middle, least = (stroke.first + stroke.end) // 2, stroke.level * _DYNAMIC_RANGE
+        bursts = (each for each in self.tracks if each.level > least and not each.is_steady)
+        return (
+            any(each.end >= middle for each in bursts)
+            and stroke.is_diffuse
+            and len(stroke.profile) > 16
+        )
+
     def _fitting(self, stroke: Stroke) -> list[Track]:
         """The tracks that it could continue. Those that it only covers are noted as hidden."""
         is_long = stroke.is_steady or len(stroke.excess) >= _LONG_SLABS
@@ -132,7 +135,11 @@ class Joiner:
                 fitting += [track] if track.is_dc else []
             elif track.is_dc or _is_hidden(track, level, core) or not self._is_near(track, stroke):
                 covers = track.is_dc or _hides(level, bins, track.level, track.band)
-                if covers and _gap(track.band, bins) < 0 and (track.is_dc or _is_settled(track, 2)):
+                if (
+                    covers
+                    and gap_between(track.band, bins) < 0
+                    and (track.is_dc or _is_settled(track, 2))
+                ):
                     self._hide(track, stroke)
             elif not (is_long and _hides(track.level, track.band, level, core)):
                 fitting.append(track)
@@ -151,8 +158,8 @@ class Joiner:
         over = [
             track
             for track in self.tracks
-            if now - track.hidden_until > _SAME_TIME
-            and now - track.hidden_until > self.patience(track) + _SAME_TIME
+            if now - track.hidden_until > SAME_TIME
+            and now - track.hidden_until > self.patience(track) + SAME_TIME
         ]
         for track in self.gathered(over):
             self.tracks.remove(track)
@@ -161,70 +168,20 @@ class Joiner:
     def gathered(self, tracks: list[Track]) -> list[Track]:
         """Those of them that are signals of their own, each with all that is a part of it."""
         left = sorted(tracks, key=lambda track: track.energy)
-        signals = []
+        signals, run = [], (self.run_start, self.cut_at)
         for track in left:
             if track not in self.tracks:
                 continue
-            owners = [each for each in self.tracks if self._is_part_of(track, each)]
+            owners = [each for each in self.tracks if is_part_of(track, each, run)]
             if owners:
                 self._absorb(max(owners, key=lambda each: each.energy), track)
                 continue
-            for part in [each for each in self.tracks if self._is_part_of(each, track)]:
+            for part in [each for each in self.tracks if is_part_of(each, track, run)]:
                 self._absorb(track, part)
             signals.append(track)
         return [track for track in signals if track in self.tracks]
 
     def _absorb(self, owner: Track, part: Track) -> None:
-        if part.energy * 100 > owner.energy:
+        if part.usual_level * 30 > owner.usual_level and part.is_sure:
             owner.take_in(part)
         self.tracks.remove(part)
-
-    def _is_part_of(self, part: Track, whole: Track) -> bool:
-        """Whether it is the other's splatter, its sidelobe, or the second tone of its FSK."""
-        if part.energy >= whole.energy or part.report or part.is_dc or whole.is_dc:
-            return False
-        if part.first < whole.first - _SAME_TIME or part.end > whole.end + _SAME_TIME:
-            return False
-        # Two signals that were both on from the start, or still are, need not belong together.
-        begins = whole.first > self.run_start + 1 and part.first <= whole.first + _SAME_TIME
-        ends = part.end >= whole.end - _SAME_TIME and not 0 <= self.cut_at <= whole.end + 1
-        is_brief = part.slabs <= 2 or not is_sure(part)
-        gap, width = _gap(part.band, whole.band), whole.band[1] - whole.band[0]
-        touches = part.shared > 0.75 * part.slabs and _gap(part.reach, whole.band) < 0
-        if part.level * _OTHER_LEVEL > whole.level:
-            is_beside = (
-                touches and _gap(part.band, whole.span) <= width and (begins or ends or is_brief)
-            )
-            return is_beside or (not is_brief and _take_turns(part, whole))
-        if part.is_steady and not whole.is_steady:
-            return False
-        # Keying and modulation spread power that falls with the square of the distance.
-        skirt = whole.level * max(1, width / 4) / (max(gap, 0) + width / 2) ** 2
-        is_patchy = 2 * part.slabs * SLAB < part.end - part.first
-        is_faint = part.is_diffuse or _clearness(part.level, part.deviation) < 2 * _FAINT
-        if touches or (part.highest < skirt and (is_faint or gap <= width or (begins and ends))):
-            return begins or ends or is_brief or is_patchy or whole.slabs < _LONG_SLABS
-        # A receiver that is driven hard spreads a little over all its band.
-        return part.is_diffuse and part.level * 100 < whole.level and begins and ends
-
-
-def _take_turns(part: Track, whole: Track) -> bool:
-    """Whether each is strong when the other is weak."""
-    (slabs, series), (whole_slabs, whole_series) = part.series(), whole.series()
-    places = np.searchsorted(whole_slabs, slabs).clip(max=len(whole_slabs) - 1)
-    both = np.stack([series, whole_series[places] * (whole_slabs[places] == slabs)[:, None]])
-    sums = both.sum(axis=0)
-    both = both[:, sums > np.median(sums) / 4]
-    count = both.shape[1]
-    if count < 2 * SLAB or both.sum(axis=1).min() <= 0:
-        return False
-    means = both.mean(axis=1)
-    (own, shared), (_, others) = np.cov(both / means[:, None])
-    least = min(max(0.6, 4.5 / math.sqrt(count)), 0.9)
-    return bool(own > 0.1 and shared < -least * math.sqrt(own * others))
-
-
-def is_sure(track: Track) -> bool:
-    """Whether it is more than the noise beside a real signal."""
-    spectra = max(track.end - track.first, track.slabs * SLAB)
-    return max(track.surety, track.energy / track.deviation / math.sqrt(spectra)) >= _SURE

@@ -1,5 +1,6 @@
 """A track is a signal in the making: the strokes that have been found to belong together."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,10 +13,12 @@ from .strokes import Stroke
 # A long track keeps the spectra of this many slabs at each end, and sums of the rest.
 _KEPT_SLABS, _MOST_SLABS = 32, 1024
 _MOST_PARTS = 64
+FAINT, FAINTEST = 12.0, 7.0
+"""Signals with less clearness than these come and go."""
+_SURE = 7.5
 _OFF = 1 / 30
 # A track's band is that of its strokes in this many spectra.
 _RECENT = 4 * SLAB
-_OUTSIDE = 0.005
 
 
 @dataclass(frozen=True)
@@ -149,12 +152,23 @@ class Track:
         return low, profile
 
     @property
-    def _usual_level(self) -> float:
+    def usual_level(self) -> float:
         return self._weighted_level / self.energy
+
+    @property
+    def clearness(self) -> float:
+        """How far it is over the noise of a slab, in standard deviations."""
+        return self.level / self.deviation * math.sqrt(SLAB)
+
+    @property
+    def is_sure(self) -> bool:
+        """Whether it is more than the noise beside a real signal."""
+        spectra = max(self.end - self.first, self.slabs * SLAB)
+        return max(self.surety, self.energy / self.deviation / math.sqrt(spectra)) >= _SURE
 
     def _is_on(self, series: Array, reach: int) -> Array:
         """Without the spectra that straddle an edge. A dip of one or two spectra is no gap."""
-        level = self._usual_level
+        level = self.usual_level
         is_low = series < min(level / 4, max(level * _OFF, 2 * self.deviation))
         if level < 3 * self.deviation:
             is_low[:] = False
@@ -165,7 +179,7 @@ class Track:
     def extent(self, reach: int) -> Extent:
         """`reach` is how many spectra on each side see a part of the same samples."""
         slabs, rows = self.series()
-        series, level = rows.ravel(), self._usual_level
+        series, level = rows.ravel(), self.usual_level
         threshold = min(level / 3, max(level * _OFF, 4 * self.deviation))
         first = _onset(series, threshold, 6 * self.deviation)
         last = max(len(series) - 1 - _onset(series[::-1], threshold, 6 * self.deviation), first)
@@ -182,12 +196,6 @@ def hull(one: tuple[int, int], other: tuple[int, int]) -> tuple[int, int]:
     return min(one[0], other[0]), max(one[1], other[1])
 
 
-def occupied(low: int, profile: Array, noise: float) -> tuple[float, float]:
-    """The positions on the axis between which 99% of the energy lies.
-
-    Bins with less than `noise` are left out: they were seen only because they happened to be high.
-    """
-    counted = np.where(profile >= min(noise, profile.max() / 8), profile, 0)
-    below = np.concatenate([[0], np.cumsum(np.maximum(counted, 1e-40))])
-    edges = np.interp(np.array([_OUTSIDE, 1 - _OUTSIDE]) * below[-1], below, np.arange(len(below)))
-    return float(edges[0]) + low - 0.5, float(edges[1]) + low - 0.5
+def gap_between(one: tuple[int, int], other: tuple[int, int]) -> int:
+    """In bins. It is under 0 if they overlap."""
+    return max(one[0], other[0]) - min(one[1], other[1])

@@ -1,0 +1,60 @@
+"""Whether one track is only a part of another: its splatter, a sidelobe, or a tone of its FSK."""
+
+import math
+
+import numpy as np
+
+from gr_afterglow.core.scales import SLAB
+
+from .track import FAINT, Track, gap_between
+
+SAME_TIME = SLAB + SLAB // 2
+"""Edges of faint signals that are no more spectra apart than this may be at the same time."""
+_SHORT_SLABS = 8
+
+
+def is_part_of(part: Track, whole: Track, run: tuple[int, int]) -> bool:
+    """`run` is the first spectrum of theirs; and its end once it has ended, or else -1."""
+    if part.first < whole.first - SAME_TIME or part.end > whole.end + SAME_TIME:
+        return False
+    if part.energy >= whole.energy or part.report or part.is_dc or whole.is_dc:
+        return False
+    is_faint = part.is_diffuse or part.clearness < 2 * FAINT
+    slack = SAME_TIME if is_faint else SAME_TIME // 4
+    # Two signals that were both on from the start, or still are, need not belong together.
+    begins = whole.first > run[0] + 1 and abs(part.first - whole.first) <= slack
+    ends = abs(part.end - whole.end) <= slack and (begins or not 0 <= run[1] <= whole.end + 1)
+    is_brief = part.slabs <= 2 or not part.is_sure
+    gap, width = gap_between(part.span, whole.span), whole.span[1] - whole.span[0]
+    touches = part.shared > 0.75 * part.slabs and gap_between(part.reach, whole.span) < 0
+    weaker = whole.usual_level / part.usual_level
+    if weaker < 10:
+        is_beside = touches and gap <= width and (begins or ends or is_brief)
+        return is_beside or (not is_brief and _take_turns(part, whole))
+    if part.is_steady and not whole.is_steady:
+        return False
+    # Keying and modulation spread power that falls with the square of the distance.
+    skirt = whole.usual_level * max(1, width / 4) / (max(gap, 0) + width / 2) ** 2
+    is_likely = is_faint or gap <= width or weaker > 100 or (begins and ends)
+    if touches or (part.highest < skirt and is_likely):
+        is_patchy = 2 * part.slabs * SLAB < part.end - part.first
+        is_short = whole.slabs < _SHORT_SLABS and (is_faint or weaker > 100)
+        return begins or ends or is_brief or is_patchy or is_short
+    # A receiver that is driven hard spreads a little over all its band.
+    return part.is_diffuse and weaker > 100 and begins and ends
+
+
+def _take_turns(part: Track, whole: Track) -> bool:
+    """Whether each is strong when the other is weak."""
+    (slabs, series), (whole_slabs, whole_series) = part.series(), whole.series()
+    places = np.searchsorted(whole_slabs, slabs).clip(max=len(whole_slabs) - 1)
+    both = np.stack([series, whole_series[places] * (whole_slabs[places] == slabs)[:, None]])
+    sums = both.sum(axis=0)
+    both = both[:, sums > np.median(sums) / 4]
+    count = both.shape[1]
+    if count < 2 * SLAB or both.sum(axis=1).min() * 10 <= both.sum():
+        return False
+    means = both.mean(axis=1)
+    (own, shared), (_, others) = np.cov(both / means[:, None])
+    least = min(max(0.6, 4.5 / math.sqrt(count)), 0.9)
+    return bool(own > 0.1 and shared < -least * math.sqrt(own * others))
