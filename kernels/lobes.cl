@@ -174,6 +174,8 @@ INLINE uint end_of_lobe(SLAB_ARGS, uint2 run)
 // A lobe is LOBE_WORDS words; ops/detection.py names them. Each of its bins' power over the floor
 // goes to `cells`. The first lobe's place counts the lobes and the cells, even those without room.
 #define LOBE_WORDS 20
+#define NARROW 12
+#define cell_at(bin) cells[first_cell + (bin) - lobe.x]
 
 INLINE void put_lobe(SLAB_ARGS, __global const ushort *restrict powers, uint good, uint slab,
                      uint2 lobe, uint2 run, uint2 room, __global uint *restrict lobes,
@@ -186,11 +188,11 @@ INLINE void put_lobe(SLAB_ARGS, __global const ushort *restrict powers, uint goo
     float noise = 0.0f, highest = 0.0f;
     for (uint bin = lobe.x; bin < lobe.y; bin++) {
         const float excess = levels[bin] - floor_at(bin) * (popcount(good) * (1.0f / SLAB));
-        cells[first_cell + bin - lobe.x] = excess;
+        cell_at(bin) = excess;
         noise += floor_at(bin);
         highest = fmax(highest, excess);
     }
-#define is_outside(bin) (cells[first_cell + (bin) - lobe.x] < core_level(highest, floor_at(bin)))
+#define is_outside(bin) (cell_at(bin) < core_level(highest, floor_at(bin)))
     uint2 core = lobe;
     while (core.x + 1 < core.y && is_outside(core.x))
         core.x++;
@@ -198,17 +200,27 @@ INLINE void put_lobe(SLAB_ARGS, __global const ushort *restrict powers, uint goo
         core.y--;
 
     __global uint *out = lobes + (size_t)place * LOBE_WORDS;
-    float peak = 0.0f, core_noise = 0.0f;
+    float peak = 0.0f, core_noise = 0.0f, sum = 0.0f, weighted = 0.0f, weighted_noise = 0.0f;
     for (uint bin = core.x; bin < core.y; bin++)
         core_noise += floor_at(bin);
+    // A narrow lobe's skirts hold more noise than signal, which would blur its edges in time. They
+    // get less weight, and the sums are scaled to the whole lobe's power.
+#define weight_at(bin) (width > NARROW ? 1.0f : clamp(2 * cell_at(bin) / enough, 0.05f, 1.0f))
+    const float enough = fmin(highest, 12 * noise / width);
+    for (uint bin = lobe.x; bin < lobe.y; bin++) {
+        sum += cell_at(bin);
+        weighted += weight_at(bin) * cell_at(bin);
+        weighted_noise += weight_at(bin) * floor_at(bin);
+    }
+    const float scale = weighted > 0.0f ? clamp(sum / weighted, 0.5f, 2.0f) : 1.0f;
     for (uint i = 0; i < SLAB; i++) {
-        float sum = 0.0f;
+        weighted = 0.0f;
         for (uint bin = lobe.x; bin < (good >> i & 1 ? lobe.y : 0); bin++) {
             const float power = as_float((uint)powers[i * BINS + bin] << 16);
-            sum += power;
+            weighted += weight_at(bin) * power;
             peak = larger(power, peak);
         }
-        out[12 + i] = as_uint(good >> i & 1 ? sum * MAKE_UP - noise : 0.0f);
+        out[12 + i] = as_uint(good >> i & 1 ? (weighted * MAKE_UP - weighted_noise) * scale : 0.0f);
     }
     vstore8((uint8)(slab, lobe, core, run, first_cell), 0, out);
     vstore4(as_uint4((float4)(peak * MAKE_UP, noise, core_noise, highest)), 2, out);

@@ -16,3 +16,8 @@ def occupied(low: int, profile: Array, noise: float) -> tuple[float, float]:
     below = np.concatenate([[0], np.cumsum(np.maximum(counted, 1e-40))])
     edges = np.interp(np.array([_OUTSIDE, 1 - _OUTSIDE]) * below[-1], below, np.arange(len(below)))
     return float(edges[0]) + low - 0.5, float(edges[1]) + low - 0.5
+
+
+def own_width(width: float, noise_bins: float) -> float:
+    """In bins, without what the window adds. A tone's is the resolution bandwidth."""
+    return max(max(width**2 - (2.2 * noise_bins) ** 2, 0) ** 0.5, noise_bins)

@@ -22,7 +22,7 @@ def take_out_dc(lobes: Array, cells: Array, levels: Levels, scales: Scales) -> A
     inside = (cells[places] * is_inside).sum(axis=1) / present
     outside = own["excess"].mean(axis=1) / present - inside
     # Beside a spike there is often a hump of noise, which belongs to it.
-    below = np.cumsum(np.append(0, np.maximum(levels.quiet - levels.floor - levels.dc, 0)))
+    below = np.cumsum(np.append(0, levels.steady))
     hump = below[own["high"]] - below[own["low"]]
     stray = scales.deviation(SLAB) * np.sqrt(scales.bin_spread / (own["high"] - own["low"]))
     noise = 7 * stray * (own["noise"] + hump)
@@ -36,16 +36,24 @@ def take_out_dc(lobes: Array, cells: Array, levels: Levels, scales: Scales) -> A
     cells[places[is_inside]] -= (taken * present[is_mixed, None])[is_inside]
     excess = lobes["excess"][mixed]
     lobes["excess"][mixed] = np.where(excess != 0, excess - taken.sum(axis=1)[:, None], 0)
-    # The spike beats with the noise, which then strays further.
-    lobes["noise"][mixed] += np.sqrt(2 * spike * lobes["noise"][mixed])
+    # The spike beats with the noise, which then strays further in each spectrum.
+    beat = np.sqrt(2 * spike * scales.noise_bins * levels.floor[middle])
+    lobes["noise"][mixed] += beat * np.sqrt(
+        (lobes["high"] - lobes["low"])[mixed] / scales.bin_spread
+    )
     for index in mixed[lobes["highest"][mixed] < 2 * levels.dc[middle]]:
-        _find_core(lobes[index], cells, levels.floor)
+        _measure_again(lobes[index], cells, levels, beat)
     return is_dc
 
 
-def _find_core(lobe: np.void, cells: Array, floor: Array) -> None:
-    """As kernels/lobes.cl does."""
-    own = cells[lobe["first_cell"] :][: lobe["high"] - lobe["low"]]
+def _measure_again(lobe: np.void, cells: Array, levels: Levels, beat: float) -> None:
+    """For a signal that is no stronger than the spike."""
+    bins = slice(lobe["low"], lobe["high"])
+    own, is_beside = cells[lobe["first_cell"] :][: bins.stop - bins.start], levels.dc[bins] == 0
+    if is_beside.sum() > 4 and own.sum() < 8 * beat:  # Only its other bins can be trusted.
+        own[:] = np.interp(np.arange(len(own)), np.flatnonzero(is_beside), own[is_beside])
+        lobe["excess"], lobe["noise"] = own.sum(), levels.floor[bins].sum()
     core = lobe["low"] + np.flatnonzero(own >= min(own.max() / 100, own.max()))
-    lobe["core_low"], lobe["core_high"], lobe["highest"] = core[0], core[-1] + 1, own.max()
-    lobe["core_noise"] = floor[core[0] : core[-1] + 1].sum()
+    lobe["core_low"], lobe["core_high"] = core[0], core[-1] + 1
+    lobe["core_noise"] = levels.floor[core[0] : core[-1] + 1].sum()
+    lobe["highest"] = lobe["peak"] = own.max()

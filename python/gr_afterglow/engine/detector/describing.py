@@ -7,7 +7,7 @@ import numpy as np
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.scales import SLAB, scales_of
 from gr_afterglow.core.settings.analysis import Settings
-from gr_afterglow.results.emissions import occupied
+from gr_afterglow.results.emissions import occupied, own_width
 from gr_afterglow.results.signals import Signal
 
 from .track import Track
@@ -22,7 +22,7 @@ class Measured:
         spectra = max(self.extent.end - self.extent.first, SLAB)
         noise = track.noise_density * (0.15 * spectra + 2 * math.sqrt(spectra))
         self._low, self._high = occupied(self._low_bin, self._profile, noise)
-        width = max(self._high - self._low, self._noise_bins)
+        width = own_width(self._high - self._low, self._noise_bins)
         self.snr_db = 10 * math.log10(self.extent.level / (track.noise_density * width))
         # A spectrum stands for the hop around its window's middle.
         self._rim = (settings.length - settings.hop) / 2

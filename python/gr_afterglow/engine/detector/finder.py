@@ -90,7 +90,7 @@ class Finder:
             self._joiner.origin = start - self._spectra * self._settings.hop
             self._joiner.run_start, self._joiner.cut_at = self._spectra, -1
         quiet, good = ring.summed(block, self._scales)
-        levels = self._floors.add(quiet, good)
+        levels = self._floors.add(quiet, good, block.spectra - good)
         self._waiting.append(_Waiting(block, levels, self._spectra))
         self._spectra, self.floor = self._spectra + block.spectra, levels.floor
         if len(self._waiting) > 1:
@@ -114,9 +114,7 @@ class Finder:
         lobes, cells = ring.lobes(own.block, beside, floors, self._settings.unmirrored, spread)
         lobes = worth_joining(lobes, own.block.slabs, self._scales)
         is_dc = take_out_dc(lobes, cells, own.levels, self._scales)
-        steady = np.maximum(
-            np.min([each.quiet - each.floor - each.dc for each in around], axis=0), 0
-        )
+        steady = np.min([each.steady for each in around], axis=0)
         strokes = strokes_of(lobes, cells, is_dc, steady, own.first, self._most_gap, self._scales)
         for track in self._joiner.add(strokes, own.first + own.block.spectra):
             self._report(track, ongoing=False)

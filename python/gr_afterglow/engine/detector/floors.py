@@ -1,7 +1,7 @@
 """Follows one tuning's noise floor from block to block."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,6 +24,8 @@ _FAINT = 8.0
 _MAKE_UP = 1.022
 # From one block to the next, the DC spike may grow by this factor. More is a signal on top of it.
 _DC_GROWTH = 1.1
+# Beside a steep edge a median is too low, so each bin takes the highest floor this near.
+_SLOPE_BINS = 2
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,11 @@ class Levels:
     is_new_gain: bool
     dc: Array
     """The DC spike's power over the floor. It is 0 in all other bins."""
+
+    @property
+    def steady(self) -> Array:
+        """The power over the floor that each bin has even while it is quiet, but for the spike."""
+        return np.where(self.dc > 0, 0, np.maximum(self.quiet - self.floor, 0))
 
 
 class FloorTracker:
@@ -62,10 +69,19 @@ class FloorTracker:
         self._dc_bins = np.flatnonzero(from_center <= self._main_lobe)
         self._dc = np.zeros(settings.bins)
         self._floor: Array | None = None
+        self._levels: Levels | None = None
         self._spectra = 0
         self._lines = np.zeros(settings.bins, bool)
 
-    def add(self, quiet: Array, spectra: int) -> Levels:
+    def add(self, quiet: Array, spectra: int, bad_spectra: int) -> Levels:
+        """A dropout says nothing about the noise, so the floor then stays."""
+        is_dropout = bad_spectra > SLAB or np.median(quiet[self._own]) < self._least / 100
+        if not (is_dropout and self._levels):
+            self._levels = self._updated(quiet, spectra)
+            return self._levels
+        return replace(self._levels, is_new_gain=False)
+
+    def _updated(self, quiet: Array, spectra: int) -> Levels:
         spectra = min(max(spectra, 1), _LOOKED_AT)
         quiet = quiet * _MAKE_UP
         least = max(self._least, float(quiet.max()) * _DYNAMIC_RANGE)
@@ -79,7 +95,9 @@ class FloorTracker:
             self._floor, self._spectra = floor_under(smooth, deviation), spectra
         else:
             self._floor, self._spectra = followed, min(self._spectra + spectra, _REMEMBERED)
-        floor = np.pad(self._floor, (self._own.start, self._bins - self._own.stop), "edge")
+        outside = self._own.start + _SLOPE_BINS, self._bins - self._own.stop + _SLOPE_BINS
+        padded = np.pad(self._floor, outside, "edge")
+        floor = np.max([padded[at : at + self._bins] for at in range(2 * _SLOPE_BINS + 1)], axis=0)
         if self._wraps:  # The window leaks from each end of the span into the other.
             ends = np.arange(-self._main_lobe, self._main_lobe)
             floor[ends] = floor[ends].max()

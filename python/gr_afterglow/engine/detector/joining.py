@@ -5,15 +5,13 @@ from collections.abc import Iterator
 
 from gr_afterglow.core.scales import SLAB, TILE
 
-from .parts import SAME_TIME, is_part_of
+from .parts import BETWEEN_PATCHES, DYNAMIC_RANGE, SAME_TIME, is_part_of
 from .strokes import Stroke
-from .track import FAINT, FAINTEST, Track, gap_between
+from .track import FAINT, FAINTEST, Track, gap_between, width_of
 
 # A track this much weaker than a stroke in its band is another signal, if it has been there long.
 _OTHER_LEVEL = 10.0
 _LONG_SLABS = 8
-_BETWEEN_PATCHES = 16
-_DYNAMIC_RANGE = 1e5
 LONGEST_PATIENCE = 8 * TILE * SLAB
 """Spectra for which the faintest signal may be missed and yet go on."""
 
@@ -24,7 +22,7 @@ def _is_settled(track: Track, slabs: int = _LONG_SLABS) -> bool:
 
 
 def _is_far_wider(band: tuple[int, int], other: tuple[int, int]) -> bool:
-    return band[1] - band[0] > 3 * (other[1] - other[0]) + 4
+    return width_of(band) > 3 * width_of(other) + 4
 
 
 def _hides(level: float, band: tuple[int, int], weaker: float, its_band: tuple[int, int]) -> bool:
@@ -42,7 +40,7 @@ class Joiner:
 
     def __init__(self, most_gap: int, most_bins: float) -> None:
         self._most_gap, self._most_bins = most_gap, most_bins
-        self._farthest = max(most_bins, _BETWEEN_PATCHES)
+        self._farthest = max(most_bins, BETWEEN_PATCHES)
         self.tracks: list[Track] = []
         self.origin = 0
         """The sample at which spectrum 0 of the present run would begin."""
@@ -74,14 +72,18 @@ class Joiner:
         gap = gap_between(track.band, stroke.first_core)
         if gap > self._farthest or stroke.first - track.hidden_until > self.patience(track):
             return False
-        is_late = stroke.first - track.end > SLAB // 2
-        if is_late and stroke.first_level > 2.5 * track.level and not track.is_sure:
+        width, own_width = width_of(stroke.first_core), width_of(track.band)
+        # What may be only noise does not lengthen a signal of another shape.
+        if not stroke.is_clear and not track.is_diffuse and width > 1.5 * own_width + 3:
             return False
+        if not track.is_sure and stroke.is_clear and not stroke.is_diffuse:
+            is_late = (
+                stroke.first - track.end > SLAB // 2 and stroke.first_level > 2.5 * track.level
+            )
+            if is_late or own_width > 1.5 * width + 3:
+                return False
         if gap < 0 or 0 < self._most_bins >= gap:
             return True
-        # A wide signal that is barely over the floor shows in patches.
-        width = stroke.first_core[1] - stroke.first_core[0]
-        own_width = track.band[1] - track.band[0]
         is_patch = track.is_diffuse and 2 * gap <= width + own_width and max(width, own_width) > 8
         return is_patch and stroke.is_diffuse
 
@@ -114,8 +116,7 @@ class Joiner:
         best.origins[1] = self.origin
 
     def _is_outshone(self, stroke: Stroke) -> bool:
-        """While a far stronger burst lasts, a slight rise of the floor is that burst's doing."""
-        middle, least = (stroke.first + stroke.end) // 2, stroke.level * _DYNAMIC_RANGE
+        middle, least = (stroke.first + stroke.end) // 2, stroke.level * DYNAMIC_RANGE
         bursts = (each for each in self.tracks if each.level > least and not each.is_steady)
         return (
             any(each.end >= middle for each in bursts)

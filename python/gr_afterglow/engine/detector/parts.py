@@ -6,31 +6,42 @@ import numpy as np
 
 from gr_afterglow.core.scales import SLAB
 
-from .track import FAINT, Track, gap_between
+from .track import Track, gap_between, width_of
 
 SAME_TIME = SLAB + SLAB // 2
 """Edges of faint signals that are no more spectra apart than this may be at the same time."""
+DYNAMIC_RANGE = 1e5
+"""While a burst this much stronger lasts, a slight rise of the floor is its doing."""
+BETWEEN_PATCHES = 16
+"""Bins. A wide signal that is barely over the floor shows in patches, up to this far apart."""
 _SHORT_SLABS = 8
 
 
 def is_part_of(part: Track, whole: Track, run: tuple[int, int]) -> bool:
     """`run` is the first spectrum of theirs; and its end once it has ended, or else -1."""
-    if part.first < whole.first - SAME_TIME or part.end > whole.end + SAME_TIME:
+    together = min(part.end, whole.end) - max(part.first, whole.first)
+    if together < -2 * SAME_TIME or part.energy >= whole.energy:
         return False
-    if part.energy >= whole.energy or part.report or part.is_dc or whole.is_dc:
+    if part.report or part.is_dc or whole.is_dc:
         return False
-    is_faint = part.is_diffuse or part.clearness < 2 * FAINT
-    slack = SAME_TIME if is_faint else SAME_TIME // 4
+    gap, width = gap_between(part.span, whole.span), width_of(whole.span)
+    if part.is_diffuse and whole.is_diffuse and gap <= min(width, BETWEEN_PATCHES) and part.is_sure:
+        return True
+    weaker = whole.usual_level / part.usual_level
+    if 0.1 < weaker < 10 and together >= 2 * SLAB and _take_turns(part, whole):
+        return True
+
+    is_faint = part.highest < 10 * part.noise_density
+    slack = 2 * SAME_TIME if is_faint else SAME_TIME // 4
+    if max(whole.first - part.first, part.end - whole.end) > max(slack, SAME_TIME):
+        return False
     # Two signals that were both on from the start, or still are, need not belong together.
     begins = whole.first > run[0] + 1 and abs(part.first - whole.first) <= slack
     ends = abs(part.end - whole.end) <= slack and (begins or not 0 <= run[1] <= whole.end + 1)
     is_brief = part.slabs <= 2 or not part.is_sure
-    gap, width = gap_between(part.span, whole.span), whole.span[1] - whole.span[0]
     touches = part.shared > 0.75 * part.slabs and gap_between(part.reach, whole.span) < 0
-    weaker = whole.usual_level / part.usual_level
     if weaker < 10:
-        is_beside = touches and gap <= width and (begins or ends or is_brief)
-        return is_beside or (not is_brief and _take_turns(part, whole))
+        return touches and gap <= width and (begins or ends or is_brief)
     if part.is_steady and not whole.is_steady:
         return False
     # Keying and modulation spread power that falls with the square of the distance.
@@ -39,15 +50,21 @@ def is_part_of(part: Track, whole: Track, run: tuple[int, int]) -> bool:
     if touches or (part.highest < skirt and is_likely):
         is_patchy = 2 * part.slabs * SLAB < part.end - part.first
         is_short = whole.slabs < _SHORT_SLABS and (is_faint or weaker > 100)
-        return begins or ends or is_brief or is_patchy or is_short
+        is_sidelobe = weaker > 100 and gap <= width and width_of(part.span) > max(width / 5, 7)
+        return begins or ends or is_brief or is_patchy or is_short or is_sidelobe
     # A receiver that is driven hard spreads a little over all its band.
-    return part.is_diffuse and weaker > 100 and begins and ends
+    is_outshone = weaker > DYNAMIC_RANGE and width_of(part.span) > 16 and not whole.is_steady
+    return is_faint and (is_outshone or (weaker > 100 and part.is_diffuse and begins and ends))
 
 
 def _take_turns(part: Track, whole: Track) -> bool:
     """Whether each is strong when the other is weak."""
     (slabs, series), (whole_slabs, whole_series) = part.series(), whole.series()
-    places = np.searchsorted(whole_slabs, slabs).clip(max=len(whole_slabs) - 1)
+    inside = (whole_slabs[0] <= slabs) & (slabs <= whole_slabs[-1])
+    slabs, series = slabs[inside], series[inside]
+    if len(slabs) < 2:
+        return False
+    places = np.searchsorted(whole_slabs, slabs)
     both = np.stack([series, whole_series[places] * (whole_slabs[places] == slabs)[:, None]])
     sums = both.sum(axis=0)
     both = both[:, sums > np.median(sums) / 4]

@@ -12,7 +12,7 @@ from gr_afterglow.core.samples import Array
 from gr_afterglow.core.scales import SLAB, Scales
 
 # A stroke ends where its level or its width changes by more than these factors.
-_LEVEL_STEP, _WIDTH_STEP = 4.0, 3.0
+_LEVEL_STEP, _WIDTH_STEP = 4.0, 1.8
 _OFF = 1 / 30
 # Standard deviations. Noise beside a signal's marks reaches the first now and then, but not the second.
 _LIKELY, _CLEAR = 4.0, 5.5

@@ -107,6 +107,7 @@ class Track:
             vars(self)[name] += vars(other)[name]
         for name in ("peak", "highest", "surety", "_on_count"):
             vars(self)[name] = max(vars(self)[name], vars(other)[name])
+        self.span = hull(self.span, other.span)
         self._series += vars(other)["_series"]
         self._profiles += vars(other)["_profiles"]
         self._note(vars(other)["_recent"])
@@ -158,7 +159,7 @@ class Track:
     @property
     def clearness(self) -> float:
         """How far it is over the noise of a slab, in standard deviations."""
-        return self.level / self.deviation * math.sqrt(SLAB)
+        return min(self.level, self.usual_level) / self.deviation * math.sqrt(SLAB)
 
     @property
     def is_sure(self) -> bool:
@@ -199,3 +200,7 @@ def hull(one: tuple[int, int], other: tuple[int, int]) -> tuple[int, int]:
 def gap_between(one: tuple[int, int], other: tuple[int, int]) -> int:
     """In bins. It is under 0 if they overlap."""
     return max(one[0], other[0]) - min(one[1], other[1])
+
+
+def width_of(band: tuple[int, int]) -> int:
+    return band[1] - band[0]

@@ -42,7 +42,7 @@ def fault_in_detection(device: Device, like: Settings, fft: GpuFft | CpuFft) -> 
         return "a quiet level is wrong"
 
     # Under a floor that is too high but for some bins, those bins are a lobe in each slab.
-    wanted = slice(settings.bins // 2 + 5, settings.bins // 2 + 16)
+    wanted = slice(settings.bins // 2 + 5, settings.bins // 2 + 18)
     planes = np.zeros((3, settings.bins), np.float32)
     planes[0] = slabs.max(axis=0) * 2
     planes[0, wanted] = slabs.mean(axis=0)[wanted] / 100
