@@ -37,9 +37,9 @@ INLINE int4 over(real alone, real capped, float4 limits)
 // The limits are for 1, 4, 16 and 64 bins. A cell counts as no more than the first of them, so that
 // one strong line does not mark all around it.
 __kernel void mark(__global const real *restrict slabs, const uint4 rows, const uint ring,
-                   const uint tiles, __global const real *restrict floors, __global const float *restrict gains,
-                   const float4 slab_limits, const float4 tile_limits,
-                   __global uint *restrict marks)
+                   const uint tiles, __global const real *restrict floors,
+                   __global const float *restrict gains, const float4 slab_limits,
+                   const float4 tile_limits, __global uint *restrict marks)
 {
     const uint first_group = get_global_id(0) % (GROUPS / 4) * 4;
     const uint first_row = get_global_id(0) / (GROUPS / 4) * TILE;
@@ -63,7 +63,8 @@ __kernel void mark(__global const real *restrict slabs, const uint4 rows, const 
             wide[i] += total(quad_sums(capped));
             tile += capped * (1.0f / TILE);
         }
-        const int4 all = (over(tile, tile, tile_limits) | quad_sums(floors[2 * GROUPS + group]) > 0.0f) & 1;
+        const int4 is_always = quad_sums(floors[2 * GROUPS + group]) > 0.0f;
+        const int4 all = (over(tile, tile, tile_limits) | is_always) & 1;
         UNROLL for (int i = 0; i < TILE; i++)
             marks[(size_t)(first_row + i) * GROUPS + group] =
                 marked[i] | all.x | all.y << 8 | all.z << 16 | all.w << 24;

@@ -22,7 +22,8 @@ __kernel void sum_slabs(__global const ushort16 *restrict powers, const uint fir
     uint bits = 0;
     UNROLL for (uint i = 0; i < SLAB; i++) {
         if (own * SLAB + i < spectra) {
-            const real power = as_real(CONVERT(uint, powers[(slab * SLAB + i) * GROUPS + group]) << 16);
+            const ushort16 upper = powers[(slab * SLAB + i) * GROUPS + group];
+            const real power = as_real(CONVERT(uint, upper) << 16);
             sum += larger(power, (real)0.0f);
             bits |= (uint)!isnan(power.s0) << i;
         }

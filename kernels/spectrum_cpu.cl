@@ -52,13 +52,16 @@ INLINE void watch_bins(__global const real *restrict power, size_t chunk, WATCH_
             touched |= power[first + q] * gains[chunk + first + q] > limits.x;
         if (!any_lane(touched))
             continue;
-        uint4 seen = *(__global uint4 *)sightings;
         for (uint i = first * LANES; i < (first + AT_ONCE) * LANES; i++) {
-            const uint column = chunk * LANES + i;
-            seen = note_bin(seen, ((__global const float *)power)[i],
-                            ((__global const float *)gains)[column], limits, bin_of(column));
+            const uint column = chunk * LANES + i, bin = bin_of(column);
+            const uint4 seen = sighting(((__global const float *)power)[i],
+                                        ((__global const float *)gains)[column], limits, bin);
+            if (seen.x) {
+                __global uint4 *zone = (__global uint4 *)zone_of(bin);
+                *zone = max(*zone, seen);
+                sightings[0] = 1;
+            }
         }
-        *(__global uint4 *)sightings = seen;
     }
 }
 #endif
@@ -141,7 +144,7 @@ void spectrum(SOURCE_ARGS, __global const real *restrict window,
                            (__global const int16 *)power, scale, &ahead);
 #endif
 #if WATCH
-                watch_bins(power, column, gains, limits, sightings + 4 * (size_t)index);
+                watch_bins(power, column, gains, limits, sightings_of(index));
 #endif
             }
 #if !WRITE_DB

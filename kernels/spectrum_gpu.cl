@@ -257,14 +257,17 @@ INLINE void watch_bins(const float *power, uint first_quad, WATCH_ARGS)
     // Read again, so that the gains need no registers on the usual path.
     __global const volatile float *again = gains + 4 * first_quad;
     const uint first_bin = bin_of(4 * first_quad);
-    uint4 seen = 0;
-    UNROLL for (int i = 0; i < KEPT; i++)
-        seen = note_bin(seen, power[i], again[i / 4 * 4 * TEAM + i % 4], limits,
-                        first_bin + i * TEAM * SPLIT);
-    atomic_max(sightings, seen.x);
-    atomic_max(sightings + 1, seen.y);
-    atomic_max(sightings + 2, seen.z);
-    atomic_max(sightings + 3, seen.w);
+    sightings[0] = 1;
+    UNROLL for (int i = 0; i < KEPT; i++) {
+        const uint bin = first_bin + i * TEAM * SPLIT;
+        const uint4 seen = sighting(power[i], again[i / 4 * 4 * TEAM + i % 4], limits, bin);
+        if (seen.x) {
+            atomic_max(zone_of(bin), seen.x);
+            atomic_max(zone_of(bin) + 1, seen.y);
+            atomic_max(zone_of(bin) + 2, seen.z);
+            atomic_max(zone_of(bin) + 3, seen.w);
+        }
+    }
 }
 #endif
 
@@ -367,8 +370,7 @@ void spectrum(SOURCE_ARGS, __global const float *restrict window,
             }
 #endif
 #if WATCH
-            watch_bins(power, first_quad, gains + 4 * (index >> 31), limits,
-                       sightings + 4 * (size_t)index);
+            watch_bins(power, first_quad, gains + 4 * (index >> 31), limits, sightings_of(index));
 #endif
         }
     }

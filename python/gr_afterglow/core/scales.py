@@ -54,7 +54,7 @@ class Scales:
     def _in_time(self) -> Array:
         taps = self.taps
         shifted = [taps[k * self.hop :] for k in range(SLAB * TILE)]
-        return np.array([each @ taps[: len(each)] for each in shifted]) / (taps @ taps)
+        return np.array([each @ taps[: len(each)] / (taps @ taps) for each in shifted])
 
     def _shares(self, spectra: int, bins: int) -> Array:
         """Noise's mean over such a patch is a sum of independent parts of these sizes."""

@@ -94,6 +94,8 @@ class Analysis:
         settings = settings.replace(spectra_per_frame=min(frame, MAX_SPECTRA_PER_FRAME))
         is_file = recording.samples is not None
         self._trigger = TriggerWatcher(trigger, patient=is_file) if trigger else None
+        self._learn = trigger.first_mask.learn if trigger else 0
+        self._learned_tunings = 0
         outputs = (statistic, "kurtosis") if kurtosis else (statistic,)
         self._main = AnalyzerEngine(settings, placement, outputs, self._trigger)
         self.device = self._main.device
@@ -129,6 +131,7 @@ class Analysis:
                 self.samples_analysed += tuning.samples
             if tuning.snapshot.spectra:
                 found = True
+                self._note_learning(tuning, which)
                 yield tuning
             elif tuning.snapshot.bad_spectra:
                 if len(self.by_tuning) > 1:
@@ -142,7 +145,14 @@ class Analysis:
             raise no_good_spectrum(name)
         if not found:
             raise InputError(f"{name}: --settle leaves less than one window")
+        if self._learn and not self._learned_tunings:
+            raise InputError(f"{name}: it is shorter than --learn, so nothing was watched")
         self._health.report(self._recording)
+
+    def _note_learning(self, tuning: Tuning, which: str) -> None:
+        self._learned_tunings += tuning.mask_db is not None
+        if self._learn and tuning.mask_db is None and len(self.by_tuning) > 1:
+            warn(self._recording.name, f"{which} is shorter than --learn, and was not watched")
 
     def _analyze(self, stretches: Stretches, progress: Callable[[int], object]) -> Tuning:
         main, recording = self._main, self._recording
@@ -151,6 +161,8 @@ class Analysis:
         for engine in self._engines:
             engine.configure(**tuning_of(stretches[0][0]))
             engine.reset()
+        if self._trigger and self._learn:
+            self._trigger.learn(self._learn)
         for chunk in RecordingSource(recording, stretches).chunks(self._buffer):
             self._health.add(chunk.samples)
             for engine in self._engines:

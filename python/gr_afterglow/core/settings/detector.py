@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from gr_afterglow.core.errors import SettingsConflict, SettingsError
+from gr_afterglow.core.files import PathLike
 
 from .analysis import LARGEST_USUAL_SIZE, Settings
 from .declaring import Group, borrowed, declarations, setting
@@ -85,8 +86,11 @@ class Extracting(Group):
         flag="HZ",
         unset="one that fits each signal",
     )
-    capture_dir: Any = borrowed(
-        Capturing, "capture_dir", help="Each signal is cut out and saved here, as SigMF"
+    capture_dir: PathLike | None = setting(
+        None,
+        Limits("PathLike"),
+        "Capture Folder",
+        "Each signal is cut out and saved here, as SigMF",
     )
     disk_budget: float = borrowed(Capturing, "disk_budget")
 

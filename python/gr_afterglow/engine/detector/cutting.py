@@ -42,7 +42,7 @@ def longest_margin(settings: Settings) -> int:
 
 
 def _resampled(samples: Array, ratio: Fraction) -> Array:
-    """To a lower rate. Beyond its band there is nothing that the down-converter has not weakened."""
+    """To a lower rate, with the outer fifth of the new band tapered off."""
     periods = 1 << (len(samples) // ratio.denominator + 1).bit_length()
     size, new_size = periods * ratio.denominator, periods * ratio.numerator
     bins = np.fft.fftfreq(new_size, 1 / new_size).round().astype(int)

@@ -47,7 +47,7 @@ Told = list[tuple[Signal, bool]]
 
 
 class Finder:
-    """All that is kept for one tuning. A block is tested once the next has come, or the run ends."""
+    """For one tuning. A block is tested once the next has come, or the run ends."""
 
     def __init__(self, settings: Settings, rules: Detecting, reports: Reports) -> None:
         self._settings, self._reports, self._scales = settings, reports, scales_of(settings)

@@ -172,10 +172,10 @@ class FloorTracker:
         return np.asarray(np.clip((level - lowest) / max(1 - lowest, 1e-3), 0, 1))
 
     def _faint_lines(self, around: list[Levels], least_ratio: float) -> Array:
-        """Bins that are steadily over the floor. They stay so at half the excess, or they would flicker."""
+        """Bins steadily over the floor. They stay so at half the excess, or they would flicker."""
         ratios = np.min([each.quiet / each.floor for each in around], axis=0)
         surest = max(around, key=lambda each: each.spectra)
         deviation = np.hypot(self._scales.deviation(surest.spectra), surest.doubt)
         excess = max(least_ratio - 1, np.expm1(7.5 * deviation))
         self._lines = (ratios > 1 + np.where(self._lines, excess / 2, excess)) & (ratios < _FAINT)
-        return self._lines
+        return np.asarray(self._lines)

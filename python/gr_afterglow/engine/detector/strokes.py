@@ -14,7 +14,7 @@ from gr_afterglow.core.scales import SLAB, Scales
 # A stroke ends where its level or its width changes by more than these factors.
 _LEVEL_STEP, _WIDTH_STEP = 4.0, 1.8
 _OFF = 1 / 30
-# Standard deviations. Noise beside a signal's marks reaches the first now and then, but not the second.
+# Standard deviations. Noise beside a signal reaches the first now and then, but not the second.
 _LIKELY, _CLEAR = 4.0, 5.5
 
 
@@ -91,7 +91,7 @@ def _on_spectra(excess: Array, deviation: Array) -> tuple[Array, Array, Array]:
 
 
 def _overlapping(lobes: Array, among: Array, slabs_later: int) -> tuple[Array, Array]:
-    """For each lobe, the first of those in another slab whose core overlaps its own, and how many."""
+    """For each lobe, the first in another slab whose core overlaps its own, and how many do."""
 
     def on_one_line(each: Array, later: int, edge: str) -> Array:
         return np.asarray(((each["slab"].astype(np.int64) + later) << 17) + each[edge])

@@ -62,8 +62,8 @@ class Track:
         """Of its strongest stroke."""
         self.report: tuple[int, int, float] | None = None
         """Its number, offset and time, once it has been reported."""
-        self._strongest = self._weighted_level = self._on_sum = self._on_count = 0.0
-        self._recent: list[tuple[int, tuple[int, int], float]] = []
+        self._strongest = self.weighted_level = self.on_sum = self.on_count = 0.0
+        self.recent: list[tuple[int, tuple[int, int], float]] = []
         self._series: list[tuple[Array, Array]] = []
         self._profiles: list[tuple[int, Array]] = []
         self._kept_slabs = 0
@@ -72,7 +72,7 @@ class Track:
     def add(self, stroke: Stroke) -> None:
         count, energy = len(stroke.excess), max(stroke.energy, 1e-30)
         self.energy += energy
-        self._weighted_level += energy * stroke.level
+        self.weighted_level += energy * stroke.level
         self.peak, self.highest = max(self.peak, stroke.peak), max(self.highest, stroke.highest)
         self.surety = max(self.surety, stroke.surety)
         if energy > self._strongest:
@@ -94,23 +94,25 @@ class Track:
     def _note(self, endings: list[tuple[int, tuple[int, int], float]]) -> None:
         self.end = max(self.end, *(end for end, _, _ in endings))
         self.hidden_until = max(self.hidden_until, self.end)
-        self._recent = [each for each in self._recent + endings if each[0] >= self.end - _RECENT]
-        self.level = max(level for _, _, level in self._recent)
-        cores = [core for _, core, level in self._recent if level > self.level / 10]
+        self.recent = [each for each in self.recent + endings if each[0] >= self.end - _RECENT]
+        self.level = max(level for _, _, level in self.recent)
+        cores = [core for _, core, level in self.recent if level > self.level / 10]
         self.band = min(low for low, _ in cores), max(high for _, high in cores)
 
     def take_in(self, other: "Track") -> None:
         """Makes another's measurements its own."""
         if other.first < self.first and not self.report:
             self.first, self.origins[0] = other.first, other.origins[0]
-        for name in ("energy", "slabs", "shared", "_weighted_level", "_on_sum", "_kept_slabs"):
-            vars(self)[name] += vars(other)[name]
-        for name in ("peak", "highest", "surety", "_on_count"):
-            vars(self)[name] = max(vars(self)[name], vars(other)[name])
-        self.span = hull(self.span, other.span)
-        self._series += vars(other)["_series"]
-        self._profiles += vars(other)["_profiles"]
-        self._note(vars(other)["_recent"])
+        self.energy += other.energy
+        self.slabs, self.shared = self.slabs + other.slabs, self.shared + other.shared
+        self.weighted_level += other.weighted_level
+        self.on_sum, self.on_count = self.on_sum + other.on_sum, max(self.on_count, other.on_count)
+        self.peak, self.highest = max(self.peak, other.peak), max(self.highest, other.highest)
+        self.surety, self.span = max(self.surety, other.surety), hull(self.span, other.span)
+        self._series.append(other.series())
+        self._profiles.append(other.profile())
+        self._kept_slabs += len(self._series[-1][0])
+        self._note(other.recent)
 
     def tidy(self, reach: int) -> None:
         """Lets go of its block's arrays, and keeps its own size bounded."""
@@ -121,7 +123,7 @@ class Track:
                 middle = slice(_KEPT_SLABS, -_KEPT_SLABS)
                 values = series[middle].ravel()
                 on = values[self._is_on(values, reach)]
-                self._on_sum, self._on_count = self._on_sum + on.sum(), self._on_count + len(on)
+                self.on_sum, self.on_count = self.on_sum + on.sum(), self.on_count + len(on)
                 slabs, series = (np.delete(each, middle, axis=0) for each in (slabs, series))
             self._series, self._kept_slabs = [(slabs, series)], len(slabs)
         self._series = [
@@ -154,7 +156,7 @@ class Track:
 
     @property
     def usual_level(self) -> float:
-        return self._weighted_level / self.energy
+        return self.weighted_level / self.energy
 
     @property
     def clearness(self) -> float:
@@ -186,8 +188,8 @@ class Track:
         last = max(len(series) - 1 - _onset(series[::-1], threshold, 6 * self.deviation), first)
         inside = series[first : last + 1]
         on = inside[self._is_on(inside, reach)]
-        count = self._on_count + len(on)
-        level = max((self._on_sum + on.sum()) / count if count else inside.max(), 1e-30)
+        count = self.on_count + len(on)
+        level = max((self.on_sum + on.sum()) / count if count else inside.max(), 1e-30)
         missing = 1 - np.clip(series[[first, last]] / level, 0, 1)
         begin, end = (int(slabs[at // SLAB]) * SLAB + at % SLAB for at in (first, last))
         return Extent(begin + float(missing[0]), max(end + 1 - float(missing[1]), begin + 1), level)

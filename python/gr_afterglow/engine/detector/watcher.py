@@ -21,7 +21,7 @@ from gr_afterglow.results.signals import Burst, Signal
 
 from .cutting import Cutter, Stretch, as_sigmf, longest_margin
 from .engine import DetectorEngine
-from .finder import Finder, Reports
+from .finder import Finder, Reports, Told
 from .joining import LONGEST_PATIENCE
 
 BURST_PREFIX = "signal_"
@@ -61,6 +61,7 @@ class DetectorWatcher(Watcher):
                 extracting.capture_dir, budget, on_loss, patient, BURST_PREFIX
             )
         self._finders: dict[tuple[float, float], Finder] = {}
+        self._finder: Finder
         self._recent = RecentSamples()
         self._signals: list[Signal] = []
         self._bursts: list[Burst] = []
@@ -70,7 +71,7 @@ class DetectorWatcher(Watcher):
 
     @property
     def captures(self) -> list[Path]:
-        return list(self._writer.saved) if self._writer else []
+        return self._writer.saved if self._writer else []
 
     @property
     def captures_lost(self) -> int:
@@ -183,9 +184,8 @@ class DetectorWatcher(Watcher):
         if is_other_kind:
             self._finders.clear()
         tuning = settings.center_freq, settings.samp_rate
-        self._finder = self._finders.pop(tuning, None) or Finder(
-            settings, self.rules, self._reports
-        )
+        known = self._finders.pop(tuning, None)
+        self._finder = known or Finder(settings, self.rules, self._reports)
         self._finders[tuning] = self._finder
         if len(self._finders) * settings.bins > _MOST_BINS:
             self._deliver(self._finders.pop(next(iter(self._finders))).give_up())
@@ -199,15 +199,15 @@ class DetectorWatcher(Watcher):
         self.bad_spectra += bad
         self._deliver(told)
 
-    def _deliver(self, told: list[tuple[Signal, bool]]) -> list[Signal]:
-        """Each comes with whether it is the first word of its signal. Returns those that are news."""
+    def _deliver(self, told: Told) -> list[Signal]:
+        """Returns those that are news."""
         news, settings = [], self._engine.settings
         for signal, is_first in told:
             slack = 8 * settings.length
             if known := [each for each in self._foretold if _are_the_same(each, signal, slack)]:
                 last = known[-1]
                 has_grown = (signal.duration - last.duration) * settings.samp_rate > slack
-                if not has_grown if not last.ongoing else signal.ongoing:
+                if signal.ongoing if last.ongoing else not has_grown:
                     continue
                 signal = replace(signal, number=last.number, offset=last.offset, time=last.time)
             news.append(signal)

@@ -1,5 +1,6 @@
 """The watcher that tests every spectrum against a mask or a box, and fires events."""
 
+import bisect
 import math
 from collections.abc import Callable
 from dataclasses import replace
@@ -21,9 +22,11 @@ from gr_afterglow.engine.watcher import Watcher
 from gr_afterglow.opencl.ops.watch import Sightings
 from gr_afterglow.results.events import Event
 
+from .boxes import BoxFinder
 from .capture import Capturer, check_capture_size
-from .excursions import Excursion, ExcursionFinder
-from .learning import Learned, Learning
+from .excursions import Excursion
+from .learning import Learned, Learning, Lessons
+from .masks import MaskFinder
 from .writer import CaptureWriter
 
 Report = Callable[[str], None]
@@ -50,12 +53,17 @@ class TriggerWatcher(Watcher):
         self._on_loss, self._on_notice, self._patient = on_loss, on_notice, patient
         self.mask: Mask | None = None
         self.armed = True
-        self._learning: Learning | None = None
-        self._learned: Learned | None = None
+        self._lessons: Lessons | None = None
         self._capturer: Capturer | None = None
         self._earlier_writers: list[CaptureWriter] = []
         self._events: list[Event] = []
-        self._quiet_until = 0
+        self._fired_at: list[int] = []
+        """In order: the offsets that may still hold off an event."""
+
+    @property
+    def _learning(self) -> Learning | None:
+        present = self._lessons and self._lessons.present
+        return present if isinstance(present, Learning) else None
 
     @property
     def learning(self) -> bool:
@@ -87,7 +95,7 @@ class TriggerWatcher(Watcher):
     @property
     def captures_saved(self) -> int | None:
         """None if it saves none."""
-        return sum(len(writer.saved) for writer in self._writers) if self._writers else None
+        return sum(writer.saved_count for writer in self._writers) if self._writers else None
 
     @property
     def captures_lost(self) -> int:
@@ -104,7 +112,7 @@ class TriggerWatcher(Watcher):
         with self._engine.working():
             self.set_mask(None)
             self._engine.reset()
-            self._learning = Learning(seconds, self._engine.settings)
+            self._lessons = Lessons(seconds, self._engine.settings)
 
     @property
     def capturing(self) -> Capturing:
@@ -149,20 +157,24 @@ class TriggerWatcher(Watcher):
         """Whether the stream would leave an event open, if it ended after one more sample."""
         with self._engine.working():
             self._catch_up(wait=True)
-            is_open = self._finder.undecided_from < self._finder.settled
-            return is_open or self._engine.stream.held + 1 >= self._engine.settings.length
+            is_at_window = self._engine.stream.held + 1 >= self._engine.settings.length
+            return self._finder.has_open or is_at_window
 
-    def report_open_event(self) -> None:
-        """For a stream that may have ended. If it goes on, that event is not reported again."""
+    def report_open_event(self, is_over: bool = False) -> None:
+        """For a stream that may have ended. If it goes on, those events are not reported again.
+
+        One that is still too short stays open, since it may yet last long enough.
+        """
         with self._engine.working():
             self._catch_up(wait=True)
             if self.rules.fire_on == "enter":
-                for excursion, ongoing in self._finder.cut_short():
+                shortest = self._spectra_for(self.rules.min_duration * (1 - 1e-12))
+                for excursion, ongoing in self._finder.cut_short(shortest, is_over):
                     self._fire(excursion, ongoing)
 
     def finish(self) -> None:
         with self._engine.working():
-            self.report_open_event()
+            self.report_open_event(is_over=True)
             if self._capturer:
                 self._capturer.flush()
         for writer in self._writers:
@@ -179,7 +191,7 @@ class TriggerWatcher(Watcher):
             self.mask = Mask.of(first.mask_db, engine.settings.bins)
         self._capturer = self._new_capturer(self._wanted.capturing)
         if first.learn:
-            self._learning = Learning(first.learn, engine.settings)
+            self._lessons = Lessons(first.learn, engine.settings)
         self._start_run()
 
     def on_samples(self, samples: Array, feed: Callable[[Array], None]) -> None:
@@ -197,61 +209,64 @@ class TriggerWatcher(Watcher):
 
     def on_break(self, reason: Effect) -> None:
         if Effect.EVENT in reason:
-            self.report_open_event()
+            self.report_open_event(is_over=Effect.GAP in reason)
         if Effect.SKIP in reason and self._capturer:
             self._capturer.flush()
         if Effect.STATISTICS in reason and self._learning:
             self._learning.keep(self._engine.traces(), self._engine.settings)
 
     def on_resume(self, reason: Effect) -> None:
-        engine, learned = self._engine, self._learned
-        stale = (
-            learned
-            if learned and Effect.LEARNED in reason and not learned.fits(engine.settings)
-            else None
-        )
+        engine, lessons = self._engine, self._lessons
+        is_stale = lessons and Effect.LEARNED in reason and not lessons.fit(engine.settings)
         if self.rules.box:
             self._forget_mask()
-        elif stale:
-            self._forget_mask()
-            self._learning = Learning(stale.seconds, engine.settings)
-        elif self._learning and RESTART in reason:
-            # The spectra so far are of another band, or of another kind.
-            self._learning = Learning(self._learning.seconds, engine.settings)
+        elif lessons and is_stale:
+            self._lessons = Lessons(lessons.seconds, engine.settings)
+        elif lessons:
+            lessons.follow(engine.settings, RESTART in reason)
         if Effect.SEEK in reason:
-            self._quiet_until = 0
+            self._fired_at = []
         if Effect.EVENT in reason:
             self._start_run()
         if self._capturer and reason & (Effect.GAP | Effect.NUDGE):
             self._capturer.note_break(
                 engine.samples, engine.settings, engine.losses, skips=Effect.SKIP in reason
             )
-        if stale and self._learning:
+        if is_stale and self._lessons:
             self._on_notice(
                 f"the learned mask does not fit the new settings: "
-                f"learning again for {stale.seconds:g} s"
+                f"learning again for {self._lessons.seconds:g} s"
             )
 
     def _forget_mask(self) -> None:
-        self.mask = self._learning = self._learned = None
+        self.mask = self._lessons = None
 
     def _end_learning(self, learning: Learning) -> None:
         if learned := learning.result(self._engine.traces(), self._engine.settings):
             with self._engine.interrupted(REARM):
-                self._learning, self._learned = None, learned
+                assert self._lessons
+                self._lessons.finish(learned)
+
+    def _spectra_for(self, seconds: float) -> int:
+        """The fewest that span this long."""
+        settings = self._engine.settings
+        after_first = seconds * settings.samp_rate - settings.length
+        return max(math.ceil(after_first / settings.hop) + 1, 1)
 
     def _start_run(self) -> None:
         """Starts an unbroken run of spectra with the present mask. None may be in flight."""
         settings, rules, watch = self._engine.settings, self.rules, self._engine.pipeline.watch
         assert watch
-        if self._learned:
-            self.mask = self._learned.mask(settings, rules.margin_db)
-        after_first = rules.longest_event * settings.samp_rate - settings.length
-        spectra = max(math.ceil(after_first / settings.hop) + 1, 1)
-        self._finder = ExcursionFinder(
-            longest=spectra if rules.fire_on == "enter" else None,
-            frame=settings.frame_spectra if rules.box else 0,
-            threshold=rules.threshold,
+        if self._lessons:
+            lesson = self._lessons.present
+            self.mask = (
+                lesson.mask(settings, rules.margin_db) if isinstance(lesson, Learned) else None
+            )
+        longest = self._spectra_for(rules.longest_event) if rules.fire_on == "enter" else None
+        self._finder: BoxFinder | MaskFinder = (
+            BoxFinder(longest, settings.frame_spectra, rules.threshold)
+            if rules.box
+            else MaskFinder(longest, settings.bins, math.ceil(settings.length / settings.hop))
         )
         self._run_start = self._engine.stream.position
         if rules.box:
@@ -288,16 +303,28 @@ class TriggerWatcher(Watcher):
         self._engine.launch_held()
         self._engine.pass_on_sightings(wait)
 
+    def _is_held_off(self, offset: int) -> bool:
+        """If not, it is noted. A long event is known only after short ones that began later."""
+        rate, fired = self._engine.settings.samp_rate, self._fired_at
+        holdoff = round(self.rules.holdoff * rate)
+        if bisect.bisect_right(fired, offset - holdoff) < bisect.bisect_left(
+            fired, offset + holdoff
+        ):
+            return True
+        bisect.insort(fired, offset)
+        oldest = offset - holdoff - (2 * self.rules.longest_event * rate if holdoff else 0)
+        del fired[: bisect.bisect_left(fired, oldest)]
+        return False
+
     def _fire(self, seen: Excursion, ongoing: bool) -> None:
         settings, rules = self._engine.settings, self.rules
         span, enters = settings.samples_for(seen.end - seen.first), rules.fire_on == "enter"
         offset = self._run_start + (seen.first if enters else seen.end) * settings.hop
         duration = span / settings.samp_rate
         too_short = duration < rules.min_duration * (1 - 1e-12)
-        if not self.armed or offset < self._quiet_until or too_short:
+        if not self.armed or too_short or self._is_held_off(offset):
             return
         self.armed = rules.repeat
-        self._quiet_until = offset + round(rules.holdoff * settings.samp_rate)
         event = Event(
             offset=offset,
             time=self._engine.timeline.time_at(offset),

@@ -66,9 +66,18 @@ class CaptureWriter:
         self._waiting = 0
         self._used = self._measure()
         self._patient = patient
-        self.saved: list[Path] = []
+        self._saved: list[str] = []
         self.lost = 0
         self._reported: set[str] = set()
+
+    @property
+    def saved(self) -> list[Path]:
+        """Only names are kept, since there may be millions."""
+        return [self._folder / name for name in self._saved[:]]
+
+    @property
+    def saved_count(self) -> int:
+        return len(self._saved)
 
     def _measure(self) -> int:
         began = time.monotonic()
@@ -131,7 +140,7 @@ class CaptureWriter:
             ):
                 _write(data, samples.data)
                 _write(meta, text)
-                self.saved.append(self._name(name, [data, meta]))
+                self._saved.append(self._name(name, [data, meta]).name)
             self._used += size + len(text)
         except OSError as error:
             self.lose(f"cannot write to {self._folder}: {error.strerror}")

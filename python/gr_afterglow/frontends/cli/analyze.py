@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
+from gr_afterglow.core import checks
 from gr_afterglow.core.errors import SettingsError
 from gr_afterglow.core.files import protected
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings.trigger import Capturing, Rules, TriggerSettings
+from gr_afterglow.core.settings.trigger import LONGEST, Capturing, Rules, TriggerSettings
 from gr_afterglow.core.settings.viewing import WaterfallRows
 from gr_afterglow.offline.analysis import Analysis, Tuning
 from gr_afterglow.offline.signals import strongest_signals
@@ -43,6 +44,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     trigger = parser.add_argument_group("the mask trigger")
     add = trigger.add_argument
     add("--mask", metavar="DB|CSV", help="one level, or a file of frequency and level")
+    add(
+        "--learn",
+        type=shared.seconds,
+        metavar="S",
+        help="instead of --mask: the max of each tuning's first seconds, plus the margin",
+    )
+    add("--margin", dest="margin_db", type=float, metavar="DB", help="that margin (default: 6)")
     add("--events", metavar="OUT", help="save the events as CSV")
     shared.add_flags(trigger, Capturing)
     shared.add_flags(trigger, Rules)
@@ -50,10 +58,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _trigger(options: argparse.Namespace, recording: Recording) -> TriggerSettings | None:
     keywords = shared.given(options, Capturing, Rules)
-    if options.mask is None:
+    if options.margin_db is not None:
+        if not options.learn:
+            raise SettingsError("--margin needs --learn")
+        keywords["margin_db"] = options.margin_db
+    if options.learn is not None:
+        if options.mask is not None:
+            raise SettingsError("give only one of --mask and --learn")
+        keywords["learn"] = checks.positive("--learn", options.learn, 1e-12, LONGEST)
+    elif options.mask is None:
         if keywords or options.events:
             flag = next(iter(keywords), "events").replace("_", "-")
-            raise SettingsError(f"--{flag} needs --mask")
+            raise SettingsError(f"--{flag} needs --mask or --learn")
         return None
     if recording.samp_rate is None:
         if options.capture_dir:
@@ -116,7 +132,7 @@ def run(options: argparse.Namespace) -> int:
                     )
 
     summary = summary_of(reports, recording, analysis, tuning)
-    if options.mask is not None:
+    if options.mask is not None or options.learn:
         summary.update(events=len(events), captures_lost=analysis.captures_lost)
     if options.events:
         save_events(options.events, sorted(events, key=lambda event: event.offset))

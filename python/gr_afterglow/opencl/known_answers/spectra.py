@@ -16,7 +16,7 @@ from gr_afterglow.opencl.ops.parameters import CpuFft, GpuFft, Plan, VectorPlan
 from gr_afterglow.opencl.ops.pipeline import Pipeline, SpectraPipeline
 from gr_afterglow.opencl.ops.stream import Consumer, SampleStream
 from gr_afterglow.opencl.ops.vectors import vectors_per_batch
-from gr_afterglow.opencl.ops.watch import Sightings
+from gr_afterglow.opencl.ops.watch import Sightings, zones_of
 from gr_afterglow.results import reference
 
 from .accumulator import (
@@ -194,10 +194,11 @@ def _mask_for(db: Array) -> Array:
 
 
 def _sightings_are_right(batches: list[Sightings], db: Array, mask: Array) -> bool:
-    found, first = [], 0
+    found, first, zone_bins = [], 0, len(mask) // zones_of(len(mask))
     for batch in batches:
         columns = first + batch.index, batch.over, batch.low_bin, batch.high_bin, batch.peak_bin
-        found += list(zip(*columns, batch.peak_dbfs + _OFFSET_DB, strict=True))
+        runs = batch.first_zone * zone_bins, (batch.last_zone + 1) * zone_bins
+        found += list(zip(*columns, batch.peak_dbfs + _OFFSET_DB, *runs, strict=True))
         first += batch.spectra
     # How far each spectrum rises into the hysteresis. One on its edge may be listed or not.
     reach = (db - mask).max(axis=1) + _HYSTERESIS_DB
@@ -206,8 +207,10 @@ def _sightings_are_right(batches: list[Sightings], db: Array, mask: Array) -> bo
         return False
     # With many bins, the strongest is chosen by a coarser level: see kernels/watch.cl.
     coarse = 0.03 + len(mask) / 2**23 * (len(mask) > 2**16)
-    for index, is_over, low, high, peak, level in found:
-        bins = np.flatnonzero(db[index] > mask)
+    unlisted = db > mask
+    for index, is_over, low, high, peak, level, begin, end in found:
+        bins = begin + np.flatnonzero(unlisted[index, begin:end])
+        unlisted[index, begin:end] = False
         if is_over != bool(len(bins)):
             return False
         if is_over and not (
@@ -216,4 +219,4 @@ def _sightings_are_right(batches: list[Sightings], db: Array, mask: Array) -> bo
             and np.allclose([level, db[index, peak]], db[index, bins].max(), rtol=0, atol=coarse)
         ):
             return False
-    return True
+    return not unlisted.any()

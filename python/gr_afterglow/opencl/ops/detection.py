@@ -28,8 +28,8 @@ LOBE = np.dtype(
         ("excess", "f4", (SLAB,)),
     ]
 )
-"""Its bins, its core, and the run that it is a part of; its strongest cell; the floor's sum over its
-bins and its core; its highest bin over the floor; and for each spectrum, all of them."""
+"""Its bins, its core, and the run that it is a part of; its strongest cell; the floor's sum over
+its bins and its core; its highest bin over the floor; and for each spectrum, all of them."""
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ class Ring:
     ) -> tuple[Array, Array]:
         """In order of slab and bin, and their cells.
 
-        `beside` is how many slabs of the same stream lie before the block in the ring, and after it.
+        `beside` is how many slabs of the same stream lie before the block, and after it.
         """
         ring_slabs = SLOTS * self._slot_slabs
         rows = uints(

@@ -21,15 +21,22 @@ _SIGHTING, _ENTRY = 16, 20
 _USUAL_SIGHTINGS = 4095
 
 
+def zones_of(bins: int) -> int:
+    """As in kernels/watch.cl."""
+    return min(bins // 8, 64)
+
+
 @dataclass(frozen=True)
 class Sightings:
-    """Those of one batch of `spectra`."""
+    """Those of one batch of `spectra`: one for each run of zones that touch the mask."""
 
     spectra: int
     index: Array
-    """Ascending."""
+    """Ascending, and within one spectrum so are the zones."""
+    first_zone: Array
+    last_zone: Array
     over: Array
-    """False for a spectrum that is under the mask, but within the hysteresis."""
+    """False for a run that is under the mask, but within the hysteresis."""
     low_bin: Array
     high_bin: Array
     peak_bin: Array
@@ -40,6 +47,7 @@ class Watch:
     def __init__(self, device: Device, queue: Queue, bins: int, order: ColumnOrder) -> None:
         self._device, self._queue, self._bins, self._order = device, queue, bins, order
         self._kernel = Kernel(queue, device.program("sightings.cl", {}), "list_sightings")
+        self._zones = zones_of(bins)
         self._group = self._kernel.width(128)
         self._sightings = Scratch(device, zeroed_on=queue)
         self._lists = deque(Scratch(device) for _ in range(IN_FLIGHT + 1))
@@ -62,21 +70,30 @@ class Watch:
 
     def arguments(self, spectra: int) -> Arguments:
         """What the FFT kernel needs for the next batch."""
-        sightings = self._sightings.at_least(spectra * _SIGHTING)
-        return {"gains": self._gains, "limits": self._limits, "sightings": sightings}
+        return {"gains": self._gains, "limits": self._limits, "sightings": self._room(spectra)}
+
+    def _room(self, spectra: int) -> Buffer:
+        """With no mask, nothing is written there."""
+        return self._sightings.at_least(
+            (spectra if self._active else 1) * (self._zones + 1) * _SIGHTING
+        )
 
     def collect(self, spectra: int) -> None:
         if not self._active:
             return
         self._lists.rotate()
-        found = self._lists[0].at_least((spectra + 1) * _ENTRY)
+        most = spectra * self._zones // 2
+        found = self._lists[0].at_least((most + 1) * _ENTRY)
         zero(self._queue, found, _ENTRY)
-        sightings = self._sightings.at_least(spectra * _SIGHTING)
-        items = round_up(spectra, self._group)
         self._kernel(
-            [items], [self._group], sightings=sightings, spectra=np.uint32(spectra), list=found
+            [round_up(spectra, self._group)],
+            [self._group],
+            sightings=self._room(spectra),
+            spectra=np.uint32(spectra),
+            zones=np.uint32(self._zones),
+            list=found,
         )
-        size = (min(spectra, _USUAL_SIGHTINGS) + 1) * _ENTRY
+        size = (min(most, _USUAL_SIGHTINGS) + 1) * _ENTRY
         self.readback.start(found, size, partial(self._decode, found, spectra))
 
     def _decode(self, found: Buffer, spectra: int, raw: Array) -> Sightings:
@@ -84,12 +101,16 @@ class Watch:
         count = int(entries[0, 0])
         if count >= len(entries):
             entries = download(self._queue, found, (count + 1, 5), np.uint32)
-        entries = entries[1 : count + 1]
-        index, state, low, high, peak = entries[np.argsort(entries[:, 0])].astype(np.int64).T
+        entries = entries[1 : count + 1].astype(np.int64)
+        order = np.argsort(entries[:, 0] << 32 | entries[:, 1], kind="stable")
+        index, word, low, high, peak = entries[order].T
+        state = word & 2**20 - 1
         bin_mask = max(self._bins, 2**16) - 1
         return Sightings(
             spectra=spectra,
             index=index,
+            first_zone=word >> 20 & 63,
+            last_zone=word >> 26,
             over=state >= 2,
             low_bin=~low & bin_mask,
             high_bin=high,

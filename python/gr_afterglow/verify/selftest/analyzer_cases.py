@@ -22,6 +22,7 @@ from gr_afterglow.opencl.ops.spectrum import (
 )
 from gr_afterglow.opencl.ops.twiddles import cpu_twiddles, gpu_twiddles, split_twiddles
 from gr_afterglow.opencl.ops.vectors import row_edges
+from gr_afterglow.opencl.ops.watch import zones_of
 from gr_afterglow.results import reference
 from gr_afterglow.results.reference import random_samples
 
@@ -72,9 +73,11 @@ def _spectrum(
         # Only the tone is over a mask 0.5 dB under it. Its level may round either way.
         tone, by_column = int(db[0].argmax()), db[:, order.bins(bins)]
         levels = np.rint((db[:, tone] + 200) * 128).astype(u32)
-        seen = np.array(
-            [uints(2 + each, 2**32 - 1 - tone, tone, each << 16 | tone) for each in levels.tolist()]
-        )
+        seen = np.zeros((3, zones_of(bins) + 1, 4), u32)
+        seen[:, 0, 0] = 1
+        seen[:, 1 + tone * zones_of(bins) // bins] = [
+            (2 + each, 2**32 - 1 - tone, tone, each << 16 | tone) for each in levels.tolist()
+        ]
         traces = _pieces(by_column, squares=bool(outputs))
         results = {
             "rows": output(settings.row_of(by_column).astype(np.uint8), 1),
@@ -82,7 +85,7 @@ def _spectrum(
             "piece_good": output(uints(3)),
             "gains": Buffer(np.full(bins, 10 ** ((0.5 - db[:, tone].min()) / 10), f32)),
             "limits": floats(1, 1e30),
-            "sightings": Buffer(0 * seen, seen, np.array([1, 0, 0, 65536])),
+            "sightings": Buffer(0 * seen, seen, (seen > 1) * np.array([1, 0, 0, 65536])),
         }
     return Case(
         f"FFT of {length} {settings.input_type} samples in {bins} bins, {name}",
@@ -155,9 +158,10 @@ def _spectra() -> Iterator[Case]:
         },
         defines=gpu_defines(settings.replace(fft_size=4096), _gpu_fft(8, 1, 64), write_db=True),
     )
-    sightings = np.zeros((5, 4), u32)
-    sightings[3] = (2, 7, 9, 1234)
-    listed = np.array([[1, 0, 0, 0, 0], [3, 2, 7, 9, 1234]], u32)
+    sightings = np.zeros((5, 5, 4), u32)
+    sightings[3] = (1, 0, 0, 0), (1, 0, 0, 0), (0, 0, 0, 0), (2, 7, 9, 1234), (5, 3, 11, 99)
+    runs = [[3, 1, 0, 0, 0], [3, 5 | 2 << 20 | 3 << 26, 7, 11, 1234]]
+    listed = np.array([[2, 0, 0, 0, 0], *runs], u32)
     yield Case(
         "listing the spectra over a mask",
         "sightings.cl",
@@ -167,6 +171,7 @@ def _spectra() -> Iterator[Case]:
         arguments={
             "sightings": Buffer(sightings, 0 * sightings),
             "spectra": u32(5),
+            "zones": u32(4),
             "list": Buffer(0 * listed, listed),
         },
         least_c_version=(1, 1),

@@ -1,0 +1,73 @@
+"""Sums up a batch's sightings by spells: runs of spectra that touch a mask in the same zones."""
+
+import numpy as np
+
+from gr_afterglow.core.samples import Array
+from gr_afterglow.opencl.ops.watch import Sightings
+
+from .crossings import Patch
+from .excursions import NO_BIN, Excursion, summary
+
+# For no more than these, plain Python is faster than numpy.
+_FEW_SPECTRA = 16
+
+
+class Spells:
+    """`origin` numbers the batch's first spectrum. There must be a sighting."""
+
+    def __init__(self, seen: Sightings, origin: int, zone_bins: int) -> None:
+        bits = np.uint64(1) << np.stack([seen.first_zone, seen.last_zone]).astype(np.uint64)
+        self._seen, self._zones = seen, bits[1] - bits[0] + bits[1]
+        starts = np.flatnonzero(np.diff(seen.index, prepend=-1))
+        shapes = np.add.reduceat(np.stack([self._zones, self._zones * seen.over]), starts, axis=1)
+        differs = (np.diff(seen.index[starts]) != 1) | np.diff(shapes).any(axis=0)
+        heads = np.flatnonzero(np.append(True, differs))
+        firsts = seen.index[starts[heads]] + origin
+        self.firsts: list[int] = firsts.tolist()
+        self.ends: list[int] = (firsts + np.diff(heads, append=len(starts))).tolist()
+        self.zones, self.over = shapes[:, heads].tolist()
+        """For each, the zones that touch the mask, and those of its patches that are over it."""
+        self._begins = [*starts[heads].tolist(), len(seen.index)]
+        self._counts = np.diff(starts, append=len(seen.index))[heads].tolist()
+        middle = (seen.first_zone + seen.last_zone) // 2
+        self._places = np.column_stack(
+            [
+                seen.first_zone,
+                seen.last_zone,
+                np.where(seen.over, seen.peak_bin // zone_bins, middle),
+                np.where(seen.over, seen.low_bin, NO_BIN),
+                np.where(seen.over, seen.high_bin, -1),
+                seen.peak_bin,
+            ]
+        )
+        self._levels = np.where(seen.over, seen.peak_dbfs, -np.inf)
+
+    def _rows(self, spell: int, spectra: int) -> list[tuple[list[int], float]]:
+        own = slice(self._begins[spell], self._begins[spell] + spectra * self._counts[spell])
+        return list(zip(self._places[own].tolist(), self._levels[own].tolist(), strict=True))
+
+    def patches(self, spell: int) -> list[Patch]:
+        """Those of its first spectrum."""
+        return [
+            Patch(first, last, peak, level, (2 << last) - (1 << first))
+            for (first, last, peak, *_), level in self._rows(spell, 1)
+        ]
+
+    def parts(self, spell: int, end: int) -> list[Excursion]:
+        """For each patch, what it has before the spectrum `end`."""
+        first, begin, count = self.firsts[spell], self._begins[spell], self._counts[spell]
+        if end - first > _FEW_SPECTRA:
+            own = np.arange(begin, begin + (end - first) * count)
+            return [summary(self._seen, own[n::count], first, end) for n in range(count)]
+        rows = [
+            (low, high, (level, peak))
+            for (*_, low, high, peak), level in self._rows(spell, end - first)
+        ]
+        columns = (zip(*rows[n::count], strict=True) for n in range(count))
+        return [Excursion(first, end, min(low), max(high), *max(top)) for low, high, top in columns]
+
+    def within(self, zones: int, spell: int, stop: int) -> Excursion:
+        """All that some spells have in these zones."""
+        own: Array = np.arange(self._begins[spell], self._begins[stop])
+        own = own[self._zones[own] & np.uint64(zones) > 0]
+        return summary(self._seen, own, self.firsts[spell], self.ends[stop - 1])

@@ -1,0 +1,151 @@
+"""Nothing blinds a trigger: not a carrier, a hopping radio, or a short time to learn."""
+
+import numpy as np
+import pytest
+
+import scenes
+from gr_afterglow import Trigger
+from support import in_calls, noise, tone, write_sigmf
+
+COUNT = 400_000
+STARTS = [50_000, 140_000, 230_000, 320_000]
+
+
+def events_of(samples, calls=(10**9,), **settings):
+    trigger = in_calls(Trigger(1e6, **{"mask_db": -60, **settings}), samples, calls)
+    trigger.finish()
+    return trigger.events()
+
+
+def with_bursts(samples, burst, starts=STARTS):
+    samples = samples.copy()
+    for start in starts:
+        samples[start : start + len(burst)] += burst
+    return samples
+
+
+def wide(count, width, db, seed=0):
+    return scenes.waveform(np.random.default_rng(seed), "noise", count, width) * 10 ** (db / 20)
+
+
+def fsk(symbol, shift, db, symbols=24):
+    bits = np.random.default_rng(symbol).choice([-1, 1], symbols).repeat(symbol)
+    return np.exp(2j * np.pi * np.cumsum(bits * shift)) * 10 ** (db / 20)
+
+
+BURSTS = {
+    "weak": tone(8000, 0.3, -50),
+    "strong, so that its clicks fill the band": tone(8000, 0.3, -3),
+    "shorter than a window": tone(400, 0.3, -20),
+    "wide": wide(20_000, 0.1, -20) * tone(20_000, 0.3),
+    "wide and in scattered bins": wide(40_000, 0.2, -44) * tone(40_000, 0.3),
+    "FSK with its tones far apart": fsk(3000, 0.06, -45) * tone(72_000, 0.3),
+    "a chirp": (0.01 * np.exp(2j * np.pi * np.cumsum(np.linspace(0.1, 0.45, 30_000)))),
+}
+
+
+@pytest.mark.parametrize("kind", BURSTS)
+@pytest.mark.parametrize("overlap", [0, 0.5, 0.9])
+def test_a_carrier_changes_nothing_for_bursts_elsewhere(kind, overlap):
+    alone = with_bursts(noise(COUNT, -60), BURSTS[kind])
+    expected = events_of(alone, overlap=overlap)
+    assert len(expected) == len(STARTS)
+    *found, carrier = events_of(alone + tone(COUNT, -0.125, -35), overlap=overlap)
+    assert (carrier.offset, carrier.ongoing, carrier.peak_freq) == (0, True, -125e3)
+    assert [(e.offset, e.peak_freq) for e in found] == [(e.offset, e.peak_freq) for e in expected]
+    np.testing.assert_allclose([e.duration for e in found], [e.duration for e in expected])
+
+
+def test_bursts_right_on_a_dc_spike(shape):
+    samples = with_bursts(noise(COUNT, -60) + np.float32(0.02), wide(10_000, 0.2, -20))
+    *bursts, spike = events_of(samples, shape=shape)
+    assert abs(np.subtract([e.offset for e in bursts], STARTS)).max() <= 1024
+    assert all(0.0095 < e.duration < 0.0125 and e.freq_high > 95e3 for e in bursts)
+    assert spike.ongoing and spike.peak_freq == 0
+
+
+def crowded():
+    samples = with_bursts(noise(COUNT, -60), tone(60_000, -0.3, -20), [20_000, 210_000])
+    samples = with_bursts(samples, BURSTS["wide"]) + tone(COUNT, 0.0, -40)
+    return with_bursts(samples, tone(5000, 0.12, -45), [58_000, 300_000])
+
+
+@pytest.mark.parametrize("fire_on", ["enter", "leave"])
+def test_overlapping_events_do_not_depend_on_the_cuts(fire_on):
+    rules = {"fire_on": fire_on, "max_duration": 0.05}
+    whole = events_of(crowded(), **rules)
+    assert len(whole) == (9 if fire_on == "enter" else 8)
+    for calls in ([700], [5003, 1, 40_000]):
+        assert events_of(crowded(), calls, **rules) == whole
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_nor_do_those_of_a_tangle_near_the_mask(seed):
+    samples, _ = scenes.scene(seed, bursts=40, snr_db=(5, 40))
+    rules = {"mask_db": -62, "max_duration": 0.02}
+    whole = events_of(samples, **rules)
+    assert len(whole) > 15 and events_of(samples, [1500, 33_333], **rules) == whole
+
+
+def test_each_is_captured_and_a_long_one_is_not_held_off_by_later_ones(tmp_path):
+    trigger = Trigger(1e6, mask_db=-60, capture_dir=tmp_path, pre=0, post=0, holdoff=0.005)
+    in_calls(trigger, samples := crowded(), [9000]).finish()
+    events = trigger.events()
+    assert len(events) == 9
+    for event, meta in zip(events, trigger.captures, strict=True):
+        own = samples[event.offset :][: round(event.duration * 1e6)]
+        assert meta.with_suffix(".sigmf-data").read_bytes() == own.tobytes()
+
+
+def test_a_long_signal_that_clicks_and_ends_is_one_event():
+    long = tone(300_000, 0.1, -6) * np.repeat([1, -1, 1], 100_000)
+    (event,) = events_of(with_bursts(noise(COUNT, -60), long, [30_000]), max_duration=0.02)
+    assert event.ongoing
+
+
+def test_a_short_lesson_gives_no_false_events_and_stays_keen():
+    trigger = Trigger(12e3, learn=2)
+    trigger.feed(noise(12_000 * 600, -40))
+    assert trigger.events() == []
+    assert np.median(trigger.mask_db) < -40 - 27.08 + 15
+    trigger.feed(noise(12_000, -40, 1) + tone(12_000, 0.2, -49))
+    trigger.finish()
+    assert len(trigger.events()) == 1
+
+
+def test_a_hopping_radio_learns_a_mask_for_each_centre():
+    trigger, events = Trigger(1e6, learn=0.2, center_freq=100e6), []
+    for visit in range(30):
+        band = visit % 3
+        samples = noise(100_000, -60, visit) + tone(100_000, 0.1 * band, -20)
+        if visit == 22:  # Where the other two have their carriers.
+            samples[40_000:45_000] += tone(5000, 0.2, -40)
+        trigger.configure(center_freq=100e6 + 1e6 * band)
+        trigger.feed(samples)
+        events += trigger.events()
+    assert not trigger.learning
+    assert [round(event.peak_freq, -4) for event in events] == [101.2e6]
+
+
+def test_a_box_with_a_dwell_shorter_than_a_frame():
+    box = (101.12e6, 101.13e6, -35, -25)
+    trigger = Trigger(1e6, box=box, threshold=0.5, spectra_per_frame=200)
+    for visit in range(8):
+        trigger.configure(center_freq=100e6 + 1e6 * (visit % 2))
+        samples = noise(20_000, -60) + tone(20_000, 0.125, -30)
+        samples[4000:] *= visit != 3  # Too little of this visit.
+        trigger.feed(samples)
+    trigger.finish()
+    assert [event.offset for event in trigger.events()] == [20_000, 100_000, 140_000]
+
+
+def test_analyze_learns_for_each_tuning(cli, tmp_path):
+    parts = [noise(200_000, -60, n) + tone(200_000, 0.1 * n, -20) for n in (1, 2)]
+    parts[1][150_000:155_000] += tone(5000, 0.1, -40)
+    captures = [{"sample_start": 200_000 * n, "frequency": 1e8 + 1e7 * n} for n in (0, 1)]
+    path = write_sigmf(tmp_path / "two", np.concatenate(parts), captures=captures)
+    assert cli("analyze", path, "--learn", "0.1", "--events", tmp_path / "e.csv").status == 0
+    event = np.genfromtxt(tmp_path / "e.csv", delimiter=",", names=True)
+    assert event.size == 1 and abs(event["peak_freq"] - 110.1e6) < 500
+    too_long = cli("analyze", path, "--learn", "0.3")
+    assert too_long.status == 2 and "--learn" in too_long.err
