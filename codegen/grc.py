@@ -69,7 +69,7 @@ _FILES = {
     "calibration": ("calibration_file", "Calibration File"),
 }
 # These may be typed without their brackets.
-_TUPLES = {"box", "roi", "shape_in", "shape_out"}
+_TUPLES = {"box", "roi", "shape_in", "shape_out", "ignore", "mask_db", "calibration"}
 # Companion has no tick box. Unlike an enum, this also takes a variable.
 YES_OR_NO: Entry = {"dtype": "bool", "options": ["True", "False"], "option_labels": ["Yes", "No"]}
 

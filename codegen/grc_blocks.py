@@ -74,8 +74,8 @@ _CRITERIA = "(mask_db is not None or mask_file != '') + (learn > 0) + (box is no
 _OTHER_CRITERIA = "(mask_file != '') + (learn > 0) + (box is not None)"
 # The trigger's Mask has a default, which nobody should have to clear.
 _MASK_THAT_GIVES_WAY = (
-    "${mask_file if mask_file() else "
-    "None if mask_db() is not None and (learn() or box()) else mask_db or None}"
+    "(${mask_file if mask_file() else "
+    "None if mask_db() is not None and (learn() or box()) else mask_db or None})"
 )
 _IN_FRONT: Entry = {"category": "General"}
 _OVERRIDE: Entry = {"category": "Overrides", "hide": "part"}
@@ -139,6 +139,26 @@ BLOCKS = (
         },
         values={"mask_db": _MASK_THAT_GIVES_WAY},
         asserts=(f"{_OTHER_CRITERIA} <= 1", f"{_CRITERIA} >= 1", _WINDOW_FITS),
+    ),
+    Block(
+        "detector",
+        "Signal Detector",
+        "Finds every signal in time and frequency, with no mask. The port signal gives a "
+        "dictionary for each, and burst a PDU of its own samples, moved to 0 Hz.\n\nFor a "
+        "demodulator, set Burst Rate and connect PDU to Tagged Stream. For on-off keying, set "
+        f"Merge Time to the longest gap within a packet.\n\n{_ABOUT_IQ}",
+        inputs=_IQ,
+        outputs=(_message("signal"), _message("burst")),
+        differences={
+            "fft_size": {"options": [str(2**bits) for bits in range(6, 17)]},
+            "overlap": {"options": ["0", "0.5", "0.75"]},
+        },
+        asserts=(
+            _WINDOW_FITS,
+            "fft_size <= 65536",
+            "overlap <= 0.75",
+            "extract_rate is None or extract_rate <= samp_rate",
+        ),
     ),
     Block(
         "recording_source",

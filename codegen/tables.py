@@ -5,6 +5,7 @@ import re
 
 from gr_afterglow.core.settings import (
     analysis,
+    detector,
     display,
     downconversion,
     following,
@@ -21,6 +22,7 @@ _GROUPS: dict[str, type[Group]] = {
     name: member
     for module in (
         analysis,
+        detector,
         display,
         downconversion,
         following,

@@ -200,7 +200,7 @@ templates:
         zoom_span=${zoom_span or None},
         unit=${unit},
         offset_db=${offset_db},
-        calibration=${calibration_file if calibration_file() else calibration or None},
+        calibration=(${calibration_file if calibration_file() else calibration or None}),
         ref_level=${ref_level},
         range_db=${range_db},
         levels=${levels},
@@ -230,7 +230,7 @@ templates:
   - set_zoom_span(${zoom_span or None})
   - set_unit(${unit})
   - set_offset_db(${offset_db})
-  - set_calibration(${calibration_file if calibration_file() else calibration or None})
+  - set_calibration((${calibration_file if calibration_file() else calibration or None}))
   - set_ref_level(${ref_level})
   - set_range_db(${range_db})
   - set_levels(${levels})

@@ -146,7 +146,7 @@ templates:
         zoom_span=${zoom_span or None},
         unit=${unit},
         offset_db=${offset_db},
-        calibration=${calibration_file if calibration_file() else calibration or None},
+        calibration=(${calibration_file if calibration_file() else calibration or None}),
         ref_level=${ref_level},
         range_db=${range_db},
         colormap=${colormap},

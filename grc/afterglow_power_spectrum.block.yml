@@ -104,7 +104,7 @@ templates:
         zoom_span=${zoom_span or None},
         unit=${unit},
         offset_db=${offset_db},
-        calibration=${calibration_file if calibration_file() else calibration or None},
+        calibration=(${calibration_file if calibration_file() else calibration or None}),
         settle=${settle},
         follow_tags=${follow_tags},
         device=${device},
@@ -124,7 +124,7 @@ templates:
   - set_zoom_span(${zoom_span or None})
   - set_unit(${unit})
   - set_offset_db(${offset_db})
-  - set_calibration(${calibration_file if calibration_file() else calibration or None})
+  - set_calibration((${calibration_file if calibration_file() else calibration or None}))
   - set_settle(${settle})
 documentation: |
   Every spectrum of a stream, calibrated, in dB, ascending in frequency. A spectrum that holds NaN or Inf comes out as NaN.

@@ -240,7 +240,7 @@ templates:
         zoom_span=${zoom_span or None},
         unit=${unit},
         offset_db=${offset_db},
-        calibration=${calibration_file if calibration_file() else calibration or None},
+        calibration=(${calibration_file if calibration_file() else calibration or None}),
         auto_range=${auto_range},
         ref_level=${ref_level},
         range_db=${range_db},
@@ -259,7 +259,7 @@ templates:
         decay=${decay},
         live_time=${live_time},
         hold_decay=${hold_decay},
-        mask_db=${mask_file if mask_file() else mask_db or None},
+        mask_db=(${mask_file if mask_file() else mask_db or None}),
         learn=${learn},
         margin_db=${margin_db},
         box=(${box or None}),
@@ -302,7 +302,7 @@ templates:
   - set_zoom_span(${zoom_span or None})
   - set_unit(${unit})
   - set_offset_db(${offset_db})
-  - set_calibration(${calibration_file if calibration_file() else calibration or None})
+  - set_calibration((${calibration_file if calibration_file() else calibration or None}))
   - set_ref_level(${ref_level})
   - set_range_db(${range_db})
   - set_colormap(${colormap})
@@ -316,7 +316,7 @@ templates:
   - set_decay(${decay})
   - set_live_time(${live_time})
   - set_hold_decay(${hold_decay})
-  - set_mask(${mask_file if mask_file() else mask_db or None})
+  - set_mask((${mask_file if mask_file() else mask_db or None}))
   - set_margin_db(${margin_db})
   - set_box((${box or None}))
   - set_threshold(${threshold})

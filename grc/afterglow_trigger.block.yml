@@ -137,7 +137,7 @@ templates:
         samp_rate=${samp_rate},
         center_freq=${center_freq},
         fft_size=${fft_size},
-        mask_db=${mask_file if mask_file() else None if mask_db() is not None and (learn() or box()) else mask_db or None},
+        mask_db=(${mask_file if mask_file() else None if mask_db() is not None and (learn() or box()) else mask_db or None}),
         learn=${learn},
         margin_db=${margin_db},
         window=${window or None},
@@ -150,7 +150,7 @@ templates:
         zoom_span=${zoom_span or None},
         unit=${unit},
         offset_db=${offset_db},
-        calibration=${calibration_file if calibration_file() else calibration or None},
+        calibration=(${calibration_file if calibration_file() else calibration or None}),
         box=(${box or None}),
         threshold=${threshold},
         fire_on=${fire_on},
@@ -173,7 +173,7 @@ templates:
   - set_samp_rate(${samp_rate})
   - set_center_freq(${center_freq})
   - set_fft_size(${fft_size})
-  - set_mask(${mask_file if mask_file() else None if mask_db() is not None and (learn() or box()) else mask_db or None})
+  - set_mask((${mask_file if mask_file() else None if mask_db() is not None and (learn() or box()) else mask_db or None}))
   - set_margin_db(${margin_db})
   - set_window(${window or None})
   - set_window_length(${window_length or None})
@@ -185,7 +185,7 @@ templates:
   - set_zoom_span(${zoom_span or None})
   - set_unit(${unit})
   - set_offset_db(${offset_db})
-  - set_calibration(${calibration_file if calibration_file() else calibration or None})
+  - set_calibration((${calibration_file if calibration_file() else calibration or None}))
   - set_box((${box or None}))
   - set_threshold(${threshold})
   - set_fire_on(${fire_on})

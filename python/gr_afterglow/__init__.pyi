@@ -14,6 +14,7 @@ from gr_afterglow.core.mask import save_mask as save_mask
 from gr_afterglow.core.mask_file import load_mask as load_mask
 from gr_afterglow.core.settings.analysis import Settings as Settings
 from gr_afterglow.engine.analyzer import Analyzer as _Analyzer
+from gr_afterglow.engine.detector.detector import Detector as _Detector
 from gr_afterglow.engine.stages.convert import Pad as Pad
 from gr_afterglow.engine.stages.convert import Quantize as Quantize
 from gr_afterglow.engine.stages.convert import Unpack as Unpack
@@ -33,6 +34,8 @@ from gr_afterglow.results.measurements import adjacent_channel_ratio as adjacent
 from gr_afterglow.results.measurements import channel_power as channel_power
 from gr_afterglow.results.measurements import noise_floor as noise_floor
 from gr_afterglow.results.measurements import occupied_bandwidth as occupied_bandwidth
+from gr_afterglow.results.signals import Burst as Burst
+from gr_afterglow.results.signals import Signal as Signal
 from gr_afterglow.results.snapshot import Snapshot as Snapshot
 from gr_afterglow.sources.recordings.opening import open_recording as open_recording
 
@@ -40,6 +43,8 @@ __all__ = [
     "AfterglowError",
     "AfterglowWarning",
     "Analyzer",
+    "Burst",
+    "Detector",
     "DeviceError",
     "Downconvert",
     "Equalize",
@@ -54,6 +59,7 @@ __all__ = [
     "Quantize",
     "Settings",
     "SettingsError",
+    "Signal",
     "Snapshot",
     "Trigger",
     "Unpack",
@@ -128,6 +134,64 @@ class Analyzer(_Analyzer):
         zoom_center: float | None = ...,
         zoom_span: float | None = ...,
         calibration: ArrayLike | PathLike | None = ...,
+    ) -> None: ...
+
+class Detector(_Detector):
+    def __init__(
+        self,
+        samp_rate: float,
+        *,
+        on_loss: Callable[[str], None] = ...,
+        center_freq: float = 0.0,
+        input_type: str = "cf32",
+        fft_size: int = 1024,
+        window: str | ArrayLike = "blackman-harris",
+        window_length: int | None = None,
+        overlap: float = 0.5,
+        unit: str = "dBFS",
+        offset_db: float = 0.0,
+        settle: float = 0.0,
+        kaiser_beta: float = 6.76,
+        pfb_taps: int = 1,
+        one_sided: bool = False,
+        zoom_center: float | None = None,
+        zoom_span: float | None = None,
+        calibration: ArrayLike | PathLike | None = None,
+        snr_db: float = -3.0,
+        merge_time: float = 0.0,
+        merge_hz: float = 0.0,
+        ignore: ArrayLike = (),
+        max_duration: float = 1.0,
+        extract: bool = False,
+        extract_rate: float | None = None,
+        capture_dir: PathLike | None = None,
+        disk_budget: float = 10737418240,
+        device: Device | str | int | None = None,
+        shape: str | None = None,
+    ) -> None: ...
+    def configure(  # type: ignore[override]
+        self,
+        *,
+        samp_rate: float = ...,
+        center_freq: float = ...,
+        fft_size: int = ...,
+        window: str | ArrayLike = ...,
+        window_length: int | None = ...,
+        overlap: float = ...,
+        unit: str = ...,
+        offset_db: float = ...,
+        settle: float = ...,
+        kaiser_beta: float = ...,
+        pfb_taps: int = ...,
+        one_sided: bool = ...,
+        zoom_center: float | None = ...,
+        zoom_span: float | None = ...,
+        calibration: ArrayLike | PathLike | None = ...,
+        snr_db: float = ...,
+        merge_time: float = ...,
+        merge_hz: float = ...,
+        ignore: ArrayLike = ...,
+        max_duration: float = ...,
     ) -> None: ...
 
 class Downconvert(_Downconvert):

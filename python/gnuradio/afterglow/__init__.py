@@ -10,6 +10,7 @@ watch_flowgraphs()
 
 _HOMES = {
     "analyzer": "_analyzer",
+    "detector": "_detector",
     "downconvert": "_downconvert",
     "equalize": "_items",
     "frame_sink": "_frame_sink",

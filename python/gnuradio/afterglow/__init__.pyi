@@ -5,6 +5,7 @@ from typing import SupportsInt
 
 from gnuradio.afterglow._analyzer import analyzer as _analyzer
 from gnuradio.afterglow._base import raise_if_failed as raise_if_failed
+from gnuradio.afterglow._detector import detector as _detector
 from gnuradio.afterglow._downconvert import downconvert as _downconvert
 from gnuradio.afterglow._frame_sink import frame_sink as _frame_sink
 from gnuradio.afterglow._histogram import histogram as _histogram
@@ -25,6 +26,7 @@ from gr_afterglow.opencl.device import Device
 
 __all__ = [
     "analyzer",
+    "detector",
     "downconvert",
     "equalize",
     "frame_sink",
@@ -126,6 +128,84 @@ class analyzer(_analyzer):
     def set_zoom_center(self, zoom_center: float | None) -> bool: ...
     def set_zoom_span(self, zoom_span: float | None) -> bool: ...
     def set_calibration(self, calibration: ArrayLike | PathLike | None) -> bool: ...
+
+class detector(_detector):
+    def __init__(
+        self,
+        samp_rate: float,
+        *,
+        center_freq: float = 0.0,
+        input_type: str = "cf32",
+        fft_size: int = 1024,
+        window: str | ArrayLike | SupportsInt = "blackman-harris",
+        window_length: int | None = None,
+        overlap: float = 0.5,
+        unit: str = "dBFS",
+        offset_db: float = 0.0,
+        settle: float = 0.0,
+        kaiser_beta: float = 6.76,
+        pfb_taps: int = 1,
+        one_sided: bool = False,
+        zoom_center: float | None = None,
+        zoom_span: float | None = None,
+        calibration: ArrayLike | PathLike | None = None,
+        snr_db: float = -3.0,
+        merge_time: float = 0.0,
+        merge_hz: float = 0.0,
+        ignore: ArrayLike = (),
+        max_duration: float = 1.0,
+        extract_rate: float | None = None,
+        capture_dir: PathLike | None = None,
+        disk_budget: float = 10737418240,
+        follow_tags: bool | str = "auto",
+        device: Device | str | int | None = None,
+        shape: str | None = None,
+        buffer_items: int = 0,
+    ) -> None: ...
+    def configure(  # type: ignore[override]
+        self,
+        *,
+        samp_rate: float = ...,
+        center_freq: float = ...,
+        fft_size: int = ...,
+        window: str | ArrayLike | SupportsInt = ...,
+        window_length: int | None = ...,
+        overlap: float = ...,
+        unit: str = ...,
+        offset_db: float = ...,
+        settle: float = ...,
+        kaiser_beta: float = ...,
+        pfb_taps: int = ...,
+        one_sided: bool = ...,
+        zoom_center: float | None = ...,
+        zoom_span: float | None = ...,
+        calibration: ArrayLike | PathLike | None = ...,
+        snr_db: float = ...,
+        merge_time: float = ...,
+        merge_hz: float = ...,
+        ignore: ArrayLike = ...,
+        max_duration: float = ...,
+    ) -> bool: ...
+    def set_samp_rate(self, samp_rate: float) -> bool: ...
+    def set_center_freq(self, center_freq: float) -> bool: ...
+    def set_fft_size(self, fft_size: int) -> bool: ...
+    def set_window(self, window: str | ArrayLike | SupportsInt) -> bool: ...
+    def set_window_length(self, window_length: int | None) -> bool: ...
+    def set_overlap(self, overlap: float) -> bool: ...
+    def set_unit(self, unit: str) -> bool: ...
+    def set_offset_db(self, offset_db: float) -> bool: ...
+    def set_settle(self, settle: float) -> bool: ...
+    def set_kaiser_beta(self, kaiser_beta: float) -> bool: ...
+    def set_pfb_taps(self, pfb_taps: int) -> bool: ...
+    def set_one_sided(self, one_sided: bool) -> bool: ...
+    def set_zoom_center(self, zoom_center: float | None) -> bool: ...
+    def set_zoom_span(self, zoom_span: float | None) -> bool: ...
+    def set_calibration(self, calibration: ArrayLike | PathLike | None) -> bool: ...
+    def set_snr_db(self, snr_db: float) -> bool: ...
+    def set_merge_time(self, merge_time: float) -> bool: ...
+    def set_merge_hz(self, merge_hz: float) -> bool: ...
+    def set_ignore(self, ignore: ArrayLike) -> bool: ...
+    def set_max_duration(self, max_duration: float) -> bool: ...
 
 class downconvert(_downconvert):
     def __init__(

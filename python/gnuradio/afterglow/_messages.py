@@ -8,6 +8,8 @@ import numpy as np
 import pmt
 from gnuradio import gr
 
+from gr_afterglow.core.samples import Array
+
 FREQ = pmt.intern("freq")
 TUNING_TAGS = {"rx_freq": "center_freq", "rx_rate": "samp_rate"}
 # The source id of tuning tags that one of our blocks has found true.
@@ -95,8 +97,8 @@ def tuned_runs(
     yield tagged, vouched, begin, count
 
 
-def to_message(fields: dict[str, Any]) -> Any:
-    """A dictionary. Counts go as uint64, and arrays as vectors of doubles."""
+def to_message(fields: dict[str, Any], samples: Array | None = None) -> Any:
+    """A dictionary, or with samples a PDU. Counts go as uint64, and arrays as doubles."""
     message = pmt.make_dict()
     for name, value in fields.items():
         if isinstance(value, np.ndarray):
@@ -104,4 +106,6 @@ def to_message(fields: dict[str, Any]) -> Any:
         else:
             packed = pmt.from_uint64(value) if type(value) is int else pmt.to_pmt(value)
         message = pmt.dict_add(message, pmt.intern(name), packed)
-    return message
+    if samples is None:
+        return message
+    return pmt.cons(message, pmt.init_c32vector(len(samples), samples.tolist()))

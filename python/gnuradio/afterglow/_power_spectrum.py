@@ -11,7 +11,8 @@ from gr_afterglow.core.settings.declaring import pop_group
 from gr_afterglow.core.settings.following import Following
 from gr_afterglow.core.settings.placement import Buffering, Placement
 from gr_afterglow.core.settings.signatures import takes
-from gr_afterglow.engine.spectra_engine import OF_THE_HISTOGRAM, SpectraEngine
+from gr_afterglow.core.settings.without_histogram import OF_THE_HISTOGRAM
+from gr_afterglow.engine.spectra_engine import SpectraEngine
 
 from ._buffers import stage_items
 from ._iq import IqBlock, IqWorker

@@ -38,7 +38,9 @@ class _Ports:
             self._block.add_item_tag(port, at, tag.key, tag.value, tag.srcid)
 
     def publish(self, message: Message) -> None:
-        self._block.message_port_pub(pmt.intern(message.port), to_message(message.fields))
+        self._block.message_port_pub(
+            pmt.intern(message.port), to_message(message.fields, message.samples)
+        )
 
 
 class StreamBlock(Block):

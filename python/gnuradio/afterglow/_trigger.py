@@ -26,10 +26,7 @@ from gr_afterglow.results.snapshot import Snapshot
 from ._base import logger_of
 from ._iq import IqBlock, IqWorker
 from ._setters import with_setters, with_window_named
-from ._worker import Message
-
-# GNU Radio loses messages sent from stop(), so a stream this long silent is taken to have ended.
-_SILENCE = 0.5
+from ._worker import SILENCE, Message
 
 
 class TriggerWorker(IqWorker[AnalyzerEngine[Settings]]):
@@ -77,10 +74,10 @@ class TriggerWorker(IqWorker[AnalyzerEngine[Settings]]):
         self.watcher.learn(seconds)
 
     def holds_last_item(self, idle: float) -> bool:
-        return idle < _SILENCE and self.watcher.may_be_in_event()
+        return idle < SILENCE and self.watcher.may_be_in_event()
 
     def ran_dry(self, idle: float) -> None:
-        if idle >= _SILENCE:
+        if idle >= SILENCE:
             self.watcher.report_open_event()
 
     def collect(self, wait: bool) -> Iterable[Message]:

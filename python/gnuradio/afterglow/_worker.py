@@ -7,6 +7,9 @@ from typing import Any
 from gr_afterglow.core.samples import Array
 from gr_afterglow.opencl.handles import Event
 
+SILENCE = 0.5
+"""GNU Radio loses messages sent from stop(), so a stream this long silent may have ended."""
+
 Tags = list[tuple[int, Any]]
 """In order, each with the index of its item."""
 
@@ -25,6 +28,8 @@ class Made:
 class Message:
     port: str
     fields: dict[str, Any]
+    samples: Array | None = None
+    """With these it is a PDU, and the fields are its metadata."""
 
 
 class Worker:

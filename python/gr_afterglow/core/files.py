@@ -1,10 +1,12 @@
 """Output files that appear whole or not at all, and text files from anywhere."""
 
+import csv
+import io
 import json
 import os
 import secrets
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
@@ -104,6 +106,15 @@ def whole_file(path: PathLike) -> Iterator[IO[bytes]]:
         if error.errno:  # A full disk's error names no file, and others the hidden one.
             error.filename = os.fspath(path)
         raise
+
+
+def save_csv(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    with whole_file(path) as file:
+        text = io.TextIOWrapper(file, "utf-8", newline="")
+        table = csv.writer(text, lineterminator="\n")
+        table.writerow(header)
+        table.writerows(rows)
+        text.detach()
 
 
 def decode_text(raw: bytes, errors: str) -> str:

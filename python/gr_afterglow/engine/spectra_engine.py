@@ -4,13 +4,12 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from gr_afterglow.core.errors import SettingsError
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
-from gr_afterglow.core.settings.declaring import declarations, pop_group
-from gr_afterglow.core.settings.display import DisplaySettings
+from gr_afterglow.core.settings.declaring import pop_group
 from gr_afterglow.core.settings.effects import Effect
 from gr_afterglow.core.settings.placement import Placement
+from gr_afterglow.core.settings.without_histogram import refuse_those_of_the_histogram
 from gr_afterglow.opencl.autotune.plan import fft_plans
 from gr_afterglow.opencl.known_answers.policy import first_sound, require
 from gr_afterglow.opencl.known_answers.spectra import fault_in_spectra
@@ -20,18 +19,10 @@ from gr_afterglow.opencl.ops.spectrum import built_in
 
 from .stream_engine import StreamEngine
 
-OF_THE_HISTOGRAM = (*declarations(DisplaySettings), "qs")
-"""The analyzer's settings that this engine does not take."""
-
-
-def _refuse_those_of_the_histogram(keywords: Mapping[str, Any]) -> None:
-    if given := sorted(set(keywords) & set(OF_THE_HISTOGRAM)):
-        raise SettingsError(f"{given[0]} is a setting of the display stage, not of this one")
-
 
 class SpectraEngine(StreamEngine[Settings, SpectraPipeline]):
     def __init__(self, **keywords: Any) -> None:
-        _refuse_those_of_the_histogram(keywords)
+        refuse_those_of_the_histogram(keywords)
         placement = pop_group(Placement, keywords)
         super().__init__(Settings.from_keywords(levels=1, **keywords), placement)
 
@@ -47,7 +38,7 @@ class SpectraEngine(StreamEngine[Settings, SpectraPipeline]):
         return first_sound(device, ffts, build)
 
     def check(self, changes: Mapping[str, Any]) -> tuple[Settings, Any, Effect]:
-        _refuse_those_of_the_histogram(changes)
+        refuse_those_of_the_histogram(changes)
         return super().check(changes)
 
     def spectra_after(self, count: int) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 from gr_afterglow.core.errors import InputError
 from gr_afterglow.core.samples import Array
@@ -10,6 +11,7 @@ from gr_afterglow.core.settings.display import FLOOR_DB, MAX_SPECTRA_PER_FRAME
 from gr_afterglow.core.settings.placement import Placement
 from gr_afterglow.core.settings.trigger import TriggerSettings
 from gr_afterglow.engine.analyzer_engine import AnalyzerEngine
+from gr_afterglow.engine.stream_engine import StreamEngine
 from gr_afterglow.engine.trigger.watcher import TriggerWatcher
 from gr_afterglow.results.events import Event
 from gr_afterglow.results.losses import Losses
@@ -45,7 +47,7 @@ class Tuning:
     mask_db: Array | None = None
 
 
-def read_buffer(analyzer: AnalyzerEngine[Settings], samples: int | None = None) -> Array | None:
+def read_buffer(analyzer: StreamEngine[Settings, Any], samples: int | None = None) -> Array | None:
     """A GPU is fed from pinned memory, filled by parallel reads. A CPU reads the mapped file."""
     if analyzer.device.type == "cpu":
         return None

@@ -1,11 +1,9 @@
 """What a trigger reports."""
 
-import csv
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 
-from gr_afterglow.core.files import PathLike, whole_file
+from gr_afterglow.core.files import PathLike, save_csv
 
 
 @dataclass(frozen=True)
@@ -26,9 +24,6 @@ class Event:
 def save_events(path: PathLike, events: Sequence[Event]) -> None:
     """In dBFS there is no column for the unit, so the table is all numbers."""
     has_unit = any(not event.unit.startswith("dBFS") for event in events)
-    text, names = io.StringIO(), [each.name for each in fields(Event)][: None if has_unit else -1]
-    table = csv.DictWriter(text, names, extrasaction="ignore", lineterminator="\n")
-    table.writeheader()
-    table.writerows({**vars(event), "ongoing": int(event.ongoing)} for event in events)
-    with whole_file(path) as file:
-        file.write(text.getvalue().encode())
+    names = [each.name for each in fields(Event)][: None if has_unit else -1]
+    rows = ({**vars(event), "ongoing": int(event.ongoing)} for event in events)
+    save_csv(path, names, ([row[name] for name in names] for row in rows))

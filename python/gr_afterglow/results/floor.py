@@ -17,6 +17,7 @@ STOP_BAND_DB = 35.0
 _PASSBAND_DB = 15.0
 # Bumps from this share of the span on may be passbands, if they stand this high.
 _WIDE, _HIGH_DB = 0.25, 50.0
+_HIGHEST_PLATEAU_DB = 45.0
 
 
 def runs_of(flags: Array) -> list[tuple[int, int]]:
@@ -93,3 +94,23 @@ def top_of(floor: Array) -> float:
 
 def passband(floor: Array) -> Array:
     return np.asarray(floor >= top_of(floor) * 10 ** (-_PASSBAND_DB / 10))
+
+
+def _ground_beside_plateau(db: Array, rough_db: float) -> Array | None:
+    """Where flat noise shows beside signals that fill most of the span. A stop band is lower."""
+    low, top = np.percentile(db, [10, 90])
+    is_ground = db < low + 1 + 3 * rough_db
+    on_slopes = np.mean(~is_ground & (db < (low + top) / 2))
+    is_plateau = 3 + 6 * rough_db < top - low < _HIGHEST_PLATEAU_DB and on_slopes < 0.15
+    return is_ground if is_plateau and 0.18 < is_ground.mean() < 1 - WIDEST_SIGNAL else None
+
+
+def floor_of_trace(db: Array, deviation: float) -> Array:
+    """In dB, under a whole trace whose noise strays by this share."""
+    top = float(np.max(db))
+    smooth = smoothed(10 ** (np.maximum(np.asarray(db, np.float64) - top, -300) / 10))
+    deviation /= math.sqrt(max(median_width(len(db)) / 4, 1))
+    ground = _ground_beside_plateau(10 * np.log10(smooth), 10 * math.log10(1 + deviation))
+    if ground is not None:
+        smooth = np.interp(np.arange(len(db)), np.flatnonzero(ground), smooth[ground])
+    return np.asarray(10 * np.log10(floor_under(smooth, deviation)) + top)

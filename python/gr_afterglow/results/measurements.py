@@ -13,6 +13,10 @@ from gr_afterglow.core.errors import SettingsError
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
 
+from .floor import floor_of_trace
+
+_ROLLED_OFF_DB = 20
+
 
 @dataclass(frozen=True)
 class Band:
@@ -84,9 +88,13 @@ def adjacent_channel_ratio(
 def noise_floor(db: Array, spectra: int = 1000) -> float:
     """The mean level of noise in one bin, from a trace that averages this many spectra.
 
-    It is the median of the bins near the lowest fifth, so signals may fill most of the span.
+    It is the median of the bins near the lowest fifth, so signals may fill most of the span. A
+    receiver's stop bands are left out.
     """
-    averages = max(spectra, 1)
+    averages, db = max(spectra, 1), np.ravel(db)
+    if np.isfinite(db).all():
+        floor = floor_of_trace(db, averages**-0.5)
+        db = db[floor > np.percentile(floor, 90) - _ROLLED_OFF_DB]
     quiet = db[db <= np.percentile(db, 20) + 3 + 15 / np.sqrt(averages)]
     # The median of an average of few spectra is under its mean: by 1.6 dB for one.
     return float(np.median(quiet) - 30 * np.log10(1 - 1 / (9 * averages)))

@@ -1,8 +1,10 @@
 """What the detector reports."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields
 from typing import Any
 
+from gr_afterglow.core.files import PathLike, save_csv
 from gr_afterglow.core.samples import Array
 
 
@@ -52,3 +54,8 @@ def annotation(signal: Signal, first: int, count: int, in_hz: bool = True) -> di
         "core:comment": f"{signal.power_db:.1f} {signal.unit}, SNR {signal.snr_db:.1f} dB"
         + (", ongoing" if signal.ongoing else ""),
     }
+
+
+def save_signals(path: PathLike, signals: Iterable[Signal]) -> None:
+    rows = ([int(v) if isinstance(v, bool) else v for v in vars(s).values()] for s in signals)
+    save_csv(path, [each.name for each in fields(Signal)], rows)

@@ -89,16 +89,21 @@ class Snapshot(Totals):
         """The mean level of noise in one bin, in the settings' unit."""
         return measurements.noise_floor(self.mean_db, self.spectra)
 
-    def occupancy(self, level_db: float) -> Array:
-        """The share of spectra at or above a level, for each bin.
+    def occupancy(self, level_db: float | Array) -> Array:
+        """The share of spectra at or above a level, for each bin. Each may have its own level.
 
         It is exact on the edge of a histogram row, and interpolated between edges.
         """
         settings = self.settings
-        level = checks.number("level_db", level_db, settings.bottom_level, settings.ref_level)
-        exact = (level - settings.bottom_level) * settings.levels / settings.range_db
-        weights = np.clip(np.arange(1, settings.levels + 1) - exact, 0, 1)
-        return np.asarray(weights @ self.counts / max(self.spectra, 1))
+        if np.shape(level_db) not in ((), (settings.bins,)):
+            raise SettingsError(f"level_db must be one level, or {settings.bins}")
+        for level in (np.min(level_db), np.max(level_db)) if np.ndim(level_db) else (level_db,):
+            checks.number("level_db", level, settings.bottom_level, settings.ref_level)
+        rows = (np.asarray(level_db, float) - settings.bottom_level) * settings.levels
+        above = np.zeros(settings.bins)
+        for row, counts in enumerate(self.counts, 1):
+            above += np.clip(row - rows / settings.range_db, 0, 1) * counts
+        return above / max(self.spectra, 1)
 
     def percentile(self, percent: float) -> Array:
         """For each bin, the level that this share of the spectra were under.

@@ -9,14 +9,11 @@ from gr_afterglow.core.errors import SettingsConflict, SettingsError
 from gr_afterglow.core.files import PathLike
 
 from .analysis import LARGEST_USUAL_SIZE, Settings
-from .declaring import Group, borrowed, declarations, setting
-from .display import DisplaySettings
+from .declaring import Group, borrowed, setting
 from .effects import REARM
 from .limits import SWITCH, Limits, number, positive
 from .trigger import LONGEST, Capturing
 
-NOT_OF_THE_DETECTOR = (*declarations(DisplaySettings), "qs")
-"""The analyzer's settings that it does not take."""
 _FEWEST_BINS, _MOST_OVERLAP = 64, 0.75
 _BANDS_IN_WORDS = "(low, high) pairs in Hz"
 
@@ -72,6 +69,7 @@ class Detecting(Group):
         "Report After (s)",
         "A signal that lasts this long is reported as ongoing, and again when it ends",
         REARM,
+        flag="S",
     )
 
 
@@ -92,10 +90,16 @@ class Extracting(Group):
         "Capture Folder",
         "Each signal is cut out and saved here, as SigMF",
     )
-    disk_budget: float = borrowed(Capturing, "disk_budget")
+    disk_budget: float = borrowed(Capturing, "disk_budget", flag="BYTES")
 
     def _check_together(self) -> None:
         Capturing(capture_dir=self.capture_dir, disk_budget=self.disk_budget)
+
+    def check_rate(self, samp_rate: float) -> None:
+        if self.extract_rate and self.extract_rate > samp_rate:
+            raise SettingsConflict(
+                f"extract_rate {self.extract_rate:.12g} is over the stream's own, {samp_rate:.12g}"
+            )
 
 
 def check_detectable(settings: Settings) -> None:

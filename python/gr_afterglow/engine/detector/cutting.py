@@ -79,6 +79,10 @@ class Cutter:
         ratio = Fraction(self._rate * decimation / samp_rate)
         return decimation, ratio.limit_denominator(_LARGEST_TERM)
 
+    def rate_for(self, signal: Signal, samp_rate: float) -> float:
+        decimation, ratio = self._plan(signal, samp_rate)
+        return float(samp_rate / decimation * ratio)
+
     def cut(self, signal: Signal, stretch: Stretch, longest: float = math.inf) -> Burst:
         """Its first `longest` seconds, and on each side as long again, up to 10 ms."""
         settings = stretch.settings
@@ -102,7 +106,7 @@ class Cutter:
         return Burst(
             signal,
             samples,
-            float(settings.samp_rate / decimation * ratio),
+            self.rate_for(signal, settings.samp_rate),
             settings.center_freq + offset_hz,
             begin,
             signal.time - (signal.offset - begin) / settings.samp_rate,

@@ -7,7 +7,7 @@ import numpy as np
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.scales import SLAB, scales_of
 from gr_afterglow.core.settings.analysis import Settings
-from gr_afterglow.results.emissions import occupied, own_width
+from gr_afterglow.results.bands import occupied, own_width
 from gr_afterglow.results.signals import Signal
 
 from .track import Track

@@ -4,15 +4,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from gr_afterglow.core.errors import warn
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.declaring import pop_group
-from gr_afterglow.core.settings.detector import NOT_OF_THE_DETECTOR, Detecting, Extracting
+from gr_afterglow.core.settings.detector import Detecting, Extracting
 from gr_afterglow.core.settings.placement import Placement
 from gr_afterglow.core.settings.signatures import takes
+from gr_afterglow.core.settings.without_histogram import OF_THE_HISTOGRAM
 from gr_afterglow.engine.analyzer import TakesSamples
 from gr_afterglow.results.signals import Burst, Signal
 
@@ -27,7 +26,7 @@ class Detector(TakesSamples[DetectorEngine]):
     `configure` also takes `snr_db`, `merge_time`, `merge_hz`, `ignore` and `max_duration`.
     """
 
-    @takes(Settings, Detecting, Extracting, Placement, without=NOT_OF_THE_DETECTOR)
+    @takes(Settings, Detecting, Extracting, Placement, without=OF_THE_HISTOGRAM)
     def __init__(
         self, samp_rate: float, *, on_loss: Callable[[str], None] = warn, **settings: Any
     ) -> None:
@@ -38,8 +37,7 @@ class Detector(TakesSamples[DetectorEngine]):
     @property
     def floor_db(self) -> Array | None:
         """The mean level of noise in each bin of the present tuning, once that is known."""
-        floor = self._watcher.floor
-        return None if floor is None else 10 * np.log10(floor) + self.settings.level_offset
+        return self._watcher.floor_db
 
     @property
     def bad_spectra(self) -> int:

@@ -4,12 +4,11 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from gr_afterglow.core.errors import SettingsError
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.declaring import pop_group
-from gr_afterglow.core.settings.detector import NOT_OF_THE_DETECTOR
 from gr_afterglow.core.settings.effects import Effect
 from gr_afterglow.core.settings.placement import Placement
+from gr_afterglow.core.settings.without_histogram import refuse_those_of_the_histogram
 from gr_afterglow.engine.stream_engine import StreamEngine
 from gr_afterglow.engine.watcher import Watcher
 from gr_afterglow.opencl.autotune.plan import fft_plans
@@ -20,14 +19,9 @@ from gr_afterglow.opencl.ops.parameters import CpuFft, GpuFft
 from gr_afterglow.opencl.ops.spectrum import built_in
 
 
-def _refuse_those_of_the_histogram(keywords: Mapping[str, Any]) -> None:
-    if given := sorted(set(keywords) & set(NOT_OF_THE_DETECTOR)):
-        raise SettingsError(f"{given[0]} is a setting of the histogram, and a detector has none")
-
-
 class DetectorEngine(StreamEngine[Settings, BlockPipeline]):
     def __init__(self, keywords: dict[str, Any], watcher: Watcher) -> None:
-        _refuse_those_of_the_histogram(keywords)
+        refuse_those_of_the_histogram(keywords)
         placement = pop_group(Placement, keywords)
         super().__init__(Settings.from_keywords(levels=1, **keywords), placement, watcher)
 
@@ -43,5 +37,5 @@ class DetectorEngine(StreamEngine[Settings, BlockPipeline]):
         return first_sound(device, ffts, build)
 
     def check(self, changes: Mapping[str, Any]) -> tuple[Settings, Any, Effect]:
-        _refuse_those_of_the_histogram(changes)
+        refuse_those_of_the_histogram(changes)
         return super().check(changes)

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from gr_afterglow.core.errors import SettingsConflict, warn
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
@@ -53,7 +55,7 @@ class DetectorWatcher(Watcher):
         patient: bool = False,
     ) -> None:
         self.rules, self._extracting = rules, extracting
-        self._cuts = extracting.extract or bool(extracting.capture_dir)
+        self._cutter: Cutter | None = None
         self._writer = None
         if extracting.capture_dir:
             budget = extracting.disk_budget
@@ -67,7 +69,24 @@ class DetectorWatcher(Watcher):
         self._bursts: list[Burst] = []
         self._foretold: list[Signal] = []
         """What `foretell` has reported, and the finder is yet to."""
-        self._foretold_at = self.bad_spectra = 0
+        self._foretold_at = self.spectra = self.bad_spectra = 0
+
+    @property
+    def _cuts(self) -> bool:
+        return self._extracting.extract or bool(self._extracting.capture_dir)
+
+    def set_extract(self, extract: bool) -> None:
+        """Between two runs of the stream."""
+        with self._engine.working():
+            self._extracting = self._extracting.replace(extract=extract)
+            self.check(self.rules, self._engine.settings)
+            self._prepare_cutting()
+
+    def _prepare_cutting(self) -> None:
+        engine, rate = self._engine, self._extracting.extract_rate
+        self._recent.restart(engine.samples)
+        if self._cuts and not self._cutter:
+            self._cutter = Cutter(engine.device, engine.settings, engine.placement.shape, rate)
 
     @property
     def captures(self) -> list[Path]:
@@ -78,8 +97,9 @@ class DetectorWatcher(Watcher):
         return self._writer.lost if self._writer else 0
 
     @property
-    def floor(self) -> Array | None:
-        return self._finder.floor
+    def floor_db(self) -> Array | None:
+        floor, settings = self._finder.floor, self._engine.settings
+        return None if floor is None else 10 * np.log10(floor) + settings.level_offset
 
     def signals(self) -> list[Signal]:
         with self._engine.working():
@@ -132,10 +152,7 @@ class DetectorWatcher(Watcher):
         check_detectable(settings)
         if not self._cuts:
             return
-        if (rate := self._extracting.extract_rate) and rate > settings.samp_rate:
-            raise SettingsConflict(
-                f"extract_rate {rate:.12g} is over the stream's own, {settings.samp_rate:.12g}"
-            )
+        self._extracting.check_rate(settings.samp_rate)
         size = self._kept_samples(rules, settings) * settings.sample_type.size
         if size > MAX_CAPTURE_BYTES:
             raise SettingsConflict(
@@ -146,9 +163,7 @@ class DetectorWatcher(Watcher):
     def on_start(self, engine: DetectorEngine) -> None:
         self._engine, self._reports = engine, Reports(engine.timeline)
         self._made_with = engine.settings, self.rules
-        if self._cuts:
-            shape, rate = engine.placement.shape, self._extracting.extract_rate
-            self._cutter = Cutter(engine.device, engine.settings, shape, rate)
+        self._prepare_cutting()
         self.on_resume(Effect.EVENT)
 
     def on_samples(self, samples: Array, feed: Callable[[Array], None]) -> None:
@@ -196,7 +211,7 @@ class DetectorWatcher(Watcher):
 
     def on_block(self, block: Block, start: int) -> None:
         told, bad = self._finder.add(self._engine.pipeline.ring, block, start)
-        self.bad_spectra += bad
+        self.spectra, self.bad_spectra = self.spectra + block.spectra, self.bad_spectra + bad
         self._deliver(told)
 
     def _deliver(self, told: Told) -> list[Signal]:
@@ -219,6 +234,7 @@ class DetectorWatcher(Watcher):
     def _cut(self, signal: Signal) -> None:
         recent, engine = self._recent, self._engine
         stretch = Stretch(engine.settings, recent.begin, recent.end, recent.parts)
+        assert self._cutter
         burst = self._cutter.cut(signal, stretch, self.rules.max_duration)
         if self._extracting.extract:
             self._bursts.append(burst)

@@ -10,8 +10,9 @@ from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.placement import Placement
 from gr_afterglow.core.settings.signatures import takes
+from gr_afterglow.core.settings.without_histogram import OF_THE_HISTOGRAM
 from gr_afterglow.engine.analyzer import TakesSamples
-from gr_afterglow.engine.spectra_engine import OF_THE_HISTOGRAM, SpectraEngine
+from gr_afterglow.engine.spectra_engine import SpectraEngine
 from gr_afterglow.opencl.ops.launch import address_of
 
 from .base import check_out

@@ -8,7 +8,7 @@ import numpy as np
 
 from gr_afterglow.core.units import engineering, printable
 from gr_afterglow.offline.analysis import Analysis, Tuning
-from gr_afterglow.offline.signals import highest_bin
+from gr_afterglow.offline.signals import IN_HZ, highest_bin
 from gr_afterglow.results.losses import Losses
 from gr_afterglow.sources.recordings.recording import Recording
 
@@ -27,8 +27,9 @@ def tuning_report(
     axis = snapshot.settings.axis
     peaks: list[dict[str, Any]] = [dict(signal) for signal in signals]
     if recording.samp_rate is None:
-        for each in (peak, *peaks):
-            each["freq_hz"] = None
+        peak["freq_hz"] = None
+        for each in peaks:
+            each.update(dict.fromkeys(IN_HZ))
     return {
         "center_freq": tuning.center_freq,
         "samp_rate": snapshot.settings.samp_rate if recording.samp_rate else None,
@@ -101,8 +102,11 @@ def as_text(summary: dict[str, Any], recording: Recording) -> str:
         )
         for rank, each in enumerate(report["peaks"], 1):
             kurtosis = f", kurtosis {each['kurtosis']:.2f}" if "kurtosis" in each else ""
+            hz = each["bandwidth_hz"]
+            width = f", {engineering(hz, 'Hz', 3)} wide" if hz else ""
             lines.append(
-                f"  signal {rank:<2}{each['db']:8.2f} {unit} at {place(each, report)}{kurtosis}"
+                f"  signal {rank:<2}{each['db']:8.2f} {unit} at {place(each, report)}{width}, "
+                f"mean power {each['power_db']:.1f}, SNR {each['snr_db']:.1f} dB{kurtosis}"
             )
         lines += measured_in_words(report, unit, partial(place, report=report))
     if "events" in summary:

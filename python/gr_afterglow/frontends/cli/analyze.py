@@ -113,7 +113,7 @@ def run(options: argparse.Namespace) -> int:
         ) as bar:
             for number, tuning in enumerate(analysis.tunings(bar.update), 1):
                 device, most = analysis.device, options.peaks
-                signals = strongest_signals(tuning.snapshot, device, most) if most else []
+                signals = strongest_signals(tuning.snapshot, most) if most else []
                 asked_for = measured(tuning.snapshot, options, recording.samp_rate is not None)
                 reports.append(tuning_report(tuning, recording, signals) | asked_for)
                 events += tuning.events

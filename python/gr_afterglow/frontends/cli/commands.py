@@ -19,6 +19,7 @@ from gr_afterglow.core.units import printable
 
 _COMMANDS = {
     "analyze": "measure a recording, and draw it",
+    "detect": "list every signal in a recording, and cut each out",
     "view": "watch a recording, a pipe or the demo scene in a window",
     "survey": "sum up many recordings by tuning, in one report",
     "devices": "list the OpenCL devices",

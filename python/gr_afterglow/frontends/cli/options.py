@@ -62,6 +62,7 @@ def add_flags(parser: Any, group: type[Group], *only: str, **other_defaults: obj
 # By the name of a flag's value, or else by its type.
 _READERS: dict[str, Callable[[str], object]] = {
     "HZ": number,
+    "BYTES": number,
     "S": seconds,
     "int": int,
     "float": float,
@@ -89,14 +90,14 @@ def add_settings(parser: argparse.ArgumentParser, **other_defaults: object) -> N
     group = parser.add_argument_group("the analysis")
     add_flags(group, Settings, **other_defaults)
     add = group.add_argument
-    add(
-        "--rbw",
-        type=number,
-        metavar="HZ",
-        help="choose the FFT size or the zoom for this resolution",
-    )
+    add_rbw(add)
     add("--reference", metavar="NPZ", help="give levels in dB over the mean of a saved snapshot")
     add_flags(group, Placement)
+
+
+def add_rbw(add: Callable[..., object]) -> None:
+    text = "choose the FFT size or the zoom for this resolution"
+    add("--rbw", type=number, metavar="HZ", help=text)
 
 
 def add_kurtosis(add: Callable[..., object]) -> None:
@@ -134,7 +135,7 @@ def describe_choices(settings: Settings, options: argparse.Namespace) -> None:
     if options.rbw is not None:
         zoom = f", zoomed to {engineering(settings.axis.span_hz, 'Hz')}" if settings.zoom else ""
         say(f"for --rbw: FFT {settings.fft_size}{zoom}")
-    if settings.levels < (options.levels or DEFAULT_LEVELS[0]):
+    if "levels" in options and settings.levels < (options.levels or DEFAULT_LEVELS[0]):
         say(f"at this FFT size the histogram has room for {settings.levels} levels")
     if settings.input_type == "f32" and not settings.one_sided:
         say("the input is real; with --one-sided a full-scale sine reads 0 dBFS, and not -6.02")

@@ -32,9 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--out", required=True, type=Path, metavar="DIR", help="for the results; reuse it to resume"
     )
-    add(
-        "--threshold", type=float, metavar="DB", help="of occupancy (default: 10 dB over the noise)"
-    )
+    add("--threshold", type=float, metavar="DB", help="of occupancy (default: the floor + 10 dB)")
     add("--piece", type=shared.number, default=PIECE_SAMPLES, metavar="N", help="samples a task")
     shared.add_kurtosis(add)
     where = parser.add_mutually_exclusive_group().add_argument
@@ -95,6 +93,11 @@ def _survey(options: argparse.Namespace, plan: Plan, job: Job) -> int:
     if plan.passed_over:
         say(
             f"passing over {len(plan.passed_over)} files that are no recordings; files.csv says why"
+        )
+    if unplaced := sum(group.twin > 1 for group in plan.groups):
+        say(
+            f"{unplaced} more files of unknown tuning are each reported alone; "
+            "--center and --rate would join them"
         )
     pieces = [piece for group in plan.groups for piece in group.pieces]
     if pieces:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
@@ -53,6 +53,10 @@ class Group:
     samp_rate: float | None
     pieces: list[Piece] = field(default_factory=list)
     spectra: int = 0
+    file: int | None = None
+    """Its only one, where the tuning is unknown: nothing says that another file shares it."""
+    twin: int = 1
+    """Counts the groups that would have the same name."""
 
     def add(self, piece: Piece) -> None:
         self.pieces.append(replace(piece, before=self.spectra))
@@ -61,7 +65,8 @@ class Group:
     @property
     def name(self) -> str:
         center = "unknown" if self.center_freq is None else f"{self.center_freq:.15g}"
-        return f"{center}Hz_{'unknown' if self.samp_rate is None else f'{self.samp_rate:.15g}'}sps"
+        rate = "unknown" if self.samp_rate is None else f"{self.samp_rate:.15g}"
+        return f"{center}Hz_{rate}sps" + (f"-{self.twin}" if self.twin > 1 else "")
 
 
 @dataclass
@@ -187,7 +192,8 @@ def make_plan(
     keywords: dict[str, Any],
     piece_samples: int,
 ) -> Plan:
-    plan, groups = Plan(), dict[tuple[float | None, float | None], Group]()
+    plan, groups = Plan(), dict[object, Group]()
+    twins = Counter[object]()
     found = find_recordings(paths, out.resolve(), bool(opening.get("format")), plan.passed_over)
     with closing(KeptArchive()) as archives:
         files = [_examined(path, opening, keywords, piece_samples, archives) for path in found]
@@ -204,7 +210,11 @@ def make_plan(
             plan.unreadable[number] = str(file.error)
         for capture, piece in file.pieces:
             tuning = capture.center_freq, capture.samp_rate
-            groups.setdefault(tuning, Group(*tuning)).add(replace(piece, file=number))
+            own = number if None in tuning else None
+            if (tuning, own) not in groups:
+                twins[tuning] += 1
+                groups[tuning, own] = Group(*tuning, file=own, twin=twins[tuning])
+            groups[tuning, own].add(replace(piece, file=number))
     plan.groups = sorted(groups.values(), key=lambda g: (g.center_freq or 0, g.samp_rate or 0))
     return plan
 

@@ -41,7 +41,7 @@ ${row(
     f"{group.spectra / snapshot.settings.spectrum_rate:,.2f} s" if group.samp_rate else "unknown",
     f"{snapshot.spectra:,}",
     f"{snapshot.noise_floor():.1f} {unit}",
-    f"{tuning.threshold_db:.1f} {unit}",
+    f"the floor + {over_noise_db} dB" if threshold_db is None else f"{threshold_db:.1f} {unit}",
     f"{tuning.occupancy.mean():.2%}",
 )}
   % endfor
@@ -52,13 +52,16 @@ ${row(
 <img alt="${tuning.title}" src="data:image/png;base64,${picture(tuning.group.name)}">
   % if tuning.signals:
 <table>
-${row("th", "Frequency", "Peak", "Occupancy", "Strongest in")}
+${row("th", "Frequency", "Width", "Peak", "Mean power", "SNR", "Occupancy", "Strongest in")}
     % for signal in tuning.signals[:10]:
 <% hz = signal["freq_hz"] %>\
 ${row(
     "td",
     engineering(round(hz, tuning.snapshot.settings.axis.decimals), "Hz", 14) if tuning.group.samp_rate else f"{hz:.5f}",
+    engineering(signal["bandwidth_hz"], "Hz", 3) if tuning.group.samp_rate else f"{signal['bandwidth_hz']:.5f}",
     f"{signal['db']:.1f} {tuning.snapshot.settings.unit}",
+    f"{signal['power_db']:.1f} {tuning.snapshot.settings.power_unit}",
+    f"{signal['snr_db']:.1f} dB",
     f"{signal['occupancy']:.2%}",
     signal["file"],
 )}

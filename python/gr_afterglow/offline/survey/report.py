@@ -1,7 +1,6 @@
 """What a survey leaves in its folder."""
 
 import base64
-import csv
 import io
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -10,14 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from gr_afterglow.core.files import check_writable, whole_file
+from gr_afterglow.core.files import check_writable, save_csv, whole_file
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.comparing import warn_if_uncalibrated
 from gr_afterglow.core.units import engineering, printable
 from gr_afterglow.offline.illustration import level_range, waterfall_rows
 from gr_afterglow.offline.picture import Picture, save_panorama, save_picture
-from gr_afterglow.offline.signals import strongest_signals
+from gr_afterglow.offline.signals import nearest_bin, strongest_signals
 from gr_afterglow.opencl.device import Device
+from gr_afterglow.results.emissions import floor_of
 from gr_afterglow.results.snapshot import Snapshot
 
 from .plan import Group, Plan
@@ -25,6 +25,7 @@ from .work import Statistics
 
 _OVER_NOISE_DB = 10
 _SIGNALS_A_TUNING = 20
+_OF_THE_BAND = ("freq_low", "freq_high", "bandwidth_hz")
 _PAGE = Path(__file__).with_name("report.html.mako")
 
 
@@ -35,7 +36,7 @@ class _Tuning:
     group: Group
     title: str
     snapshot: Snapshot
-    threshold_db: float
+    threshold_db: Array
     occupancy: Array
     signals: list[dict[str, Any]]
 
@@ -49,12 +50,7 @@ def _cell(value: Any) -> Any:
 
 
 def _write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    with whole_file(path) as file:
-        text = io.TextIOWrapper(file, "utf-8", newline="")
-        table = csv.writer(text, lineterminator="\n")
-        table.writerow(header)
-        table.writerows([_cell(value) for value in row] for row in rows)
-        text.detach()
+    save_csv(path, header, ([_cell(value) for value in row] for row in rows))
 
 
 class Report:
@@ -84,14 +80,14 @@ class Report:
         snapshot.save(self._out / f"{group.name}.npz", waterfall_db=rows, waterfall_s=seconds)
 
         warn_if_uncalibrated(settings)
-        threshold = self._threshold_db
-        if threshold is None:
-            wanted = snapshot.noise_floor() + _OVER_NOISE_DB
-            threshold = min(max(wanted, settings.bottom_level), settings.ref_level)
+        threshold = np.full(settings.bins, self._threshold_db)
+        if self._threshold_db is None:
+            wanted = floor_of(snapshot) + _OVER_NOISE_DB
+            threshold = np.clip(wanted, settings.bottom_level, settings.ref_level)
         occupancy = snapshot.occupancy(threshold)
-        signals: list[dict[str, Any]] = strongest_signals(snapshot, self._device, _SIGNALS_A_TUNING)
+        signals: list[dict[str, Any]] = strongest_signals(snapshot, _SIGNALS_A_TUNING)
         for signal in signals:
-            at = min(max(round(signal["bin"]) + settings.zero_bin, 0), settings.bins - 1)
+            at = nearest_bin(snapshot, signal)
             signal.update(
                 occupancy=occupancy[at], file=self._plan.files[statistics.loudest_file[at]]
             )
@@ -103,6 +99,8 @@ class Report:
         )
         rate = engineering(group.samp_rate, "S/s", 9) if group.samp_rate else "an unknown rate"
         title = f"{center} at {rate}"
+        if group.file is not None:
+            title += f": {printable(Path(self._plan.files[group.file]).name)}"
         low, high = level_range(snapshot, self._device, None, None)
         limits = min(max(low, settings.bottom_level), high - 20), high
         picture = Picture(
@@ -139,13 +137,13 @@ class Report:
                     t.group.name,
                     float(hz),
                     round(float(share), 9),
-                    round(t.threshold_db, 3),
-                    *np.round([mean, top], 3).tolist(),
+                    *np.round(levels, 3).tolist(),
                 )
                 for t in self._tunings
-                for hz, share, mean, top in zip(
+                for hz, share, *levels in zip(
                     t.snapshot.freq_hz,
                     t.occupancy,
+                    t.threshold_db.tolist(),
                     t.snapshot.mean_db.tolist(),
                     t.snapshot.max_db.tolist(),
                     strict=True,
@@ -160,6 +158,9 @@ class Report:
                 round(float(s["occupancy"]), 9),
                 s["file"],
                 *([round(s["kurtosis"], 4)] if "kurtosis" in s else []),
+                *(s[name] for name in _OF_THE_BAND),
+                round(s["power_db"], 3),
+                round(s["snr_db"], 3),
             )
             for t in self._tunings
             for s in t.signals
@@ -168,7 +169,9 @@ class Report:
         header = ["tuning", "freq_hz", "db", "occupancy", "file"]
         if any(t.snapshot.kurtosis is not None for t in self._tunings):
             header.append("kurtosis")
-        _write_csv(self._out / "signals.csv", header, signals)
+        _write_csv(
+            self._out / "signals.csv", [*header, *_OF_THE_BAND, "power_db", "snr_db"], signals
+        )
         _write_csv(self._out / "files.csv", ("file", "status", "note"), self._files(failures))
 
     def _files(self, failures: dict[int, str]) -> list[tuple[str, str, str]]:
@@ -202,6 +205,8 @@ class Report:
                 recordings=len(self._plan.files) - len(failures),
                 unreadable=len(failures),
                 tunings=self._tunings,
+                threshold_db=self._threshold_db,
+                over_noise_db=_OVER_NOISE_DB,
                 files=sorted(self._files(failures), key=lambda row: row[1] != "unreadable"),
                 picture=picture,
             )
