@@ -14,7 +14,7 @@ import numpy as np
 from gr_afterglow import Detector
 from gr_afterglow.core.settings.detector import Detecting, Extracting
 from gr_afterglow.engine.analyzer import analyzer_engine
-from gr_afterglow.engine.detector.engine import DetectorEngine
+from gr_afterglow.engine.detector.engine import detector_engine
 from gr_afterglow.engine.detector.watcher import DetectorWatcher
 from gr_afterglow.opencl.ops.batch import DeviceSamples
 from gr_afterglow.opencl.ops.launch import upload
@@ -65,7 +65,7 @@ def speed(overlaps=(0.5, 0.0), turns=7):
     for overlap in overlaps:
         keywords = {"samp_rate": RATE, "overlap": overlap}
         watcher = DetectorWatcher(Detecting(), Extracting())
-        engines = analyzer_engine(dict(keywords)), DetectorEngine(dict(keywords), watcher)
+        engines = analyzer_engine(dict(keywords)), detector_engine(dict(keywords), watcher)
         rounds = 2 if engines[0].device.type == "cpu" else 32
         runs = [runner(engine, samples, rounds) for engine in engines]
         rates = np.median([[run() for run in runs] for _ in range(turns)], axis=0)
@@ -82,7 +82,7 @@ def speed(overlaps=(0.5, 0.0), turns=7):
 def curve():
     """Each row is 1500 bursts: found at all, found once, and with edges and power right too."""
     for snr_db in (-2, 0, 2, 4, 6, 8, 10, 15, 20):
-        counts, by_kind = collections.Counter(), collections.Counter()
+        counts, by_kind = collections.Counter(), collections.defaultdict(list)
         for seed in range(3):
             samples, planted = scenes.scene(seed, snr_db=(snr_db, snr_db))
             detector = Detector(1e6)
@@ -90,10 +90,11 @@ def curve():
             detector.finish()
             verdicts, others = scenes.score(detector.signals(), planted)
             counts.update(verdicts + ["other"] * len(others))
-            by_kind.update(b.kind for b, v in zip(planted, verdicts, strict=True) if v != "missed")
+            for burst, verdict in zip(planted, verdicts, strict=True):
+                by_kind[burst.kind].append(verdict != "missed")
         once = counts["right"] + counts["edges"] + counts["power"]
-        shares = [*(by_kind[kind] / 500 for kind in ("tone", "fsk", "noise")), once / 1500]
-        cells = " | ".join(f"{min(share, 1):.1%}" for share in (*shares, counts["right"] / 1500))
+        shares = [*(np.mean(by_kind[kind]) for kind in ("tone", "fsk", "noise")), once / 1500]
+        cells = " | ".join(f"{share:.1%}" for share in (*shares, counts["right"] / 1500))
         print(f"| {snr_db} | {cells} | {counts['other']} |")
 
 

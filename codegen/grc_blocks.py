@@ -70,6 +70,8 @@ _IQ = (_stream("${ input_type.port }"), _message("freq"))
 _BINS = "(fft_size // 2 if one_sided and zoom_span is None else fft_size)"
 _LEVELS = f"min(levels, {MAX_CELLS} // {_BINS})"
 _WINDOW_FITS = "window_length is None or window_length <= fft_size"
+_OF_IQ = (_WINDOW_FITS, "not one_sided or input_type.port == 'float'")
+_BOX_IS_WHOLE = "box is None or len(box) == 4"
 _CRITERIA = "(mask_db is not None or mask_file != '') + (learn > 0) + (box is not None)"
 _OTHER_CRITERIA = "(mask_file != '') + (learn > 0) + (box is not None)"
 # The trigger's Mask has a default, which nobody should have to clear.
@@ -103,7 +105,7 @@ BLOCKS = (
             f"reads 0 dBFS.\n\n{_ABOUT_FRAMES}\n\n{_ABOUT_IQ}",
             inputs=_IQ,
             choices=_frame_ports(_BINS, _LEVELS),
-            asserts=(_WINDOW_FITS,),
+            asserts=_OF_IQ,
         ),
     ),
     Block(
@@ -116,7 +118,7 @@ BLOCKS = (
         f"{_ABOUT_IQ}",
         inputs=_IQ,
         outputs=(_message("freq"), _message("event")),
-        asserts=(f"{_CRITERIA} <= 1", _WINDOW_FITS),
+        asserts=(f"{_CRITERIA} <= 1", _BOX_IS_WHOLE, *_OF_IQ),
         has_window=True,
     ),
     Block(
@@ -138,7 +140,7 @@ BLOCKS = (
             "spectra_per_frame": {"category": "Trigger"},
         },
         values={"mask_db": _MASK_THAT_GIVES_WAY},
-        asserts=(f"{_OTHER_CRITERIA} <= 1", f"{_CRITERIA} >= 1", _WINDOW_FITS),
+        asserts=(f"{_OTHER_CRITERIA} <= 1", f"{_CRITERIA} >= 1", _BOX_IS_WHOLE, *_OF_IQ),
     ),
     Block(
         "detector",
@@ -154,7 +156,7 @@ BLOCKS = (
             "overlap": {"options": ["0", "0.5", "0.75"]},
         },
         asserts=(
-            _WINDOW_FITS,
+            *_OF_IQ,
             "fft_size <= 65536",
             "overlap <= 0.75",
             "extract_rate is None or extract_rate <= samp_rate",
@@ -186,8 +188,8 @@ BLOCKS = (
         "persistence, end to end.",
         inputs=(_stream("float", f"({len(SENT_TRACES)} + {_LEVELS}) * {_BINS}"),),
         outputs=(_message("freq"),),
-        left_out=("settle", "live_time", "hold_decay", "auto_range"),
-        asserts=(_WINDOW_FITS,),
+        left_out=("settle", "live_time", "hold_decay", "auto_range", "show_signals"),
+        asserts=_OF_IQ,
         has_window=True,
     ),
     Block(
@@ -197,7 +199,7 @@ BLOCKS = (
         f"holds NaN or Inf comes out as NaN.\n\n{_ABOUT_IQ}",
         inputs=_IQ,
         outputs=(_stream("float", _BINS),),
-        asserts=(_WINDOW_FITS,),
+        asserts=_OF_IQ,
     ),
     Block(
         "downconvert",

@@ -182,6 +182,7 @@ asserts:
 - ${ qs in (0, 4, 8, 16, 32) }
 - ${ buffer_items >= 0 }
 - ${ window_length is None or window_length <= fft_size }
+- ${ not one_sided or input_type.port == 'float' }
 templates:
   imports: from gnuradio import afterglow
   make: |-

@@ -100,6 +100,7 @@ asserts:
 - ${ extract_rate is None or extract_rate > 0 }
 - ${ buffer_items >= 0 }
 - ${ window_length is None or window_length <= fft_size }
+- ${ not one_sided or input_type.port == 'float' }
 - ${ fft_size <= 65536 }
 - ${ overlap <= 0.75 }
 - ${ extract_rate is None or extract_rate <= samp_rate }

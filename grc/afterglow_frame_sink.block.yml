@@ -125,6 +125,7 @@ asserts:
 - ${ 1 <= waterfall_rows <= 65536 }
 - ${ 0.1 <= intensity <= 10 }
 - ${ window_length is None or window_length <= fft_size }
+- ${ not one_sided or input_type.port == 'float' }
 templates:
   imports: |-
     from PyQt5 import Qt

@@ -86,6 +86,7 @@ asserts:
 - ${ zoom_span is None or zoom_span > 0 }
 - ${ buffer_items >= 0 }
 - ${ window_length is None or window_length <= fft_size }
+- ${ not one_sided or input_type.port == 'float' }
 templates:
   imports: from gnuradio import afterglow
   make: |-

@@ -89,6 +89,14 @@ parameters:
   category: Display
   hide: part
   default: 'True'
+- id: show_signals
+  label: Show Signals
+  dtype: bool
+  options: ['True', 'False']
+  option_labels: ['Yes', 'No']
+  category: Display
+  hide: part
+  default: 'False'
 - {id: band_plan, label: Band Plan, dtype: file_open, default: '', category: Display, hide: part}
 - id: own_window
   label: Own Window
@@ -218,7 +226,9 @@ asserts:
 - ${ qs in (0, 4, 8, 16, 32) }
 - ${ buffer_items >= 0 }
 - ${ (mask_db is not None or mask_file != '') + (learn > 0) + (box is not None) <= 1 }
+- ${ box is None or len(box) == 4 }
 - ${ window_length is None or window_length <= fft_size }
+- ${ not one_sided or input_type.port == 'float' }
 templates:
   imports: |-
     from PyQt5 import Qt
@@ -249,6 +259,7 @@ templates:
         waterfall_rows=${waterfall_rows},
         intensity=${intensity},
         controls=${controls},
+        show_signals=${show_signals},
         band_plan=${band_plan},
         own_window=${own_window} or not isinstance(self, Qt.QWidget),
         waterfall=${waterfall},
@@ -309,6 +320,7 @@ templates:
   - set_waterfall_span(${waterfall_span or None})
   - set_intensity(${intensity})
   - set_controls(${controls})
+  - set_show_signals(${show_signals})
   - set_band_plan(${band_plan})
   - set_levels(${levels})
   - set_spectra_per_frame(${spectra_per_frame or None})
@@ -358,6 +370,7 @@ documentation: |
   Waterfall Rows Kept: Rows kept as they came. Older ones are merged, and all take 256 MiB at most.
   Intensity: Above 1, rare signals take the colours of more frequent ones.
   Show Controls: With False, the window has only its plots.
+  Show Signals: Runs the detector: signals are boxed on the waterfall, and listed.
   Band Plan: A CSV file of bands to label, in gqrx's form. Empty: none.
   Own Window: Opens a window by itself, also in a program that does not use Qt.
   Waterfall Rows: What a waterfall's row holds.

@@ -128,7 +128,9 @@ asserts:
 - ${ buffer_items >= 0 }
 - ${ (mask_file != '') + (learn > 0) + (box is not None) <= 1 }
 - ${ (mask_db is not None or mask_file != '') + (learn > 0) + (box is not None) >= 1 }
+- ${ box is None or len(box) == 4 }
 - ${ window_length is None or window_length <= fft_size }
+- ${ not one_sided or input_type.port == 'float' }
 templates:
   imports: from gnuradio import afterglow
   make: |-

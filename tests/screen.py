@@ -62,7 +62,7 @@ class Screen:
     def settle(self):
         """Until a picture that stands still is drawn in full."""
         self.wait(0.5)
-        self.until(lambda: not self.plots.is_busy)
+        self.until(lambda: not self.widget.is_busy)
         self.wait(0.25)
 
     def pixels(self, view):

@@ -234,6 +234,14 @@ def test_the_close_look_finds_its_carrier(compiled, display):
     assert found == 100.3e6
 
 
+def test_bursts_reach_a_demodulator(compiled, display):
+    count = "self.demodulator.nitems_read(0)"
+    found = when_drawn(
+        f"{count} > 2e5 and {count}", "demodulate_bursts.py", cwd=compiled, env=display
+    )
+    assert found > 2e5
+
+
 def test_the_stages_are_on_screen(compiled, display):
     drawn = "[i.image for i in self.pictures.scene().items() if hasattr(i, 'image')]"
     found = when_drawn(

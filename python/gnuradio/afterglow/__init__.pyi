@@ -256,6 +256,7 @@ class frame_sink(_frame_sink):
         waterfall_rows: int = 8192,
         intensity: float = 1.0,
         controls: bool = True,
+        show_signals: bool = False,
         band_plan: PathLike | None = None,
         auto_range: bool = False,
         own_window: bool = False,
@@ -266,6 +267,7 @@ class frame_sink(_frame_sink):
     def set_waterfall_span(self, waterfall_span: float | None) -> bool: ...
     def set_intensity(self, intensity: float) -> bool: ...
     def set_controls(self, controls: bool) -> bool: ...
+    def set_show_signals(self, show_signals: bool) -> bool: ...
     def set_band_plan(self, band_plan: PathLike | None) -> bool: ...
 
 class histogram(_histogram):
@@ -435,6 +437,7 @@ class qt_sink(_qt_sink):
         waterfall_rows: int = 8192,
         intensity: float = 1.0,
         controls: bool = True,
+        show_signals: bool = False,
         band_plan: PathLike | None = None,
         auto_range: bool = False,
         own_window: bool = False,
@@ -494,6 +497,7 @@ class qt_sink(_qt_sink):
         waterfall_span: float | None = ...,
         intensity: float = ...,
         controls: bool = ...,
+        show_signals: bool = ...,
         band_plan: PathLike | None = ...,
         margin_db: float = ...,
         box: Iterable[float] | None = ...,
@@ -533,6 +537,7 @@ class qt_sink(_qt_sink):
     def set_waterfall_span(self, waterfall_span: float | None) -> bool: ...
     def set_intensity(self, intensity: float) -> bool: ...
     def set_controls(self, controls: bool) -> bool: ...
+    def set_show_signals(self, show_signals: bool) -> bool: ...
     def set_band_plan(self, band_plan: PathLike | None) -> bool: ...
     def set_margin_db(self, margin_db: float) -> bool: ...
     def set_box(self, box: Iterable[float] | None) -> bool: ...

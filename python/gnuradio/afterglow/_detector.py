@@ -14,7 +14,7 @@ from gr_afterglow.core.settings.following import Following
 from gr_afterglow.core.settings.placement import Buffering, Placement
 from gr_afterglow.core.settings.signatures import takes
 from gr_afterglow.core.settings.without_histogram import OF_THE_HISTOGRAM
-from gr_afterglow.engine.detector.engine import DetectorEngine
+from gr_afterglow.engine.detector.engine import DetectorEngine, detector_engine
 from gr_afterglow.engine.detector.watcher import DetectorWatcher
 from gr_afterglow.results.signals import Burst
 
@@ -38,7 +38,7 @@ class DetectorWorker(IqWorker[DetectorEngine]):
         rules, extracting = pop_group(Detecting, keywords), pop_group(Extracting, keywords)
         self.watcher = DetectorWatcher(rules, extracting, logger_of("detector").error)
         following = pop_group(Following, keywords)
-        engine = DetectorEngine(with_window_named(keywords), self.watcher)
+        engine = detector_engine(with_window_named(keywords), self.watcher)
         extracting.check_rate(engine.settings.samp_rate)
         super().__init__("detector", engine, following)
 

@@ -201,6 +201,7 @@ class downconvert(StreamBlock):
     ) -> None:
         following = pop_group(Following, settings)
         stage = Downconvert(samp_rate, offset_hz, decimation, input_type, **settings)
+        self._takes = input_type
         worker, item = DownconvertWorker(stage, following), signature_of(SAMPLE_TYPES[input_type])
         self._stage, self.device = stage, stage.device
         self._changes = Changes(logger_of("downconvert"), worker.configure)

@@ -151,6 +151,7 @@ class IqBlock(StreamBlock):
         super().__init__(
             worker.name, worker, item, outputs, most, buffering.buffer_items, most_outputs
         )
+        self._takes = engine.settings.input_type
         worker.count_arrived = weakref.WeakMethod(self._arrived)
         self._changes = Changes(worker.log, worker.configure, worker.configure_for_setters)
         self.message_port_register_in(FREQ)
@@ -159,6 +160,9 @@ class IqBlock(StreamBlock):
     def before_start(self, streams: Streams, resumes: bool) -> None:
         super().before_start(streams, resumes)
         self._worker.follower.set_route(route_to(self, streams))
+
+    def _warn(self, text: str) -> None:
+        self._worker.remark(text)
 
     @property
     def settings(self) -> Settings:

@@ -157,6 +157,7 @@ class unpack(ItemBlock):
         self, input_type: str, output_type: str = "cf32", *, device: DeviceSpec = None
     ) -> None:
         stage = Unpack(input_type, output_type, device=device)
+        self._takes = input_type
         packed, unpacked = (signature_of(SAMPLE_TYPES[name]) for name in (input_type, output_type))
         super().__init__("unpack", stage, _into_room(stage), packed, [unpacked])
 

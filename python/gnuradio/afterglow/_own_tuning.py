@@ -20,6 +20,7 @@ class OwnTuning:
         self._typed: Tuning = {}
         self._in_force: Mapping[str, float] = {}
         self._typed_shift, self._was_plain = 0.0, True
+        self._wired_shift: float | None = None
         self._retyped: set[str] = set()
         """What the user has set while the stream ran."""
 
@@ -43,11 +44,20 @@ class OwnTuning:
                 "a block on the way has begun to drop or change samples, which its tags do not "
                 "show: from here on, times may be wrong and gaps unseen",
             )
-        if "center_freq" in due:
-            changes["center_freq"] = self._center(due["center_freq"], path)
+        if "center_freq" in sources and (self._filter_has_retuned() or "center_freq" in due):
+            changes["center_freq"] = self._center(sources["center_freq"], path)
         if "samp_rate" in sources and "samp_rate" not in self._retyped:
             changes["samp_rate"] = self._rate(sources["samp_rate"], path) or settings.samp_rate
         return changes
+
+    def _filter_has_retuned(self) -> bool:
+        """Unless the user retunes this block along with it, a typed shift moves by as much."""
+        before, now = self._wired_shift, self.route.shift
+        self._wired_shift = now
+        if before is None or now is None or before == now or "center_freq" in self._retyped:
+            return False
+        self._typed_shift += (now - before) * bool(self._typed_shift)
+        return True
 
     def note_in_force(self, settings: Any) -> None:
         """Whatever differs from these at the next marker was set by the user."""

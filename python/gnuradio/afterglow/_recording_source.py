@@ -12,7 +12,7 @@ import pmt
 from gr_afterglow.core.errors import InputError, SettingsError
 from gr_afterglow.core.files import PathLike
 from gr_afterglow.core.samples import SAMPLE_TYPES, Array
-from gr_afterglow.core.settings.declaring import pop_group
+from gr_afterglow.core.settings.declaring import declarations, pop_group
 from gr_afterglow.core.settings.reading import Overrides, Span
 from gr_afterglow.core.settings.signatures import takes
 from gr_afterglow.sources.recordings.opening import open_recording
@@ -34,11 +34,21 @@ DEMO = "demo:"
 _runs = random.SystemRandom()
 
 
+def _without_flags(text: str) -> str:
+    """A reader's advice names the command's flags, and here they are settings."""
+    for name, declared in declarations(Overrides).items():
+        text = text.replace(f" {declared.flag_name(name)}", f" `{name}`")
+    return text
+
+
 def _opened(path: PathLike, overrides: dict[str, Any], is_endless: bool) -> Recording:
     if path == "":  # As Companion places the block.
         raise InputError(f"recording_source has no file: choose one, or {DEMO} for the demo scene")
     if path != DEMO:
-        return open_recording(path, **overrides)
+        try:
+            return open_recording(path, **overrides)
+        except InputError as error:
+            raise type(error)(_without_flags(str(error))) from error
     if given := sorted(name for name, value in overrides.items() if value):
         raise SettingsError(f"{given[0]} cannot be given for the demo scene")
     return open_scene(2**20 if is_endless else 1)  # Starting again would count as a gap.

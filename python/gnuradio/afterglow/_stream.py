@@ -14,6 +14,7 @@ from ._messages import to_message
 from ._pace import Pace
 from ._pump import Pump
 from ._ring import ring_items
+from ._route import mistyped
 from ._wiring import Port, Streams
 from ._worker import Message, Tags, Worker
 
@@ -46,6 +47,9 @@ class _Ports:
 class StreamBlock(Block):
     """`most_items` is the input buffer that is fastest. `buffer_items` is the user's, or 0."""
 
+    _takes: str | None = None
+    """The type of its samples, if it takes IQ."""
+
     def __init__(
         self,
         name: str,
@@ -72,6 +76,8 @@ class StreamBlock(Block):
 
     def before_start(self, streams: Streams, resumes: bool) -> None:
         super().before_start(streams, resumes)
+        if self._takes and (text := mistyped(self, streams, self._takes)):
+            self._warn(text)
         path = streams.paths.get(Port(self, 0), [])
         limits = [users_limit(output) for output in path]
         is_plain = path and hasattr(path[-1].block, "detail")
@@ -80,6 +86,9 @@ class StreamBlock(Block):
         if output := self._output_before():
             restore_limit(output, self._writers_limit)
         self._choose_buffer(self._flowgraphs_pace, [limit for limit in limits if limit])
+
+    def _warn(self, text: str) -> None:
+        self._log.warn(text)
 
     def after_start(self) -> None:
         super().after_start()

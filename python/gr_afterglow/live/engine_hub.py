@@ -19,6 +19,7 @@ from .commands import Arm, Command, Configure, Learn, Refit, Reset, SetCapturing
 from .hub import Hub
 from .lens import Lens
 from .prebuild import prebuild
+from .spotter import Spotter
 from .status import TriggerStatus
 from .subscription import Subscription
 from .tape import Index, Store, Stretch, Tape
@@ -60,6 +61,9 @@ class EngineHub(Hub):
 
     def open_lens(self) -> Lens:
         return Lens(self._index, self._store, _placement_of(self.engine), self.engine.outputs[0])
+
+    def open_spotter(self) -> Spotter:
+        return Spotter(self._index, self._store, _placement_of(self.engine))
 
     def before_feeding(self) -> None:
         """For the stream's thread: rows become as fine as any viewer would like."""

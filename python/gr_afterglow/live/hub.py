@@ -14,6 +14,7 @@ from gr_afterglow.results.losses import Losses
 from .commands import Command
 from .lens import Lens
 from .rows import Rows
+from .spotter import Spotter
 from .status import Status, TriggerStatus
 from .subscription import Subscription
 
@@ -74,6 +75,10 @@ class Hub:
 
     def open_lens(self) -> Lens | None:
         """For one viewer's closer looks. None where there are no samples to look at."""
+        return None
+
+    def open_spotter(self) -> Spotter | None:
+        """For one viewer's list of signals. None where there are no samples to search."""
         return None
 
     # For the stream

@@ -202,7 +202,7 @@ class Lens:
             return
         engine.row_seconds = sight.seconds / sight.pixels[0]
         first = stretch.first
-        if reached and _adjoins(reached, stretch):
+        if reached and reached.adjoins(stretch):
             first = reached.end
         else:
             engine.seek(first, None)
@@ -243,11 +243,6 @@ def is_same_look(one: tuple[Sight, Settings], other: tuple[Sight, Settings]) -> 
     return sight == other_sight and (
         settings is others or settings.differences(others) <= {"center_freq"}
     )
-
-
-def _adjoins(before: Stretch, after: Stretch) -> bool:
-    is_on_time = abs(before.time_of(after.first) - after.begin) * after.settings.samp_rate < 1
-    return is_on_time and before.first <= after.first <= before.end <= after.end
 
 
 def _lack(came: list[Stretch], kept: list[Stretch], whole: bool) -> str:

@@ -36,6 +36,10 @@ class Stretch:
             replace(self, first=first, end=end, begin=self.time_of(first)) if first < end else None
         )
 
+    def adjoins(self, after: "Stretch") -> bool:
+        is_on_time = abs(self.time_of(after.first) - after.begin) * after.settings.samp_rate < 1
+        return is_on_time and self.first <= after.first <= self.end <= after.end
+
     def during(self, begin: float, end: float) -> "Stretch | None":
         first, last = (
             self.first + (t - self.begin) * self.settings.samp_rate for t in (begin, end)

@@ -7,9 +7,7 @@ from dataclasses import replace
 
 from gr_afterglow.core.errors import InputError, SettingsError
 from gr_afterglow.core.settings.analysis import Settings
-from gr_afterglow.core.settings.declaring import pop_keywords
 from gr_afterglow.core.settings.detector import Detecting, Extracting
-from gr_afterglow.core.settings.display import DisplaySettings
 from gr_afterglow.core.settings.placement import Placement
 from gr_afterglow.engine.detector.cutting import Cutter, Stretch, as_sigmf
 from gr_afterglow.engine.detector.engine import DetectorEngine
@@ -69,10 +67,7 @@ class Detection:
             extracting.check_rate(capture.samp_rate or math.inf)
         # A file's signals are cut out afterwards, and so can be of any length.
         self._watcher = DetectorWatcher(rules, Extracting() if self._is_file else extracting)
-        keywords = settings.as_keywords() | placement.as_keywords()
-        pop_keywords(DisplaySettings, keywords)
-        del keywords["qs"]
-        self.engine = DetectorEngine(keywords, self._watcher)
+        self.engine = DetectorEngine(settings, placement, self._watcher)
         self._writer = None
         if self._is_file and extracting.capture_dir:
             folder, budget = extracting.capture_dir, extracting.disk_budget

@@ -101,7 +101,7 @@ def _ground_beside_plateau(db: Array, rough_db: float) -> Array | None:
     low, top = np.percentile(db, [10, 90])
     is_ground = db < low + 1 + 3 * rough_db
     on_slopes = np.mean(~is_ground & (db < (low + top) / 2))
-    is_plateau = 3 + 6 * rough_db < top - low < _HIGHEST_PLATEAU_DB and on_slopes < 0.15
+    is_plateau = 6 + 6 * rough_db < top - low < _HIGHEST_PLATEAU_DB and on_slopes < 0.15
     return is_ground if is_plateau and 0.18 < is_ground.mean() < 1 - WIDEST_SIGNAL else None
 
 

@@ -14,7 +14,7 @@ from .effects import REARM
 from .limits import SWITCH, Limits, number, positive
 from .trigger import LONGEST, Capturing
 
-_FEWEST_BINS, _MOST_OVERLAP = 64, 0.75
+_FEWEST_BINS, MOST_OVERLAP = 64, 0.75
 _BANDS_IN_WORDS = "(low, high) pairs in Hz"
 
 
@@ -107,9 +107,9 @@ def check_detectable(settings: Settings) -> None:
         raise SettingsConflict(
             f"the detector takes {_FEWEST_BINS} to {LARGEST_USUAL_SIZE} bins, not {settings.bins}"
         )
-    if settings.overlap > _MOST_OVERLAP:
+    if settings.overlap > MOST_OVERLAP:
         raise SettingsConflict(
-            f"the detector takes an overlap of at most {_MOST_OVERLAP}, not {settings.overlap:g}"
+            f"the detector takes an overlap of at most {MOST_OVERLAP}, not {settings.overlap:g}"
         )
     if settings.unit == "dB":
         raise SettingsConflict("the detector gives powers, so its unit cannot be dB")

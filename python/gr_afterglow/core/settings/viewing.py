@@ -50,6 +50,14 @@ class Looks(Group):
     controls: bool = setting(
         True, SWITCH, "Show Controls", "With False, the window has only its plots", IN_PLACE
     )
+    show_signals: bool = setting(
+        False,
+        SWITCH,
+        "Show Signals",
+        "Runs the detector: signals are boxed on the waterfall, and listed",
+        IN_PLACE,
+        flag="--signals",
+    )
     band_plan: PathLike | None = setting(
         None,
         Limits("PathLike"),

@@ -15,7 +15,7 @@ from gr_afterglow.core.settings.without_histogram import OF_THE_HISTOGRAM
 from gr_afterglow.engine.analyzer import TakesSamples
 from gr_afterglow.results.signals import Burst, Signal
 
-from .engine import DetectorEngine
+from .engine import DetectorEngine, detector_engine
 from .watcher import DetectorWatcher
 
 
@@ -32,7 +32,7 @@ class Detector(TakesSamples[DetectorEngine]):
     ) -> None:
         rules, extracting = pop_group(Detecting, settings), pop_group(Extracting, settings)
         self._watcher = DetectorWatcher(rules, extracting, on_loss)
-        self._engine = DetectorEngine({"samp_rate": samp_rate, **settings}, self._watcher)
+        self._engine = detector_engine({"samp_rate": samp_rate, **settings}, self._watcher)
 
     @property
     def floor_db(self) -> Array | None:

@@ -20,11 +20,6 @@ from gr_afterglow.opencl.ops.spectrum import built_in
 
 
 class DetectorEngine(StreamEngine[Settings, BlockPipeline]):
-    def __init__(self, keywords: dict[str, Any], watcher: Watcher) -> None:
-        refuse_those_of_the_histogram(keywords)
-        placement = pop_group(Placement, keywords)
-        super().__init__(Settings.from_keywords(levels=1, **keywords), placement, watcher)
-
     def _build(self, settings: Settings) -> BlockPipeline:
         device = self.device
 
@@ -39,3 +34,10 @@ class DetectorEngine(StreamEngine[Settings, BlockPipeline]):
     def check(self, changes: Mapping[str, Any]) -> tuple[Settings, Any, Effect]:
         refuse_those_of_the_histogram(changes)
         return super().check(changes)
+
+
+def detector_engine(keywords: dict[str, Any], watcher: Watcher) -> DetectorEngine:
+    """From the keywords that `Detector` takes, less the watcher's."""
+    refuse_those_of_the_histogram(keywords)
+    placement = pop_group(Placement, keywords)
+    return DetectorEngine(Settings.from_keywords(levels=1, **keywords), placement, watcher)

@@ -154,19 +154,21 @@ class FloorTracker:
             floors = np.array([each.floor for each in around])
             low, high = floors.min(axis=0), floors.max(axis=0)
             planes[:2], doubt = (low, high - low), max(each.doubt for each in around)
-            gains[:] = np.pad(self._gains(read_slabs(), low, high), TILE, constant_values=1)
+            gains[:] = np.pad(self._gains(read_slabs(), floors), TILE, constant_values=1)
         else:
             planes[2] = self._faint_lines(around, least_ratio)
         margins = 1 + 2.5 * doubt * np.sqrt(np.minimum(16 / np.array(WIDTHS), 1))
         limits = np.maximum(self._scales.limits * margins, least_ratio).astype(np.float32)
         return Floors(planes, gains, *limits)
 
-    def _gains(self, slabs: Array, low: Array, high: Array) -> Array:
-        """For each slab, how far the floor is on the way from low to high."""
+    def _gains(self, slabs: Array, floors: Array) -> Array:
+        """For each slab, how far its floor is from the lowest of some blocks' to the highest."""
+        low, high = floors.min(axis=0), floors.max(axis=0)
         inside = np.flatnonzero(passband(high[self._own])) + self._own.start
         middle = np.median(slabs[:, inside] / high[inside], axis=1)
         # A median of noise is a little under its mean, and the step may lie within a slab.
-        middle = np.pad(middle * (1.03 + self._scales.deviation(SLAB) ** 2 / 3), 1, "edge")
+        before, after = np.median(floors[[0, -1]][:, inside] / high[inside], axis=1)
+        middle = np.r_[before, middle * (1.03 + self._scales.deviation(SLAB) ** 2 / 3), after]
         level = np.maximum(np.maximum(middle[2:], middle[:-2]), middle[1:-1])
         lowest = float(np.median(low[inside] / high[inside]))
         return np.asarray(np.clip((level - lowest) / max(1 - lowest, 1e-3), 0, 1))

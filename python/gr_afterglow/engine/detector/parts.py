@@ -72,6 +72,11 @@ def _take_turns(part: Track, whole: Track) -> bool:
     if count < 2 * SLAB or both.sum(axis=1).min() * 10 <= both.sum():
         return False
     means = both.mean(axis=1)
+    # One that fades in as another fades out, somewhere else, takes no turns with it.
+    turns = np.count_nonzero(np.diff(both[0] * means[1] > both[1] * means[0]))
+    widths = sorted((width_of(part.span), width_of(whole.span)))
+    if turns < 3 or widths[1] > 4 * widths[0]:
+        return False
     (own, shared), (_, others) = np.cov(both / means[:, None])
     least = min(max(0.6, 4.5 / math.sqrt(count)), 0.9)
     return bool(own > 0.1 and shared < -least * math.sqrt(own * others))

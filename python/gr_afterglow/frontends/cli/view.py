@@ -197,7 +197,7 @@ def _run_window(app: Any, widget: Any, finished: Callable[[], bool]) -> None:
 
     def check() -> None:
         nonlocal calm
-        calm = calm + 1 if finished() and not widget.plots.is_busy else 0
+        calm = calm + 1 if finished() and not widget.is_busy else 0
         if interrupted or calm > 5:
             app.exit()
 

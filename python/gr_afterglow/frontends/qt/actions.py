@@ -91,6 +91,7 @@ def actions_of(widget: "SpectrumWidget") -> dict[str, Action]:
             "pause": ("Pause", "Space", widget.pause_button.toggle),
             "reset": ("Reset", "R", widget.reset),
             "trigger": ("Trigger panel", "T", widget.trigger_button.toggle),
+            "signals": ("Find signals", "F", widget.signals_button.toggle),
             "power": ("Power against time", "P", toggle_power),
             "controls": ("Show or hide the controls", "B", toggle_controls),
             "band_plan": ("Load a band plan\u2026", "", load_band_plan),

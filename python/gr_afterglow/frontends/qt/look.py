@@ -26,6 +26,10 @@ QToolButton:checked {{ background: #3a3220; border-color: {style.ACCENT}; }}
 QToolButton::menu-indicator {{ image: none; }}
 QListWidget::item {{ padding: 2px 0; border-bottom: 1px solid {style.GRID}; }}
 QMenu::item:selected, QListWidget::item:selected {{ background: {style.GRID}; }}
+QScrollBar:vertical {{ width: 8px; background: none; }}
+QScrollBar::handle {{ background: {style.FAINT}; border-radius: 3px; min-height: 16px; }}
+QScrollBar::add-line, QScrollBar::sub-line {{ height: 0; width: 0; }}
+QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
 QSlider::groove {{ height: 4px; background: {style.GRID}; }}
 QSlider::handle {{ width: 10px; margin: -5px 0; background: {style.ACCENT}; border-radius: 3px; }}
 """
@@ -69,6 +73,30 @@ def row(*widgets: Any) -> Any:
         else:
             layout.addWidget(widget)
     return layout
+
+
+def side_list() -> Any:
+    made = QtWidgets.QListWidget(focusPolicy=QtCore.Qt.NoFocus, uniformItemSizes=True)
+    made.setHorizontalScrollBarPolicy(QtCore.Qt.ScrollBarAlwaysOff)
+    made.setSizePolicy(QtWidgets.QSizePolicy.Preferred, QtWidgets.QSizePolicy.Ignored)
+    made.setMinimumHeight(70)
+    return made
+
+
+def side_column(panels: list[Any]) -> Any:
+    """In a short window it scrolls, so that its panels are not squeezed."""
+    inside = QtWidgets.QWidget()
+    layout = QtWidgets.QVBoxLayout(inside)
+    layout.setContentsMargins(0, 0, 0, 0)
+    for panel in panels:
+        panel.setFixedWidth(262)
+        layout.addWidget(panel, 1)
+    made = QtWidgets.QScrollArea(widgetResizable=True, focusPolicy=QtCore.Qt.NoFocus)
+    made.setFrameShape(QtWidgets.QFrame.NoFrame)
+    made.setHorizontalScrollBarPolicy(QtCore.Qt.ScrollBarAlwaysOff)
+    made.setWidget(inside)
+    made.setFixedWidth(272)
+    return made
 
 
 def _decimals(step: float) -> int:

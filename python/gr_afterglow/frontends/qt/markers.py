@@ -1,5 +1,6 @@
 """Markers. Each reads one trace, and says which."""
 
+import copy
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -32,6 +33,10 @@ class Marker:
     """Of the trace that it read last."""
 
 
+MarkerState = tuple[list[Marker], int | None]
+"""Copies of the markers, and the number of the active one."""
+
+
 class Markers:
     """Clicks and keys move the one that was placed or chosen last."""
 
@@ -45,6 +50,13 @@ class Markers:
 
     def clear(self) -> None:
         self.all, self.active = [], None
+
+    def state(self) -> MarkerState:
+        return [copy.copy(each) for each in self.all], self.active.number if self.active else None
+
+    def restore(self, state: MarkerState) -> None:
+        self.all = state[0]
+        self.active = next((each for each in self.all if each.number == state[1]), None)
 
     def remove(self, marker: Marker) -> None:
         self.all = [each for each in self.all if each is not marker]

@@ -10,6 +10,7 @@ from gr_afterglow.core.errors import InputError
 from gr_afterglow.live.wishes import Wishes
 
 from .look import Units
+from .markers import MarkerState
 from .pane import Pane
 from .plots import Plots
 from .probes import Crosshair
@@ -37,6 +38,7 @@ class Navigation(QtCore.QObject):
         self._corner = (0.0, 0.0)
         self._first_span = wishes.looks.waterfall_span
         self.clicked_at = 0.0
+        self._before_click: MarkerState | None = None
         self._crosshairs = [Crosshair(plots.main), Crosshair(plots.zoom)]
         for pane in (plots.main, plots.zoom):
             pane.waterfall.on_drag, pane.waterfall.on_wheel = self._drag_time, self._wheel_time
@@ -112,12 +114,14 @@ class Navigation(QtCore.QObject):
         self.needs_pause.emit()
         self._scroll_to(clock + self._time.span / 2)
 
+    def show_area(self, time: tuple[float, float], freq: tuple[float, float]) -> None:
+        self._plots.main.spectrum.setXRange(*freq, padding=0)
+        self.show_seconds(time[1] - time[0])
+        self._scroll_to(time[1])
+
     def show_selection(self) -> None:
         if area := self._plots.selection.area:
-            (begin, end), freq = area
-            self._plots.main.spectrum.setXRange(*freq, padding=0)
-            self.show_seconds(end - begin)
-            self._scroll_to(end)
+            self.show_area(*area)
             self._plots.selection.area = None
 
     def _scroll_to(self, end: float) -> None:
@@ -191,8 +195,12 @@ class Navigation(QtCore.QObject):
             return
         self.clicked_at = time.monotonic()
         if event.double():
+            if self._before_click:  # Its first click was not meant for a marker.
+                plots.markers.restore(self._before_click)
             plots.frequency_picked.emit(point.x())
-        elif plots.shown and view is pane.spectrum:
+            return
+        self._before_click = plots.markers.state()
+        if plots.shown and view is pane.spectrum:
             traces = plots.traces.shown(plots.traces.of(plots.shown))
             another = bool(event.modifiers() & QtCore.Qt.ShiftModifier)
             plots.markers.place(plots.shown.settings, traces, (point.x(), point.y()), another)

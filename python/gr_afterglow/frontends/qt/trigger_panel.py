@@ -19,7 +19,7 @@ from gr_afterglow.results import style
 
 from .controls import number
 from .fields import Control, Field, form_of
-from .look import Units, button, label, row
+from .look import Units, button, label, row, side_list
 
 if TYPE_CHECKING:
     from .widget import SpectrumWidget
@@ -72,8 +72,7 @@ class TriggerPanel(QtWidgets.QWidget):
             button("Save", "Save the mask", lambda: widget.guarded(self._ask_save)),
         )
         self._state = label(faint=True, elastic=True)
-        self.events = QtWidgets.QListWidget(focusPolicy=QtCore.Qt.NoFocus, uniformItemSizes=True)
-        self.events.setHorizontalScrollBarPolicy(QtCore.Qt.ScrollBarAlwaysOff)
+        self.events = side_list()
         self.events.itemClicked.connect(lambda item: go.show_moment(item.data(QtCore.Qt.UserRole)))
         layout = QtWidgets.QVBoxLayout(self)
         layout.setContentsMargins(0, 2, 0, 2)
@@ -87,7 +86,6 @@ class TriggerPanel(QtWidgets.QWidget):
         layout.addLayout(form_of(self.fields, controls))
         layout.addWidget(self._state)
         layout.addWidget(self.events, 1)
-        self.setFixedWidth(262)
 
     @property
     def _second(self) -> float:

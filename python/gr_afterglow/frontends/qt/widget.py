@@ -24,10 +24,11 @@ from gr_afterglow.results import style
 
 from . import controls, saving
 from .actions import MOUSE_HELP, Action, actions_of, fill_menu
-from .look import STYLE_SHEET, Units, button, label, row
+from .look import STYLE_SHEET, Units, button, label, row, side_column
 from .marker_table import MarkerTable
 from .navigation import Navigation
 from .plots import Plots
+from .signal_panel import SignalPanel
 from .status_line import StatusLine
 from .toolbar import Toolbar
 from .trigger_panel import TriggerPanel
@@ -76,6 +77,11 @@ class SpectrumWidget(QtWidgets.QWidget):
         self.trigger_button = button("Trigger", "Mask and events (t)", self._show_trigger, True)
         self.trace_buttons = {name: self._trace_button(name) for name in _TRACE_ORDER}
         self.trigger_panel = TriggerPanel(hub, self, units) if trigger else None
+        spotter = hub.open_spotter()
+        self.signal_panel = SignalPanel(spotter, self, units) if spotter else None
+        self.signals_button = button("Signals", "Box and list every signal (f)", self._find, True)
+        self._panels = [each for each in (self.trigger_panel, self.signal_panel) if each]
+        self._side = side_column(self._panels)
         self.marker_table = MarkerTable(self.plots.markers, units, self.plots.touch)
         self.lines = StatusLine(units)
         self.title = label(elastic=True)
@@ -88,7 +94,8 @@ class SpectrumWidget(QtWidgets.QWidget):
         self.navigation.pointed_at.connect(self.lines.readout.setText)
         self.navigation.needs_pause.connect(lambda: self.pause_button.setChecked(True))
         self._show_trigger(False)
-        self.trigger_button.setChecked(bool(trigger and (trigger.mask or trigger.learning)))
+        is_watching = bool(trigger and (trigger.mask or trigger.learning))
+        self.trigger_button.setChecked(is_watching and looks.controls)
         self.trace_buttons["reference"].hide()
         self.setFocusPolicy(Qt.StrongFocus)
         self._show_looks(looks)
@@ -120,7 +127,7 @@ class SpectrumWidget(QtWidgets.QWidget):
         view = controls.of_the_view(self.plots, self.navigation, units, self.tell)
         buttons = [button("Auto", "Fit the range (o)", partial(self._run, "fit"))]
         buttons += [button("Reset", "r", partial(self._run, "reset"))] * is_own
-        buttons += [self.pause_button] + [self.trigger_button] * is_own
+        buttons += [self.pause_button] + [self.trigger_button, self.signals_button] * is_own
         every = analysis | view | controls.of_the_colours(self.scale, self.wishes)
         toolbar = Toolbar(every, buttons, self._menu, self.guarded)
         toolbar.disable(() if is_own else analysis)
@@ -135,7 +142,7 @@ class SpectrumWidget(QtWidgets.QWidget):
         layout.setContentsMargins(6, 5, 6, 3)
         layout.addWidget(self.toolbar)
         layout.addLayout(top)
-        layout.addLayout(row(self.plots, *filter(None, [self.trigger_panel])), 1)
+        layout.addLayout(row(self.plots, self._side), 1)
         layout.addWidget(self.marker_table)
         layout.addWidget(self.lines)
         self.help = label(MOUSE_HELP)
@@ -181,9 +188,13 @@ class SpectrumWidget(QtWidgets.QWidget):
             self._subscription.row_seconds = plots.row_seconds
         if self.trigger_panel:
             self.trigger_panel.refresh()
+        if self.signal_panel:
+            self.signal_panel.look()
         if plots.stale or self._drawn_for != self.scale.limits:
             self._drawn_for = self.scale.limits
             plots.draw()
+            if self.signal_panel:
+                self.signal_panel.draw()
             self.drawings += 1
 
     def _look(self, status: Status) -> None:
@@ -209,6 +220,8 @@ class SpectrumWidget(QtWidgets.QWidget):
         self.title.setVisible(looks.controls or bool(looks.title))
         for part in (self.toolbar, self._legend):
             part.setVisible(looks.controls)
+        self.signals_button.setChecked(looks.show_signals)
+        self._show_panel(self.signal_panel, looks.show_signals and looks.controls)
 
     def _show_texts(self, status: Status) -> None:
         if self._saving and self._saving.done():
@@ -224,6 +237,8 @@ class SpectrumWidget(QtWidgets.QWidget):
         alarm = f"Stopped: {status.error}" if status.error else self._complaint or notice
         self.lines.say(told or status.remark, alarm)
         self.toolbar.refresh()
+        if self.signal_panel and self.signal_panel.isVisible():
+            self.signal_panel.refresh()
         self.navigation.read_again()
         # The table moves the plots, which must not happen between the clicks of a double click.
         since_click = 1000 * (time.monotonic() - self.navigation.clicked_at)
@@ -237,6 +252,8 @@ class SpectrumWidget(QtWidgets.QWidget):
 
     def leave_hub(self) -> None:
         self.plots.forget()
+        if self.signal_panel:
+            self.signal_panel.close_spotter()
         self._hub.unsubscribe(self._subscription)
         self._subscription.take_glance()
 
@@ -294,8 +311,20 @@ class SpectrumWidget(QtWidgets.QWidget):
             pane.closer.start_again()
 
     def _show_trigger(self, shown: bool) -> None:
-        if self.trigger_panel:
-            self.trigger_panel.setVisible(shown)
+        self._show_panel(self.trigger_panel, shown)
+
+    def _find(self, wanted: bool) -> None:
+        if wanted != self.wishes.looks.show_signals:
+            self.wishes.change(show_signals=wanted)
+
+    def _show_panel(self, panel: Any, shown: bool) -> None:
+        if panel:
+            panel.setVisible(shown)
+        self._side.setVisible(not all(each.isHidden() for each in self._panels))
+
+    @property
+    def is_busy(self) -> bool:
+        return self.plots.is_busy or bool(self.signal_panel and self.signal_panel.is_busy)
 
     def toggle_help(self) -> None:
         self.help.adjustSize()

@@ -14,6 +14,7 @@ from gr_afterglow.opencl.ops.launch import floats, uints
 from gr_afterglow.opencl.ops.layout import RECORD_HEADER, RecordLayout, fresh_state, plane_defines
 from gr_afterglow.opencl.ops.parameters import CpuFft, GpuFft, HistogramTile
 from gr_afterglow.opencl.ops.spectrum import (
+    AS_POWER,
     corrections,
     cpu_defines,
     gpu_defines,
@@ -27,6 +28,7 @@ from gr_afterglow.results import reference
 from gr_afterglow.results.reference import random_samples
 
 from .case import Buffer, Case, Given, output
+from .detector_cases import short_powers
 
 u32, f32 = np.uint32, np.float32
 _BINS, _LEVELS, _FRAME = 64, 16, 37
@@ -49,9 +51,9 @@ def _gpu_fft(points: int, planes: int, split: int = 1) -> GpuFft:
 
 
 def _spectrum(
-    fft: GpuFft | CpuFft, settings: Settings, write_db: bool, outputs: tuple[str, ...] = ()
+    fft: GpuFft | CpuFft, settings: Settings, write_db: int, outputs: tuple[str, ...] = ()
 ) -> Case:
-    """Three spectra: as levels in dB, or else reduced and watched."""
+    """Three spectra: as levels in dB or short powers, or else reduced and watched."""
     size, length, bins = settings.fft_size, settings.length, settings.bins
     order = fft.order(size)
     samples = random_samples(settings.samples_for(3), settings.input_type)
@@ -69,6 +71,9 @@ def _spectrum(
         defines = cpu_defines(settings, fft, write_db, not write_db, outputs)
         twiddles = cpu_twiddles(fft.lanes(size), fft.radices)
     results: dict[str, Given] = {"spectra_db": output(db.astype(f32), 0.02)}
+    if write_db == AS_POWER:
+        name += ", as powers"
+        results = {"spectra_db": output(short_powers(10 ** (db / 10)), 2)}
     if not write_db:
         # Only the tone is over a mask 0.5 dB under it. Its level may round either way.
         tone, by_column = int(db[0].argmax()), db[:, order.bins(bins)]
@@ -119,6 +124,8 @@ def _spectra() -> Iterator[Case]:
     yield _spectrum(CpuFft((8, 4, 4), 1, 2**16), whole, write_db=False)
     yield _spectrum(CpuFft((8, 8), 1, 2**16), padded.replace(input_type="sc16"), write_db=True)
     yield _spectrum(CpuFft((4, 4), 1, 2**16), whole.replace(fft_size=256), write_db=False)
+    for shaped in (_gpu_fft(16, planes=1), CpuFft((8, 8), 1, 2**16)):
+        yield _spectrum(shaped, padded, write_db=AS_POWER)
     # A filter bank on real samples, which keeps half of the bins, corrects them and sums squares.
     bank = Settings(samp_rate=1, fft_size=256, input_type="f32", one_sided=True, pfb_taps=3)
     for shaped in (_gpu_fft(16, planes=2), CpuFft((8, 4), 1, 2**16)):

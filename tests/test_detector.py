@@ -1,0 +1,241 @@
+"""The detector, on scenes whose truth is known."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+
+import scenes
+from gr_afterglow import Detector, SettingsError
+from scenes import Planted, plant, tilted_noise
+from support import in_calls, noise, packed, tone
+
+
+def signals_of(samples, calls=(10**9,), **settings):
+    detector = in_calls(Detector(1e6, **settings), samples, calls)
+    detector.finish()
+    return detector.signals()
+
+
+def with_planted(*bursts, count=2**20, snr_db=20, tilt_db=0):
+    random = np.random.default_rng(len(bursts))
+    samples = tilted_noise(random, count, tilt_db)
+    for burst in bursts:
+        plant(samples, random, burst, snr_db, tilt_db)
+    return samples
+
+
+def assert_finds(signals, *bursts):
+    assert scenes.score(signals, bursts) == (["right"] * len(bursts), [])
+
+
+def test_five_hundred_bursts_at_10_db(shape):
+    samples, planted = scenes.scene(7)
+    signals = signals_of(samples, shape=shape)
+    verdicts, others = scenes.score(signals, planted)
+    assert verdicts.count("right") >= 495 and len(others) <= 2
+    assert len({each.number for each in signals if each.dc}) == 1
+
+
+def test_a_wide_signal_at_0_db():
+    burst = Planted("noise", 400_000, 200 * 512, 0.2, 0.1)
+    (found,) = signals_of(with_planted(burst, snr_db=0))
+    assert found.snr_db == pytest.approx(0, abs=1)
+    assert (found.freq_low, found.freq_high) == pytest.approx((150e3, 250e3), abs=6e3)
+
+
+def shaped(gains_db):
+    spectrum = np.fft.fftshift(np.fft.fft(noise(2**21, -40)))
+    gains = np.interp(np.linspace(0, 1, 2**21), *zip(*gains_db, strict=True))
+    return np.fft.ifft(np.fft.ifftshift(spectrum * 10 ** (gains / 20))).astype("c8")
+
+
+FLOORS = {
+    "tilt": lambda: shaped([(0, -15), (1, 15)]),
+    "roll-off": lambda: shaped([(0, -25), (0.12, 0), (0.88, 0), (1, -25)]),
+    "stop bands": lambda: shaped([(0.2, -60), (0.21, 0), (0.79, 0), (0.8, -60)]),
+    "gain steps": lambda: noise(2**21, -40) * np.repeat(np.float32([1, 10, 3, 0.3]), 2**19),
+    "a slow rise": lambda: noise(2**21, -40) * np.geomspace(1, 3, 2**21, dtype="f4"),
+    "dropouts": lambda: noise(2**21, -40) * (np.arange(2**21) % 500_000 > 30_000),
+}
+
+
+@pytest.mark.parametrize("floor", FLOORS)
+def test_no_floor_is_a_signal_and_none_hides_one(floor):
+    samples = FLOORS[floor]()
+    assert signals_of(samples) == []
+    samples[1_300_000:1_350_000] += tone(50_000, 0.1, -35)
+    (found,) = signals_of(samples)
+    assert found.center_freq == pytest.approx(1e5, abs=500)
+    assert found.power_db == pytest.approx(-35, abs=0.3)
+
+
+def test_the_floor_is_the_noise_under_a_steady_signal():
+    burst = Planted("noise", 0, 2**21, 0.2, 0.2)
+    detector = Detector(1e6, max_duration=0.5)
+    detector.feed(with_planted(burst, count=2**21, tilt_db=10))
+    (first,) = detector.signals()
+    assert first.ongoing and first.offset == 0
+    right = scenes.NOISE_DB + 10 * np.arange(-512, 512) / 1024 - 27.08
+    np.testing.assert_allclose(detector.floor_db[16:-16], right[16:-16], atol=0.8)
+    detector.feed(tilted_noise(np.random.default_rng(5), 2**19, 10))
+    (last,) = detector.signals()
+    assert (last.number, last.ongoing) == (first.number, False)
+    assert_finds([last], burst)
+
+
+def test_a_strong_burst_and_its_splatter_are_one_beside_a_weak_carrier():
+    samples = noise(2**20, -70) + tone(2**20, -0.2, -75)
+    samples[500_000:520_000] += tone(20_000, 0.15, -3)
+    burst, carrier = sorted(signals_of(samples, max_duration=2), key=lambda each: -each.power_db)
+    assert (burst.power_db, burst.peak_db) == pytest.approx((-3, -3), abs=0.6)
+    assert carrier.ongoing and carrier.duration > 1.04 and not carrier.dc
+
+
+def keyed_packets():
+    random, samples = np.random.default_rng(3), noise(2**21, -50)
+    for first in range(50_000, 50_000 + 11 * 180_000, 180_000):
+        on = np.concatenate([[1] * 1000 + [0] * gap for gap in random.choice([2000, 6000], 14)])
+        samples[first : first + len(on)] += tone(len(on), 0.1, -20) * on
+    return samples
+
+
+def test_merge_time_bridges_keying():
+    packets = signals_of(keyed_packets(), merge_time=0.01)
+    assert len(packets) == 11 and len(signals_of(keyed_packets())) > 50
+    assert [each.power_db for each in packets] == pytest.approx([-20] * 11, abs=3)
+
+
+def test_ignore_snr_db_and_merge_hz():
+    samples = noise(2**19, -50)
+    for cycles, db, first in ((0.1, -30, 100_000), (0.12, -30, 110_000), (-0.3, -55, 100_000)):
+        samples[first : first + 90_000 + first // 2] += tone(90_000 + first // 2, cycles, db)
+
+    def centres(**rules):
+        return sorted(round(each.center_freq / 1e4) for each in signals_of(samples, **rules))
+
+    assert centres() == [-30, 10, 12]
+    assert centres(ignore=[(99e3, 101e3), (-4e5, -2e5)]) == [12]
+    assert centres(snr_db=30) == [10, 12]
+    assert centres(merge_hz=25e3) == [-30, 11]
+
+
+@pytest.mark.parametrize("input_type", ["cf32", "sc16"])
+def test_signals_and_bursts_do_not_depend_on_the_cuts(input_type):
+    samples, results = packed(scenes.scene(1, bursts=60, snr_db=(3, 40))[0], input_type), []
+    for calls in ([10**9], [1000], [70_001, 1, 333]):
+        detector = Detector(1e6, input_type=input_type, extract=True, max_duration=0.03)
+        in_calls(detector, samples, calls).finish()
+        results.append((detector.signals(), [each.samples for each in detector.bursts()]))
+    for signals, bursts in results[1:]:
+        assert signals == results[0][0] and len(bursts) >= 55
+        for one, other in zip(bursts, results[0][1], strict=True):
+            np.testing.assert_allclose(one, other, atol=1e-6)
+
+
+def test_a_full_band_loses_nothing_and_keeps_memory_bounded():
+    """Forty channels, each on for a third of the time."""
+    period, channels = 24 * 1024, np.arange(-20, 20) * 0.024 + 0.012
+    on = np.zeros(period, "c8")
+    for number, cycles in enumerate(channels):
+        burst = np.pad(tone(8192, cycles, -35) * np.hanning(8192) ** 0.25, (0, period - 8192))
+        on += np.roll(burst, 1024 * (number * 7 % 15))
+    detector, found, sizes = Detector(1e6), 0, []
+    tracemalloc.start()
+    for turn in range(12):
+        detector.feed(np.tile(on, 8) + noise(8 * period, -50, turn))
+        found += len(detector.signals())
+        sizes.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+    detector.finish()
+    assert found + len(detector.signals()) == 12 * 8 * 40
+    assert max(sizes[-4:]) < max(sizes[2:6]) + 2**20
+
+
+def test_a_hopping_radio_keeps_each_tunings_floor_and_signals():
+    detector = Detector(1e6, center_freq=100e6)
+    for visit in range(20):
+        band = visit % 2
+        samples = noise(50_000, -60 + 25 * band, visit) + tone(50_000, 0.1, -30) * band
+        if visit == 12:
+            samples[20_000:30_000] += tone(10_000, -0.25, -60)
+        detector.configure(center_freq=100e6 + 5e6 * band)
+        detector.feed(samples)
+    detector.finish()
+    carrier, burst = {each.number: each for each in detector.signals()}.values()
+    assert carrier.ongoing and carrier.center_freq == pytest.approx(105.1e6, abs=500)
+    assert carrier.duration == pytest.approx(0.95, abs=0.002)
+    assert (burst.center_freq, burst.offset) == pytest.approx((99.75e6, 620_000), abs=1024)
+
+
+@pytest.mark.parametrize(
+    ("settings", "gain_db"),
+    [
+        ({"overlap": 0}, 0),
+        ({"overlap": 0.75, "window": "hann"}, 0),
+        ({"fft_size": 64}, 0),
+        ({"fft_size": 8192}, 0),
+        ({"window_length": 500}, 0),
+        ({"pfb_taps": 4}, 0),
+        ({"zoom_center": 1.1e5, "zoom_span": 1e5}, 0),
+        ({"unit": "dBm/Hz", "offset_db": 30}, 30),
+        ({"calibration": [(-5e5, 0), (5e5, 10)]}, 6),
+        ({"input_type": "f32"}, -6.02),
+        ({"input_type": "f32", "one_sided": True}, 0),
+        ({"input_type": "cu8"}, 0),
+    ],
+)
+def test_every_front_end(shape, settings, gain_db):
+    samples = noise(2**21, -35)
+    samples[700_000:1_000_000] += tone(300_000, 0.1, -20)
+    (found,) = signals_of(
+        packed(samples, settings.get("input_type", "cf32")), shape=shape, **settings
+    )
+    assert found.power_db == pytest.approx(-20 + gain_db, abs=0.2)
+    assert found.freq_low < 1e5 < found.freq_high and not found.ongoing
+    assert (found.time, found.duration) == pytest.approx((0.7, 0.3), abs=0.01)
+
+
+@pytest.mark.parametrize("rate", [None, 250e3, 48e3])
+def test_a_burst_is_the_signal_moved_to_0_hz(rate):
+    def message(seconds):
+        return 0.1 * np.exp(3j * np.sin(2 * np.pi * 1000 * seconds))
+
+    samples, seconds = noise(2**19, -70), np.arange(200_000, 260_000) / 1e6
+    samples[200_000:260_000] += message(seconds) * np.exp(2j * np.pi * 3e5 * seconds)
+    samples[150_000:300_000] += tone(150_000, -0.2, -10)
+    detector = Detector(1e6, center_freq=1e8, extract=True, extract_rate=rate)
+    in_calls(detector, samples, [30_000]).finish()
+    burst, _ = sorted(detector.bursts(), key=lambda each: -each.center_freq)
+    assert burst.samp_rate == rate if rate else 2 < burst.samp_rate / burst.signal.bandwidth_hz < 5
+    seconds = burst.time + np.arange(len(burst.samples)) / burst.samp_rate
+    assert seconds[0] < 0.195 and seconds[-1] > 0.265
+    right = message(seconds) * np.exp(2j * np.pi * (100.3e6 - burst.center_freq) * seconds)
+    ratio = (burst.samples / right)[abs(seconds - 0.23) < 0.025]
+    assert abs(ratio / ratio.mean() - 1).max() < 0.01 and abs(ratio.mean()) == pytest.approx(
+        1, 0.01
+    )
+
+
+def test_bad_spectra_are_counted_and_are_no_signal():
+    samples = noise(2**20, -50)
+    samples[300_000], samples[600_000:640_000] = np.inf, np.nan
+    detector = in_calls(Detector(1e6), samples, [2**20])
+    detector.finish()
+    assert detector.signals() == [] and detector.bad_spectra == 2 + 80
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"fft_size": 2**17}, "65536 bins"),
+        ({"overlap": 0.9}, "overlap of at most"),
+        ({"ignore": [(2, 1)]}, "low first"),
+        ({"levels": 64}, "levels"),
+        ({"extract": True, "extract_rate": 2e6}, "over the stream's own"),
+        ({"extract": True, "max_duration": 3600}, "GiB"),
+    ],
+)
+def test_limits_are_refused_at_once(settings, cause):
+    with pytest.raises(SettingsError, match=cause):
+        Detector(1e6, **settings)
