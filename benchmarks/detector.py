@@ -25,11 +25,11 @@ import scenes
 RATE, BURSTS, SPACING = 100e6, 64, 2**20
 
 
-def busy_band():
+def busy_band(bursts):
     """Bursts of 1 ms, 2 MHz wide, at 15 dB."""
     random = np.random.default_rng(0)
     samples = scenes.tilted_noise(random, BURSTS * SPACING, 6)
-    for number in range(BURSTS):
+    for number in range(bursts):
         first = number * SPACING + int(random.integers(SPACING // 8, SPACING // 2))
         kind, center = ("fsk", "noise")[number % 2], random.uniform(-0.4, 0.4)
         scenes.plant(samples, random, scenes.Planted(kind, first, 100_000, center, 0.02), 15, 6)
@@ -60,9 +60,9 @@ def runner(engine, samples, rounds):
     return run
 
 
-def speed(overlaps=(0.5, 0.0), turns=7):
-    samples = busy_band()
-    for overlap in overlaps:
+def speed(turns=7):
+    for overlap, bursts in ((0.5, BURSTS), (0.0, BURSTS), (0.5, 0)):
+        samples = busy_band(bursts)
         keywords = {"samp_rate": RATE, "overlap": overlap}
         watcher = DetectorWatcher(Detecting(), Extracting())
         engines = analyzer_engine(dict(keywords)), detector_engine(dict(keywords), watcher)
@@ -70,7 +70,7 @@ def speed(overlaps=(0.5, 0.0), turns=7):
         runs = [runner(engine, samples, rounds) for engine in engines]
         rates = np.median([[run() for run in runs] for _ in range(turns)], axis=0)
         watcher.finish()
-        found, planted = len(watcher.signals()), turns * rounds * BURSTS
+        found, planted = len(watcher.signals()), turns * rounds * bursts
         assert abs(found - planted) <= planted / 100, (found, planted)
         print(
             f"{engines[0].device.name}, overlap {overlap}: analyzer {rates[0] / 1e6:.0f} MS/s, "

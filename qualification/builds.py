@@ -5,13 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from unittest import mock
 
-from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.analysis import LARGEST_USUAL_SIZE, Settings
 from gr_afterglow.opencl.autotune.plan import choose_plan
 from gr_afterglow.opencl.device import Device, cl
 from gr_afterglow.opencl.ops.histogram import TileHistogram
 from gr_afterglow.opencl.ops.parameters import GpuFft
 from gr_afterglow.opencl.ops.pipeline import Pipeline
-from gr_afterglow.opencl.ops.spectrum import gpu_defines
+from gr_afterglow.opencl.ops.spectrum import AS_POWER, gpu_defines
 
 SIZES = (256, 512, 1024, 2048, 4096, 8192)
 
@@ -63,6 +63,8 @@ def builds(device: Device) -> Iterator[Build]:
             # PowerSpectrum has no histogram, and asks for one level.
             "dB": gpu_defines(settings.replace(levels=1), fft, write_db=True),
         }
+        if size <= LARGEST_USUAL_SIZE:
+            variants["powers"] = gpu_defines(settings.replace(levels=1), fft, write_db=AS_POWER)
         plan = f"{fft.points}x{fft.team(size)}x{fft.ffts_per_group}/{fft.split}"
         for name, variant in variants.items():
             yield Build(f"{size} {name}", plan, "spectrum_gpu.cl", variant)

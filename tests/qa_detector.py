@@ -1,13 +1,14 @@
 """The detector block, and a trigger whose source pauses."""
 
+import importlib.util
 import os
 import tempfile
 import time
-from unittest import mock
+from unittest import mock, skipUnless
 
 import numpy as np
 import pmt
-from gnuradio import afterglow, analog, blocks, gr, gr_unittest, pdu
+from gnuradio import afterglow, analog, blocks, gr, gr_unittest
 
 from flowgraph import Run, finish, main, source_of, tag, uhd_time, until
 from gr_afterglow import Detector
@@ -58,7 +59,10 @@ class qa_detector(gr_unittest.TestCase):
         np.testing.assert_allclose([s["center_freq"] for s in found], [100.2e6, 200.4e6], atol=500)
         np.testing.assert_allclose([s["time"] - EPOCH for s in found], [0.025, 0.175], atol=5e-4)
 
+    @skipUnless(importlib.util.find_spec("gnuradio.pdu"), "this GNU Radio has no gr-pdu")
     def test_stock_blocks_demodulate_a_burst(self):
+        from gnuradio import pdu
+
         bits = np.random.default_rng(0).choice([-1, 1], 200)
         samples = noise(400_000, -50) + tone(400_000, -0.3, -10)
         samples[100_000:140_000] += 0.1 * np.exp(
