@@ -147,7 +147,8 @@ BLOCKS = (
         "Signal Detector",
         "Finds every signal in time and frequency, with no mask. The port signal gives a "
         "dictionary for each, and burst a PDU of its own samples, moved to 0 Hz.\n\nFor a "
-        "demodulator, set Burst Rate and connect PDU to Tagged Stream. For on-off keying, set "
+        "demodulator, set Burst Rate and connect PDU to Tagged Stream, with a Min Output Buffer "
+        "that holds the longest burst. For on-off keying, set "
         f"Merge Time to the longest gap within a packet.\n\n{_ABOUT_IQ}",
         inputs=_IQ,
         outputs=(_message("signal"), _message("burst")),

@@ -160,7 +160,7 @@ templates:
 documentation: |
   Finds every signal in time and frequency, with no mask. The port signal gives a dictionary for each, and burst a PDU of its own samples, moved to 0 Hz.
 
-  For a demodulator, set Burst Rate and connect PDU to Tagged Stream. For on-off keying, set Merge Time to the longest gap within a packet.
+  For a demodulator, set Burst Rate and connect PDU to Tagged Stream, with a Min Output Buffer that holds the longest burst. For on-off keying, set Merge Time to the longest gap within a packet.
 
   GRC has no cu8 port type, so a cu8 input shows as sc8. Tags rx_freq, rx_rate and rx_time are followed, and so is ("freq", Hz) on the port freq. Behind a radio and a filter that decimates or translates, its tags are stale: give the true rate and centre, and set Follow Tags to False.
 

@@ -191,6 +191,20 @@ print(json.dumps([left, (min(sizes[-3:]) - min(sizes[3:6])) / 6]))
     assert left == 0 and growth < 5
 
 
+def test_closing_the_main_window_ends_a_program_whose_sink_has_its_own(generate, program):
+    sink = (SINK[0], SINK[1] | {"own_window": "True"})
+    generate("apart", "qt_gui", {"source": DEMO, "sink": sink}, ["source 0 sink 0"])
+    assert program("""
+import apart
+class closing(apart.apart):
+    def show(self):
+        super().show()
+        Qt.QTimer.singleShot(500, self.close)
+apart.main(closing)
+print("true")
+""")
+
+
 def test_a_variable_reaches_a_running_sink(generate, program):
     first = {"size": "1024", "centre": "868e6", "top": "0", "taper": "'hann'"}
     variables = {name: ("variable", {"value": value}) for name, value in first.items()}
@@ -242,6 +256,7 @@ def test_every_list_shows_its_default_by_name():
     [
         ({}, "-40"),
         ({"mask_db": "[(0, -30), (1e5, -50)]"}, "[(0, -30), (100000.0, -50)]"),
+        ({"mask_db": "(0, -30), (1e5, -50)"}, "((0, -30), (100000.0, -50))"),
         ({"mask_file": "my mask.csv"}, "'my mask.csv'"),
         ({"learn": "0.5"}, "None"),
         ({"box": "0, 1e5, -50, -20"}, "None"),
@@ -253,8 +268,16 @@ def test_any_other_criterion_replaces_the_triggers_mask(typed, mask):
     assert arguments_of(block)["mask_db"] == mask
 
 
-@pytest.mark.parametrize("typed", [{"mask_db": ""}, {"mask_file": "mask.csv", "learn": "1"}])
-def test_a_trigger_with_no_criterion_or_two_is_red(typed):
+@pytest.mark.parametrize(
+    "typed",
+    [
+        {"mask_db": ""},
+        {"mask_file": "mask.csv", "learn": "1"},
+        {"box": "1, 2, 3"},
+        {"one_sided": "True"},
+    ],
+)
+def test_a_trigger_that_could_not_start_is_red(typed):
     assert set(companion.errors(companion.placed("afterglow_trigger", **typed))) > {UNCONNECTED}
 
 
@@ -369,6 +392,39 @@ def test_the_demo_is_the_scene_with_its_tuning():
     assert np.array_equal(played(source)[1], scene.slot(1))
 
 
+def test_a_sink_of_another_type_says_so(tmp_path, capfd):
+    from gnuradio import afterglow, blocks, gr
+
+    path, graph = write_sigmf(tmp_path / "r", np.zeros(10_000, "u1"), "cu8"), gr.top_block()
+    analyzer = afterglow.analyzer(1e6, input_type="sc8", outputs=())
+    graph.connect(afterglow.recording_source(path), blocks.head(2, 4000), analyzer)
+    graph.run()
+    assert "input_type is sc8, but the source sends cu8" in "".join(capfd.readouterr())
+
+
+@pytest.mark.parametrize("typed", [0, 868.1e6])
+def test_the_axis_follows_a_translating_filter_that_retunes(typed):
+    from gnuradio import afterglow, filter, gr
+
+    from flowgraph import until
+
+    graph, shifter = gr.top_block(), filter.freq_xlating_fir_filter_ccf(8, [0.1] * 10, 1e5, 4e6)
+    analyzer = afterglow.analyzer(5e5, center_freq=typed, outputs=())
+    graph.connect(
+        afterglow.recording_source("demo:", repeat=True, real_time=True), shifter, analyzer
+    )
+    graph.start()
+    try:
+        until(
+            lambda: analyzer.snapshot().spectra > 100 and analyzer.settings.center_freq == 868.1e6
+        )
+        shifter.set_center_freq(-7e5)
+        until(lambda: analyzer.settings.center_freq == 867.3e6)
+    finally:
+        graph.stop()
+        graph.wait()
+
+
 def test_what_cannot_be_played_is_refused_by_name(tmp_path):
     from gnuradio import afterglow
 
@@ -377,5 +433,7 @@ def test_what_cannot_be_played_is_refused_by_name(tmp_path):
         afterglow.recording_source(path, real_time=True)
     with pytest.raises(gr_afterglow.SettingsError, match="samp_rate cannot be given for the demo"):
         afterglow.recording_source("demo:", samp_rate=1e6)
+    with pytest.raises(gr_afterglow.InputError, match="`format`"):
+        afterglow.recording_source(path.rename(tmp_path / "bare.bin"))
     with pytest.raises(gr_afterglow.InputError, match="no file"):
         afterglow.recording_source("")

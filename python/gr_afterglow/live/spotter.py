@@ -142,7 +142,8 @@ class Spotter:
 
     def _collect(self, is_open: bool) -> None:
         spots = self._spots
-        for signal in self._watcher.signals():
+        # A signal that drifts outgrows the band with which it was first reported.
+        for signal in self._watcher.signals() + (self._watcher.ongoing() if is_open else []):
             known = spots.get(
                 signal.number, Spot(signal, self._fed.to_true_time if self._fed else 0, False)
             )

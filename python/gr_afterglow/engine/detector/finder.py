@@ -154,6 +154,11 @@ class Finder:
         unseen = self._joiner.patience(track) - self._bridged
         return self._joiner.cut_at - seen_until <= max(unseen, 1 if track.slabs < 4 else 3)
 
+    def ongoing(self) -> list[Signal]:
+        """Those that have been reported and have not ended, as they stand now."""
+        known = [(track, track.report) for track in self._joiner.tracks if track.report]
+        return [Measured(t, self._settings).signal(report, None, True) for t, report in known]
+
     def give_up(self) -> Told:
         """The last word of the signals that were waiting for the radio to return."""
         for track in self._joiner.tracks:

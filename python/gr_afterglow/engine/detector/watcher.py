@@ -107,6 +107,10 @@ class DetectorWatcher(Watcher):
             signals, self._signals = self._signals, []
             return signals
 
+    def ongoing(self) -> list[Signal]:
+        with self._engine.working():
+            return self._finder.ongoing()
+
     def bursts(self) -> list[Burst]:
         with self._engine.working():
             bursts, self._bursts = self._bursts, []
