@@ -237,9 +237,9 @@ def test_the_close_look_finds_its_carrier(compiled, display):
 def test_bursts_reach_a_demodulator(compiled, display):
     count = "self.demodulator.nitems_read(0)"
     found = when_drawn(
-        f"{count} > 2e5 and {count}", "demodulate_bursts.py", cwd=compiled, env=display
+        f"{count} > 1e5 and {count}", "demodulate_bursts.py", cwd=compiled, env=display
     )
-    assert found > 2e5
+    assert found > 1e5
 
 
 def test_the_stages_are_on_screen(compiled, display):

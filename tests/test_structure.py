@@ -194,6 +194,7 @@ def test_arguments_have_the_names_and_the_order_of_their_kernels(monkeypatch):
         ga.Downconvert(1e6, 0, 10, shape=shape)
         trigger.snapshot(), trigger._engine.pipeline.accumulator.glance(1e-4)
         ga.PowerSpectrum(1e6, shape=shape)
+        ga.Detector(1e6, shape=shape).feed([0j] * 300_000)
     ga.Analyzer(1e6, fft_size=2**20, shape="gpu"), ga.Peaks(1000)
     for lanes in (8, 1):  # With one lane, a CPU device takes the stages' GPU shape.
         monkeypatch.setattr(trigger.device, "cpu_lanes", lanes)

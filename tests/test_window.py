@@ -117,6 +117,7 @@ def test_markers_the_double_click_and_the_band(window):
     shown.do("mousemove", *shown.at(0.2, 0.2), "click", "--repeat", 2, "--delay", 60, 1)
     shown.until(shown.messages.num_messages)
     assert pmt.to_python(shown.messages.get_message(0)) == ("freq", pytest.approx(99.97e6, abs=200))
+    assert_reads(*(each.reading for each in shown.plots.markers.all), 1e8 + weak_hz, -50)
     shown.drag(shown.at(0.7, 0.1), shown.at(0.8, 0.1), button=3)
     assert shown.plots.band.power_db == pytest.approx(-30, abs=0.05)
 

@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 import pmt
-from PyQt5 import QtCore, sip
 
 from gr_afterglow.core.errors import AfterglowError
 from gr_afterglow.core.settings.declaring import pop_group, pop_keywords
@@ -28,13 +27,6 @@ def pop_looks(keywords: dict[str, Any]) -> Looks:
     return looks
 
 
-def _end_with_the_main_window(widget: SpectrumWidget) -> None:
-    """In a program that has one, this window must not keep the program running."""
-    others = (each for each in application().topLevelWidgets() if each.isVisible())
-    if not sip.isdeleted(widget) and not all(isinstance(each, SpectrumWidget) for each in others):
-        widget.setAttribute(QtCore.Qt.WA_QuitOnClose, False)
-
-
 def open_window(block: Block, hub: Hub, looks: Looks) -> SpectrumWidget:
     """Also gives the block its output port `freq`."""
     weakref.finalize(block, hub.abandon)
@@ -48,8 +40,7 @@ def open_window(block: Block, hub: Hub, looks: Looks) -> SpectrumWidget:
             lambda hz: publish(FREQ, pmt.cons(FREQ, pmt.from_double(hz)))
         )
         if looks.own_window:
-            widget.show()
-            QtCore.QTimer.singleShot(0, partial(_end_with_the_main_window, widget))
+            widget.show_by_itself()
         return widget
 
     return own_thread.on_qt_thread(opened)
@@ -86,4 +77,6 @@ def changes_with_looks(
 
 
 def address_of_widget(widget: SpectrumWidget) -> int:
+    from PyQt5 import sip
+
     return int(sip.unwrapinstance(widget))

@@ -26,10 +26,10 @@ QToolButton:checked {{ background: #3a3220; border-color: {style.ACCENT}; }}
 QToolButton::menu-indicator {{ image: none; }}
 QListWidget::item {{ padding: 2px 0; border-bottom: 1px solid {style.GRID}; }}
 QMenu::item:selected, QListWidget::item:selected {{ background: {style.GRID}; }}
-QScrollBar:vertical {{ width: 8px; background: none; }}
-QScrollBar::handle {{ background: {style.FAINT}; border-radius: 3px; min-height: 16px; }}
-QScrollBar::add-line, QScrollBar::sub-line {{ height: 0; width: 0; }}
-QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
+QScrollBar:vertical {{ width: 8px; margin: 0; border: none; background: {style.BACKGROUND}; }}
+QScrollBar::handle:vertical {{ background: {style.FAINT}; border-radius: 3px; min-height: 16px; }}
+QScrollBar::add-line, QScrollBar::sub-line {{ height: 0; border: none; }}
+QScrollBar::add-page, QScrollBar::sub-page {{ background: {style.BACKGROUND}; }}
 QSlider::groove {{ height: 4px; background: {style.GRID}; }}
 QSlider::handle {{ width: 10px; margin: -5px 0; background: {style.ACCENT}; border-radius: 3px; }}
 """

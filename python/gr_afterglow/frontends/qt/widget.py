@@ -158,6 +158,15 @@ class SpectrumWidget(QtWidgets.QWidget):
     def sizeHint(self) -> Any:
         return QtCore.QSize(1280, 720)
 
+    def show_by_itself(self) -> None:
+        self.show()
+        QtCore.QTimer.singleShot(0, self._yield_to_the_main_window)
+
+    def _yield_to_the_main_window(self) -> None:
+        """In a program that has one, this window must not keep the program running."""
+        shown = (each for each in QtWidgets.QApplication.topLevelWidgets() if each.isVisible())
+        self.setAttribute(Qt.WA_QuitOnClose, all(isinstance(w, SpectrumWidget) for w in shown))
+
     # Each tick
 
     def _on_timer(self) -> None:
