@@ -20,7 +20,7 @@ _COLUMNS = (
 # The first to be left out comes last.
 _BY_NEED = (
     *("Pause", "centre", "span", "rbw", "Auto", "Reset", "Trigger"),
-    *("ref_level", "range_db", "time", "fft_size", "decay"),
+    *("ref_level", "range_db", "time", "Signals", "fft_size", "decay"),
 )
 
 

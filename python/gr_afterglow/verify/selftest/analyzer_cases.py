@@ -73,7 +73,7 @@ def _spectrum(
     results: dict[str, Given] = {"spectra_db": output(db.astype(f32), 0.02)}
     if write_db == AS_POWER:
         name += ", as powers"
-        results = {"spectra_db": output(short_powers(10 ** (db / 10)), 2)}
+        results = {"powers": output(short_powers(10 ** (db / 10)), 2), "first_row": u32(0)}
     if not write_db:
         # Only the tone is over a mask 0.5 dB under it. Its level may round either way.
         tone, by_column = int(db[0].argmax()), db[:, order.bins(bins)]
