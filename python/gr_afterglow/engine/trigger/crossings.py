@@ -4,14 +4,21 @@ Sets of zones (see kernels/watch.cl) are the bits of an int.
 """
 
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 
 from .excursions import Excursion
 
 # With more quiet zones than this between them, two things are well apart.
 _NEAR = 1
-# In windows: how long a signal may take to show all of its band, and how long that is remembered.
-_UNFOLDING, _REMEMBERED = 24, 128
+# In windows: how long a signal may take to show all of its band.
+_UNFOLDING = 24
+# In windows: for how long its zones are remembered at least. One that moves about gets longer.
+_REMEMBERED, _REMEMBERED_IF_RESTLESS = 8, 128
 _SKIRT_DB, _STRONGER_DB = 10, 6
+_NOTHING = -1e9
+# A carrier is over the mask in no more bins than this.
+_LINE_BINS = 12
 
 
 def _around(zones: int) -> int:
@@ -30,10 +37,12 @@ class Patch:
     level: float
     """Minus infinity if it is only within the hysteresis."""
     zones: int
+    width: int
+    """In bins, from the lowest that is over the mask to the highest."""
 
     @property
     def is_over(self) -> bool:
-        return self.level > -1e9
+        return self.level > _NOTHING
 
     def is_in_skirt_of(self, other: "Patch", zones: int) -> bool:
         """Splatter that leaves the band at one end comes in at the other."""
@@ -52,14 +61,23 @@ class Crossing:
     is_given: bool = False
     zones: int = 0
     peaks: int = 0
-    level: float = -1e9
+    level: float = _NOTHING
     """The highest so far."""
     visited: tuple[int, int, int] = 0, 0, 0
-    """The number of a period of time, with its zones in that period and in the one before."""
+    """When it was last noted, with its zones in that period of time and in the one before."""
+    width: int = 0
+    """In bins, when it last had a patch to itself."""
+    moves: int = 0
+    """How often it has left all the zones that it had."""
     jumps: int = 0
     """How often it has appeared well apart from where it was."""
     part_of: "Crossing | None" = None
     """If it turns out to be brief."""
+
+    @property
+    def is_background(self) -> bool:
+        """It was on from the start, or has been reported as going on."""
+        return self.first == 0 or self.is_given
 
     def take_in(self, other: "Crossing") -> None:
         if other.seen:
@@ -81,6 +99,8 @@ class Crossings:
         self.owners: list[Crossing | None] = []
         """For each patch of the last step."""
         self._now = self._touched = 0
+        self._vacated = 0, 0
+        """The last spectrum in which something ended, and its zones."""
         self._patches: list[Patch] = []
         self._held: dict[Crossing, tuple[int, int]] = {}
         """The zones and peaks of each that goes on through this step."""
@@ -94,10 +114,12 @@ class Crossings:
                 self._remember(crossing, crossing.zones)
         for number in sorted(range(len(patches)), key=lambda number: -patches[number].level):
             patch, near = patches[number], _around(patches[number].zones)
-            if touching := [each for each in before if each.zones & near]:
+            touching = [e for e in before if e.zones & near and not self._is_beside(patch, e)]
+            if touching:
                 owner = self._continued(patch, touching)
             elif patch.is_over or not patch.zones & self._touched:
                 owner = self._begun(patch)
+                owner.width = owner.width or patch.width
                 self._hold(owner, patch.zones, 1 << patch.peak)
             else:
                 continue
@@ -108,9 +130,12 @@ class Crossings:
         self._touched = sum(patch.zones for patch in patches)
         gone = [each for each in before if each not in self._held]
         ended = [each for each in gone if not self._has_moved(each)]
-        self.open = [each for each in self.open if each in self._held and each.level > -1e9]
+        self.open = [each for each in self.open if each in self._held and each.level > _NOTHING]
         for crossing in self.open:
+            crossing.moves += bool(crossing.zones) and not crossing.zones & self._held[crossing][0]
             crossing.zones, crossing.peaks = self._held[crossing]
+        if ended:
+            self._vacated = now, reduce(or_, (each.zones for each in ended))
         return [each for each in ended if not self._was_a_part(each, ended)]
 
     def usual_zones(self, now: int) -> tuple[list[int], int]:
@@ -119,13 +144,13 @@ class Crossings:
         While each shows there, and nothing shows elsewhere, there is nothing to decide. The list is
         empty if two of them meet.
         """
-        self._now, period = now, _REMEMBERED * self._reach
+        self._now, periods = now, [self._period(each) for each in self.open]
         usual, taken = [self._remember(each, 0) for each in self.open], 0
         for zones in usual:
             if zones & taken:
                 return [], now
             taken |= zones | zones << 1 | zones >> 1
-        return usual, (now // period + 1) * period
+        return usual, min(((now // each + 1) * each for each in periods), default=now)
 
     def stay(self, usual: list[int], passed: int, patches: list[Patch]) -> None:
         """Instead of steps within the usual zones. They had `passed`, and the last `patches`."""
@@ -143,14 +168,27 @@ class Crossings:
         before = self._held.get(crossing, (0, 0))
         self._held[crossing] = before[0] | zones, before[1] | peaks
 
+    def _period(self, crossing: Crossing) -> int:
+        return self._reach * (_REMEMBERED_IF_RESTLESS if crossing.moves > 1 else _REMEMBERED)
+
     def _remember(self, crossing: Crossing, zones: int) -> int:
         """Returns all the zones that it has had lately."""
-        period = self._now // (_REMEMBERED * self._reach)
-        then, own, earlier = crossing.visited
-        if period != then:
-            own, earlier = 0, own * (period == then + 1)
-        crossing.visited = period, own | zones, earlier
+        period, (then, own, earlier) = self._period(crossing), crossing.visited
+        if passed := self._now // period - then // period:
+            own, earlier = 0, own * (passed == 1)
+        crossing.visited = self._now, own | zones, earlier
         return own | zones | earlier
+
+    def _is_line(self, crossing: Crossing) -> bool:
+        """A carrier or a DC spike."""
+        is_narrow = crossing.width <= _LINE_BINS and self._remember(crossing, 0).bit_count() <= 2
+        return crossing.is_background and is_narrow and not self._is_unfolding(crossing)
+
+    def _is_beside(self, patch: Patch, line: Crossing) -> bool:
+        """A carrier is so narrow that one quiet zone sets another signal apart from it."""
+        if patch.zones & line.zones or not self._is_line(line):
+            return False
+        return any(other.zones & line.zones for other in self._patches)
 
     def _band_of(self, crossing: Crossing) -> int:
         return _around(self._remember(crossing, 0) | crossing.zones)
@@ -168,15 +206,18 @@ class Crossings:
         return self.open[-1]
 
     def _splatterer(self, patch: Patch) -> Crossing | None:
+        """The one that has just spread, with this patch in its skirt."""
         for other, owner in zip(self._patches, self.owners, strict=True):
-            if owner and patch.is_in_skirt_of(other, self._zones):
+            has_spread = owner and other.zones & ~_around(owner.zones)
+            if has_spread and patch.is_in_skirt_of(other, self._zones):
                 return owner
         return None
 
     def _begun(self, patch: Patch) -> Crossing:
         """For a patch that is well apart from all that was in the spectrum before."""
         for crossing in reversed(self.open):
-            if self._band_of(crossing) & patch.zones and not self._outshines(patch, crossing):
+            is_other = self._outshines(patch.level, crossing) or self._is_beside(patch, crossing)
+            if self._band_of(crossing) & patch.zones and not is_other:
                 return crossing
         if source := self._splatterer(patch):
             return self._new(source) if self._is_settled(source) else source
@@ -187,15 +228,17 @@ class Crossings:
         young = (each for each in reversed(self.open) if each.first and self._is_unfolding(each))
         return self._new(next(young, None))
 
-    def _outshines(self, patch: Patch, crossing: Crossing) -> bool:
-        return self._is_settled(crossing) and patch.level > crossing.level + _STRONGER_DB
+    def _outshines(self, level: float, crossing: Crossing) -> bool:
+        return self._is_settled(crossing) and level > crossing.level + _STRONGER_DB
 
     def _continued(self, patch: Patch, touching: list[Crossing]) -> Crossing | None:
         """A patch that covers several keeps them all going, and is measured for one."""
         peak, near = 1 << patch.peak, _around(patch.zones)
-        inside = [each for each in touching if each.peaks & near]
+        inside = [each for each in touching if each.peaks & patch.zones]
+        inside = inside or [each for each in touching if each.peaks & near]
         oldest = (inside or touching)[0]
-        if not (inside and patch.zones & ~_around(oldest.zones)):
+        has_other_peak = not oldest.zones & peak and any(each.peaks & peak for each in inside)
+        if not (inside and (has_other_peak or self._has_spread(patch, oldest))):
             inside = [oldest]
         elif len(inside) == 1 and self._is_settled(oldest):
             others = (each for each in self.open if each is not oldest)
@@ -209,6 +252,8 @@ class Crossings:
                 inside.append(newcomer)
         if len(inside) == 1:
             self._hold(oldest, patch.zones, peak)
+            if oldest.peaks & near:
+                oldest.width = patch.width
             return oldest
         owner = min(reversed(inside), key=lambda each: _distance(each.peaks, patch.peak))
         for each in inside:
@@ -216,14 +261,18 @@ class Crossings:
         self._hold(owner, peak, peak)
         return owner
 
+    def _has_spread(self, patch: Patch, crossing: Crossing) -> bool:
+        is_wider = self._is_line(crossing) and patch.width > crossing.width + _LINE_BINS
+        return bool(patch.zones & ~(crossing.zones if is_wider else _around(crossing.zones)))
+
     def _on_top_of(self, crossing: Crossing, patch: Patch) -> Crossing | None:
         """For a patch that has spread well beyond a crossing: a new one, unless that has grown."""
         is_elsewhere = not _around(crossing.zones) >> patch.peak & 1
-        is_background = crossing.first == 0 or crossing.is_given
-        is_beyond = is_background and patch.is_over and patch.zones & ~self._band_of(crossing)
-        if not (is_beyond or (is_elsewhere and self._outshines(patch, crossing))):
+        band = self._remember(crossing, 0) if self._is_line(crossing) else self._band_of(crossing)
+        is_beyond = crossing.is_background and patch.is_over and patch.zones & ~band
+        if not (is_beyond or (is_elsewhere and self._outshines(patch.level, crossing))):
             return None
-        newcomer = self._new(None if self._outshines(patch, crossing) else crossing)
+        newcomer = self._new(None if self._outshines(patch.level, crossing) else crossing)
         newcomer.peaks = 1 << patch.peak
         return newcomer
 
@@ -231,6 +280,9 @@ class Crossings:
         """What ends just as something else begins goes on there, as FSK does."""
         least = max(self._now - self._reach - 1, crossing.first + 1)
         heirs = [each for each in self.open if each.first >= least and each in self._held]
+        heirs = [each for each in heirs if not self._outshines(each.level, crossing)]
+        if self._vacated[0] >= least - 1:  # What has only come back is no heir.
+            heirs = [each for each in heirs if not self._held[each][0] & self._vacated[1]]
         for heir in heirs:
             crossing.take_in(heir)
             crossing.jumps += 1

@@ -49,8 +49,8 @@ class Spells:
     def patches(self, spell: int) -> list[Patch]:
         """Those of its first spectrum."""
         return [
-            Patch(first, last, peak, level, (2 << last) - (1 << first))
-            for (first, last, peak, *_), level in self._rows(spell, 1)
+            Patch(first, last, peak, level, (2 << last) - (1 << first), max(high - low + 1, 0))
+            for (first, last, peak, low, high, _), level in self._rows(spell, 1)
         ]
 
     def parts(self, spell: int, end: int) -> list[Excursion]:
