@@ -91,6 +91,8 @@ __kernel void mark(__global const real *restrict slabs, const uint4 rows, const 
 #define excess_at(bin) fmin(ratio_at(bin) - 1.0f, 4.0f)
 // A valley must be this far under the peaks on both sides.
 #define VALLEY 16.0f
+// Peaks within this ratio are not a signal and its sidelobe.
+#define ALIKE 8.0f
 // A lobe's core is within 20 dB of its peak, and stands clear of the noise if the peak does.
 #define core_level(highest, floor) fmax((highest) / 100, fmin((highest) / 4, floor))
 
@@ -152,7 +154,8 @@ INLINE uint end_of_lobe(SLAB_ARGS, uint2 run)
                 - walk(SLAB_PASSED, weaker, -1, run, level, true) - 1;
             const int gap = walk(SLAB_PASSED, valley, 1, run, level, false)
                 - walk(SLAB_PASSED, valley, -1, run, level, false) - 1;
-            if (3 * gap >= width)
+            const bool are_alike = fmax(left_level, right_level) < ALIKE * fmin(left_level, right_level);
+            if (3 * gap >= width || (are_alike && gap > 1))
                 return valley;
             valley_level = MAXFLOAT;
         }

@@ -18,7 +18,7 @@ from gr_afterglow.results.signals import Signal, annotation
 from gr_afterglow.sources.recordings.formats.sigmf import DATA, META
 from gr_afterglow.sources.recordings.recording import Recording
 
-_COMPARED = 4096
+_PLACES, _COMPARED = 64, 4096
 _CARRIED_OVER = tuple(f"core:{key}" for key in ("author", "description", "hw", "license"))
 
 
@@ -41,9 +41,15 @@ class Annotations:
         size = (recording.samples or 0) * SAMPLE_TYPES[recording.input_type].size
         if not path.is_file() or path.stat().st_size != size:
             return False
-        first = recording.read(0, _COMPARED).tobytes()
         with path.open("rb") as file:
-            return file.read(len(first)) == first
+            for start in range(
+                0, recording.samples or 0, max((recording.samples or 0) // _PLACES, 1)
+            ):
+                own = recording.read(start, _COMPARED).tobytes()
+                file.seek(start * SAMPLE_TYPES[recording.input_type].size)
+                if file.read(len(own)) != own:
+                    return False
+        return True
 
     def save(self, signals: Sequence[Signal]) -> str:
         """Returns what was done about the samples, if anything."""

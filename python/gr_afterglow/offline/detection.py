@@ -4,11 +4,13 @@ import bisect
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from gr_afterglow.core.errors import InputError, SettingsError
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.detector import Detecting, Extracting
 from gr_afterglow.core.settings.placement import Placement
+from gr_afterglow.core.units import engineering
 from gr_afterglow.engine.detector.cutting import Cutter, Stretch, as_sigmf
 from gr_afterglow.engine.detector.engine import DetectorEngine
 from gr_afterglow.engine.detector.watcher import BURST_PREFIX, DetectorWatcher
@@ -63,6 +65,7 @@ class Detection:
             settings = settings.replace(samp_rate=_STAND_IN_RATE, settle=0)
             given = (n for n in _IN_SECONDS if getattr(rules, n) != getattr(Detecting(), n))
             rules = rules.replace(**{name: getattr(rules, name) / _STAND_IN_RATE for name in given})
+        self._warn_of_needless_bands(rules, settings)
         for capture, _ in self._stretches:
             extracting.check_rate(capture.samp_rate or math.inf)
         # A file's signals are cut out afterwards, and so can be of any length.
@@ -72,9 +75,22 @@ class Detection:
         if self._is_file and extracting.capture_dir:
             folder, budget = extracting.capture_dir, extracting.disk_budget
             self._writer = CaptureWriter(
-                folder, budget, lambda text: warn(recording.name, text), True, BURST_PREFIX
+                folder, budget, partial(warn, recording.name), True, BURST_PREFIX
             )
-        self.samples_read = 0
+        self.samples_read, self.is_stopped = 0, False
+
+    def _warn_of_needless_bands(self, rules: Detecting, settings: Settings) -> None:
+        """Hertz from the centre are an easy mistake."""
+        tunings = {tuple(tuning_of(capture).items()) for capture, _ in self._stretches}
+        for low, high in rules.ignore:
+            spans = (settings.replace(**dict(each)).axis.edges_hz for each in tunings)
+            if not any(low < top and bottom < high for bottom, top in spans):
+                band = f"{engineering(low, 'Hz', 10)} to {engineering(high, 'Hz', 10)}"
+                warn(self._recording.name, f"the ignored band {band} is outside its span")
+
+    def stop(self) -> None:
+        """Ends `signals` as the end of the source would."""
+        self.is_stopped = True
 
     @property
     def bad_spectra(self) -> int:
@@ -100,6 +116,8 @@ class Detection:
             self.samples_read += len(chunk.samples)
             progress(len(chunk.samples))
             yield from map(self._in_true_units, self._watcher.signals())
+            if self.is_stopped:
+                break
         self._watcher.finish()
         yield from map(self._in_true_units, self._watcher.signals())
         if not self._watcher.spectra and engine.losses.settling_samples:
@@ -124,8 +142,11 @@ class Detection:
             return
         engine, writer, recording = self.engine, self._writer, self._recording
         rate, starts = self._extracting.extract_rate, [each.start for each, _ in self._stretches]
-        cutter, shortened = Cutter(engine.device, engine.settings, engine.placement.shape, rate), 0
+        shape, tell = engine.placement.shape, partial(warn, recording.name)
+        cutter, shortened = Cutter(engine.device, engine.settings, shape, rate, tell), 0
         for signal in (each for each in signals if not each.dc):
+            if not writer.has_room(0):
+                continue
             capture, end = self._stretches[bisect.bisect_right(starts, signal.offset) - 1]
             settings = engine.settings.replace(**tuning_of(capture))
             longest = _LONGEST_BURST / cutter.rate_for(signal, settings.samp_rate)

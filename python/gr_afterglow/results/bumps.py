@@ -43,6 +43,10 @@ def _reach(outwards: Array, level: float, floor: float, width: int) -> int | Non
         wide_enough = outwards[valley : valley + max(width // 3, 1)]
         if not len(wide_enough) or wide_enough.max() < level:
             return valley
+        beyond = outwards[valley : valley + width]
+        is_channel = abs(beyond.max() - outwards[0]) < 6 and np.mean(beyond > outwards[0] - 6) > 0.5
+        if is_channel and width > 8:  # Its neighbour is as strong, and has a flat top.
+            return valley
         if np.sum(wide_enough < floor + 3) >= max(width // 16, 12):
             return valley
         at = valley + int(np.argmax(wide_enough >= level))

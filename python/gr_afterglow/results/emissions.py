@@ -12,7 +12,7 @@ from gr_afterglow.core.tapers import MainLobe
 
 from .bands import occupied, own_width
 from .bumps import VALLEY_DB, Bump, bumps, first_under
-from .floor import floor_of_trace, smoothed
+from .floor import floor_of_trace, runs_of, smoothed
 from .snapshot import Snapshot
 
 # Steady carriers are told apart by a dip of this much.
@@ -87,6 +87,11 @@ class _Traces:
         # The max of n spectra of noise is less rough the larger n is.
         margin = 6 + 9 * self._deviation
         in_max = list(islice(bumps(self.max, self._max_floor, margin, VALLEY_DB), most))
+        in_max = [
+            b
+            for n, b in enumerate(in_max)
+            if not any(self._is_sidelobe(b, of) for of in in_max[:n])
+        ]
         is_of_burst, is_listed = np.zeros((2, len(self.max)), bool)
         for bump in in_max:
             level = max(self.max[bump.peak] - _KEYING_DB, self._max_floor[bump.peak] + 2)
@@ -112,6 +117,16 @@ class _Traces:
                     found.append((bump, not is_steady[bump.peak]))
                     is_listed[bump.peak] = True
         return [each for each in found if self.max[each[0].peak] >= self._lowest]
+
+    def _is_sidelobe(self, bump: Bump, of: Bump) -> bool:
+        """Of a burst: as rarely on, no higher than keying explains, and with no floor between."""
+        own, others = (self.max[at] - self.mean[at] for at in (bump.peak, of.peak))
+        width, (low, high) = of.high - of.low, sorted((bump.peak, of.peak))
+        skirt = self.max[of.peak] - max(20 * math.log10((high - low) / width) + 4, 9)
+        if min(own, others) < self._crest_db + 2 or self.max[bump.peak] > skirt:
+            return False
+        is_floor = self.max[low:high] < self.floor[low:high] + self._crest_db + 3
+        return max((end - first for first, end in runs_of(is_floor)), default=0) < max(width / 2, 4)
 
     def _is_narrow(self, bump: Bump) -> bool:
         return bump.high - bump.low <= 2 * scales_of(self.settings).noise_bins + 1

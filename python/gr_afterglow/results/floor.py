@@ -15,9 +15,11 @@ WIDEST_SIGNAL = 0.45
 STOP_BAND_DB = 35.0
 """No floor lies further under the passband's."""
 _PASSBAND_DB = 15.0
-# Bumps from this share of the span on may be passbands, if they stand this high.
+# A narrower passband is at least this wide and this high, and so are the parts of one between
+# stop bands.
 _WIDE, _HIGH_DB = 0.25, 50.0
-_HIGHEST_PLATEAU_DB = 45.0
+_HIGHEST_SIGNAL_DB = 45.0
+"""What fills much of the span and stands higher than this is a passband, if anything says so."""
 
 
 def runs_of(flags: Array) -> list[tuple[int, int]]:
@@ -53,17 +55,41 @@ def _opened(db: Array, width: int, beyond: float) -> Array:
     )
 
 
-def _is_passband(db: Array, bump: slice, height_db: float) -> bool:
-    """A part of one, between stop bands, shares its level with most of the span."""
-    share, level = (bump.stop - bump.start) / len(db), np.median(db[bump])
-    is_usual = np.mean(abs(db - level) < 6) > 0.55
-    return (share >= _WIDE and height_db >= _HIGH_DB) or (
-        share >= 0.1 and height_db >= 12 and bool(is_usual)
-    )
+def _carries_a_signal(raw_db: Array) -> bool:
+    """A receiver's passband does. The flat top of a wide signal does not."""
+    return bool(raw_db.max() > np.median(raw_db) + 12)
 
 
-def floor_under(smooth: Array, deviation: float) -> Array:
-    """For powers that are `smoothed` already, and still stray by this share."""
+def _is_centred(bump: slice, bins: int) -> bool:
+    return bool(abs(bump.start + bump.stop - bins) < 0.04 * bins)
+
+
+def _is_passband(db: Array, bump: slice, height_db: float, raw_db: Array | None) -> bool:
+    """Or a part of one, which shares its level with most of the span."""
+    share, usual = (bump.stop - bump.start) / len(db), np.mean(abs(db - np.median(db[bump])) < 6)
+    if share >= _WIDE and height_db >= _HIGH_DB:
+        return _is_centred(bump, len(db)) if raw_db is None else _carries_a_signal(raw_db[bump])
+    is_part = usual > 0.55 if height_db >= _HIGHEST_SIGNAL_DB else usual > 0.8 and height_db >= 12
+    return share >= 0.1 and bool(is_part)
+
+
+def _cut_off_by_the_start(db: Array, rough_db: float) -> int:
+    """The bins of a wide signal that reaches beyond the span, and ends in a steep step."""
+    side = max(len(db) // 50, 2)
+    reach = min(round(0.33 * len(db)), len(db) - 2 * side)
+    if reach <= side:
+        return 0
+    at = side + int(np.argmax(db[:reach] - db[2 * side : reach + 2 * side]))
+    after, top = db[at + side], np.median(db[:at])
+    is_step = 8 + 4 * rough_db < top - after < _HIGHEST_SIGNAL_DB and db[at - side] > top - 6
+    return (at + side) * bool(is_step and np.mean(abs(db - after) < 6) > 0.5)
+
+
+def floor_under(smooth: Array, deviation: float, raw_db: Array | None = None) -> Array:
+    """For powers that are `smoothed` already, and still stray by this share.
+
+    `raw_db` are the levels before that, if they show all the signals that there were.
+    """
     db, bins = 10 * np.log10(smooth), len(smooth)
     rough_db = 10 * math.log10(1 + deviation)
     steps = max(math.ceil(2 * math.log2(WIDEST_SIGNAL * bins / 10)), 0)
@@ -71,17 +97,19 @@ def floor_under(smooth: Array, deviation: float) -> Array:
     # A gentle dome is shaved a little by each wider opening. A signal goes all at once.
     for step in range(steps, -1, -1):
         share = WIDEST_SIGNAL / 2 ** (step / 2)
-        # A wide bump at the span's end cannot be told from a tilt.
+        # A wide bump at the span's end may be a tilt.
         opened = _opened(db, max(round(share * bins), 1), np.inf if share > 0.12 else -np.inf)
         drop = before - opened
         least_db = 1.5 + 1.5 * share / WIDEST_SIGNAL + 3 * rough_db
         if drop.max() > least_db:
             for low, high in runs_of(db > opened):
                 height = drop[low:high].max()
-                if height > least_db and not _is_passband(db, slice(low, high), height):
+                if height > least_db and not _is_passband(db, slice(low, high), height, raw_db):
                     is_signal[low:high] = True
         before = opened
-    ground = np.flatnonzero(~is_signal)
+    is_signal[: _cut_off_by_the_start(db, rough_db)] = True
+    is_signal[bins - _cut_off_by_the_start(db[::-1], rough_db) :] = True
+    ground = np.flatnonzero(~is_signal) if not is_signal.all() else np.array([db.argmin()])
     floor = np.minimum(10 ** (np.interp(np.arange(bins), ground, db[ground]) / 10), smooth)
     return np.asarray(np.maximum(floor, top_of(floor) * 10 ** (-STOP_BAND_DB / 10)))
 
@@ -96,21 +124,36 @@ def passband(floor: Array) -> Array:
     return np.asarray(floor >= top_of(floor) * 10 ** (-_PASSBAND_DB / 10))
 
 
-def _ground_beside_plateau(db: Array, rough_db: float) -> Array | None:
-    """Where flat noise shows beside signals that fill most of the span. A stop band is lower."""
-    low, top = np.percentile(db, [10, 90])
-    is_ground = db < low + 1 + 3 * rough_db
-    on_slopes = np.mean(~is_ground & (db < (low + top) / 2))
-    is_plateau = 6 + 6 * rough_db < top - low < _HIGHEST_PLATEAU_DB and on_slopes < 0.15
-    return is_ground if is_plateau and 0.18 < is_ground.mean() < 1 - WIDEST_SIGNAL else None
+def _ground_beside_plateau(db: Array, rough_db: float, raw_db: Array) -> Array | None:
+    """Where flat noise shows beside signals that fill most of the span."""
+    low, top = np.percentile(db, [7, 90])
+    is_ground, is_top = db < low + 1 + 3 * rough_db, db > (low + top) / 2
+    if top - low < 6 + 6 * rough_db or np.mean(~is_ground & ~is_top) > 0.15:
+        return None
+    first, last = np.flatnonzero(is_top)[[0, -1]]
+    is_passband = _is_centred(slice(first, last + 1), len(db)) or _carries_a_signal(raw_db[is_top])
+    if top - low > _HIGHEST_SIGNAL_DB and is_passband:
+        return None
+    return is_ground if 0.14 < is_ground.mean() < 1 - WIDEST_SIGNAL else None
+
+
+def _between_lines(power: Array, smooth: Array) -> Array:
+    """Where carriers fill most bins their median is no floor, but the valleys on both sides are."""
+    half = median_width(len(power)) // 2
+    lows = _running_least(np.pad(power, half, "edge"), half + 1)
+    valleys = np.maximum(lows[: len(power)], lows[half:])
+    return np.where(smooth > 10 * valleys, valleys, smooth)
 
 
 def floor_of_trace(db: Array, deviation: float) -> Array:
     """In dB, under a whole trace whose noise strays by this share."""
     top = float(np.max(db))
-    smooth = smoothed(10 ** (np.maximum(np.asarray(db, np.float64) - top, -300) / 10))
+    raw_db = np.maximum(np.asarray(db, np.float64) - top, -300)
+    smooth = smoothed(power := 10 ** (raw_db / 10))
+    if deviation < 0.3:
+        smooth = _between_lines(power, smooth)
     deviation /= math.sqrt(max(median_width(len(db)) / 4, 1))
-    ground = _ground_beside_plateau(10 * np.log10(smooth), 10 * math.log10(1 + deviation))
+    ground = _ground_beside_plateau(10 * np.log10(smooth), 10 * math.log10(1 + deviation), raw_db)
     if ground is not None:
         smooth = np.interp(np.arange(len(db)), np.flatnonzero(ground), smooth[ground])
-    return np.asarray(10 * np.log10(floor_under(smooth, deviation)) + top)
+    return np.asarray(10 * np.log10(floor_under(smooth, deviation, raw_db)) + top)

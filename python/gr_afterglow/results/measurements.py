@@ -15,7 +15,7 @@ from gr_afterglow.core.settings.analysis import Settings
 
 from .floor import floor_of_trace
 
-_ROLLED_OFF_DB = 20
+_ROLLED_OFF_DB, _FEWEST_BINS = 20, 32
 
 
 @dataclass(frozen=True)
@@ -92,9 +92,9 @@ def noise_floor(db: Array, spectra: int = 1000) -> float:
     receiver's stop bands are left out.
     """
     averages, db = max(spectra, 1), np.ravel(db)
-    if np.isfinite(db).all():
+    if len(db) >= _FEWEST_BINS and np.isfinite(db).all():
         floor = floor_of_trace(db, averages**-0.5)
-        db = db[floor > np.percentile(floor, 90) - _ROLLED_OFF_DB]
+        db = db[floor > np.percentile(floor, 75) - _ROLLED_OFF_DB]
     quiet = db[db <= np.percentile(db, 20) + 3 + 15 / np.sqrt(averages)]
     # The median of an average of few spectra is under its mean: by 1.6 dB for one.
     return float(np.median(quiet) - 30 * np.log10(1 - 1 / (9 * averages)))

@@ -12,6 +12,7 @@ from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.downconversion import Downconversion
 from gr_afterglow.core.sigmf import global_object, utc
+from gr_afterglow.core.units import engineering
 from gr_afterglow.engine.stages.downconvert import checked_downconverter
 from gr_afterglow.opencl.device import Device
 from gr_afterglow.results.signals import Burst, Signal, annotation
@@ -65,11 +66,16 @@ def _decimation_up_to(most: float) -> int:
 
 class Cutter:
     def __init__(
-        self, device: Device, settings: Settings, shape: str | None, rate: float | None
+        self,
+        device: Device,
+        settings: Settings,
+        shape: str | None,
+        rate: float | None,
+        on_loss: Callable[[str], None],
     ) -> None:
         conversion = Downconversion(samp_rate=1, offset_hz=0, decimation=1).conversion
         self._convert = checked_downconverter(device, settings.sample_type, shape, conversion)
-        self._rate = rate
+        self._rate, self._on_loss, self._has_complained = rate, on_loss, False
 
     def _plan(self, signal: Signal, samp_rate: float) -> tuple[int, Fraction]:
         """The decimation, and what the rate is multiplied by after that."""
@@ -86,10 +92,14 @@ class Cutter:
     def cut(self, signal: Signal, stretch: Stretch, longest: float = math.inf) -> Burst:
         """Its first `longest` seconds, and on each side as long again, up to 10 ms."""
         settings = stretch.settings
+        if self._rate and self._rate < signal.bandwidth_hz and not self._has_complained:
+            self._has_complained, width = True, engineering(signal.bandwidth_hz, "Hz", 3)
+            self._on_loss(f"a signal is {width} wide, so at this extract_rate a part of it is lost")
         count = round(min(signal.duration, longest) * settings.samp_rate)
         margin = min(max(count, 2 * settings.length), longest_margin(settings))
         begin = max(signal.offset - margin, stretch.begin)
-        end = max(min(signal.offset + count + margin, stretch.end), begin)
+        # A signal that grew slowly over `snr_db` may have begun before the samples that are kept.
+        end = max(min(max(signal.offset, begin) + count + margin, stretch.end), begin)
         decimation, ratio = self._plan(signal, settings.samp_rate)
         half = settings.samp_rate / 2
         offset_hz = min(max(signal.center_freq - settings.center_freq, -half), half)

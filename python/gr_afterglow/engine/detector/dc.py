@@ -22,8 +22,8 @@ def take_out_dc(lobes: Array, cells: Array, levels: Levels, scales: Scales) -> A
     inside = (cells[places] * is_inside).sum(axis=1) / present
     outside = own["excess"].mean(axis=1) / present - inside
     # Beside a spike there is often a hump of noise, which belongs to it.
-    below = np.cumsum(np.append(0, levels.steady))
-    hump = below[own["high"]] - below[own["low"]]
+    below = np.cumsum(np.append(0, np.where(levels.dc > 0, 0, levels.hump)))
+    hump = np.minimum(below[own["high"]] - below[own["low"]], spike)
     stray = scales.deviation(SLAB) * np.sqrt(scales.bin_spread / (own["high"] - own["low"]))
     noise = 7 * stray * (own["noise"] + hump)
     # A carrier's own modulation takes from it what it puts beside it.

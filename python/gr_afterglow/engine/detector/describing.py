@@ -72,7 +72,7 @@ class Measured:
             peak_db=10 * math.log10(max(track.peak, 1e-30)) + to_unit,
             snr_db=self.snr_db,
             ongoing=ongoing,
-            dc=track.is_dc or (track.is_steady and abs(from_center) < 1 and self._is_line),
+            dc=track.is_dc or (track.was_always_on and abs(from_center) < 1 and self._is_line),
             number=number,
             unit=settings.power_unit,
         )

@@ -69,6 +69,10 @@ class Finder:
         # The tests stay well under a high `snr_db`, so that a signal's edges are still found.
         self._least_ratio = 1 + 10 ** (min(rules.snr_db, max(-3, min(rules.snr_db - 12, 0))) / 10)
 
+    def move_to(self, settings: Settings) -> None:
+        """For a retune of less than a bin."""
+        self._settings = settings
+
     def copy(self) -> "Finder":
         shared = self._settings, self._reports, self._scales, self._rules
         return copy.deepcopy(self, {id(each): each for each in shared})
@@ -119,7 +123,9 @@ class Finder:
         for track in self._joiner.add(strokes, own.first + own.block.spectra):
             self._report(track, ongoing=False)
         longest = self._rules.max_duration * self._settings.spectrum_rate
-        long = [t for t in self._joiner.tracks if not t.report and t.end - t.first >= longest]
+        long = [
+            t for t in self._joiner.tracks if not t.report and t.hidden_until - t.first >= longest
+        ]
         for track in self._joiner.gathered(long):
             if own.first + own.block.spectra - track.hidden_until <= self._joiner.patience(track):
                 self._report(track, ongoing=True)
@@ -176,6 +182,7 @@ class Finder:
                 return
             late = measured.extent.first - joiner.run_start
             was_on = 0 <= late < (LONGEST_PATIENCE if track.is_dc else 1)
+            track.was_always_on = was_on and ongoing and track.is_steady
             offset = measured.offset(joiner.run_start if was_on else None)
             track.report = (
                 next(self._reports.numbers),

@@ -41,11 +41,21 @@ class Levels:
     is_new_gain: bool
     dc: Array
     """The DC spike's power over the floor. It is 0 in all other bins."""
+    hump: Array
+    """The same for the noise that has always been beside the spike."""
 
     @property
     def steady(self) -> Array:
         """The power over the floor that each bin has even while it is quiet, but for the spike."""
         return np.where(self.dc > 0, 0, np.maximum(self.quiet - self.floor, 0))
+
+
+def _is_wide_signal(ratios: Array, deviation: float) -> bool:
+    """A change of gain leaves no part of the passband as it was, with a step beside it."""
+    near, top = _GAIN_STEP + 2 * deviation, float(np.median(ratios))
+    is_same = (ratios < near) & (ratios > 1 / near)
+    on_slopes = np.mean(~is_same & (ratios < top / 2 / near))
+    return bool(top > 3 and is_same.mean() > 0.08 and on_slopes < 0.06)
 
 
 class FloorTracker:
@@ -67,7 +77,7 @@ class FloorTracker:
         self._main_lobe = round(2 * scales.noise_bins)
         from_center = abs(settings.freq_hz - settings.center_freq) / settings.axis.bin_hz
         self._dc_bins = np.flatnonzero(from_center <= self._main_lobe)
-        self._dc = np.zeros(settings.bins)
+        self._dc, self._hump = np.zeros((2, settings.bins))
         self._floor: Array | None = None
         self._levels: Levels | None = None
         self._spectra = 0
@@ -104,13 +114,18 @@ class FloorTracker:
         self._follow_dc(quiet, floor, is_afresh=followed is None)
         doubt = 1.3 * self._scales.deviation(self._spectra, width)
         is_new_gain = had_floor and followed is None
-        return Levels(quiet, floor * self._margins, spectra, doubt, is_new_gain, self._dc)
+        return Levels(
+            quiet, floor * self._margins, spectra, doubt, is_new_gain, self._dc, self._hump
+        )
 
     def _follow_dc(self, quiet: Array, floor: Array, is_afresh: bool) -> None:
         bins, before = self._dc_bins, self._dc
         self._dc = np.zeros(self._bins)
         if not len(bins):
             return
+        hump = np.maximum(quiet - floor, 0)
+        grown = np.minimum(hump, _DC_GROWTH * self._hump + floor / 20)
+        self._hump = hump if is_afresh else grown
         line, middle = np.maximum(quiet[bins] / _MAKE_UP - floor[bins], 0), bins[len(bins) // 2]
         is_line = line[len(bins) // 2] > max(
             floor[middle] / 2, 0.8 * line.max(), 8 * line[[0, -1]].min()
@@ -129,7 +144,9 @@ class FloorTracker:
         ordered = np.sort(ratios[passband(self._floor)])
         common = ordered[len(ordered) // 4] * np.exp(0.67 * deviation)
         if abs(np.log(common)) > np.log(_GAIN_STEP) + deviation:
-            return None
+            if not _is_wide_signal(ordered, deviation):
+                return None
+            common = 1.0
         allowed = 1.1 + 4 * deviation
         is_noise = ratios < common * allowed
         drift = float(ordered[np.searchsorted(ordered, common * allowed) // 2])

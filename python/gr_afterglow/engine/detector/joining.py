@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from gr_afterglow.core.scales import SLAB, TILE
 
-from .parts import BETWEEN_PATCHES, DYNAMIC_RANGE, SAME_TIME, is_part_of
-from .strokes import Stroke
+from .parts import BETWEEN_PATCHES, DYNAMIC_RANGE, SAME_TIME, is_brief, is_part_of
+from .strokes import OFF, Stroke
 from .track import FAINT, FAINTEST, Track, gap_between, width_of
 
 # A track this much weaker than a stroke in its band is another signal, if it has been there long.
@@ -26,6 +26,8 @@ def _is_far_wider(band: tuple[int, int], other: tuple[int, int]) -> bool:
 
 
 def _hides(level: float, band: tuple[int, int], weaker: float, its_band: tuple[int, int]) -> bool:
+    if width_of(band) > 8 * width_of(its_band):
+        return level > 1.3 * weaker
     return level > weaker * (2.0 if _is_far_wider(band, its_band) else _OTHER_LEVEL)
 
 
@@ -42,6 +44,7 @@ class Joiner:
         self._most_gap, self._most_bins = most_gap, most_bins
         self._farthest = max(most_bins, BETWEEN_PATCHES)
         self.tracks: list[Track] = []
+        self._seen_until = 0
         self.origin = 0
         """The sample at which spectrum 0 of the present run would begin."""
         self.run_start, self.cut_at = 0, -1
@@ -60,7 +63,7 @@ class Joiner:
 
     def add(self, strokes: list[Stroke], end: int) -> Iterator[Track]:
         """Gives the tracks that are over, when all spectra before `end` have been seen."""
-        looked = -1
+        looked, self._seen_until = -1, end
         for stroke in strokes:
             if stroke.first_slab > looked:
                 looked = stroke.first_slab
@@ -76,7 +79,10 @@ class Joiner:
         # What may be only noise does not lengthen a signal of another shape.
         if not stroke.is_clear and not track.is_diffuse and width > 1.5 * own_width + 3:
             return False
-        if not track.is_sure and stroke.is_clear and not stroke.is_diffuse:
+        is_scrap = not track.is_sure or (
+            track.slabs < 2 and stroke.first - track.end > self._most_gap
+        )
+        if is_scrap and stroke.is_clear and not stroke.is_diffuse:
             is_late = (
                 stroke.first - track.end > SLAB // 2 and stroke.first_level > 2.5 * track.level
             )
@@ -103,6 +109,7 @@ class Joiner:
             )
             if (
                 is_bridge
+                or (best.report and other.report)
                 or not stroke.is_clear
                 or _is_hidden(weaker, stronger.level, stronger.band)
             ):
@@ -142,9 +149,16 @@ class Joiner:
                     and (track.is_dc or _is_settled(track, 2))
                 ):
                     self._hide(track, stroke)
-            elif not (is_long and _hides(track.level, track.band, level, core)):
+            elif not (
+                is_long and _hides(track.level, track.band, level, core)
+            ) and not self._is_reply(track, stroke):
                 fitting.append(track)
         return fitting
+
+    def _is_reply(self, track: Track, stroke: Stroke) -> bool:
+        """Far weaker, right after it. With a merge time, that may be a keyed signal's leak."""
+        is_weaker = track.level * OFF > stroke.level and not stroke.is_diffuse
+        return is_weaker and stroke.end - track.end > SLAB // 2 and self._most_gap <= 2 * SLAB
 
     def _hide(self, track: Track, stroke: Stroke) -> None:
         first, end = stroke.could_hide(0 if track.is_dc else track.level)
@@ -169,7 +183,7 @@ class Joiner:
     def gathered(self, tracks: list[Track]) -> list[Track]:
         """Those of them that are signals of their own, each with all that is a part of it."""
         left = sorted(tracks, key=lambda track: track.energy)
-        signals, run = [], (self.run_start, self.cut_at)
+        signals, run = [], (self.run_start, self._seen_until)
         for track in left:
             if track not in self.tracks:
                 continue
@@ -177,12 +191,14 @@ class Joiner:
             if owners:
                 self._absorb(max(owners, key=lambda each: each.energy), track)
                 continue
-            for part in [each for each in self.tracks if is_part_of(each, track, run)]:
-                self._absorb(track, part)
+            # It grows with each part, and may then reach further ones.
+            while parts := [each for each in self.tracks if is_part_of(each, track, run)]:
+                for part in parts:
+                    self._absorb(track, part)
             signals.append(track)
         return [track for track in signals if track in self.tracks]
 
     def _absorb(self, owner: Track, part: Track) -> None:
-        if part.usual_level * 30 > owner.usual_level and part.is_sure:
+        if part.usual_level * 30 > owner.usual_level and (part.is_sure or is_brief(owner)):
             owner.take_in(part)
         self.tracks.remove(part)

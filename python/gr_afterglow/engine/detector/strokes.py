@@ -13,7 +13,8 @@ from gr_afterglow.core.scales import SLAB, Scales
 
 # A stroke ends where its level or its width changes by more than these factors.
 _LEVEL_STEP, _WIDTH_STEP = 4.0, 1.8
-_OFF = 1 / 30
+OFF = 1 / 30
+"""A signal that has fallen to this share of its power is off."""
 # Standard deviations. Noise beside a signal reaches the first now and then, but not the second.
 _LIKELY, _CLEAR = 4.0, 5.5
 
@@ -82,7 +83,7 @@ class Stroke:
 def _on_spectra(excess: Array, deviation: Array) -> tuple[Array, Array, Array]:
     """For each lobe, the first spectrum in which it is on, the end of those, and their level."""
     highest = excess.max(axis=1)
-    is_on = excess >= np.maximum(highest * _OFF, np.minimum(2.5 * deviation, highest / 4))[:, None]
+    is_on = excess >= np.maximum(highest * OFF, np.minimum(2.5 * deviation, highest / 4))[:, None]
     is_on[highest < 5 * deviation] = True  # Too weak to tell.
     first, end = is_on.argmax(axis=1), SLAB - is_on[:, ::-1].argmax(axis=1)
     # Among weak spectra, those that seem off are noise's doing.

@@ -8,7 +8,7 @@ import numpy as np
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.scales import SLAB
 
-from .strokes import Stroke
+from .strokes import OFF, Stroke
 
 # A long track keeps the spectra of this many slabs at each end, and sums of the rest.
 _KEPT_SLABS, _MOST_SLABS = 32, 1024
@@ -16,7 +16,6 @@ _MOST_PARTS = 64
 FAINT, FAINTEST = 12.0, 7.0
 """Signals with less clearness than these come and go."""
 _SURE = 7.5
-_OFF = 1 / 30
 # A track's band is that of its strokes in this many spectra.
 _RECENT = 4 * SLAB
 
@@ -55,6 +54,8 @@ class Track:
         self.energy = self.peak = self.highest = self.surety = 0.0
         self.slabs = self.shared = 0
         self.is_steady, self.is_dc, self.is_diffuse = False, stroke.is_dc, False
+        self.was_always_on = False
+        """Whether it is steady, and was on when its run began. Known once it is reported."""
         self.level, self.band, self.reach = 0.0, stroke.first_core, stroke.first_core
         self.span = stroke.first_core
         """All the bands that it has had."""
@@ -66,7 +67,7 @@ class Track:
         self.recent: list[tuple[int, tuple[int, int], float]] = []
         self._series: list[tuple[Array, Array]] = []
         self._profiles: list[tuple[int, Array]] = []
-        self._kept_slabs = 0
+        self._kept_slabs, self._is_keyed = 0, (0, False)
         self.add(stroke)
 
     def add(self, stroke: Stroke) -> None:
@@ -82,7 +83,7 @@ class Track:
         self.slabs, self.shared = self.slabs + count, self.shared + stroke.shared
         if stroke.shared:
             self.reach = hull(self.reach, stroke.reach)
-        if stroke.last_level > self.level * _OFF:
+        if stroke.last_level > self.level * OFF:
             self.span = hull(self.span, hull(stroke.first_core, stroke.last_core))
             self._note([(stroke.end, stroke.last_core, stroke.last_level)])
         self._series.append(
@@ -155,6 +156,14 @@ class Track:
         return low, profile
 
     @property
+    def is_keyed(self) -> bool:
+        """Whether its power varies much more than a carrier's does."""
+        if self._is_keyed[0] != self.slabs:
+            series, has_gaps = self.series()[1], self.slabs * SLAB < 0.9 * (self.end - self.first)
+            self._is_keyed = self.slabs, bool(has_gaps or series.var() > 0.05 * series.mean() ** 2)
+        return self._is_keyed[1]
+
+    @property
     def usual_level(self) -> float:
         return self.weighted_level / self.energy
 
@@ -172,7 +181,7 @@ class Track:
     def _is_on(self, series: Array, reach: int) -> Array:
         """Without the spectra that straddle an edge. A dip of one or two spectra is no gap."""
         level = self.usual_level
-        is_low = series < min(level / 4, max(level * _OFF, 2 * self.deviation))
+        is_low = series < min(level / 4, max(level * OFF, 2 * self.deviation))
         if level < 3 * self.deviation:
             is_low[:] = False
         elif level < 100 * self.deviation:
@@ -183,7 +192,7 @@ class Track:
         """`reach` is how many spectra on each side see a part of the same samples."""
         slabs, rows = self.series()
         series, level = rows.ravel(), self.usual_level
-        threshold = min(level / 3, max(level * _OFF, 4 * self.deviation))
+        threshold = min(level / 3, max(level * OFF, 4 * self.deviation))
         first = _onset(series, threshold, 6 * self.deviation)
         last = max(len(series) - 1 - _onset(series[::-1], threshold, 6 * self.deviation), first)
         inside = series[first : last + 1]

@@ -12,7 +12,7 @@ from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.declaring import declarations
 from gr_afterglow.core.settings.detector import Detecting, Extracting, check_detectable
-from gr_afterglow.core.settings.effects import RETUNE, Effect
+from gr_afterglow.core.settings.effects import Effect
 from gr_afterglow.engine.recent import RecentSamples
 from gr_afterglow.engine.trigger.capture import MAX_CAPTURE_BYTES
 from gr_afterglow.engine.trigger.writer import CaptureWriter
@@ -36,6 +36,8 @@ _MOST_FORETOLD = 10_000
 def _are_the_same(one: Signal, other: Signal, slack: int) -> bool:
     return (
         abs(one.offset - other.offset) <= slack
+        and one.time < other.time + other.duration
+        and other.time < one.time + one.duration
         and one.freq_low < other.freq_high
         and other.freq_low < one.freq_high
     )
@@ -54,7 +56,7 @@ class DetectorWatcher(Watcher):
         on_loss: Callable[[str], None] = warn,
         patient: bool = False,
     ) -> None:
-        self.rules, self._extracting = rules, extracting
+        self.rules, self._extracting, self._on_loss = rules, extracting, on_loss
         self._cutter: Cutter | None = None
         self._writer = None
         if extracting.capture_dir:
@@ -64,6 +66,9 @@ class DetectorWatcher(Watcher):
             )
         self._finders: dict[tuple[float, float], Finder] = {}
         self._finder: Finder
+        self._may_go_on = True
+        self._decided_at = 0
+        """The end of the last block, which does not depend on the calls."""
         self._recent = RecentSamples()
         self._signals: list[Signal] = []
         self._bursts: list[Burst] = []
@@ -86,7 +91,9 @@ class DetectorWatcher(Watcher):
         engine, rate = self._engine, self._extracting.extract_rate
         self._recent.restart(engine.samples)
         if self._cuts and not self._cutter:
-            self._cutter = Cutter(engine.device, engine.settings, engine.placement.shape, rate)
+            self._cutter = Cutter(
+                engine.device, engine.settings, engine.placement.shape, rate, self._on_loss
+            )
 
     @property
     def captures(self) -> list[Path]:
@@ -136,7 +143,9 @@ class DetectorWatcher(Watcher):
 
     def finish(self) -> None:
         with self._engine.working():
+            self._may_go_on = False
             self._engine.interrupt(Effect.GAP | Effect.EVENT)
+            self._may_go_on = True
             for finder in self._finders.values():
                 self._deliver(finder.give_up())
         if self._writer:
@@ -180,14 +189,18 @@ class DetectorWatcher(Watcher):
         unfinished = engine.pipeline.unfinished
         needed = unfinished[1] if unfinished else engine.stream.position
         needed = min(needed, self._finder.undecided_from) - longest_margin(engine.settings)
-        oldest = engine.stream.position - self._kept_samples(self.rules, engine.settings)
+        oldest = self._decided_at - self._kept_samples(self.rules, engine.settings)
         self._recent.keep_from(max(needed, oldest))
 
     def on_break(self, reason: Effect) -> None:
         if reason & (Effect.EVENT | Effect.GAP):
             pipeline = self._engine.pipeline
             pipeline.end_block()
-            self._deliver(self._finder.end_run(pipeline.ring, may_return=RETUNE in reason))
+            self._deliver(
+                self._finder.end_run(
+                    pipeline.ring, may_return=self._may_go_on and Effect.GAP in reason
+                )
+            )
             self._foretold.clear()
 
     def on_resume(self, reason: Effect) -> None:
@@ -204,6 +217,13 @@ class DetectorWatcher(Watcher):
             self._finders.clear()
         tuning = settings.center_freq, settings.samp_rate
         known = self._finders.pop(tuning, None)
+        is_slight = abs(settings.center_freq - before.center_freq) < settings.axis.bin_hz
+        if (
+            not known
+            and is_slight
+            and (known := self._finders.pop((before.center_freq, settings.samp_rate), None))
+        ):
+            known.move_to(settings)
         self._finder = known or Finder(settings, self.rules, self._reports)
         self._finders[tuning] = self._finder
         if len(self._finders) * settings.bins > _MOST_BINS:
@@ -214,6 +234,7 @@ class DetectorWatcher(Watcher):
             self._recent.restart(engine.samples)
 
     def on_block(self, block: Block, start: int) -> None:
+        self._decided_at = start + self._engine.settings.samples_for(block.spectra)
         told, bad = self._finder.add(self._engine.pipeline.ring, block, start)
         self.spectra, self.bad_spectra = self.spectra + block.spectra, self.bad_spectra + bad
         self._deliver(told)
@@ -237,8 +258,11 @@ class DetectorWatcher(Watcher):
 
     def _cut(self, signal: Signal) -> None:
         recent, engine = self._recent, self._engine
-        stretch = Stretch(engine.settings, recent.begin, recent.end, recent.parts)
         assert self._cutter
+        if not self._extracting.extract and self._writer and not self._writer.has_room(0):
+            return
+        oldest = self._decided_at - self._kept_samples(self.rules, engine.settings)
+        stretch = Stretch(engine.settings, max(recent.begin, oldest), recent.end, recent.parts)
         burst = self._cutter.cut(signal, stretch, self.rules.max_duration)
         if self._extracting.extract:
             self._bursts.append(burst)

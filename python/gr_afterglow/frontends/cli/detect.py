@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from contextlib import nullcontext
 from dataclasses import replace
 
 from tqdm import tqdm
@@ -23,6 +24,7 @@ from gr_afterglow.sources.source import settings_for
 
 from . import options as shared
 from .commands import say
+from .process import first_interrupt_calls
 
 _HEADS = "#", "offset", "time", "duration", "centre", "width", "power", "SNR", ""
 _LINE = "{:>5} {:>11} {:>{when}} {:>10} {:>16} {:>10} {:>12} {:>8}  {}"
@@ -109,9 +111,12 @@ def run(options: argparse.Namespace) -> int:
         if is_live:
             print(_line(None, recording), flush=True)
         quiet = True if is_live else None
-        with tqdm(
-            total=detection.samples, unit="S", unit_scale=True, leave=False, disable=quiet
-        ) as bar:
+        with (
+            tqdm(
+                total=detection.samples, unit="S", unit_scale=True, leave=False, disable=quiet
+            ) as bar,
+            nullcontext() if is_file else first_interrupt_calls(detection.stop),
+        ):
             for signal in detection.signals(bar.update):
                 latest[signal.number] = signal
                 if is_live:
@@ -125,7 +130,7 @@ def run(options: argparse.Namespace) -> int:
         if annotations and (done := annotations.save(signals)):
             say(done)
     _report(options, recording, detection, signals, is_live)
-    return 1 if detection.captures[1] else 0
+    return 130 if detection.is_stopped else 1 if detection.captures[1] else 0
 
 
 def _report(

@@ -10,10 +10,14 @@ Until `run_as_process` has begun, Ctrl-C gives a traceback. So this module impor
 import os
 import signal
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from types import FrameType
 from typing import NoReturn
 
 _GRACE = 0.6
+_excused = 0
+"""How many interrupts the watching thread is to let pass."""
 
 
 def _on_interrupt(_: int, frame: FrameType | None) -> None:
@@ -44,8 +48,11 @@ def _watch_for_interrupt() -> None:
     import time
 
     def watch() -> None:
-        while signals.recv(1)[0] != signal.SIGINT:
-            pass
+        interrupts = 0
+        while True:
+            interrupts += signals.recv(1)[0] == signal.SIGINT
+            if interrupts > _excused:
+                break
         time.sleep(_GRACE)
         _exit_interrupted()
 
@@ -54,6 +61,27 @@ def _watch_for_interrupt() -> None:
     # Detached, so that it stays open while the interpreter shuts down.
     signal.set_wakeup_fd(wakeup.detach(), warn_on_full_buffer=False)
     threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def first_interrupt_calls(stop: Callable[[], None]) -> Iterator[None]:
+    """For an endless source, whose results are still to be saved. A second one ends the process."""
+    global _excused
+    before = signal.getsignal(signal.SIGINT)
+    if before is not _on_interrupt:
+        yield
+        return
+
+    def on_first(*_: object) -> None:
+        signal.signal(signal.SIGINT, before)
+        stop()
+
+    _excused = 1
+    signal.signal(signal.SIGINT, on_first)
+    try:
+        yield
+    finally:
+        _excused = int(signal.signal(signal.SIGINT, before) is before)
 
 
 def _fill_closed_streams() -> None:

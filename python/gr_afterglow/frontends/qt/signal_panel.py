@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from .widget import SpectrumWidget
 
 _LISTED = 200
-_REPORTED_AFTER = 0.25
+_REPORTED_AFTER, _SEARCHED_AGAIN = 0.25, 10.0
 # A click shows this many times a signal's width and duration.
 _AROUND = 3
 
@@ -75,7 +75,14 @@ class SignalPanel(QtWidgets.QWidget):
         }
 
     def _change(self, **changes: float) -> None:
-        self._rules, self._search = self._rules.replace(**changes), None
+        """Searches again, from where it began or some seconds ago."""
+        self._rules = self._rules.replace(**changes)
+        if self._search:
+            self._begin(max(self._search.begin, self._time.now - _SEARCHED_AGAIN))
+
+    def _begin(self, begin: float) -> None:
+        self._search, self._chosen, self._has_searched_all = Search(self._rules, begin), None, False
+        self._looking = None
 
     @property
     def is_busy(self) -> bool:
@@ -99,8 +106,8 @@ class SignalPanel(QtWidgets.QWidget):
             self._search, self._spotted = None, Spotted()
             return
         if self._search is None or (time.is_still and begin < self._search.begin - time.span / 8):
-            self._search, self._chosen = Search(self._rules, begin), None
-            self._has_searched_all = False
+            self._begin(begin)
+        assert self._search
         self._looking = self._spotter.look(self._search, time.is_still)
 
     def _end_of(self, spot: Spot) -> float:
