@@ -91,6 +91,12 @@ class qa_detector(gr_unittest.TestCase):
         right = [(50_000, 0.02), (200_000, 0.02), (400_000, 0.02)]
         np.testing.assert_allclose([each[1:] for each in ended], right, rtol=0.05)
 
+    def test_a_pause_between_two_bursts_keeps_them_apart(self):
+        samples = bursts_at(200_000, length=1000)
+        samples[207_000:208_000] += tone(1000, 0.1, -20)
+        found = Run(Pausing(samples, 205_000), afterglow.detector(1e6), messages="signal").messages
+        np.testing.assert_allclose([s["offset"] for s in found], [200_000, 207_000], atol=512)
+
     def test_a_pause_loses_no_event_that_was_still_too_short(self):
         source = Pausing(bursts_at(100_000, length=100_000), 120_000)
         block = afterglow.trigger(1e6, mask_db=-30, min_duration=0.05)

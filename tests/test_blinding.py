@@ -64,6 +64,25 @@ def test_bursts_right_on_a_dc_spike(shape):
     assert spike.ongoing and spike.peak_freq == 0
 
 
+def test_a_burst_at_the_very_start_does_not_hide_later_ones():
+    samples = with_bursts(
+        noise(COUNT, -60) + np.float32(0.01), tone(8000, 0.25, -40), range(0, 390_000, 50_000)
+    )
+    assert len(events_of(samples)) == 8
+
+
+@pytest.mark.parametrize("cycles", [0.025, 0.04])
+def test_bursts_close_to_a_dc_spike_have_their_whole_length(cycles):
+    soft = tone(20_000, cycles, -30) * np.hanning(20_000) ** 0.2
+    *bursts, _ = events_of(with_bursts(noise(COUNT, -60) + np.float32(0.01), soft))
+    assert [e.duration for e in bursts] == pytest.approx([0.0205] * 4, abs=0.001)
+
+
+def test_short_bursts_beside_a_wide_steady_signal():
+    steady = noise(COUNT, -60) + wide(COUNT, 0.3, -10) * tone(COUNT, -0.05)
+    assert len(events_of(with_bursts(steady.astype("c8"), tone(500, 0.25, -40)))) == 5
+
+
 def crowded():
     samples = with_bursts(noise(COUNT, -60), tone(60_000, -0.3, -20), [20_000, 210_000])
     samples = with_bursts(samples, BURSTS["wide"]) + tone(COUNT, 0.0, -40)

@@ -4,13 +4,15 @@ import csv
 import gzip
 import importlib
 import json
+import signal
 import subprocess
+import sys
 
 import numpy as np
 import pytest
 
 from gr_afterglow import open_recording
-from support import WMBUS, noise, packed, run_python, tone, write_sigmf
+from support import WMBUS, environment, noise, packed, run_python, tone, write_sigmf
 
 KEYS = "offset time duration freq_low freq_high center_freq bandwidth_hz power_db peak_db snr_db"
 
@@ -50,8 +52,8 @@ def test_json_csv_and_text_agree(cli, tmp_path):
     assert [each["center_freq"] for each in signals] == pytest.approx([100.2e6, 99.9e6], abs=300)
     assert signals[1]["time"] == pytest.approx(1.79e9 + 0.3, abs=1e-3) and not signals[1]["ongoing"]
     with (tmp_path / "s.csv").open() as file:
-        for row, signal in zip(csv.DictReader(file), signals, strict=True):
-            assert all(float(row[key]) == signal[key] for key in [*KEYS.split(), "ongoing"])
+        for row, each in zip(csv.DictReader(file), signals, strict=True):
+            assert all(float(row[key]) == each[key] for key in [*KEYS.split(), "ongoing"])
     text = cli("detect", path, "--ignore", "99.8M:100M").out
     assert "100.200" in text and "2026-09-21T14:13:20.1" in text and "1 signal in" in text
 
@@ -89,6 +91,25 @@ def test_annotations_are_valid_sigmf_beside_the_samples(cli, tmp_path, kind):
     assert first["core:sample_start"] == pytest.approx(100_000, abs=512)
     assert first["core:sample_count"] == pytest.approx(20_000, abs=1024)
     assert first["core:freq_lower_edge"] < 100.2e6 < first["core:freq_upper_edge"]
+
+
+def test_ctrl_c_on_a_pipe_saves_what_was_found(tmp_path):
+    flags = "--format", "cf32", "--rate", "1M", "--csv", tmp_path / "s.csv"
+    command = [sys.executable, "-m", "gr_afterglow", "detect", "-", *flags]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, env=environment(), **pipes) as run:
+        run.stdin.write(bytes(two_bursts()) + bytes(noise(10**6, -60)))
+        run.stdin.flush()
+        assert all(run.stdout.readline() for _ in range(3))
+        run.send_signal(signal.SIGINT)
+        assert run.wait(60) == 130
+    assert len((tmp_path / "s.csv").read_text().splitlines()) == 3
+
+
+def test_it_warns_of_a_needless_band_and_of_too_low_a_rate(cli, tmp_path):
+    flags = "--ignore", "1k:2k", "--extract", tmp_path / "cut", "--extract-rate", "1k"
+    said = cli("detect", write_sigmf(tmp_path / "r", two_bursts()), *flags).err
+    assert "outside its span" in said and "a part of it is lost" in said
 
 
 def thermometer(rate):

@@ -92,6 +92,91 @@ def test_a_strong_burst_and_its_splatter_are_one_beside_a_weak_carrier():
     assert carrier.ongoing and carrier.duration > 1.04 and not carrier.dc
 
 
+def by_number(signals):
+    return list({each.number: each for each in signals}.values())
+
+
+@pytest.mark.parametrize(("count", "width"), [(2, 0.3), (4, 0.15), (8, 0.08), (20, 0.03)])
+def test_a_band_of_steady_channels_is_not_its_own_floor(count, width):
+    channels = [
+        Planted("noise", 0, 2**19, 0.9 * (n + 0.5) / count - 0.45, width) for n in range(count)
+    ]
+    found = sorted(signals_of(with_planted(*channels, count=2**19)), key=lambda s: s.center_freq)
+    assert [s.power_db for s in found] == pytest.approx([c.power_db for c in channels], abs=0.2)
+
+
+@pytest.mark.parametrize(
+    "bursts",
+    [
+        pytest.param(
+            [("noise", 300_000, 500_000, 0, 0.8)], id="wide and long, and no change of gain"
+        ),
+        pytest.param([("tone", 200_000, 600_000, 0, 0.002)], id="tuned to, and no DC"),
+        pytest.param(
+            [("noise", 200_000, 300_000, 0.1, 0.02), ("noise", 350_000, 300_000, 0.125, 0.02)],
+            id="adjacent channels",
+        ),
+        pytest.param(
+            [("noise", 20_011 * n, 1000, 0.2, 0.1) for n in range(1, 50)], id="one window each"
+        ),
+    ],
+)
+def test_each_is_one_signal(bursts):
+    planted = [Planted(*each) for each in bursts]
+    verdicts, others = scenes.score(signals_of(with_planted(*planted)), planted)
+    assert set(verdicts) <= {"right", "power"} and not others
+
+
+@pytest.mark.parametrize(("first", "end"), [(0, 2**21), (300_000, 900_000)])
+def test_a_weak_carrier_that_comes_and_goes_with_a_strong_one(first, end):
+    samples = noise(2**21, -60)
+    samples[first:end] += tone(end - first, 0.1, -5) + tone(end - first, 0.15, -45)
+    found = sorted(by_number(signals_of(samples)), key=lambda each: each.power_db)
+    assert [each.power_db for each in found] == pytest.approx([-45, -5], abs=0.3)
+    assert [each.offset for each in found] == pytest.approx([first] * 2, abs=4608)
+
+
+def test_a_weak_reply_right_after_a_packet():
+    packet, reply = (
+        Planted("fsk", 300_000, 30_000, 0.1, 0.05),
+        Planted("fsk", 331_000, 8000, 0.1, 0.05),
+    )
+    samples = with_planted(reply)
+    plant(samples, np.random.default_rng(0), packet, 40)
+    assert_finds(signals_of(samples), packet, reply)
+
+
+def test_a_long_keyed_packet_beside_a_dc_spike():
+    samples, on = (
+        noise(2**21, -35) + np.float32(0.01),
+        np.tile(np.repeat([1, 0], [1200, 2400]), 250),
+    )
+    samples[600_000 : 600_000 + len(on)] += tone(len(on), 0.012, -6) * on
+    packet, spike = sorted(by_number(signals_of(samples, merge_time=0.01)), key=lambda s: s.dc)
+    assert spike.dc and spike.power_db == pytest.approx(-40, abs=0.3)
+    assert (packet.time, packet.duration) == pytest.approx((0.6, 0.898), abs=0.002)
+
+
+def test_a_carrier_stays_one_through_gaps_and_doppler_steps():
+    detector = Detector(1e6, center_freq=1e8)
+    for step in range(20):
+        detector.skip(1000)
+        detector.configure(center_freq=1e8 + 100 * step)
+        detector.feed(noise(50_000, -50, step) + tone(50_000, 0.1, -30))
+    detector.finish()
+    (carrier,) = by_number(detector.signals())
+    assert carrier.duration == pytest.approx(1.019, abs=0.002)
+
+
+def test_a_burst_whose_end_is_hidden_for_long_still_has_its_samples():
+    samples = noise(2**21, -60)
+    samples[300_000:400_000] += tone(100_000, 0.2, -45)
+    plant(samples, np.random.default_rng(0), Planted("noise", 395_000, 1_600_000, 0.2, 0.1), 50)
+    detector = in_calls(Detector(1e6, extract=True, max_duration=0.2), samples, [50_000])
+    weak = min(detector.bursts(), key=lambda each: each.offset)
+    assert weak.offset < 300_000 and len(weak.samples) / weak.samp_rate > 0.1
+
+
 def keyed_packets():
     random, samples = np.random.default_rng(3), noise(2**21, -50)
     for first in range(50_000, 50_000 + 11 * 180_000, 180_000):

@@ -46,6 +46,26 @@ def test_a_wide_signal_is_one_and_is_not_the_floor(cli, tmp_path, width):
     assert peak["snr_db"] == pytest.approx(20 - 10 * np.log10(width), abs=0.3)
 
 
+@pytest.mark.parametrize(("width", "center"), [(0.3, 0), (0.6, 0.05), (0.2, 0.4)])
+def test_nor_is_a_generators_clean_signal_or_one_at_the_edge(cli, tmp_path, width, center):
+    snr_db = 25 if center > 0.3 else 55
+    signal = wide(width, -80 + snr_db + 10 * np.log10(width)) * tone(COUNT, center)
+    found = listed(cli, tmp_path, noise(COUNT, -80) + signal)
+    assert found["noise_floor_db"] == pytest.approx(-107.08, abs=0.1)
+    assert found["peaks"][0]["snr_db"] == pytest.approx(snr_db, abs=0.5)
+
+
+def test_a_comb_adjacent_channels_and_a_pulse(cli, tmp_path):
+    count = 2**18
+    comb = sum(tone(count, n / 128 + 0.001, -45) for n in range(-60, 60))
+    path = write_sigmf(tmp_path / "comb", noise(count, -60) + comb)
+    assert len(cli("analyze", path, "--json", "--peaks", 200).json["peaks"]) == 120
+    samples = noise(COUNT, -40) + wide(0.02, -30) * (tone(COUNT, -0.3) + tone(COUNT, -0.275))
+    samples[5000:5200] += tone(200, 0.15, -10)
+    found = sorted(each["freq_hz"] for each in listed(cli, tmp_path, samples)["peaks"])
+    assert found == pytest.approx([99.7e6, 99.725e6, 100.15e6], abs=1e4)
+
+
 def test_uneven_noise_has_none(cli, tmp_path):
     spectrum = np.fft.fft(noise(COUNT, -40)) * 10 ** (
         0.1 * np.sin(2 * np.pi * np.fft.fftfreq(COUNT))

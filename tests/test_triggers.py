@@ -250,6 +250,29 @@ def test_a_bad_disk_loses_captures_and_does_not_stall(tmp_path, monkeypatch, fau
     assert trigger.captures_lost == 4 - saved and len(list(tmp_path.iterdir())) == 2 * saved
 
 
+def test_tiny_captures_count_against_the_queue(tmp_path, monkeypatch):
+    released, write = threading.Event(), writer._write
+    monkeypatch.setattr(writer, "_write", lambda *given: (released.wait(60), write(*given)))
+    monkeypatch.setattr(writer, "_QUEUE_BYTES", 2**17)
+    rules = {"fft_size": 64, "overlap": 0, "mask_db": -30, "pre": 0, "post": 0}
+    trigger = Trigger(1e6, capture_dir=tmp_path, on_loss=lambda _: None, **rules)
+    trigger.feed(np.tile(np.repeat([0.5, 0], [64, 192]), 100).astype("c8"))
+    released.set()
+    trigger.finish()
+    assert 10 < len(trigger.captures) < 20 and len(trigger.captures) + trigger.captures_lost == 100
+
+
+def test_a_spent_budget_does_not_look_at_the_folder_for_each_event(tmp_path, monkeypatch):
+    (tmp_path / "event_old.sigmf-data").write_bytes(bytes(2000))
+    looks, scan = [], os.scandir
+    monkeypatch.setattr(os, "scandir", lambda path: (looks.append(time.sleep(0.05)), scan(path))[1])
+    trigger = Trigger(
+        1e6, mask_db=-30, capture_dir=tmp_path, disk_budget=1000, on_loss=lambda _: None
+    )
+    events_of(trigger, with_bursts(900_000, [(8192 * n, 600, -10) for n in range(1, 101)]))
+    assert trigger.captures_lost == 100 and len(looks) < 10
+
+
 def test_a_kill_in_mid_capture_leaves_nothing_under_a_final_name(tmp_path):
     code = f"""
 import os, time, gr_afterglow, support

@@ -128,6 +128,7 @@ def events_by_default():
     def sagging_to(db):
         return (4096, 8192, -28), (8192, 12288, db), (12288, 16384, -28)
 
+    # Long enough that the mask is the plain max. From few spectra, 0.1.0's gave false events.
     learner = library.Trigger(1e5, learn=1)
     learner.feed(signal(100_000))
     box = {"box": (12e3, 13e3, -22, -18), "spectra_per_frame": 100}

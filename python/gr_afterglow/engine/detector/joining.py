@@ -162,7 +162,7 @@ class Joiner:
 
     def _hide(self, track: Track, stroke: Stroke) -> None:
         first, end = stroke.could_hide(0 if track.is_dc else track.level)
-        if first - track.hidden_until <= self.patience(track):
+        if stroke.is_clear and first - track.hidden_until <= self.patience(track):
             track.hidden_until = max(track.hidden_until, end)
 
     def _merge(self, kept: Track, gone: Track) -> None:

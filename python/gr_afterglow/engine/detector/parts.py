@@ -71,6 +71,7 @@ def _edges(part: Track, whole: Track, run: tuple[int, int]) -> tuple[bool, bool,
     ends = abs(part.end - whole.end) <= slack and (begins or whole.end + 1 < run[1])
     outside = max(whole.first - part.first, part.end - whole.end)
     is_after = part.first >= whole.end - 1 and outside > slack + 1
+    is_after |= part.first > whole.end + SLAB // 2 and part.is_sure and not part.is_diffuse
     return begins, ends, outside <= max(slack, SAME_TIME) and not is_after
 
 
