@@ -83,6 +83,13 @@ def test_short_bursts_beside_a_wide_steady_signal():
     assert len(events_of(with_bursts(steady.astype("c8"), tone(500, 0.25, -40)))) == 5
 
 
+def test_speech_on_an_am_carrier_is_one_event():
+    speech = wide(COUNT, 0.06, -12).real * (np.arange(COUNT) // 50_000 % 2)
+    assert (
+        len(events_of(noise(COUNT, -60) + ((1 + speech) * tone(COUNT, 0.2, -20)).astype("c8"))) == 1
+    )
+
+
 def crowded():
     samples = with_bursts(noise(COUNT, -60), tone(60_000, -0.3, -20), [20_000, 210_000])
     samples = with_bursts(samples, BURSTS["wide"]) + tone(COUNT, 0.0, -40)

@@ -54,6 +54,14 @@ FLOORS = {
     "tilt": lambda: shaped([(0, -15), (1, 15)]),
     "roll-off": lambda: shaped([(0, -25), (0.12, 0), (0.88, 0), (1, -25)]),
     "stop bands": lambda: shaped([(0.2, -60), (0.21, 0), (0.79, 0), (0.8, -60)]),
+    "a notch": lambda: shaped(
+        [(0.1, -30), (0.11, 0), (0.3, 0), (0.31, -30), (0.4, -30), (0.41, 0), (0.89, 0), (0.9, -30)]
+    ),
+    "a gain step over the converter's noise": lambda: (
+        noise(2**21, -50, 1)
+        + shaped([(0.1, -80), (0.11, 0), (0.89, 0), (0.9, -80)])
+        * np.repeat(np.float32([1, 4]), 2**20)
+    ),
     "gain steps": lambda: noise(2**21, -40) * np.repeat(np.float32([1, 10, 3, 0.3]), 2**19),
     "a slow rise": lambda: noise(2**21, -40) * np.geomspace(1, 3, 2**21, dtype="f4"),
     "dropouts": lambda: noise(2**21, -40) * (np.arange(2**21) % 500_000 > 30_000),
@@ -161,7 +169,7 @@ def test_a_carrier_stays_one_through_gaps_and_doppler_steps():
     detector = Detector(1e6, center_freq=1e8)
     for step in range(20):
         detector.skip(1000)
-        detector.configure(center_freq=1e8 + 100 * step)
+        detector.configure(center_freq=1e8 + 40 * step)
         detector.feed(noise(50_000, -50, step) + tone(50_000, 0.1, -30))
     detector.finish()
     (carrier,) = by_number(detector.signals())

@@ -66,6 +66,12 @@ def test_a_comb_adjacent_channels_and_a_pulse(cli, tmp_path):
     assert found == pytest.approx([99.7e6, 99.725e6, 100.15e6], abs=1e4)
 
 
+def test_a_receivers_usual_passband_is_floor_and_hides_no_tone(cli, tmp_path):
+    found = listed(cli, tmp_path, noise(COUNT, -80) + wide(0.8, -40) + tone(COUNT, 0.1, -60))
+    assert [peak["freq_hz"] for peak in found["peaks"]] == pytest.approx([100.1e6], abs=300)
+    assert found["noise_floor_db"] == pytest.approx(-66.1, abs=0.2)
+
+
 def test_uneven_noise_has_none(cli, tmp_path):
     spectrum = np.fft.fft(noise(COUNT, -40)) * 10 ** (
         0.1 * np.sin(2 * np.pi * np.fft.fftfreq(COUNT))

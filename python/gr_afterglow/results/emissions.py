@@ -43,8 +43,10 @@ def _deviation(snapshot: Snapshot) -> float:
 
 
 def _raw_floor(snapshot: Snapshot, db: Array, deviation: float) -> Array:
-    own = snapshot.settings.unmirrored
-    return np.pad(floor_of_trace(db[own], deviation), (own.start, len(db) - own.stop), "reflect")
+    own, is_real = snapshot.settings.unmirrored, snapshot.settings.input_type == "f32"
+    return np.pad(
+        floor_of_trace(db[own], deviation, is_real), (own.start, len(db) - own.stop), "reflect"
+    )
 
 
 def floor_of(snapshot: Snapshot) -> Array:
@@ -70,7 +72,8 @@ class _Traces:
         self._crest_db = 10 * math.log10(math.log(self._spectra) + 0.7)
         """How far the max of noise is over its mean."""
         self._max_floor = np.maximum(
-            self.floor + self._crest_db, floor_of_trace(self.max, 1 / 10 ** (self._crest_db / 10))
+            self.floor + self._crest_db,
+            floor_of_trace(self.max, 10 ** (-self._crest_db / 10), settings.input_type == "f32"),
         )
         # Converters and amplifiers are tested with real input, for harmonics this far down.
         self._lowest = self.max.max() - (85 if settings.input_type == "f32" else 80)

@@ -18,6 +18,7 @@ _PASSBAND_DB = 15.0
 # A narrower passband is at least this wide and this high, and so are the parts of one between
 # stop bands.
 _WIDE, _HIGH_DB = 0.25, 50.0
+_USUAL_STOP_BAND_DB = 29.0
 _HIGHEST_SIGNAL_DB = 45.0
 """What fills much of the span and stands higher than this is a passband, if anything says so."""
 
@@ -65,17 +66,20 @@ def _is_centred(bump: slice, bins: int) -> bool:
 
 
 def _is_passband(db: Array, bump: slice, height_db: float, raw_db: Array | None) -> bool:
-    """Or a part of one, which shares its level with most of the span."""
-    share, usual = (bump.stop - bump.start) / len(db), np.mean(abs(db - np.median(db[bump])) < 6)
-    if share >= _WIDE and height_db >= _HIGH_DB:
-        return _is_centred(bump, len(db)) if raw_db is None else _carries_a_signal(raw_db[bump])
-    is_part = usual > 0.55 if height_db >= _HIGHEST_SIGNAL_DB else usual > 0.8 and height_db >= 12
-    return share >= 0.1 and bool(is_part)
+    """Or a part of one. Many parts are channels, and so are a few that are low and far apart."""
+    share, is_alike = (bump.stop - bump.start) / len(db), abs(db - np.median(db[bump])) < 6
+    has_evidence = _is_centred(bump, len(db)) if raw_db is None else _carries_a_signal(raw_db[bump])
+    if share >= _WIDE and height_db >= _HIGH_DB and has_evidence:
+        return True
+    parts = sum(end - first > len(db) / 20 for first, end in runs_of(is_alike))
+    if share < 0.1 or height_db < 12 or (parts > 3 and height_db < _HIGHEST_SIGNAL_DB):
+        return False
+    return bool(is_alike.mean() > (0.55 if height_db >= _USUAL_STOP_BAND_DB else 0.68))
 
 
 def _cut_off_by_the_start(db: Array, rough_db: float) -> int:
     """The bins of a wide signal that reaches beyond the span, and ends in a steep step."""
-    side = max(len(db) // 50, 2)
+    side = max(len(db) // 100, 2)
     reach = min(round(0.33 * len(db)), len(db) - 2 * side)
     if reach <= side:
         return 0
@@ -85,10 +89,13 @@ def _cut_off_by_the_start(db: Array, rough_db: float) -> int:
     return (at + side) * bool(is_step and np.mean(abs(db - after) < 6) > 0.5)
 
 
-def floor_under(smooth: Array, deviation: float, raw_db: Array | None = None) -> Array:
+def floor_under(
+    smooth: Array, deviation: float, is_real: bool, raw_db: Array | None = None
+) -> Array:
     """For powers that are `smoothed` already, and still stray by this share.
 
-    `raw_db` are the levels before that, if they show all the signals that there were.
+    The passband of real samples begins at the span's start. `raw_db` are the levels before
+    smoothing, if they show all the signals that there were.
     """
     db, bins = 10 * np.log10(smooth), len(smooth)
     rough_db = 10 * math.log10(1 + deviation)
@@ -103,11 +110,12 @@ def floor_under(smooth: Array, deviation: float, raw_db: Array | None = None) ->
         least_db = 1.5 + 1.5 * share / WIDEST_SIGNAL + 3 * rough_db
         if drop.max() > least_db:
             for low, high in runs_of(db > opened):
-                height = drop[low:high].max()
-                if height > least_db and not _is_passband(db, slice(low, high), height, raw_db):
-                    is_signal[low:high] = True
+                bump = slice(low, high)
+                if drop[bump].max() > least_db:
+                    height = (db[bump] - opened[bump]).max()
+                    is_signal[bump] |= not _is_passband(db, bump, height, raw_db)
         before = opened
-    is_signal[: _cut_off_by_the_start(db, rough_db)] = True
+    is_signal[: 0 if is_real else _cut_off_by_the_start(db, rough_db)] = True
     is_signal[bins - _cut_off_by_the_start(db[::-1], rough_db) :] = True
     ground = np.flatnonzero(~is_signal) if not is_signal.all() else np.array([db.argmin()])
     floor = np.minimum(10 ** (np.interp(np.arange(bins), ground, db[ground]) / 10), smooth)
@@ -131,10 +139,21 @@ def _ground_beside_plateau(db: Array, rough_db: float, raw_db: Array) -> Array |
     if top - low < 6 + 6 * rough_db or np.mean(~is_ground & ~is_top) > 0.15:
         return None
     first, last = np.flatnonzero(is_top)[[0, -1]]
-    is_passband = _is_centred(slice(first, last + 1), len(db)) or _carries_a_signal(raw_db[is_top])
-    if top - low > _HIGHEST_SIGNAL_DB and is_passband:
+    carries, is_centred = (
+        _carries_a_signal(raw_db[is_top]),
+        _is_centred(slice(first, last), len(db)),
+    )
+    is_one_band = len(runs_of(is_top)) < 4
+    if top - low > _HIGHEST_SIGNAL_DB and (carries or is_centred):
         return None
-    return is_ground if 0.14 < is_ground.mean() < 1 - WIDEST_SIGNAL else None
+    if top - low > _USUAL_STOP_BAND_DB and carries and is_centred and is_one_band:
+        return None
+    # The passbands of most receivers fill this much.
+    if is_one_band and is_top.mean() > (
+        0.68 if carries or top - low > _USUAL_STOP_BAND_DB else 0.76
+    ):
+        return None
+    return is_ground if 0.18 < is_ground.mean() < 1 - WIDEST_SIGNAL else None
 
 
 def _between_lines(power: Array, smooth: Array) -> Array:
@@ -145,7 +164,7 @@ def _between_lines(power: Array, smooth: Array) -> Array:
     return np.where(smooth > 10 * valleys, valleys, smooth)
 
 
-def floor_of_trace(db: Array, deviation: float) -> Array:
+def floor_of_trace(db: Array, deviation: float, is_real: bool = False) -> Array:
     """In dB, under a whole trace whose noise strays by this share."""
     top = float(np.max(db))
     raw_db = np.maximum(np.asarray(db, np.float64) - top, -300)
@@ -156,4 +175,4 @@ def floor_of_trace(db: Array, deviation: float) -> Array:
     ground = _ground_beside_plateau(10 * np.log10(smooth), 10 * math.log10(1 + deviation), raw_db)
     if ground is not None:
         smooth = np.interp(np.arange(len(db)), np.flatnonzero(ground), smooth[ground])
-    return np.asarray(10 * np.log10(floor_under(smooth, deviation, raw_db)) + top)
+    return np.asarray(10 * np.log10(floor_under(smooth, deviation, is_real, raw_db)) + top)

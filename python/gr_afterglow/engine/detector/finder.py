@@ -51,6 +51,7 @@ class Finder:
 
     def __init__(self, settings: Settings, rules: Detecting, reports: Reports) -> None:
         self._settings, self._reports, self._scales = settings, reports, scales_of(settings)
+        self._first_center = settings.center_freq
         self._floors = FloorTracker(settings, self._scales)
         self._waiting: deque[_Waiting] = deque()
         self._tested: _Waiting | None = None
@@ -69,9 +70,11 @@ class Finder:
         # The tests stay well under a high `snr_db`, so that a signal's edges are still found.
         self._least_ratio = 1 + 10 ** (min(rules.snr_db, max(-3, min(rules.snr_db - 12, 0))) / 10)
 
-    def move_to(self, settings: Settings) -> None:
-        """For a retune of less than a bin."""
-        self._settings = settings
+    def follows(self, settings: Settings) -> bool:
+        """It goes along with retunes for as long as they add up to less than a bin."""
+        is_near = abs(settings.center_freq - self._first_center) < settings.axis.bin_hz
+        self._settings = settings if is_near else self._settings
+        return is_near
 
     def copy(self) -> "Finder":
         shared = self._settings, self._reports, self._scales, self._rules

@@ -10,7 +10,7 @@ from gr_afterglow.core.scales import SLAB, TILE, WIDTHS, Scales
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.display import FLOOR_DB
 from gr_afterglow.opencl.ops.detection import Floors
-from gr_afterglow.results.floor import floor_under, median_width, passband, smoothed
+from gr_afterglow.results.floor import floor_under, median_width, passband, smoothed, top_of
 
 # A quiet level is made from at most this many spectra, and a floor remembers this many.
 _LOOKED_AT, _REMEMBERED = 512, 2048
@@ -73,6 +73,7 @@ class FloorTracker:
         bins_away = abs(turns - np.rint(turns)) * settings.samp_rate / 2 / settings.axis.bin_hz
         is_real = (settings.input_type == "f32") & (bins_away < scales.noise_bins)
         self._margins = np.where(is_real, 1.8, 1.0)
+        self._is_real = settings.input_type == "f32"
         self._wraps = not settings.has_own_axis and settings.input_type != "f32"
         self._main_lobe = round(2 * scales.noise_bins)
         from_center = abs(settings.freq_hz - settings.center_freq) / settings.axis.bin_hz
@@ -102,7 +103,7 @@ class FloorTracker:
         had_floor = self._floor is not None
         followed = self._followed(smooth, spectra, float(np.hypot(deviation, doubt)))
         if followed is None:
-            self._floor, self._spectra = floor_under(smooth, deviation), spectra
+            self._floor, self._spectra = floor_under(smooth, deviation, self._is_real), spectra
         else:
             self._floor, self._spectra = followed, min(self._spectra + spectra, _REMEMBERED)
         outside = self._own.start + _SLOPE_BINS, self._bins - self._own.stop + _SLOPE_BINS
@@ -144,7 +145,8 @@ class FloorTracker:
         ordered = np.sort(ratios[passband(self._floor)])
         common = ordered[len(ordered) // 4] * np.exp(0.67 * deviation)
         if abs(np.log(common)) > np.log(_GAIN_STEP) + deviation:
-            if not _is_wide_signal(ordered, deviation):
+            # A converter's own noise, at the edges, does not rise with the gain.
+            if not _is_wide_signal(ratios[self._floor > top_of(self._floor) / 4], deviation):
                 return None
             common = 1.0
         allowed = 1.1 + 4 * deviation

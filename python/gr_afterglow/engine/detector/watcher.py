@@ -31,6 +31,8 @@ BURST_PREFIX = "signal_"
 _MOST_BINS = 2**22
 _OF_THE_TUNING = {"center_freq", "samp_rate", "settle"}
 _MOST_FORETOLD = 10_000
+# Windows. Two reports of one signal may differ by this much in time.
+_SAME_WITHIN = 8
 
 
 def _are_the_same(one: Signal, other: Signal, slack: int) -> bool:
@@ -201,7 +203,13 @@ class DetectorWatcher(Watcher):
                     pipeline.ring, may_return=self._may_go_on and Effect.GAP in reason
                 )
             )
-            self._foretold.clear()
+            self._foretold = [
+                told
+                for finder in self._finders.values()
+                if self._foretold
+                for signal in finder.ongoing()
+                for told in self._told_of(signal)
+            ]
 
     def on_resume(self, reason: Effect) -> None:
         if not reason & (Effect.EVENT | Effect.GAP):
@@ -217,13 +225,9 @@ class DetectorWatcher(Watcher):
             self._finders.clear()
         tuning = settings.center_freq, settings.samp_rate
         known = self._finders.pop(tuning, None)
-        is_slight = abs(settings.center_freq - before.center_freq) < settings.axis.bin_hz
-        if (
-            not known
-            and is_slight
-            and (known := self._finders.pop((before.center_freq, settings.samp_rate), None))
-        ):
-            known.move_to(settings)
+        last = before.center_freq, settings.samp_rate
+        if not known and last in self._finders and self._finders[last].follows(settings):
+            known = self._finders.pop(last)
         self._finder = known or Finder(settings, self.rules, self._reports)
         self._finders[tuning] = self._finder
         if len(self._finders) * settings.bins > _MOST_BINS:
@@ -239,14 +243,19 @@ class DetectorWatcher(Watcher):
         self.spectra, self.bad_spectra = self.spectra + block.spectra, self.bad_spectra + bad
         self._deliver(told)
 
+    def _told_of(self, signal: Signal) -> list[Signal]:
+        slack = _SAME_WITHIN * self._engine.settings.length
+        return [each for each in self._foretold if _are_the_same(each, signal, slack)]
+
     def _deliver(self, told: Told) -> list[Signal]:
         """Returns those that are news."""
         news, settings = [], self._engine.settings
         for signal, is_first in told:
-            slack = 8 * settings.length
-            if known := [each for each in self._foretold if _are_the_same(each, signal, slack)]:
+            if known := self._told_of(signal):
                 last = known[-1]
-                has_grown = (signal.duration - last.duration) * settings.samp_rate > slack
+                has_grown = (
+                    signal.duration - last.duration
+                ) * settings.samp_rate > _SAME_WITHIN * settings.length
                 if signal.ongoing if last.ongoing else not has_grown:
                     continue
                 signal = replace(signal, number=last.number, offset=last.offset, time=last.time)
