@@ -78,6 +78,17 @@ class qa_lifetime(gr_unittest.TestCase):
                 self.assertRaises(DeviceError, block.snapshot)
                 self.assertRaises(DeviceError, block._engine.set_time, 1.7e9)
 
+    def test_an_upload_that_fails_late_leaves_no_results(self):
+        graph, block = gr.top_block(), afterglow.analyzer(1e6, outputs=())
+        upload = mock.Mock(**{"wait.side_effect": cl.RuntimeError("DEVICE_NOT_AVAILABLE")})
+        upload.command_execution_status = cl.command_execution_status.RUNNING
+        graph.connect(blocks.null_source(8), block)
+        with mock.patch.object(block._worker, "still_reading", return_value=upload):
+            graph.start()
+            finish(graph)
+        self.assertIsInstance(block.error, DeviceError)
+        self.assertRaises(DeviceError, block.snapshot)
+
     def test_200_restarts_under_a_busy_setter(self):
         graph, block = gr.top_block(), afterglow.analyzer(1e6, buffer_items=2**18)
         graph.connect(source_of(noise(8192), repeat=True), block, blocks.null_sink(4096))

@@ -2,6 +2,7 @@
 
 from typing import Any, Generic, TypeVar
 
+from gr_afterglow.core.errors import DeviceError
 from gr_afterglow.core.samples import Array
 from gr_afterglow.engine.stream_engine import StreamEngine
 from gr_afterglow.opencl.handles import Event
@@ -31,6 +32,11 @@ class EngineWorker(Worker, Generic[_E]):
 
     def still_reading(self) -> Event | None:
         return self.engine.take_pinned_upload()
+
+    def failed(self, error: Exception) -> None:
+        """The pump waits for uploads by itself, so the engine may not know that one has failed."""
+        if isinstance(error, DeviceError):
+            self.engine.guard.failure = self.engine.guard.failure or str(error)
 
     def let_go(self) -> None:
         try:

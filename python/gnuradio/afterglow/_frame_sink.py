@@ -44,8 +44,8 @@ class FrameWorker(Worker):
             self._hub.add(items[first:end])
         return []
 
-    def failed(self, cause: str) -> None:
-        self._hub.error = cause
+    def failed(self, error: Exception) -> None:
+        self._hub.error = str(error)
 
 
 @partial(with_setters, only=Looks)

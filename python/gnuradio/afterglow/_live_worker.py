@@ -164,8 +164,9 @@ class LiveWorker(TriggerWorker):
         elif not by_clock and hub.remark.startswith(_SLOW_STREAM):
             hub.remark = ""
 
-    def failed(self, cause: str) -> None:
-        self.hub.error = cause
+    def failed(self, error: Exception) -> None:
+        super().failed(error)
+        self.hub.error = str(error)
 
     def finish(self) -> Iterable[Message]:
         self.engine.end_frame()

@@ -152,4 +152,4 @@ class StreamBlock(Block):
 
     def _fail(self, error: Exception) -> None:
         super()._fail(error)
-        self._worker.failed(str(self.error))
+        self._worker.failed(self.error or error)

@@ -81,7 +81,7 @@ class Worker:
     def ran_dry(self, idle: float) -> None:
         """The last item has been taken. The stream may have ended; there is no way to ask."""
 
-    def failed(self, cause: str) -> None:
+    def failed(self, error: Exception) -> None:
         """The block has ended with an error."""
 
     def let_go(self) -> None:
