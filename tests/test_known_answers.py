@@ -105,7 +105,7 @@ def test_a_size_that_fails_in_mid_stream_is_refused_and_the_old_one_goes_on():
         ("(mean - old) * step", "(mean - old)", "live is wrong"),
         ("bin, s[HOLD_DB] + offset_db", "bin, max_db + offset_db", "each frame's hold is wrong"),
         ("log2_of(h) * scale.x", "log2_of(h)", "the window's picture is wrong"),
-        ("i * TEAM * SPLIT);", "i);", "over a mask"),
+        ("first_bin + i * TEAM * SPLIT;", "first_bin + i;", "over a mask"),
     ],
 )
 def test_a_fault_in_any_kernel_of_the_pipeline_is_found(old, new, cause):

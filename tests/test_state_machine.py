@@ -15,6 +15,7 @@ from hypothesis.stateful import (
 )
 
 from gr_afterglow import AfterglowWarning, Analyzer, Settings, SettingsError, Trigger
+from gr_afterglow.engine.trigger import learning
 from gr_afterglow.results import reference
 from support import noise, tone
 
@@ -34,7 +35,7 @@ CHANGES = {
 KEEP_THE_HOLD = {"unit", "offset_db", "ref_level", "spectra_per_frame", "decay"}
 KEEP_THE_EVENT = {"ref_level", "decay"}
 RELEARN = {"fft_size", "window", "samp_rate"}
-TOO_CLOSE_DB = 0.1
+TOO_CLOSE_DB, NOISE_TOP_DB = 0.1, -48
 
 
 class Model:
@@ -46,7 +47,8 @@ class Model:
         self.spectra, self.open_frame, self.hold = [], [], []
         self.frames, self.events, self.over = [], [], []
         self.mask_dbfs = self.learn_seconds = self.learning = None
-        self.is_unsure = False
+        self.latest_mask, self.elsewhere = None, {}
+        self.is_unsure = self.has_noise = False
         self.rate_since = 0, 0.0
 
     def feed(self, samples):
@@ -79,6 +81,9 @@ class Model:
         self.is_unsure |= abs(excess) < TOO_CLOSE_DB
         if excess > 0:
             self.over.append(self.position)
+            # Noise over a poor mask may be several events at a time, and the model has only one.
+            self.has_noise = (self.has_noise and len(self.over) > 1) or dbfs.max() < NOISE_TOP_DB
+            self.is_unsure |= self.has_noise and len(self.over) > 2
         else:
             self.end_event(ongoing=False)
 
@@ -106,6 +111,10 @@ class Model:
     def reset(self):
         self.spectra, self.open_frame, self.hold = [], [], []
 
+    def learn(self, seconds):
+        self.latest_mask, self.elsewhere = None, {}
+        self.start_learning(seconds)
+
     def start_learning(self, seconds):
         samples = max(round(seconds * self.settings.samp_rate), self.settings.length)
         self.learn_seconds, self.mask_dbfs = seconds, None
@@ -117,6 +126,7 @@ class Model:
             self.learning["left"] = max(missing * self.settings.hop, samples // 8)
         else:
             self.mask_dbfs, self.learning = np.max(seen, axis=0) + RULES["margin_db"], None
+            self.latest_mask = self.mask_dbfs
 
     def configure(self, changes):
         changed = {name for name, value in changes.items() if value != getattr(self.settings, name)}
@@ -130,10 +140,21 @@ class Model:
         if changed & {"samp_rate", "center_freq"}:
             self.forget_held()
             self.rate_since = self.position, self.time_at(self.position)
-        self.settings = self.settings.replace(**changes)
-        relearns = self.mask_dbfs is not None and bool(changed & RELEARN)
-        if relearns or (self.learning and changed - KEEP_THE_HOLD):
-            self.start_learning(self.learn_seconds)
+        left, self.settings = self.settings.center_freq, self.settings.replace(**changes)
+        relearns = self.latest_mask is not None and bool(changed & RELEARN)
+        if relearns:
+            self.learn(self.learn_seconds)
+        elif self.learn_seconds and "center_freq" in changed:
+            self.elsewhere[left] = self.mask_dbfs, self.learning
+            known = self.elsewhere.pop(self.settings.center_freq, (self.latest_mask, None))
+            self.mask_dbfs, self.learning = known
+            if self.learning == "afresh" or (self.mask_dbfs is None and not self.learning):
+                self.start_learning(self.learn_seconds)
+        elif changed - KEEP_THE_HOLD:
+            for center, (mask, begun) in self.elsewhere.items():
+                self.elsewhere[center] = mask, begun and "afresh"
+            if self.learning:
+                self.start_learning(self.learn_seconds)
         self.analyze(self.held[:0])  # A shorter window may fit in the samples that are held.
         return relearns
 
@@ -212,7 +233,7 @@ class Machine(RuleBasedStateMachine):
         self.real.learn(seconds)
         self.model.end_event()
         self.model.reset()
-        self.model.start_learning(seconds)
+        self.model.learn(seconds)
 
     @precondition(lambda self: self.model.learning)
     @rule(short_by=st.integers(1, 100), resets=st.booleans())
@@ -260,7 +281,9 @@ class Machine(RuleBasedStateMachine):
             self.look()
 
 
-def test_any_order_of_calls_agrees_with_float64(shape):
+def test_any_order_of_calls_agrees_with_float64(shape, monkeypatch):
+    # These lessons are short. How their max is raised has a test in test_blinding.py.
+    monkeypatch.setattr(learning, "_ENOUGH_SPECTRA", 0)
     reached = {"events": 0, "relearned": 0}
     machine = type("Machine", (Machine,), {"shape": shape, "reached": reached})
     limits = hypothesis_settings(max_examples=60, stateful_step_count=40)
