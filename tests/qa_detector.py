@@ -91,6 +91,12 @@ class qa_detector(gr_unittest.TestCase):
         right = [(50_000, 0.02), (200_000, 0.02), (400_000, 0.02)]
         np.testing.assert_allclose([each[1:] for each in ended], right, rtol=0.05)
 
+    def test_a_signal_that_outlasts_a_pause_and_the_stream_has_its_whole_length(self):
+        source = Pausing(noise(900_000, -50) + tone(900_000, 0.1, -20), 200_000)
+        found = Run(source, afterglow.detector(1e6), messages="signal").messages
+        self.assertEqual({(s["number"], s["ongoing"]) for s in found}, {(1, True)})
+        self.assertAlmostEqual(found[-1]["duration"], 0.9, delta=0.002)
+
     def test_a_pause_between_two_bursts_keeps_them_apart(self):
         samples = bursts_at(200_000, length=1000)
         samples[207_000:208_000] += tone(1000, 0.1, -20)

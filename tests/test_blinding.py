@@ -83,11 +83,27 @@ def test_short_bursts_beside_a_wide_steady_signal():
     assert len(events_of(with_bursts(steady.astype("c8"), tone(500, 0.25, -40)))) == 5
 
 
-def test_speech_on_an_am_carrier_is_one_event():
+@pytest.mark.parametrize("zones", [1.5, 1.8, 2])
+def test_bursts_close_to_a_carrier_wherever_that_lies_in_its_zone(zones):
+    for cycles in 0.1875 + np.arange(0, 16, 3) / 1024:
+        soft = tone(20_000, cycles + zones / 64, -35) * np.hanning(20_000) ** 0.2
+        *bursts, _ = events_of(with_bursts(noise(COUNT, -60) + tone(COUNT, cycles, -30), soft))
+        assert [e.offset for e in bursts] == pytest.approx(STARTS, abs=1024)
+
+
+@pytest.mark.parametrize("is_line", [True, False])
+def test_wide_bursts_that_lie_evenly_about_a_steady_signal(is_line):
+    steady = tone(COUNT, 0.2, -40) if is_line else wide(COUNT, 0.03, -30) * tone(COUNT, 0.2)
+    burst = wide(20_000, 0.2, -25) * tone(20_000, 0.2)
+    *bursts, _ = events_of(with_bursts((noise(COUNT, -60) + steady).astype("c8"), burst))
+    assert [e.offset for e in bursts] == pytest.approx(STARTS, abs=1024)
+
+
+def test_each_spell_of_speech_on_an_am_carrier_is_one_event():
     speech = wide(COUNT, 0.06, -12).real * (np.arange(COUNT) // 50_000 % 2)
-    assert (
-        len(events_of(noise(COUNT, -60) + ((1 + speech) * tone(COUNT, 0.2, -20)).astype("c8"))) == 1
-    )
+    found = events_of(noise(COUNT, -60) + ((1 + speech) * tone(COUNT, 0.2, -20)).astype("c8"))
+    starts = [0, 50_000, 150_000, 250_000, 350_000]
+    assert sorted(e.offset for e in found) == pytest.approx(starts, abs=1024)
 
 
 def crowded():

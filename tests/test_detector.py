@@ -78,6 +78,47 @@ def test_no_floor_is_a_signal_and_none_hides_one(floor):
     assert found.power_db == pytest.approx(-35, abs=0.3)
 
 
+@pytest.mark.parametrize(
+    ("gains_db", "center"),
+    [([(0, -5), (1, 5)], 0.09), ([(0, -12), (0.2, 0), (0.8, 0), (1, -12)], 0)],
+    ids=["tilt", "roll-off"],
+)
+def test_a_wide_signal_over_the_floors_highest_part_is_no_change_of_gain(gains_db, center):
+    samples = shaped(gains_db)
+    wide = scenes.waveform(np.random.default_rng(1), "noise", 500_000, 0.8)
+    samples[300_000:800_000] += wide * tone(500_000, center, -15)
+    (found,) = signals_of(samples)
+    assert (found.time, found.duration) == pytest.approx((0.3, 0.5), abs=0.002)
+    assert found.power_db == pytest.approx(-15, abs=0.3)
+
+
+@pytest.mark.parametrize(("skirt", "low_hz"), [(0.005, 300e3), (0.04, 287e3)])
+def test_a_steady_signal_that_reaches_beyond_the_span(skirt, low_hz):
+    signals = by_number(signals_of(shaped([(0, 0), (0.8 - skirt, 0), (0.8, 25), (1, 25)])))
+    (found,) = [
+        each for each in signals if each.freq_high > -495e3
+    ]  # Not its leak at the other end.
+    assert (found.freq_low, found.freq_high) == pytest.approx((low_hz, 499e3), abs=2e3)
+
+
+def test_real_input_has_a_passband_from_0_hz_but_not_from_a_zooms_start():
+    audio = shaped([(0.398, 0), (0.4, 25), (0.6, 25), (0.602, 0)]).real.copy()
+    assert signals_of(audio, input_type="f32") == []
+    cut_off = shaped([(0.6595, 0), (0.66, 25), (0.7, 25), (0.7005, 0)]).real.copy()
+    zoom = {"zoom_span": 125e3, "zoom_center": 250e3}
+    (found,) = by_number(signals_of(cut_off, input_type="f32", **zoom))
+    assert found.freq_high == pytest.approx(200e3, abs=1e3)
+
+
+@pytest.mark.parametrize("db", [-30, -36])
+def test_a_steady_channel_over_the_dc_spike_is_no_part_of_it(db):
+    channel = scenes.waveform(np.random.default_rng(1), "noise", 400_000, 0.1) * 10 ** (db / 20)
+    samples = (noise(400_000, -50) + channel + 0.03).astype("c8")
+    (found,) = [each for each in signals_of(samples) if not each.dc]
+    assert found.power_db == pytest.approx(db, abs=0.5)
+    assert found.bandwidth_hz == pytest.approx(1e5, rel=0.05)
+
+
 def test_the_floor_is_the_noise_under_a_steady_signal():
     burst = Planted("noise", 0, 2**21, 0.2, 0.2)
     detector = Detector(1e6, max_duration=0.5)
@@ -165,15 +206,18 @@ def test_a_long_keyed_packet_beside_a_dc_spike():
     assert (packet.time, packet.duration) == pytest.approx((0.6, 0.898), abs=0.002)
 
 
-def test_a_carrier_stays_one_through_gaps_and_doppler_steps():
+@pytest.mark.parametrize(("step_hz", "seconds"), [(40, [1.019]), (100, [0.509, 0.509])])
+def test_a_carrier_stays_one_through_gaps_and_a_bin_of_doppler_steps(step_hz, seconds):
     detector = Detector(1e6, center_freq=1e8)
     for step in range(20):
         detector.skip(1000)
-        detector.configure(center_freq=1e8 + 40 * step)
+        detector.configure(center_freq=1e8 + step_hz * step)
         detector.feed(noise(50_000, -50, step) + tone(50_000, 0.1, -30))
+    closed = detector.signals()
+    assert [s.duration for s in by_number(closed)[:-1]] == pytest.approx(seconds[:-1], abs=0.002)
     detector.finish()
-    (carrier,) = by_number(detector.signals())
-    assert carrier.duration == pytest.approx(1.019, abs=0.002)
+    found = by_number(closed + detector.signals())
+    assert [s.duration for s in found] == pytest.approx(seconds, abs=0.002)
 
 
 def test_a_burst_whose_end_is_hidden_for_long_still_has_its_samples():

@@ -12,7 +12,7 @@ from gr_afterglow.core.tapers import MainLobe
 
 from .bands import occupied, own_width
 from .bumps import VALLEY_DB, Bump, bumps, first_under
-from .floor import floor_of_trace, runs_of, smoothed
+from .floor import floor_of_trace, runs_of, smoothed, starts_at_zero
 from .snapshot import Snapshot
 
 # Steady carriers are told apart by a dip of this much.
@@ -43,9 +43,9 @@ def _deviation(snapshot: Snapshot) -> float:
 
 
 def _raw_floor(snapshot: Snapshot, db: Array, deviation: float) -> Array:
-    own, is_real = snapshot.settings.unmirrored, snapshot.settings.input_type == "f32"
+    own, from_zero = snapshot.settings.unmirrored, starts_at_zero(snapshot.settings)
     return np.pad(
-        floor_of_trace(db[own], deviation, is_real), (own.start, len(db) - own.stop), "reflect"
+        floor_of_trace(db[own], deviation, from_zero), (own.start, len(db) - own.stop), "reflect"
     )
 
 
@@ -73,7 +73,7 @@ class _Traces:
         """How far the max of noise is over its mean."""
         self._max_floor = np.maximum(
             self.floor + self._crest_db,
-            floor_of_trace(self.max, 10 ** (-self._crest_db / 10), settings.input_type == "f32"),
+            floor_of_trace(self.max, 10 ** (-self._crest_db / 10), starts_at_zero(settings)),
         )
         # Converters and amplifiers are tested with real input, for harmonics this far down.
         self._lowest = self.max.max() - (85 if settings.input_type == "f32" else 80)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from gr_afterglow.core.samples import Array
+from gr_afterglow.core.settings.analysis import Settings
 
 WIDEST_SIGNAL = 0.45
 """A share of the span. A wider bump is the receiver's passband."""
@@ -79,7 +80,7 @@ def _is_passband(db: Array, bump: slice, height_db: float, raw_db: Array | None)
 
 def _cut_off_by_the_start(db: Array, rough_db: float) -> int:
     """The bins of a wide signal that reaches beyond the span, and ends in a steep step."""
-    side = max(len(db) // 100, 2)
+    side = max(len(db) // 50, 2)
     reach = min(round(0.33 * len(db)), len(db) - 2 * side)
     if reach <= side:
         return 0
@@ -89,13 +90,19 @@ def _cut_off_by_the_start(db: Array, rough_db: float) -> int:
     return (at + side) * bool(is_step and np.mean(abs(db - after) < 6) > 0.5)
 
 
+def starts_at_zero(settings: Settings) -> bool:
+    """Whether the samples are real, and the first bin that is no mirror is at 0 Hz."""
+    away_hz = abs(settings.axis.hz_at(settings.unmirrored.start) - settings.center_freq)
+    return bool(settings.input_type == "f32" and away_hz <= settings.axis.bin_hz)
+
+
 def floor_under(
-    smooth: Array, deviation: float, is_real: bool, raw_db: Array | None = None
+    smooth: Array, deviation: float, from_zero: bool, raw_db: Array | None = None
 ) -> Array:
     """For powers that are `smoothed` already, and still stray by this share.
 
-    The passband of real samples begins at the span's start. `raw_db` are the levels before
-    smoothing, if they show all the signals that there were.
+    `from_zero` is `starts_at_zero`: a passband then begins at the span's start, as audio's does.
+    `raw_db` are the levels before smoothing, if they show all the signals that there were.
     """
     db, bins = 10 * np.log10(smooth), len(smooth)
     rough_db = 10 * math.log10(1 + deviation)
@@ -115,7 +122,7 @@ def floor_under(
                     height = (db[bump] - opened[bump]).max()
                     is_signal[bump] |= not _is_passband(db, bump, height, raw_db)
         before = opened
-    is_signal[: 0 if is_real else _cut_off_by_the_start(db, rough_db)] = True
+    is_signal[: 0 if from_zero else _cut_off_by_the_start(db, rough_db)] = True
     is_signal[bins - _cut_off_by_the_start(db[::-1], rough_db) :] = True
     ground = np.flatnonzero(~is_signal) if not is_signal.all() else np.array([db.argmin()])
     floor = np.minimum(10 ** (np.interp(np.arange(bins), ground, db[ground]) / 10), smooth)
@@ -164,7 +171,7 @@ def _between_lines(power: Array, smooth: Array) -> Array:
     return np.where(smooth > 10 * valleys, valleys, smooth)
 
 
-def floor_of_trace(db: Array, deviation: float, is_real: bool = False) -> Array:
+def floor_of_trace(db: Array, deviation: float, from_zero: bool = False) -> Array:
     """In dB, under a whole trace whose noise strays by this share."""
     top = float(np.max(db))
     raw_db = np.maximum(np.asarray(db, np.float64) - top, -300)
@@ -175,4 +182,4 @@ def floor_of_trace(db: Array, deviation: float, is_real: bool = False) -> Array:
     ground = _ground_beside_plateau(10 * np.log10(smooth), 10 * math.log10(1 + deviation), raw_db)
     if ground is not None:
         smooth = np.interp(np.arange(len(db)), np.flatnonzero(ground), smooth[ground])
-    return np.asarray(10 * np.log10(floor_under(smooth, deviation, is_real, raw_db)) + top)
+    return np.asarray(10 * np.log10(floor_under(smooth, deviation, from_zero, raw_db)) + top)

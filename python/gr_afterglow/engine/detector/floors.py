@@ -10,7 +10,7 @@ from gr_afterglow.core.scales import SLAB, TILE, WIDTHS, Scales
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.display import FLOOR_DB
 from gr_afterglow.opencl.ops.detection import Floors
-from gr_afterglow.results.floor import floor_under, median_width, passband, smoothed, top_of
+from gr_afterglow.results.floor import floor_under, median_width, passband, smoothed, starts_at_zero
 
 # A quiet level is made from at most this many spectra, and a floor remembers this many.
 _LOOKED_AT, _REMEMBERED = 512, 2048
@@ -50,12 +50,14 @@ class Levels:
         return np.where(self.dc > 0, 0, np.maximum(self.quiet - self.floor, 0))
 
 
-def _is_wide_signal(ratios: Array, deviation: float) -> bool:
+def _is_wide_signal(ratios: Array, floor: Array, deviation: float) -> bool:
     """A change of gain leaves no part of the passband as it was, with a step beside it."""
     near, top = _GAIN_STEP + 2 * deviation, float(np.median(ratios))
-    is_same = (ratios < near) & (ratios > 1 / near)
-    on_slopes = np.mean(~is_same & (ratios < top / 2 / near))
-    return bool(top > 3 and is_same.mean() > 0.08 and on_slopes < 0.06)
+    is_same, has_risen = (ratios < near) & (ratios > 1 / near), ratios >= top / 2 / near
+    if top <= 3 or is_same.mean() <= 0.08 or np.mean(~is_same & ~has_risen) >= 0.06:
+        return False
+    # A converter's own noise does not rise with the gain, but it lies a step under all that does.
+    return bool(2 * np.percentile(floor[is_same], 90) > np.percentile(floor[has_risen], 5))
 
 
 class FloorTracker:
@@ -73,11 +75,13 @@ class FloorTracker:
         bins_away = abs(turns - np.rint(turns)) * settings.samp_rate / 2 / settings.axis.bin_hz
         is_real = (settings.input_type == "f32") & (bins_away < scales.noise_bins)
         self._margins = np.where(is_real, 1.8, 1.0)
-        self._is_real = settings.input_type == "f32"
+        self._from_zero = starts_at_zero(settings)
         self._wraps = not settings.has_own_axis and settings.input_type != "f32"
         self._main_lobe = round(2 * scales.noise_bins)
         from_center = abs(settings.freq_hz - settings.center_freq) / settings.axis.bin_hz
         self._dc_bins = np.flatnonzero(from_center <= self._main_lobe)
+        self._beside_dc = np.flatnonzero(abs(from_center - self._main_lobe - 2) <= 1.5)
+        self._hump_shape = 2 * (self._main_lobe + 2) / np.maximum(from_center, 1)
         self._dc, self._hump = np.zeros((2, settings.bins))
         self._floor: Array | None = None
         self._levels: Levels | None = None
@@ -103,7 +107,7 @@ class FloorTracker:
         had_floor = self._floor is not None
         followed = self._followed(smooth, spectra, float(np.hypot(deviation, doubt)))
         if followed is None:
-            self._floor, self._spectra = floor_under(smooth, deviation, self._is_real), spectra
+            self._floor, self._spectra = floor_under(smooth, deviation, self._from_zero), spectra
         else:
             self._floor, self._spectra = followed, min(self._spectra + spectra, _REMEMBERED)
         outside = self._own.start + _SLOPE_BINS, self._bins - self._own.stop + _SLOPE_BINS
@@ -125,6 +129,8 @@ class FloorTracker:
         if not len(bins):
             return
         hump = np.maximum(quiet - floor, 0)
+        # Its noise falls away with the distance. What stays level is a channel on top of it.
+        hump = np.minimum(hump, hump[self._beside_dc].max(initial=0) * self._hump_shape)
         grown = np.minimum(hump, _DC_GROWTH * self._hump + floor / 20)
         self._hump = hump if is_afresh else grown
         line, middle = np.maximum(quiet[bins] / _MAKE_UP - floor[bins], 0), bins[len(bins) // 2]
@@ -141,12 +147,11 @@ class FloorTracker:
         """None if the floor must be found afresh."""
         if self._floor is None:
             return None
-        ratios = smooth / self._floor
-        ordered = np.sort(ratios[passband(self._floor)])
+        ratios, inside = smooth / self._floor, passband(self._floor)
+        ordered = np.sort(ratios[inside])
         common = ordered[len(ordered) // 4] * np.exp(0.67 * deviation)
         if abs(np.log(common)) > np.log(_GAIN_STEP) + deviation:
-            # A converter's own noise, at the edges, does not rise with the gain.
-            if not _is_wide_signal(ratios[self._floor > top_of(self._floor) / 4], deviation):
+            if not _is_wide_signal(ratios[inside], self._floor[inside], deviation):
                 return None
             common = 1.0
         allowed = 1.1 + 4 * deviation

@@ -37,6 +37,16 @@ def _is_hidden(track: Track, level: float, band: tuple[int, int]) -> bool:
     return _hides(level, band, track.level, track.band) and _is_settled(track, slabs)
 
 
+def _lies_under(stroke: Stroke, track: Track) -> bool:
+    """Whether it is another signal, which has been hidden by the track."""
+    level, core = stroke.first_level, stroke.first_core
+    # Chance dips cut a wide signal's slabs into pieces, each as dense as the whole.
+    is_as_dense = 2 * level / width_of(core) > track.level / width_of(track.band)
+    is_piece = stroke.shared and is_as_dense and _is_far_wider(track.band, core)
+    is_long = len(stroke.excess) >= _LONG_SLABS or (stroke.is_steady and not is_piece)
+    return is_long and _hides(track.level, track.band, level, core)
+
+
 class Joiner:
     """For one tuning. Gaps of `most_gap` spectra and of `most_bins` bins lie within a signal."""
 
@@ -133,7 +143,6 @@ class Joiner:
 
     def _fitting(self, stroke: Stroke) -> list[Track]:
         """The tracks that it could continue. Those that it only covers are noted as hidden."""
-        is_long = stroke.is_steady or len(stroke.excess) >= _LONG_SLABS
         level, core, bins, fitting = stroke.first_level, stroke.first_core, stroke.bins, []
         low, high = bins[0] - self._farthest, bins[1] + self._farthest
         for track in [each for each in self.tracks if each.band[0] <= high and each.band[1] >= low]:
@@ -149,9 +158,7 @@ class Joiner:
                     and (track.is_dc or _is_settled(track, 2))
                 ):
                     self._hide(track, stroke)
-            elif not (
-                is_long and _hides(track.level, track.band, level, core)
-            ) and not self._is_reply(track, stroke):
+            elif not _lies_under(stroke, track) and not self._is_reply(track, stroke):
                 fitting.append(track)
         return fitting
 

@@ -226,8 +226,12 @@ class DetectorWatcher(Watcher):
         tuning = settings.center_freq, settings.samp_rate
         known = self._finders.pop(tuning, None)
         last = before.center_freq, settings.samp_rate
-        if not known and last in self._finders and self._finders[last].follows(settings):
-            known = self._finders.pop(last)
+        is_slight = abs(settings.center_freq - before.center_freq) < settings.axis.bin_hz
+        if not known and is_slight and (drifting := self._finders.pop(last, None)):
+            if drifting.follows(settings):
+                known = drifting
+            else:
+                self._deliver(drifting.give_up())
         self._finder = known or Finder(settings, self.rules, self._reports)
         self._finders[tuning] = self._finder
         if len(self._finders) * settings.bins > _MOST_BINS:
@@ -253,10 +257,9 @@ class DetectorWatcher(Watcher):
         for signal, is_first in told:
             if known := self._told_of(signal):
                 last = known[-1]
-                has_grown = (
-                    signal.duration - last.duration
-                ) * settings.samp_rate > _SAME_WITHIN * settings.length
-                if signal.ongoing if last.ongoing else not has_grown:
+                growth = (signal.duration - last.duration) * settings.samp_rate
+                has_ended = last.ongoing and not signal.ongoing
+                if not has_ended and growth <= _SAME_WITHIN * settings.length:
                     continue
                 signal = replace(signal, number=last.number, offset=last.offset, time=last.time)
             news.append(signal)

@@ -270,20 +270,11 @@ class Crossings:
         is_elsewhere = not _around(crossing.zones) >> patch.peak & 1
         band = self._remember(crossing, 0) if self._is_line(crossing) else self._band_of(crossing)
         is_beyond = crossing.is_background and patch.is_over and patch.zones & ~band
-        if self._is_its_modulation(patch, crossing):
-            return None
         if not (is_beyond or (is_elsewhere and self._outshines(patch.level, crossing))):
             return None
         newcomer = self._new(None if self._outshines(patch.level, crossing) else crossing)
         newcomer.peaks = 1 << patch.peak
         return newcomer
-
-    def _is_its_modulation(self, patch: Patch, carrier: Crossing) -> bool:
-        """Sidebands lie evenly about their carrier, and under it. A DC spike has none."""
-        is_even = abs(patch.first + patch.last - 2 * patch.peak) <= 2
-        is_at_center = abs(2 * patch.peak + 1 - self._zones) <= 1
-        is_under = carrier.zones >> patch.peak & 1 and not self._outshines(patch.level, carrier)
-        return bool(is_even and is_under and not is_at_center)
 
     def _has_moved(self, crossing: Crossing) -> bool:
         """What ends just as something else begins goes on there, as FSK does."""
