@@ -115,6 +115,30 @@ def test_noise_is_no_harmonic_and_no_tone():
         snapshot_of(noise(2**16)).distortion()
 
 
+@pytest.mark.parametrize("hz", [100, 200, 250, 23_900, 23_990])
+@pytest.mark.parametrize("one_sided", [False, True])
+def test_a_tone_near_dc_or_half_the_rate_needs_finer_bins(hz, one_sided):
+    samples = distorted(2**19, -90, hz / 48e3)
+    keywords = {"input_type": "f32", "one_sided": one_sided}
+    with pytest.raises(InputError, match="too near"):
+        snapshot_of(samples, 48e3, **keywords).distortion()
+    found = snapshot_of(samples, 48e3, fft_size=65536, **keywords).distortion()
+    level = -0.01 if one_sided else -6.03
+    assert (found.freq_hz, found.power_db) == pytest.approx((hz, level), abs=0.02)
+
+
+def test_harmonics_that_overlap_are_mentioned():
+    snapshot = snapshot_of(distorted(2**17, -90, 280 / 48e3), 48e3, input_type="f32")
+    with pytest.warns(AfterglowWarning, match="lobes overlap"):
+        assert snapshot.distortion().freq_hz == pytest.approx(280, abs=0.1)
+
+
+def test_a_stronger_line_at_the_centre_is_mentioned():
+    samples = noise(2**17, -70) + tone(2**17, 0, -10) + tone(2**17, 0.1, -30)
+    with pytest.warns(AfterglowWarning, match="left out as DC, and is 20 dB over"):
+        assert snapshot_of(samples).distortion().power_db == pytest.approx(-30, abs=0.02)
+
+
 @pytest.fixture
 def sine(tmp_path):
     with wave.open(str(tmp_path / "sine.wav"), "wb") as file:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gr_afterglow.core.errors import InputError
+from gr_afterglow.core.errors import InputError, warn
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.tapers import MainLobe, folded
@@ -70,7 +70,8 @@ class _Trace:
         self._lobe, self._reach = MainLobe(settings.taps, settings.points), _lobe_reach(settings)
         self._is_free = np.zeros(settings.bins, bool)
         self._is_free[settings.unmirrored] = True
-        self.dc = self.take(settings.axis.position_of(settings.center_freq))
+        self._center = settings.axis.position_of(settings.center_freq)
+        self.dc = self.take(self._center)
 
     @property
     def has_free_bins(self) -> bool:
@@ -84,6 +85,24 @@ class _Trace:
             return at, self._power[at]
         shift, level = self._lobe.place(*around[:, None])
         return at + shift[0], 10 ** (level[0] / 10)
+
+    def is_peak(self, place: float) -> bool:
+        """Whether the trace falls on both sides. If not, this is the slope of something else."""
+        at = round(place)
+        return 0 < at < len(self._db) - 1 and bool(self._db[at] >= self._db[at - 1 : at + 2].max())
+
+    def meets_its_mirror(self, place: float) -> bool:
+        settings = self._settings
+        to_half_rate = settings.samp_rate / 2 - abs(
+            settings.axis.hz_at(place) - settings.center_freq
+        )
+        return settings.input_type == "f32" and to_half_rate < self._reach * settings.axis.bin_hz
+
+    def meets_its_harmonics(self, place: float) -> bool:
+        return abs(place - self._center) < 2 * self._reach
+
+    def highest_in(self, lobe: _Lobe) -> float:
+        return float(self._power[lobe.bins].max(initial=0))
 
     def _lobe_at(self, place: float) -> Array:
         bins = round(place) + np.arange(-self._reach, self._reach + 1)
@@ -146,6 +165,18 @@ def distortion(mean_db: Array, settings: Settings) -> Distortion:
     if not trace.has_free_bins or trace.strongest()[1] < _CLEAR_OF_THE_NOISE * trace.median():
         raise InputError("no tone stands 10 dB over the noise, clear of the centre frequency")
     place, level = trace.strongest()
+    if not trace.is_peak(place) or trace.meets_its_mirror(place):
+        raise InputError(
+            "the strongest tone is too near the centre frequency or the end of the bins; "
+            "raise fft_size, or zoom"
+        )
+    if (dc := trace.highest_in(trace.dc)) > level:
+        warn(
+            f"the lobe at the centre frequency is left out as DC, and is {_db(dc / level):.0f} dB "
+            "over the tone that is measured; a tone near the centre needs a larger fft_size"
+        )
+    if trace.meets_its_harmonics(place):
+        warn("the harmonics' lobes overlap, so they may read wrong; raise fft_size, or zoom")
     main, sidelobes = trace.take(place), trace.sidelobes_of(place, level)
     spur, freq_hz = trace.strongest()[1], settings.axis.hz_at(place)
     lobes = [
