@@ -104,3 +104,13 @@ def test_files_of_unknown_tuning_are_not_blended(cli, tmp_path):
     names = {"unknownHz_1000000sps", "unknownHz_1000000sps-2"}
     assert signals("apart") == (names, [1, 1])
     assert signals("joined", "--center", "1M")[1] == pytest.approx([0.5, 0.5], abs=0.02)
+
+
+def test_over_a_reference_a_wide_signals_power_is_its_mean_ratio(cli, tmp_path):
+    cold = write_sigmf(tmp_path / "cold", noise(COUNT, -40))
+    cli("analyze", cold, "--npz", tmp_path / "cold.npz")
+    # A tenth of the span, with as much power as all the noise: ten times its density.
+    samples = (noise(COUNT, -40) + wide(0.1, -40)).astype("c8")
+    sky = write_sigmf(tmp_path / "sky", samples)
+    (found,) = cli("analyze", sky, "--reference", tmp_path / "cold.npz", "--json").json["peaks"]
+    assert found["power_db"] == pytest.approx(10, abs=0.3)

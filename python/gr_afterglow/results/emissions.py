@@ -155,7 +155,10 @@ def _measured(traces: _Traces, bump: Bump, band: slice, is_faint: bool, lobe: Ma
     shift, db = (float(each) for each in lobe.place(*three))
     low, high = occupied(first + band.start, profile, float(noise.mean()) / 10)
     noise_bins, axis = scales_of(settings).noise_bins, settings.axis
-    to_power = 10 * math.log10(settings.rbw_hz / settings.level_bandwidth_hz / noise_bins)
+    width = own_width(high - low, noise_bins)
+    # Levels over a reference are ratios, and those are averaged, not summed.
+    bins = width if settings.unit == "dB" else noise_bins
+    to_power = 10 * math.log10(settings.rbw_hz / settings.level_bandwidth_hz / bins)
     return Emission(
         bin=first + at + shift - settings.zero_bin,
         freq_hz=float(axis.hz_at(first + at + shift)),
@@ -164,7 +167,7 @@ def _measured(traces: _Traces, bump: Bump, band: slice, is_faint: bool, lobe: Ma
         freq_high=float(axis.hz_at(high)),
         bandwidth_hz=(high - low) * axis.bin_hz,
         power_db=10 * math.log10(profile.sum()) + to_power,
-        snr_db=10 * math.log10(profile.sum() / noise.mean() / own_width(high - low, noise_bins)),
+        snr_db=10 * math.log10(profile.sum() / noise.mean() / width),
     )
 
 
