@@ -110,13 +110,25 @@ def test_real_input_has_a_passband_from_0_hz_but_not_from_a_zooms_start():
     assert found.freq_high == pytest.approx(200e3, abs=1e3)
 
 
-@pytest.mark.parametrize("db", [-30, -36])
-def test_a_steady_channel_over_the_dc_spike_is_no_part_of_it(db):
-    channel = scenes.waveform(np.random.default_rng(1), "noise", 400_000, 0.1) * 10 ** (db / 20)
+@pytest.mark.parametrize("db", [-27, -30, -36])
+@pytest.mark.parametrize(("width", "center"), [(0.1, 0), (0.07, 0), (0.05, 0.017), (0.04, 0)])
+def test_a_steady_channel_over_the_dc_spike_is_no_part_of_it(db, width, center):
+    channel = scenes.waveform(np.random.default_rng(1), "noise", 400_000, width)
+    channel = channel * tone(400_000, center, db)
     samples = (noise(400_000, -50) + channel + 0.03).astype("c8")
     (found,) = [each for each in signals_of(samples) if not each.dc]
     assert found.power_db == pytest.approx(db, abs=0.5)
-    assert found.bandwidth_hz == pytest.approx(1e5, rel=0.05)
+    assert found.bandwidth_hz == pytest.approx(width * 1e6, rel=0.05)
+
+
+@pytest.mark.parametrize("db", [-27, -32])
+def test_a_channel_that_comes_and_stays_over_the_dc_spike_is_one_signal(db):
+    samples, count = noise(3_000_000, -50) + np.float32(0.03), 2_700_000
+    channel = scenes.waveform(np.random.default_rng(1), "noise", count, 0.05)
+    samples[-count:] += channel * tone(count, 0.017, db)
+    found, spike = sorted(by_number(signals_of(samples)), key=lambda each: each.dc)
+    assert (found.time, found.duration) == pytest.approx((0.3, 2.7), abs=0.003)
+    assert spike.dc and (found.power_db, spike.power_db) == pytest.approx((db, -30.46), abs=0.3)
 
 
 def test_the_floor_is_the_noise_under_a_steady_signal():
@@ -218,6 +230,17 @@ def test_a_carrier_stays_one_through_gaps_and_a_bin_of_doppler_steps(step_hz, se
     detector.finish()
     found = by_number(closed + detector.signals())
     assert [s.duration for s in found] == pytest.approx(seconds, abs=0.002)
+
+
+def test_retunes_to_both_sides_within_a_bin_keep_a_carrier():
+    detector = Detector(1e6, center_freq=1e8)
+    for step, hz in enumerate([0, 600, -600, 600, -600, 600]):
+        detector.skip(1000)
+        detector.configure(center_freq=1e8 + hz)
+        detector.feed(noise(50_000, -50, step) + tone(50_000, 0.1, -30))
+    detector.finish()
+    (carrier,) = by_number(detector.signals())
+    assert carrier.duration == pytest.approx(0.305, abs=0.002)
 
 
 def test_a_burst_whose_end_is_hidden_for_long_still_has_its_samples():

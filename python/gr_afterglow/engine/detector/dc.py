@@ -26,8 +26,12 @@ def take_out_dc(lobes: Array, cells: Array, levels: Levels, scales: Scales) -> A
     hump = np.minimum(below[own["high"]] - below[own["low"]], spike)
     stray = scales.deviation(SLAB) * np.sqrt(scales.bin_spread / (own["high"] - own["low"]))
     noise = 7 * stray * (own["noise"] + hump)
-    # A carrier's own modulation takes from it what it puts beside it.
-    is_beside = (outside > hump + noise + spike * 1e-4) & (inside > 0.8 * spike - noise)
+    # A carrier's own modulation takes from it what it puts beside it. A steady channel only
+    # seems to, in the slabs in which it beats against the spike.
+    steady = np.cumsum(np.append(0, np.maximum(levels.steady - levels.hump, 0)))
+    is_channel = steady[own["high"]] - steady[own["low"]] > outside / 3
+    is_whole = is_channel | (inside > 0.8 * spike - noise)
+    is_beside = (outside > hump + noise + spike * 1e-4) & is_whole
     is_mixed = is_beside | (inside > 2 * spike + noise)
     is_dc[at] = ~is_mixed
 

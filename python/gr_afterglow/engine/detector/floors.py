@@ -10,6 +10,7 @@ from gr_afterglow.core.scales import SLAB, TILE, WIDTHS, Scales
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.display import FLOOR_DB
 from gr_afterglow.opencl.ops.detection import Floors
+from gr_afterglow.results.bumps import first_under
 from gr_afterglow.results.floor import floor_under, median_width, passband, smoothed, starts_at_zero
 
 # A quiet level is made from at most this many spectra, and a floor remembers this many.
@@ -26,6 +27,8 @@ _MAKE_UP = 1.022
 _DC_GROWTH = 1.1
 # Beside a steep edge a median is too low, so each bin takes the highest floor this near.
 _SLOPE_BINS = 2
+# A channel is told from the DC spike's own noise if it reaches this many bins beyond the spike.
+_NARROWEST_CHANNEL = 5
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,27 @@ def _is_wide_signal(ratios: Array, floor: Array, deviation: float) -> bool:
     return bool(2 * np.percentile(floor[is_same], 90) > np.percentile(floor[has_risen], 5))
 
 
+def _has_edge(outwards: Array, level: float) -> bool:
+    """Whether the powers stay near `level`, and then fall steeply."""
+    half = first_under(outwards, level / 2)
+    top, beyond = outwards[half // 2 : half], outwards[round(1.3 * half) : round(1.6 * half) + 1]
+    if half < _NARROWEST_CHANNEL or not len(beyond):
+        return False
+    return bool(np.median(top) > 0.8 * level and beyond.mean() < 0.1 * level)
+
+
+def _is_channel(excess: Array, dc_bins: Array, spike: float) -> bool:
+    """The DC spike's own noise is weaker than the spike, and falls away with no edge."""
+    beside = 0.0
+    for outwards in (excess[: dc_bins[0]][::-1], excess[dc_bins[-1] + 1 :]):
+        level = float(np.median(outwards[:_NARROWEST_CHANNEL])) if len(outwards) else 0
+        if level > 0:
+            if _has_edge(outwards, level):
+                return True
+            beside += outwards[: first_under(outwards, level / 10)].sum()
+    return beside > 0.8 * spike
+
+
 class FloorTracker:
     """What rises in a part of the band is a signal, however long it stays. What falls was one."""
 
@@ -80,8 +104,6 @@ class FloorTracker:
         self._main_lobe = round(2 * scales.noise_bins)
         from_center = abs(settings.freq_hz - settings.center_freq) / settings.axis.bin_hz
         self._dc_bins = np.flatnonzero(from_center <= self._main_lobe)
-        self._beside_dc = np.flatnonzero(abs(from_center - self._main_lobe - 2) <= 1.5)
-        self._hump_shape = 2 * (self._main_lobe + 2) / np.maximum(from_center, 1)
         self._dc, self._hump = np.zeros((2, settings.bins))
         self._floor: Array | None = None
         self._levels: Levels | None = None
@@ -129,15 +151,21 @@ class FloorTracker:
         if not len(bins):
             return
         hump = np.maximum(quiet - floor, 0)
-        # Its noise falls away with the distance. What stays level is a channel on top of it.
-        hump = np.minimum(hump, hump[self._beside_dc].max(initial=0) * self._hump_shape)
-        grown = np.minimum(hump, _DC_GROWTH * self._hump + floor / 20)
-        self._hump = hump if is_afresh else grown
+        # All or nothing: with a part of a channel counted, chance would decide each slab.
+        held = np.zeros(self._bins) if is_afresh else self._hump
+        is_channel = _is_channel(np.maximum(hump - held, 0), bins, hump[bins].sum())
+        if is_channel:
+            self._hump = held
+        else:
+            grown = np.minimum(hump, _DC_GROWTH * self._hump + floor / 20)
+            self._hump = hump if is_afresh else grown
         line, middle = np.maximum(quiet[bins] / _MAKE_UP - floor[bins], 0), bins[len(bins) // 2]
         is_line = line[len(bins) // 2] > max(
             floor[middle] / 2, 0.8 * line.max(), 8 * line[[0, -1]].min()
         )
         if is_line:
+            if is_channel:  # It goes on under the spike.
+                line = np.maximum(line - line[[0, -1]].min(), 0)
             share = 1 if is_afresh else min(1, _DC_GROWTH * before.sum() / line.sum())
             self._dc[bins] = line * share
         elif not is_afresh:  # A signal covers it, or it has gone.

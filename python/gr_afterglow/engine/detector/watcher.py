@@ -227,11 +227,11 @@ class DetectorWatcher(Watcher):
         known = self._finders.pop(tuning, None)
         last = before.center_freq, settings.samp_rate
         is_slight = abs(settings.center_freq - before.center_freq) < settings.axis.bin_hz
-        if not known and is_slight and (drifting := self._finders.pop(last, None)):
-            if drifting.follows(settings):
-                known = drifting
-            else:
-                self._deliver(drifting.give_up())
+        if not known and last in self._finders:
+            if self._finders[last].follows(settings):
+                known = self._finders.pop(last)
+            elif is_slight:
+                self._deliver(self._finders.pop(last).give_up())
         self._finder = known or Finder(settings, self.rules, self._reports)
         self._finders[tuning] = self._finder
         if len(self._finders) * settings.bins > _MOST_BINS:
