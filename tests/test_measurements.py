@@ -1,6 +1,7 @@
 """Kurtosis, percentiles and distortion, and where users meet them: the commands and notebooks."""
 
 import csv
+import warnings
 import wave
 
 import numpy as np
@@ -127,14 +128,25 @@ def test_a_tone_near_dc_or_half_the_rate_needs_finer_bins(hz, one_sided):
     assert (found.freq_hz, found.power_db) == pytest.approx((hz, level), abs=0.02)
 
 
-def test_harmonics_that_overlap_are_mentioned():
-    snapshot = snapshot_of(distorted(2**17, -90, 280 / 48e3), 48e3, input_type="f32")
+@pytest.mark.parametrize("window", ["hann", "blackman-harris"])
+def test_a_tone_half_way_between_two_bins_is_measured(window):
+    for khz in range(101, 141, 2):
+        samples = tone(2**15, khz / 2048, -6) + noise(2**15, -90, khz)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*lobes overlap")
+            found = snapshot_of(samples, 2.048e6, window=window).distortion()
+        assert found.power_db == pytest.approx(-6, abs=0.02)
+
+
+@pytest.mark.parametrize("hz", [280, 9590, 11_950, 15_950])
+def test_harmonics_that_overlap_are_mentioned(hz):
+    snapshot = snapshot_of(distorted(2**17, -90, hz / 48e3), 48e3, input_type="f32")
     with pytest.warns(AfterglowWarning, match="lobes overlap"):
-        assert snapshot.distortion().freq_hz == pytest.approx(280, abs=0.1)
+        assert snapshot.distortion().freq_hz == pytest.approx(hz, abs=0.1)
 
 
 def test_a_stronger_line_at_the_centre_is_mentioned():
-    samples = noise(2**17, -70) + tone(2**17, 0, -10) + tone(2**17, 0.1, -30)
+    samples = noise(2**17, -70) + tone(2**17, 0, -10) + tone(2**17, 0.0417, -30)
     with pytest.warns(AfterglowWarning, match="left out as DC, and is 20 dB over"):
         assert snapshot_of(samples).distortion().power_db == pytest.approx(-30, abs=0.02)
 

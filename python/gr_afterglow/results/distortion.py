@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -88,7 +89,7 @@ class _Trace:
 
     def is_peak(self, place: float) -> bool:
         """Whether the trace falls on both sides. If not, this is the slope of something else."""
-        at = round(place)
+        at = max(math.floor(place), math.ceil(place), key=lambda each: self._db[each])
         return 0 < at < len(self._db) - 1 and bool(self._db[at] >= self._db[at - 1 : at + 2].max())
 
     def meets_its_mirror(self, place: float) -> bool:
@@ -98,8 +99,19 @@ class _Trace:
         )
         return settings.input_type == "f32" and to_half_rate < self._reach * settings.axis.bin_hz
 
-    def meets_its_harmonics(self, place: float) -> bool:
-        return abs(place - self._center) < 2 * self._reach
+    def crowded_orders(self, place: float, harmonics: dict[int, list[float]]) -> set[int]:
+        """Those whose lobes overlap another order's. DC is order 0, and the tone order 1."""
+        lines = [(0, self._center), (1, place)] + [
+            (order, each)
+            for order, places in harmonics.items()
+            for each in places
+            if self.holds(each) or round(each) in self.dc.bins
+        ]
+        return {
+            order
+            for (order, at), (other, others) in permutations(lines, 2)
+            if order != other and abs(at - others) < 2 * self._reach
+        }
 
     def highest_in(self, lobe: _Lobe) -> float:
         return float(self._power[lobe.bins].max(initial=0))
@@ -175,15 +187,16 @@ def distortion(mean_db: Array, settings: Settings) -> Distortion:
             f"the lobe at the centre frequency is left out as DC, and is {_db(dc / level):.0f} dB "
             "over the tone that is measured; a tone near the centre needs a larger fft_size"
         )
-    if trace.meets_its_harmonics(place):
-        warn("the harmonics' lobes overlap, so they may read wrong; raise fft_size, or zoom")
-    main, sidelobes = trace.take(place), trace.sidelobes_of(place, level)
-    spur, freq_hz = trace.strongest()[1], settings.axis.hz_at(place)
-    lobes = [
-        (order, trace.take(each))
+    freq_hz = settings.axis.hz_at(place)
+    places = {
+        order: _harmonic_places(settings, freq_hz - settings.center_freq, order)
         for order in range(2, _HIGHEST_HARMONIC + 1)
-        for each in _harmonic_places(settings, freq_hz - settings.center_freq, order)
-        if trace.holds(each)
+    }
+    crowded = trace.crowded_orders(place, places)
+    main, sidelobes = trace.take(place), trace.sidelobes_of(place, level)
+    spur = trace.strongest()[1]
+    lobes = [
+        (order, trace.take(each)) for order in places for each in places[order] if trace.holds(each)
     ]
     if not trace.has_free_bins:
         raise InputError("the tone and its harmonics leave no bins for the noise; raise fft_size")
@@ -199,6 +212,11 @@ def distortion(mean_db: Array, settings: Settings) -> Distortion:
     tone = (trace.power_in(main) - trace.noise_under(main)) / main.gain
     if tone <= 0 or noise <= 0:
         raise InputError("the noise is too uneven to be told from the tone")
+    if crowded & {0, 1, *harmonics}:
+        warn(
+            "the harmonics' lobes overlap each other, the tone or DC, so they may read wrong; "
+            "raise fft_size, or move the tone off a simple fraction of the sample rate"
+        )
     harmonic_sum = sum(harmonics.values())
     return Distortion(
         freq_hz=float(freq_hz),
