@@ -114,3 +114,13 @@ def test_over_a_reference_a_wide_signals_power_is_its_mean_ratio(cli, tmp_path):
     sky = write_sigmf(tmp_path / "sky", samples)
     (found,) = cli("analyze", sky, "--reference", tmp_path / "cold.npz", "--json").json["peaks"]
     assert found["power_db"] == pytest.approx(10, abs=0.3)
+
+
+@pytest.mark.parametrize("place", [102.4, 102.5])
+def test_over_a_reference_leakage_does_not_lower_a_tones_power(cli, tmp_path, place):
+    flags, reference = ("--window", "rectangular"), tmp_path / "cold.npz"
+    cli("analyze", write_sigmf(tmp_path / "cold", noise(COUNT, -40)), "--npz", reference, *flags)
+    sky = write_sigmf(tmp_path / "sky", noise(COUNT, -40) + tone(COUNT, place / 1024, -50))
+    found = cli("analyze", sky, "--reference", reference, "--json", *flags).json["peaks"][0]
+    # A tenth of the tone leaks beyond its band, with or without a reference.
+    assert found["power_db"] == pytest.approx(-10 + 10 * np.log10(0.9 * 1024), abs=0.3)

@@ -21,6 +21,8 @@ _RESOLVED_DB = 3.0
 _FAINTEST_DB, _FAINTEST_WIDE_DB = 0.5, 2.0
 # Lines that are this little under a burst's peak, and part of the same hill, are its keying.
 _KEYING_DB = 40.0
+# Half-way between two bins of a rectangular window, a tone fills three.
+_MOST_FILLED_BY_A_TONE = 3.5
 
 
 @dataclass(frozen=True)
@@ -156,8 +158,11 @@ def _measured(traces: _Traces, bump: Bump, band: slice, is_faint: bool, lobe: Ma
     low, high = occupied(first + band.start, profile, float(noise.mean()) / 10)
     noise_bins, axis = scales_of(settings).noise_bins, settings.axis
     width = own_width(high - low, noise_bins)
-    # Levels over a reference are ratios, and those are averaged, not summed.
-    bins = width if settings.unit == "dB" else noise_bins
+    # Levels over a reference are ratios, and those are averaged, not summed. Each bin is
+    # weighted by its power, so that a tone's leakage does not thin it out.
+    filled = profile.sum() ** 2 / (profile**2).sum()
+    is_wide = filled > max(2.2 * noise_bins, _MOST_FILLED_BY_A_TONE)
+    bins = filled if settings.unit == "dB" and is_wide else noise_bins
     to_power = 10 * math.log10(settings.rbw_hz / settings.level_bandwidth_hz / bins)
     return Emission(
         bin=first + at + shift - settings.zero_bin,
