@@ -120,6 +120,22 @@ def test_a_no_gui_program_ends_cleanly_with_its_window_open(generate, tmp_path, 
     assert (run.returncode, errors) == (0, "")
 
 
+def test_a_window_that_is_drawn_while_python_exits_logs_no_error(generate, program):
+    generate("plain", "no_gui", {"source": DEMO, "sink": SINK}, ["source 0 sink 0"])
+    assert program("""
+import atexit
+from plain import plain
+graph = plain()
+graph.start()
+while not graph.sink.widget.plots.glance:
+    time.sleep(0.05)
+# These run last to first, when thread pools take no more work and the window is still open.
+for step in (graph.wait, graph.stop, lambda: time.sleep(1.5)):
+    atexit.register(step)
+print("true")
+""")
+
+
 def test_an_open_dialog_does_not_keep_a_program_from_ending(program):
     assert program("""
 from gnuradio import afterglow

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -42,6 +42,16 @@ _TRACE_ORDER = ("hold", "mean", "live", "min", "reference")
 # Python's collector would take a widget apart on whichever thread it happens to run, while Qt's
 # timer still calls into it. So each is kept until Qt itself has deleted it.
 _alive: set["SpectrumWidget"] = set()
+
+
+def _python_is_exiting() -> bool:
+    """Thread pools then refuse work, while a window on its own thread is still drawn."""
+    try:
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(int)
+    except RuntimeError:
+        return True
+    return False
 
 
 def _forget(widget: "SpectrumWidget") -> None:
@@ -273,7 +283,9 @@ class SpectrumWidget(QtWidgets.QWidget):
         try:
             action()
         except Exception as error:
-            if describe(error) != self._complaint:  # A tick's error would else fill the log.
+            if isinstance(error, RuntimeError) and _python_is_exiting():
+                self._complaint = "The program's main thread has ended"
+            elif describe(error) != self._complaint:  # A tick's error would else fill the log.
                 self._complaint = reported(error)
 
     def guarded(self, action: Callable[[], object]) -> None:
