@@ -42,7 +42,7 @@ def smoothed(levels: Array) -> Array:
     return np.asarray(np.sort(sliding_window_view(padded, 2 * half + 1), axis=1)[:, half])
 
 
-def _running_least(values: Array, width: int) -> Array:
+def running_least(values: Array, width: int) -> Array:
     covered = 1
     while covered < width:
         step = min(covered, width - covered)
@@ -52,8 +52,8 @@ def _running_least(values: Array, width: int) -> Array:
 
 def _opened(db: Array, width: int, beyond: float) -> Array:
     """Without the bumps that are narrower than `width`. `beyond` is the level outside the span."""
-    return -_running_least(
-        -_running_least(np.pad(db, width - 1, constant_values=beyond), width), width
+    return -running_least(
+        -running_least(np.pad(db, width - 1, constant_values=beyond), width), width
     )
 
 
@@ -166,7 +166,7 @@ def _ground_beside_plateau(db: Array, rough_db: float, raw_db: Array) -> Array |
 def _between_lines(power: Array, smooth: Array) -> Array:
     """Where carriers fill most bins their median is no floor, but the valleys on both sides are."""
     half = median_width(len(power)) // 2
-    lows = _running_least(np.pad(power, half, "edge"), half + 1)
+    lows = running_least(np.pad(power, half, "edge"), half + 1)
     valleys = np.maximum(lows[: len(power)], lows[half:])
     return np.where(smooth > 10 * valleys, valleys, smooth)
 

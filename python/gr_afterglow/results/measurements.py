@@ -13,6 +13,7 @@ from gr_afterglow.core.errors import SettingsError
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
 
+from .bands import sums_below
 from .floor import floor_of_trace
 
 _ROLLED_OFF_DB, _FEWEST_BINS = 20, 32
@@ -68,7 +69,7 @@ def occupied_bandwidth(
     """The band that holds `fraction` of the power, with the rest equally on each side."""
     outside = (1 - checks.number("fraction", fraction, 0.01, 0.999999)) / 2
     edges, power = _band_power(freq_hz, db, low_hz, high_hz)
-    below = np.concatenate([[0], np.cumsum(power)])
+    below = sums_below(power)
     return Band(*np.interp(np.array([outside, 1 - outside]) * below[-1], below, edges).tolist())
 
 

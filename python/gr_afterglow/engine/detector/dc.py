@@ -4,6 +4,7 @@ import numpy as np
 
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.scales import SLAB, Scales
+from gr_afterglow.results.bands import sums_below
 
 from .floors import Levels
 
@@ -15,20 +16,20 @@ def take_out_dc(lobes: Array, cells: Array, levels: Levels, scales: Scales) -> A
     at = np.flatnonzero((lobes["low"] <= middle) & (middle < lobes["high"]))
     if not len(bins) or not len(at):
         return is_dc
-    own, spike = lobes[at], levels.dc.sum()
+    own, spike = lobes.take(at), levels.dc.sum()
     is_inside = (own["low"][:, None] <= bins) & (bins < own["high"][:, None])
     places = np.where(is_inside, (own["first_cell"] - own["low"])[:, None] + bins, 0)
     present = (own["excess"] != 0).mean(axis=1)
     inside = (cells[places] * is_inside).sum(axis=1) / present
     outside = own["excess"].mean(axis=1) / present - inside
     # Beside a spike there is often a hump of noise, which belongs to it.
-    below = np.cumsum(np.append(0, np.where(levels.dc > 0, 0, levels.hump)))
+    below = sums_below(np.where(levels.dc > 0, 0, levels.hump))
     hump = np.minimum(below[own["high"]] - below[own["low"]], spike)
     stray = scales.deviation(SLAB) * np.sqrt(scales.bin_spread / (own["high"] - own["low"]))
     noise = 7 * stray * (own["noise"] + hump)
     # A carrier's own modulation takes from it what it puts beside it. A steady channel only
     # seems to, in the slabs in which it beats against the spike.
-    steady = np.cumsum(np.append(0, np.maximum(levels.steady - levels.hump, 0)))
+    steady = sums_below(np.maximum(levels.steady - levels.hump, 0))
     is_channel = steady[own["high"]] - steady[own["low"]] > outside / 3
     is_whole = is_channel | (inside > 0.8 * spike - noise)
     is_beside = (outside > hump + noise + spike * 1e-4) & is_whole

@@ -33,6 +33,8 @@ class Measured:
 
     def lies_in(self, bands: tuple[tuple[float, float], ...]) -> bool:
         """A line does if its middle does, since the window spreads it over several bins."""
+        if not bands:
+            return False
         axis = self._settings.axis
         hz, half = axis.hz_at(self._low_bin + np.arange(len(self._profile))), axis.bin_hz / 2
         inside: Array = np.zeros(len(hz), bool)

@@ -1,7 +1,9 @@
 """Follows one tuning's noise floor from block to block."""
 
+import statistics
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,7 +13,14 @@ from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.display import FLOOR_DB
 from gr_afterglow.opencl.ops.detection import Floors
 from gr_afterglow.results.bumps import first_under
-from gr_afterglow.results.floor import floor_under, median_width, passband, smoothed, starts_at_zero
+from gr_afterglow.results.floor import (
+    floor_under,
+    median_width,
+    passband,
+    running_least,
+    smoothed,
+    starts_at_zero,
+)
 
 # A quiet level is made from at most this many spectra, and a floor remembers this many.
 _LOOKED_AT, _REMEMBERED = 512, 2048
@@ -47,7 +56,7 @@ class Levels:
     hump: Array
     """The same for the noise that has always been beside the spike."""
 
-    @property
+    @cached_property
     def steady(self) -> Array:
         """The power over the floor that each bin has even while it is quiet, but for the spike."""
         return np.where(self.dc > 0, 0, np.maximum(self.quiet - self.floor, 0))
@@ -69,14 +78,14 @@ def _has_edge(outwards: Array, level: float) -> bool:
     top, beyond = outwards[half // 2 : half], outwards[round(1.3 * half) : round(1.6 * half) + 1]
     if half < _NARROWEST_CHANNEL or not len(beyond):
         return False
-    return bool(np.median(top) > 0.8 * level and beyond.mean() < 0.1 * level)
+    return bool(beyond.mean() < 0.1 * level and np.median(top) > 0.8 * level)
 
 
 def _is_channel(excess: Array, dc_bins: Array, spike: float) -> bool:
     """The DC spike's own noise is weaker than the spike, and falls away with no edge."""
     beside = 0.0
     for outwards in (excess[: dc_bins[0]][::-1], excess[dc_bins[-1] + 1 :]):
-        level = float(np.median(outwards[:_NARROWEST_CHANNEL])) if len(outwards) else 0
+        level = statistics.median(outwards[:_NARROWEST_CHANNEL].tolist() or [0])
         if level > 0:
             if _has_edge(outwards, level):
                 return True
@@ -104,6 +113,9 @@ class FloorTracker:
         self._main_lobe = round(2 * scales.noise_bins)
         from_center = abs(settings.freq_hz - settings.center_freq) / settings.axis.bin_hz
         self._dc_bins = np.flatnonzero(from_center <= self._main_lobe)
+        # For each bin, and a few beyond the span, the nearest one that is no mirror.
+        beyond = np.arange(-_SLOPE_BINS, settings.bins + _SLOPE_BINS)
+        self._padded = np.clip(beyond, self._own.start, self._own.stop - 1) - self._own.start
         self._dc, self._hump = np.zeros((2, settings.bins))
         self._floor: Array | None = None
         self._levels: Levels | None = None
@@ -112,7 +124,7 @@ class FloorTracker:
 
     def add(self, quiet: Array, spectra: int, bad_spectra: int) -> Levels:
         """A dropout says nothing about the noise, so the floor then stays."""
-        is_dropout = bad_spectra > SLAB or np.median(quiet[self._own]) < self._least / 100
+        is_dropout = bad_spectra > SLAB or np.mean(quiet[self._own] < self._least / 100) > 0.5
         if not (is_dropout and self._levels):
             self._levels = self._updated(quiet, spectra)
             return self._levels
@@ -132,9 +144,7 @@ class FloorTracker:
             self._floor, self._spectra = floor_under(smooth, deviation, self._from_zero), spectra
         else:
             self._floor, self._spectra = followed, min(self._spectra + spectra, _REMEMBERED)
-        outside = self._own.start + _SLOPE_BINS, self._bins - self._own.stop + _SLOPE_BINS
-        padded = np.pad(self._floor, outside, "edge")
-        floor = np.max([padded[at : at + self._bins] for at in range(2 * _SLOPE_BINS + 1)], axis=0)
+        floor = -running_least(-self._floor[self._padded], 2 * _SLOPE_BINS + 1)
         if self._wraps:  # The window leaks from each end of the span into the other.
             ends = np.arange(-self._main_lobe, self._main_lobe)
             floor[ends] = floor[ends].max()

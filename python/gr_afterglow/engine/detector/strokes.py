@@ -3,13 +3,13 @@
 This is the part of joining that needs no judgement, so numpy can do it for all lobes at once.
 """
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.scales import SLAB, Scales
+from gr_afterglow.results.bands import sums_below
 
 # A stroke ends where its level or its width changes by more than these factors.
 _LEVEL_STEP, _WIDTH_STEP = 4.0, 1.8
@@ -47,6 +47,11 @@ class Stroke:
     reach: tuple[int, int]
     """The bins that it touches through those."""
     first_slab: int
+    surety: float
+    """Its energy, in standard deviations of noise's."""
+    is_clear: bool
+    is_diffuse: bool
+    """Whether it is barely over the floor in all its bins."""
     excess: Array
     """A row for each slab, with the power of each spectrum."""
     low: int
@@ -64,20 +69,6 @@ class Stroke:
         return first + int(is_enough.argmax()), first + len(is_enough) - int(
             is_enough[::-1].argmax()
         )
-
-    @property
-    def surety(self) -> float:
-        """Its energy, in standard deviations of noise's."""
-        return self.energy / self.deviation / math.sqrt(self.excess.size)
-
-    @property
-    def is_clear(self) -> bool:
-        return self.surety > _CLEAR
-
-    @property
-    def is_diffuse(self) -> bool:
-        """Whether it is barely over the floor in all its bins."""
-        return float(self.profile.max()) < 3.5 * self.noise_density * self.excess.size
 
 
 def _on_spectra(excess: Array, deviation: Array) -> tuple[Array, Array, Array]:
@@ -106,11 +97,10 @@ def worth_joining(lobes: Array, slabs: int, scales: Scales) -> Array:
     """A doubtful lobe counts only as the beginning or the end of a better one."""
     stray = scales.deviation(SLAB) * np.sqrt(scales.bin_spread / (lobes["high"] - lobes["low"]))
     is_likely = lobes["excess"].mean(axis=1) > _LIKELY * stray * lobes["noise"]
-    likely = lobes[is_likely]
+    likely = lobes.compress(is_likely)
     is_beside = _overlapping(lobes, likely, -1)[1] + _overlapping(lobes, likely, 1)[1] > 0
-    return np.asarray(
-        lobes[is_likely | is_beside | (lobes["slab"] == 0) | (lobes["slab"] == slabs - 1)]
-    )
+    is_at_an_end = (lobes["slab"] == 0) | (lobes["slab"] == slabs - 1)
+    return lobes.compress(is_likely | is_beside | is_at_an_end)
 
 
 def _heads(
@@ -154,7 +144,12 @@ def strokes_of(
     heads = _heads(lobes, first, end, level, is_dc, most_gap)
 
     order = np.argsort(heads, kind="stable")
-    lobes, widths, excess, deviation = lobes[order], widths[order], excess[order], deviation[order]
+    lobes, widths, excess, deviation = (
+        lobes.take(order),
+        widths[order],
+        excess[order],
+        deviation[order],
+    )
     first, end, level, is_dc = first[order], end[order], level[order], is_dc[order]
     starts = np.flatnonzero(np.diff(heads[order], prepend=-1))
     stops = np.append(starts[1:], len(lobes))
@@ -173,10 +168,13 @@ def strokes_of(
     def total(values: Array) -> Array:
         return np.asarray(np.add.reduceat(values, starts, dtype=np.float64))
 
-    energy, below = total(excess.sum(axis=1)), np.concatenate([[0], np.cumsum(steady)])
+    energy, below = total(excess.sum(axis=1)), sums_below(steady)
     expected = total(below[lobes["high"]] - below[lobes["low"]]) * SLAB
     is_shared = widths < lobes["run_high"] - lobes["run_low"]
     core_low, core_high = lobes["core_low"], lobes["core_high"]
+    noise_density = total(lobes["core_noise"]) / total(core_high - core_low)
+    mean_deviation = total(deviation) / counts
+    surety = energy / mean_deviation / np.sqrt(counts * SLAB)
     columns = (
         first[starts],
         end[lasts],
@@ -189,8 +187,8 @@ def strokes_of(
         energy,
         np.maximum.reduceat(lobes["peak"], starts),
         np.maximum.reduceat(lobes["highest"], starts),
-        total(lobes["core_noise"]) / total(core_high - core_low),
-        total(deviation) / counts,
+        noise_density,
+        mean_deviation,
         is_dc[starts] | (0.5 * energy < expected) & (expected < 2 * energy),
         is_dc[starts],
         np.add.reduceat(is_shared, starts, dtype=np.int64),
@@ -202,6 +200,9 @@ def strokes_of(
             axis=1,
         ),
         origin // SLAB + lobes["slab"][starts].astype(np.int64),
+        surety,
+        surety > _CLEAR,
+        np.maximum.reduceat(profiles, places[:-1]) < 3.5 * noise_density * counts * SLAB,
     )
     edges = (each.tolist() for each in (starts, stops, low, places[:-1], places[1:]))
     strokes = [

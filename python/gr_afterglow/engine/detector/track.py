@@ -7,6 +7,7 @@ import numpy as np
 
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.scales import SLAB
+from gr_afterglow.results.bands import sums_below
 
 from .strokes import OFF, Stroke
 
@@ -32,16 +33,19 @@ class Extent:
 
 def _onset(series: Array, threshold: float, needed: float) -> int:
     """Page's test: where the first rise begins that gathers enough over the threshold."""
-    sums = np.concatenate([[0], np.cumsum(series - threshold)])
+    sums = sums_below(series - threshold)
     gains = sums - np.minimum.accumulate(sums)
-    reached = int(np.argmax(gains >= min(needed, gains.max() / 2)))
-    return min(int(np.argmin(sums[: reached + 1])), len(series) - 1)
+    reached = (gains >= min(needed, gains.max() / 2)).argmax()
+    return min(int(sums[: reached + 1].argmin()), len(series) - 1)
 
 
 def _eroded(flags: Array, reach: int) -> Array:
     """True where all within `reach` are. Nothing is, beyond the ends."""
-    width = 2 * reach + 1
-    return np.asarray(np.convolve(flags, np.ones(width, int))[reach:][: len(flags)] == width)
+    for _ in range(reach):
+        inner = np.zeros(len(flags), bool)
+        inner[1:-1] = flags[:-2] & flags[1:-1] & flags[2:]
+        flags = inner
+    return flags
 
 
 class Track:
@@ -91,6 +95,15 @@ class Track:
         )
         self._profiles.append((stroke.low, stroke.profile))
         self._kept_slabs += count
+        self._judge()
+
+    def _judge(self) -> None:
+        self.usual_level = self.weighted_level / self.energy
+        self.clearness = min(self.level, self.usual_level) / self.deviation * math.sqrt(SLAB)
+        """How far it is over the noise of a slab, in standard deviations."""
+        spectra = max(self.end - self.first, self.slabs * SLAB)
+        self.is_sure = max(self.surety, self.energy / self.deviation / math.sqrt(spectra)) >= _SURE
+        """Whether it is more than the noise beside a real signal."""
 
     def _note(self, endings: list[tuple[int, tuple[int, int], float]]) -> None:
         self.end = max(self.end, *(end for end, _, _ in endings))
@@ -114,6 +127,7 @@ class Track:
         self._profiles.append(other.profile())
         self._kept_slabs += len(self._series[-1][0])
         self._note(other.recent)
+        self._judge()
 
     def tidy(self, reach: int) -> None:
         """Lets go of its block's arrays, and keeps its own size bounded."""
@@ -138,14 +152,15 @@ class Track:
 
     def series(self) -> tuple[Array, Array]:
         """The slabs in which it was seen, and the power of each of their spectra."""
-        if len(self._series) == 1:
-            return self._series[0]
-        slabs, places = np.unique(
-            np.concatenate([each for each, _ in self._series]), return_inverse=True
-        )
-        series = np.zeros((len(slabs), SLAB))
-        np.add.at(series, places, np.concatenate([values for _, values in self._series]))
-        return slabs, series
+        if len(self._series) > 1:
+            slabs, rows = (np.concatenate(parts) for parts in zip(*self._series, strict=True))
+            if not (slabs[1:] > slabs[:-1]).all():
+                order = slabs.argsort(kind="stable")
+                slabs = slabs[order]
+                firsts = np.flatnonzero(np.append(True, slabs[1:] > slabs[:-1]))
+                slabs, rows = slabs[firsts], np.add.reduceat(rows[order], firsts)
+            self._series = [(slabs, rows)]
+        return self._series[0]
 
     def profile(self) -> tuple[int, Array]:
         """Its lowest bin, and the energy of each from there on."""
@@ -163,28 +178,13 @@ class Track:
             self._is_keyed = self.slabs, bool(has_gaps or series.var() > 0.05 * series.mean() ** 2)
         return self._is_keyed[1]
 
-    @property
-    def usual_level(self) -> float:
-        return self.weighted_level / self.energy
-
-    @property
-    def clearness(self) -> float:
-        """How far it is over the noise of a slab, in standard deviations."""
-        return min(self.level, self.usual_level) / self.deviation * math.sqrt(SLAB)
-
-    @property
-    def is_sure(self) -> bool:
-        """Whether it is more than the noise beside a real signal."""
-        spectra = max(self.end - self.first, self.slabs * SLAB)
-        return max(self.surety, self.energy / self.deviation / math.sqrt(spectra)) >= _SURE
-
     def _is_on(self, series: Array, reach: int) -> Array:
         """Without the spectra that straddle an edge. A dip of one or two spectra is no gap."""
         level = self.usual_level
         is_low = series < min(level / 4, max(level * OFF, 2 * self.deviation))
         if level < 3 * self.deviation:
             is_low[:] = False
-        elif level < 100 * self.deviation:
+        elif level < 100 * self.deviation and is_low.any():
             is_low = ~_eroded(~_eroded(is_low, 1), 1) & is_low
         return _eroded(~is_low, reach)
 
@@ -199,9 +199,9 @@ class Track:
         on = inside[self._is_on(inside, reach)]
         count = self.on_count + len(on)
         level = max((self.on_sum + on.sum()) / count if count else inside.max(), 1e-30)
-        missing = 1 - np.clip(series[[first, last]] / level, 0, 1)
+        late, early = (1 - min(max(float(series[at] / level), 0), 1) for at in (first, last))
         begin, end = (int(slabs[at // SLAB]) * SLAB + at % SLAB for at in (first, last))
-        return Extent(begin + float(missing[0]), max(end + 1 - float(missing[1]), begin + 1), level)
+        return Extent(begin + late, max(end + 1 - early, begin + 1), level)
 
 
 def hull(one: tuple[int, int], other: tuple[int, int]) -> tuple[int, int]:

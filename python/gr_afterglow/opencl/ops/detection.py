@@ -151,7 +151,7 @@ class Ring:
         del uploads
         found = download(self._queue, lobes, counts[0] and counts[0] + 1, LOBE)[1:]
         order = np.argsort(found["slab"].astype(np.int64) * self._bins + found["low"])
-        return found[order], download(self._queue, cells, counts[1], np.float32)
+        return found.take(order), download(self._queue, cells, counts[1], np.float32)
 
     def _search(self, rows: Array, watched: slice, spread: float) -> tuple[Buffer, Buffer]:
         lobes = self._lobes.at_least(self._room[0] * LOBE.itemsize)
