@@ -6,9 +6,11 @@
 // Row r is slab r - TILE of the block: a tile on each side is marked too, where the stream has it.
 // rows = (the ring's slab for row 0, the first row that exists, the end of those, the block's slabs).
 // The ring has `ring` slabs.
-// `floors` has three planes: the lowest floor, how far it can rise with the gain, and 1 for a bin
-// that is always marked. `gains` says how far it has risen in each row.
+// `gains` says for each row how far the floor has risen with the gain.
 #include "slabs.cl"
+
+// The planes of `floors`, in the order of `Planes` in ops/detection.py, which explains them.
+enum { LOWEST, RISE, ALWAYS, STEADY, SPIKE, HUMP, CHANNEL };
 
 #define QUADS (BINS / 4)
 #define ring_slab(rows, row) (size_t)(((rows).x + (row)) % ring)
@@ -56,14 +58,14 @@ __kernel void mark(__global const real *restrict slabs, const uint4 rows, const 
             real ratio = 0.0f;
             if (rows.y <= row && row < rows.z)
                 ratio = slabs[ring_slab(rows, row) * GROUPS + group]
-                    / (floors[group] + gains[row] * floors[GROUPS + group]);
+                    / (floors[group] + gains[row] * floors[RISE * GROUPS + group]);
             const real capped = smaller(ratio, (real)slab_limits.x);
             const int4 is_over = over(ratio, capped, slab_limits) & 1;
             marked[i] = is_over.x | is_over.y << 8 | is_over.z << 16 | is_over.w << 24;
             wide[i] += total(quad_sums(capped));
             tile += capped * (1.0f / TILE);
         }
-        const int4 is_always = quad_sums(floors[2 * GROUPS + group]) > 0.0f;
+        const int4 is_always = quad_sums(floors[ALWAYS * GROUPS + group]) > 0.0f;
         const int4 all = (over(tile, tile, tile_limits) | is_always) & 1;
         UNROLL for (int i = 0; i < TILE; i++)
             marks[(size_t)(first_row + i) * GROUPS + group] =
@@ -79,7 +81,7 @@ __kernel void mark(__global const real *restrict slabs, const uint4 rows, const 
 #define SLAB_ARGS __global const float *restrict levels, __global const float *restrict floors, \
                   const float gain
 #define SLAB_PASSED levels, floors, gain
-#define floor_at(bin) (floors[bin] + gain * floors[BINS + (bin)])
+#define floor_at(bin) (floors[bin] + gain * floors[RISE * BINS + (bin)])
 #define ratio_at(bin) fmin(levels[bin] / floor_at(bin), MOST_RATIO)
 
 // A lobe must be this many standard deviations over the floor, and a little more, since noise
@@ -175,20 +177,43 @@ INLINE uint end_of_lobe(SLAB_ARGS, uint2 run)
     return run.y;
 }
 
-// A lobe is LOBE_WORDS words; ops/detection.py names them. Each of its bins' power over the floor
-// goes to `cells`. The first lobe's place counts the lobes and the cells, even those without room.
-#define LOBE_WORDS 20
+// LOBE in ops/detection.py is the same. Lobes name each other by their places; 0 is none.
+typedef struct {
+    int slab;
+    int low, high;
+    int core_low, core_high;
+    int run_low, run_high;  // The run that it is a part of.
+    int first_cell;         // From here `cells` has each of its bins' power over the floor.
+    int next;               // The next higher one in its slab.
+    float peak;             // Its strongest bin in any spectrum.
+    float highest;          // Its largest cell.
+    float noise, core_noise;  // Sums of the floor.
+    float excess[SLAB];       // Each spectrum's power over the floor, in all its bins.
+    // The rest is for strokes.cl.
+    int is_kept, is_dc;
+    int first, end;   // The spectra of its slab in which it is on,
+    float level;      // and their mean.
+    float deviation;  // Of the noise in one spectrum.
+    float steady;     // What its bins hold even while they are quiet.
+    int before, after;  // The lobes that it continues, and that continue it.
+    int stroke;
+} Lobe;
+
+// The places in `counts`. They count what found no room too.
+enum { LOBES, CELLS, STROKES, ROWS, PROFILE_BINS };
+
 #define NARROW 12
 #define cell_at(bin) cells[first_cell + (bin) - lobe.x]
 
-INLINE void put_lobe(SLAB_ARGS, __global const ushort *restrict powers, uint good, uint slab,
-                     uint2 lobe, uint2 run, uint2 room, __global uint *restrict lobes,
-                     __global float *restrict cells)
+// Returns its place, or 0 if there is no room.
+INLINE int put_lobe(SLAB_ARGS, __global const ushort *restrict powers, uint good, uint slab,
+                    uint2 lobe, uint2 run, uint2 room, __global uint *restrict counts,
+                    __global Lobe *lobes, __global float *restrict cells)
 {
     const uint width = lobe.y - lobe.x;
-    const uint place = 1 + atomic_inc(lobes), first_cell = atomic_add(lobes + 1, width);
+    const uint place = 1 + atomic_inc(counts + LOBES), first_cell = atomic_add(counts + CELLS, width);
     if (place >= room.x || first_cell + width > room.y)
-        return;
+        return 0;
     float noise = 0.0f, highest = 0.0f;
     for (uint bin = lobe.x; bin < lobe.y; bin++) {
         const float excess = levels[bin] - floor_at(bin) * (popcount(good) * (1.0f / SLAB));
@@ -203,7 +228,7 @@ INLINE void put_lobe(SLAB_ARGS, __global const ushort *restrict powers, uint goo
     while (core.x + 1 < core.y && is_outside(core.y - 1))
         core.y--;
 
-    __global uint *out = lobes + (size_t)place * LOBE_WORDS;
+    __global Lobe *out = lobes + place;
     float peak = 0.0f, core_noise = 0.0f, sum = 0.0f, weighted = 0.0f, weighted_noise = 0.0f;
     for (uint bin = core.x; bin < core.y; bin++)
         core_noise += floor_at(bin);
@@ -224,19 +249,26 @@ INLINE void put_lobe(SLAB_ARGS, __global const ushort *restrict powers, uint goo
             weighted += weight_at(bin) * power;
             peak = larger(power, peak);
         }
-        out[12 + i] = as_uint(good >> i & 1 ? (weighted * MAKE_UP - weighted_noise) * scale : 0.0f);
+        out->excess[i] = good >> i & 1 ? (weighted * MAKE_UP - weighted_noise) * scale : 0.0f;
     }
-    vstore8((uint8)(slab, lobe, core, run, first_cell), 0, out);
-    vstore4(as_uint4((float4)(peak * MAKE_UP, noise, core_noise, highest)), 2, out);
+    out->slab = slab;
+    out->low = lobe.x, out->high = lobe.y;
+    out->core_low = core.x, out->core_high = core.y;
+    out->run_low = run.x, out->run_high = run.y;
+    out->first_cell = first_cell, out->next = 0;
+    out->peak = peak * MAKE_UP, out->highest = highest;
+    out->noise = noise, out->core_noise = core_noise;
+    return place;
 }
 
-// A work-item takes one slab. Only the bins [watched.x, watched.y) count. The sum of n ratios of
-// noise has a variance of n * `spread`.
+// A work-item takes one slab, and leaves its lowest lobe in `lowest`. Only the bins
+// [watched.x, watched.y) count. The sum of n ratios of noise has a variance of n * `spread`.
 __kernel void find_lobes(__global const ushort *restrict powers, __global const float *restrict slabs,
                          __global const uint *restrict good, const uint4 rows, const uint ring,
                          __global const float *restrict floors, __global const float *restrict gains,
                          __global const uchar *restrict marks, const uint2 watched,
-                         const float spread, const uint2 room, __global uint *restrict lobes,
+                         const float spread, const uint2 room, __global uint *restrict counts,
+                         __global int *restrict lowest, __global Lobe *lobes,
                          __global float *restrict cells)
 {
     const uint slab = get_global_id(0), row = slab + TILE;
@@ -249,6 +281,8 @@ __kernel void find_lobes(__global const ushort *restrict powers, __global const 
     // A mark also counts for the slabs before and after it, and for four bins on each side.
 #define near(row, at, pitch) (((row) - (pitch))[at] | (row)[at] | ((row) + (pitch))[at])
     uint done = watched.x;
+    int latest = 0;
+    lowest[slab] = 0;
     for (uint quad = 0; quad < QUADS; quad++) {
         if (quad % 8 == 0 && !near((__global const ulong *)marks, quad / 8, QUADS / 8)) {
             quad += 7;
@@ -275,8 +309,13 @@ __kernel void find_lobes(__global const ushort *restrict powers, __global const 
             from = done = run.y;
             for (uint2 lobe = run.xx; lobe.y < run.y;) {
                 lobe = (uint2)(lobe.y, end_of_lobe(SLAB_PASSED, (uint2)(lobe.y, run.y)));
-                put_lobe(SLAB_PASSED, powers + in_ring * SLAB * BINS, good[in_ring], slab, lobe, run,
-                         room, lobes, cells);
+                const int place = put_lobe(SLAB_PASSED, powers + in_ring * SLAB * BINS, good[in_ring],
+                                           slab, lobe, run, room, counts, lobes, cells);
+                if (latest)
+                    lobes[latest].next = place;
+                else
+                    lowest[slab] = place;
+                latest = place;
             }
         }
     }

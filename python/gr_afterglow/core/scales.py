@@ -78,6 +78,11 @@ class Scales:
         return float(2 * np.sum(self._in_time**2) - 1)
 
     @cached_property
+    def slab_spread(self) -> float:
+        """Noise's sum over n bins of a slab, in floors, has a variance of n times this."""
+        return self.bin_spread * self.deviation(SLAB) ** 2
+
+    @cached_property
     def noise_bins(self) -> float:
         """A signal's power is the sum of its bins, divided by this."""
         return self.points * float(self.taps @ self.taps)

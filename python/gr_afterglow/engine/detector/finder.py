@@ -7,8 +7,6 @@ from collections import deque
 from dataclasses import dataclass, field
 from functools import partial
 
-import numpy as np
-
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.scales import SLAB, scales_of
 from gr_afterglow.core.settings.analysis import Settings
@@ -17,11 +15,10 @@ from gr_afterglow.core.timeline import Timeline
 from gr_afterglow.opencl.ops.detection import Block, Ring
 from gr_afterglow.results.signals import Signal
 
-from .dc import take_out_dc
 from .describing import Measured, window_reach
 from .floors import FloorTracker, Levels
 from .joining import LONGEST_PATIENCE, Joiner
-from .strokes import strokes_of, worth_joining
+from .strokes import strokes_of
 from .track import Track
 
 _BRIDGED_WINDOWS = 3
@@ -117,12 +114,10 @@ class Finder:
             own.levels, around, self._least_ratio, own.block.slabs, read_slabs
         )
         beside = before.block.slabs if before else 0, after.block.slabs if after else 0
-        spread = self._scales.bin_spread * self._scales.deviation(SLAB) ** 2
-        lobes, cells = ring.lobes(own.block, beside, floors, self._settings.unmirrored, spread)
-        lobes = worth_joining(lobes, own.block.slabs, self._scales)
-        is_dc = take_out_dc(lobes, cells, own.levels, self._scales)
-        steady = np.min([each.steady for each in around], axis=0)
-        strokes = strokes_of(lobes, cells, is_dc, steady, own.first, self._most_gap, self._scales)
+        found = ring.strokes(
+            own.block, beside, floors, self._settings.unmirrored, self._most_gap, self._scales
+        )
+        strokes = strokes_of(found, own.first)
         for track in self._joiner.add(strokes, own.first + own.block.spectra):
             self._report(track, ongoing=False)
         longest = self._rules.max_duration * self._settings.spectrum_rate

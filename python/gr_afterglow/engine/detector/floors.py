@@ -1,5 +1,6 @@
 """Follows one tuning's noise floor from block to block."""
 
+import math
 import statistics
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -11,7 +12,8 @@ from gr_afterglow.core.samples import Array
 from gr_afterglow.core.scales import SLAB, TILE, WIDTHS, Scales
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.display import FLOOR_DB
-from gr_afterglow.opencl.ops.detection import Floors
+from gr_afterglow.opencl.ops.detection import Floors, Planes
+from gr_afterglow.opencl.ops.strokes import Spike
 from gr_afterglow.results.bumps import first_under
 from gr_afterglow.results.floor import (
     floor_under,
@@ -209,19 +211,30 @@ class FloorTracker:
         read_slabs: Callable[[], Array],
     ) -> Floors:
         """`around` has the block's own levels, and those of its neighbours in the same run."""
-        planes = np.zeros((3, self._bins), np.float32)
         gains = np.zeros(slabs + 2 * TILE, np.float32)
-        planes[0], doubt = own.floor, own.doubt
+        lowest, doubt = own.floor, own.doubt
+        rise = always = np.zeros(self._bins)
         if any(each.is_new_gain for each in around[1:]):
             floors = np.array([each.floor for each in around])
-            low, high = floors.min(axis=0), floors.max(axis=0)
-            planes[:2], doubt = (low, high - low), max(each.doubt for each in around)
+            lowest, rise = floors.min(axis=0), np.ptp(floors, axis=0)
+            doubt = max(each.doubt for each in around)
             gains[:] = np.pad(self._gains(read_slabs(), floors), TILE, constant_values=1)
         else:
-            planes[2] = self._faint_lines(around, least_ratio)
+            always = self._faint_lines(around, least_ratio)
         margins = 1 + 2.5 * doubt * np.sqrt(np.minimum(16 / np.array(WIDTHS), 1))
         limits = np.maximum(self._scales.limits * margins, least_ratio).astype(np.float32)
-        return Floors(planes, gains, *limits)
+        planes = Planes(
+            lowest,
+            rise,
+            always,
+            steady=np.min([each.steady for each in around], axis=0),
+            spike=own.dc,
+            hump=np.where(own.dc > 0, 0, own.hump),
+            channel=np.maximum(own.steady - own.hump, 0),
+        )
+        middle, power = int(own.dc.argmax()), float(own.dc.sum())
+        beat = math.sqrt(2 * power * self._scales.noise_bins * own.floor[middle])
+        return Floors(planes, gains, limits[0], limits[1], Spike(middle, power, beat))
 
     def _gains(self, slabs: Array, floors: Array) -> Array:
         """For each slab, how far its floor is from the lowest of some blocks' to the highest."""

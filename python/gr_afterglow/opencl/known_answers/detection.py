@@ -7,9 +7,10 @@ from gr_afterglow.core.scales import SLAB, TILE, scales_of
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.opencl.device import Device
 from gr_afterglow.opencl.ops.block_pipeline import BlockPipeline
-from gr_afterglow.opencl.ops.detection import Floors
+from gr_afterglow.opencl.ops.detection import Floors, Planes
 from gr_afterglow.opencl.ops.launch import floats
 from gr_afterglow.opencl.ops.parameters import CpuFft, GpuFft
+from gr_afterglow.opencl.ops.strokes import Spike
 from gr_afterglow.results import reference
 
 from .spectra import fault_in_zoom, feed, in_two, settings_like
@@ -41,21 +42,24 @@ def fault_in_detection(device: Device, like: Settings, fft: GpuFft | CpuFft) -> 
     if not _are_close(quiet[are_alike], slabs.mean(axis=0)[are_alike]):
         return "a quiet level is wrong"
 
-    # Under a floor that is too high but for some bins, those bins are a lobe in each slab.
-    wanted = slice(settings.bins // 2 + 5, settings.bins // 2 + 18)
-    planes = np.zeros((3, settings.bins), np.float32)
-    planes[0] = slabs.max(axis=0) * 2
-    planes[0, wanted] = slabs.mean(axis=0)[wanted] / 100
-    limits = floats(5, 4, 3, 2)
-    floors = Floors(planes, np.zeros(_SLABS + 2 * TILE, np.float32), limits, limits)
-    lobes, cells = ring.lobes(block, (0, 0), floors, slice(0, settings.bins), 0.4)
+    # Under a floor that is too high but for some bins, those bins are one stroke.
+    middle = settings.bins // 2
+    sides = slice(middle - 20, middle - 7), slice(middle + 5, middle + 18)
+    wanted = min(sides, key=lambda side: slabs[:, side].max())  # The one without the tone.
+    planes = Planes(*np.zeros((len(Planes._fields), settings.bins)))
+    floor, limits = planes.lowest, floats(5, 4, 3, 2)
+    floor[:] = slabs.max(axis=0) * 2
+    floor[wanted] = slabs.mean(axis=0)[wanted] / 100
+    floors = Floors(planes, np.zeros(_SLABS + 2 * TILE, np.float32), limits, limits, Spike())
+    found = ring.strokes(block, (0, 0), floors, slice(0, settings.bins), SLAB, scales_of(settings))
     low, high = wanted.start - 1, wanted.stop + 1
-    if lobes[["slab", "low", "high"]].tolist() != [(slab, low, high) for slab in range(_SLABS)]:
-        return "the wrong bins are found over a floor"
-    found = np.array([cells[first : first + high - low] for first in lobes["first_cell"]])
+    if found.records[["first_slab", "slabs", "low", "high"]].tolist() != [(0, _SLABS, low, high)]:
+        return "the wrong cells are found over a floor"
+    floor, power = floor[low:high], power[..., low:high]
     is_right = (
-        _are_close(found + planes[0, low:high], slabs[:, low:high])
-        and _are_close(lobes["excess"] + lobes["noise"][:, None], power[..., low:high].sum(axis=2))
-        and _are_close(lobes["peak"], power[..., low:high].max(axis=(1, 2)))
+        _are_close(found.profiles + floor, power.mean(axis=(0, 1)))
+        and _are_close(found.series + floor.sum(), power.sum(axis=2))
+        and _are_close(found.records["excess"] + floor.sum(), power.sum(axis=2).mean())
+        and _are_close(found.records["peak"], power.max())
     )
-    return "" if is_right else "the power of a lobe is wrong"
+    return "" if is_right else "the power of a stroke is wrong"

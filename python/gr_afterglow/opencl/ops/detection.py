@@ -1,15 +1,17 @@
-"""The detector on the device: spectra to slabs, slabs to quiet levels and to lobes."""
+"""The detector on the device: spectra to slabs, slabs to quiet levels and to strokes."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.scales import SLAB, TILE, Scales
 from gr_afterglow.opencl.device import Device, cl
-from gr_afterglow.opencl.handles import Buffer, Queue
+from gr_afterglow.opencl.handles import Queue
 
 from .launch import Kernel, Scratch, allocate, ceil_div, download, floats, round_up, uints, zero
+from .strokes import COUNTS, NO_STROKES, Chainer, Lobes, Spike, Strokes
 
 SLOTS = 3
 """The ring holds this many blocks: the one that is tested, and one on each side."""
@@ -20,16 +22,15 @@ LOBE = np.dtype(
     [
         ("slab", "i4"),
         *[(f"{part}{edge}", "i4") for part in ("", "core_", "run_") for edge in ("low", "high")],
-        ("first_cell", "i4"),
-        ("peak", "f4"),
-        ("noise", "f4"),
-        ("core_noise", "f4"),
-        ("highest", "f4"),
+        *[(name, "i4") for name in ("first_cell", "next")],
+        *[(name, "f4") for name in ("peak", "highest", "noise", "core_noise")],
         ("excess", "f4", (SLAB,)),
+        *[(name, "i4") for name in ("is_kept", "is_dc", "first", "end")],
+        *[(name, "f4") for name in ("level", "deviation", "steady")],
+        *[(name, "i4") for name in ("before", "after", "stroke")],
     ]
 )
-"""Its bins, its core, and the run that it is a part of; its strongest cell; the floor's sum over
-its bins and its core; its highest bin over the floor; and for each spectrum, all of them."""
+"""kernels/lobes.cl explains the fields."""
 
 
 @dataclass(frozen=True)
@@ -44,21 +45,40 @@ class Block:
         return ceil_div(self.spectra, SLAB)
 
 
+class Planes(NamedTuple):
+    """Each has a value for each bin. Those from `steady` on are powers over the floor."""
+
+    lowest: Array
+    """The floor."""
+    rise: Array
+    """How far that can rise with the gain."""
+    always: Array
+    """1 for a bin that is always marked."""
+    steady: Array
+    """What it has even while it is quiet, but for the DC spike."""
+    spike: Array
+    hump: Array
+    """The spike's own noise, beside it."""
+    channel: Array
+    """What is steady, and is not that."""
+
+
 @dataclass(frozen=True)
 class Floors:
-    """What a block is tested against. kernels/lobes.cl explains the planes and the gains."""
+    """What a block is tested against. kernels/lobes.cl explains the gains and the limits."""
 
-    planes: Array
+    planes: Planes
     gains: Array
     slab_limits: Array
     tile_limits: Array
+    spike: Spike
 
 
 class Ring:
     def __init__(self, device: Device, queue: Queue, bins: int, most_spectra: int) -> None:
         self._device, self._queue, self._bins = device, queue, bins
         self.slot_spectra, self._slot_slabs = most_spectra, most_spectra // SLAB
-        program = device.program("lobes.cl", {"BINS": bins})
+        program = device.program("strokes.cl", {"BINS": bins})
         self._sum, self._quiet, self._mark, self._find = (
             Kernel(queue, program, name)
             for name in ("sum_slabs", "quiet_levels", "mark", "find_lobes")
@@ -66,10 +86,13 @@ class Ring:
         self.powers = allocate(device, SLOTS * most_spectra * bins * 2)
         self._slabs = allocate(device, SLOTS * self._slot_slabs * bins * 4)
         self._good = allocate(device, SLOTS * self._slot_slabs * 4)
-        self._levels, self._floors = allocate(device, bins * 4), allocate(device, 3 * bins * 4)
+        self._levels = allocate(device, bins * 4)
+        self._floors = allocate(device, len(Planes._fields) * bins * 4)
         rows = self._slot_slabs + 2 * TILE
         self._gains, self._marks = allocate(device, rows * 4), allocate(device, rows * bins // 4)
         self._lobes, self._cells, self._room = Scratch(device), Scratch(device), _FIRST_ROOM
+        self._counts, self._lowest = allocate(device, COUNTS * 4), allocate(device, rows * 4)
+        self._chainer = Chainer(device, queue, program)
 
     def _width(self, kernel: Kernel, items: int) -> int:
         """A work-group that divides `items`, which is a power of two."""
@@ -110,13 +133,16 @@ class Ring:
         slot = self._slabs.get_sub_region(block.slot * size, size)
         return download(self._queue, slot, (block.slabs, self._bins), np.float32)
 
-    def lobes(
-        self, block: Block, beside: tuple[int, int], floors: Floors, watched: slice, spread: float
-    ) -> tuple[Array, Array]:
-        """In order of slab and bin, and their cells.
-
-        `beside` is how many slabs of the same stream lie before the block, and after it.
-        """
+    def strokes(
+        self,
+        block: Block,
+        beside: tuple[int, int],
+        floors: Floors,
+        watched: slice,
+        most_gap: int,
+        scales: Scales,
+    ) -> Strokes:
+        """`beside` is how many slabs of the same stream lie before the block, and after it."""
         ring_slabs = SLOTS * self._slot_slabs
         rows = uints(
             (block.slot * self._slot_slabs - TILE) % ring_slabs,
@@ -124,9 +150,10 @@ class Ring:
             TILE + block.slabs + min(beside[1], TILE),
             block.slabs,
         )
+        planes = np.array(floors.planes, np.float32)
         uploads = [
             cl.enqueue_copy(self._queue, buffer, values, is_blocking=False)
-            for buffer, values in ((self._floors, floors.planes), (self._gains, floors.gains))
+            for buffer, values in ((self._floors, planes), (self._gains, floors.gains))
         ]
         tiles, width = ceil_div(block.slabs, TILE) + 2, self._width(self._mark, 32)
         self._mark(
@@ -142,21 +169,18 @@ class Ring:
             tile_limits=floors.tile_limits,
             marks=self._marks,
         )
-        while True:
-            lobes, cells = self._search(rows, watched, spread)
-            counts = download(self._queue, lobes, 2, np.uint32).tolist()
-            if counts[0] < self._room[0] and counts[1] <= self._room[1]:
-                break
-            self._room = max(self._room[0], 2 * counts[0]), max(self._room[1], 2 * counts[1])
+        while (found := self._search(rows, watched, scales)) is None:
+            pass
         del uploads
-        found = download(self._queue, lobes, counts[0] and counts[0] + 1, LOBE)[1:]
-        order = np.argsort(found["slab"].astype(np.int64) * self._bins + found["low"])
-        return found.take(order), download(self._queue, cells, counts[1], np.float32)
+        if not found.count:
+            return NO_STROKES
+        return self._chainer.strokes(found, floors.spike, most_gap, scales)
 
-    def _search(self, rows: Array, watched: slice, spread: float) -> tuple[Buffer, Buffer]:
+    def _search(self, rows: Array, watched: slice, scales: Scales) -> Lobes | None:
+        """None if they did not fit. There is then room for the next try."""
         lobes = self._lobes.at_least(self._room[0] * LOBE.itemsize)
         cells, width = self._cells.at_least(self._room[1] * 4), self._width(self._find, 8)
-        zero(self._queue, lobes, 8)
+        zero(self._queue, self._counts)
         self._find(
             [round_up(int(rows[3]), width)],
             [width],
@@ -169,9 +193,16 @@ class Ring:
             gains=self._gains,
             marks=self._marks,
             watched=uints(watched.start, watched.stop),
-            spread=np.float32(spread),
+            spread=np.float32(scales.slab_spread),
             room=uints(*self._room),
+            counts=self._counts,
+            lowest=self._lowest,
             lobes=lobes,
             cells=cells,
         )
-        return lobes, cells
+        count, cell_count = download(self._queue, self._counts, 2, np.uint32).tolist()
+        if count >= self._room[0] or cell_count > self._room[1]:
+            self._room = max(self._room[0], 2 * count), max(self._room[1], 2 * cell_count)
+            return None
+        buffers = self._counts, self._lowest, lobes, cells, self._floors, self._gains
+        return Lobes(count, int(rows[3]), *buffers)
