@@ -22,7 +22,7 @@ from gr_afterglow.opencl.ops.launch import upload
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import scenes
 
-RATE, BURSTS, SPACING = 100e6, 64, 2**20
+RATE, BURSTS, SPACING, CHANNELS = 100e6, 64, 2**20, 30
 
 
 def busy_band(bursts):
@@ -33,6 +33,19 @@ def busy_band(bursts):
         first = number * SPACING + int(random.integers(SPACING // 8, SPACING // 2))
         kind, center = ("fsk", "noise")[number % 2], random.uniform(-0.4, 0.4)
         scenes.plant(samples, random, scenes.Planted(kind, first, 100_000, center, 0.02), 15, 6)
+    return samples
+
+
+def steady_band(channels):
+    """Channels that never end, 1 MHz wide, at 15 dB, beside a DC spike."""
+    random = np.random.default_rng(0)
+    samples = scenes.tilted_noise(random, BURSTS * SPACING, 6) + np.complex64(0.004)
+    # Noise that repeats has no seam when the samples are fed again.
+    period = scenes.gaussian(random, 4 * SPACING)
+    freqs = np.fft.fftfreq(len(period))
+    is_on = sum(abs(freqs - center) < 0.005 for center in np.linspace(-0.45, 0.45, channels))
+    spectrum = period * is_on * 10 ** ((scenes.NOISE_DB + 15) / 20)
+    samples.reshape(-1, len(period))[:] += np.fft.ifft(spectrum, norm="ortho")
     return samples
 
 
@@ -61,16 +74,18 @@ def runner(engine, samples, rounds):
 
 
 def speed(turns=7):
-    for overlap, bursts in ((0.5, BURSTS), (0.0, BURSTS), (0.5, 0)):
-        samples = busy_band(bursts)
+    bands = (0.5, BURSTS, 0), (0.0, BURSTS, 0), (0.5, 0, 0), (0.5, 0, CHANNELS)
+    for overlap, bursts, channels in bands:
+        samples = steady_band(channels) if channels else busy_band(bursts)
         keywords = {"samp_rate": RATE, "overlap": overlap}
         watcher = DetectorWatcher(Detecting(), Extracting())
         engines = analyzer_engine(dict(keywords)), detector_engine(dict(keywords), watcher)
-        rounds = 2 if engines[0].device.type == "cpu" else 32
+        rounds = 2 if engines[0].device.type == "cpu" or channels else 32
         runs = [runner(engine, samples, rounds) for engine in engines]
         rates = np.median([[run() for run in runs] for _ in range(turns)], axis=0)
         watcher.finish()
-        found, planted = len(watcher.signals()), turns * rounds * bursts
+        found = len({each.number for each in watcher.signals() if not each.dc})
+        planted = turns * rounds * bursts + channels
         assert abs(found - planted) <= planted / 100, (found, planted)
         print(
             f"{engines[0].device.name}, overlap {overlap}: analyzer {rates[0] / 1e6:.0f} MS/s, "

@@ -91,9 +91,12 @@ INLINE bool take_out_dc(__global Lobe *lobe, __global const float *restrict floo
     const float noise = 7 * stray_in(lobe, spread) * (lobe->noise + hump);
     // A carrier's own modulation takes from it what it puts beside it. A steady channel only
     // seems to, in the slabs in which it beats against the spike.
-    const bool is_channel = sum_over(lobe, floors, CHANNEL) > outside / 3;
+    const float channel = sum_over(lobe, floors, CHANNEL);
+    const bool is_channel = channel > outside / 3;
     const bool is_whole = is_channel || inside > 0.8f * spike - noise;
-    const bool is_beside = is_whole && outside > hump + noise + spike * 1e-4f;
+    // A channel that is known to be there needs less proof, or chance would decide each slab.
+    const float proof = channel > noise / 2 ? fmin(channel / 4, noise) : noise;
+    const bool is_beside = is_whole && outside > hump + proof + spike * 1e-4f;
     if (!(is_beside || inside > 2 * spike + noise))
         return true;
 

@@ -30,6 +30,19 @@ INLINE bool is_likely(__global const Lobe *lobe, float spread)
     return mean_excess(lobe) > LIKELY * stray_in(lobe, spread) * lobe->noise;
 }
 
+INLINE int core_width(__global const Lobe *lobe)
+{
+    return lobe->core_high - lobe->core_low;
+}
+
+// Noise that only brushes the skirt of a far stronger signal is no part of that.
+INLINE bool vouches_for(__global const Lobe *other, __global const Lobe *own, float spread)
+{
+    const int overlap = min(other->core_high, own->core_high) - max(other->core_low, own->core_low);
+    const bool is_brushed = 2 * overlap < min(core_width(other), core_width(own));
+    return is_likely(other, spread) && !(is_brushed && mean_excess(other) > 16 * mean_excess(own));
+}
+
 // A doubtful lobe counts only as the beginning or the end of a better one, which may lie in
 // another block. A work-item takes one slab.
 __kernel void sift_lobes(__global const int *restrict lowest, const int slabs, const float spread,
@@ -48,9 +61,9 @@ __kernel void sift_lobes(__global const int *restrict lowest, const int slabs, c
         earlier = skip_to(lobes, earlier, own->core_low);
         later = skip_to(lobes, later, own->core_low);
         FOR_EACH_UNDER(other, earlier, own)
-            own->is_kept |= is_likely(lobes + other, spread);
+            own->is_kept |= vouches_for(lobes + other, own, spread);
         FOR_EACH_UNDER(other, later, own)
-            own->is_kept |= is_likely(lobes + other, spread);
+            own->is_kept |= vouches_for(lobes + other, own, spread);
     }
 }
 
@@ -110,11 +123,6 @@ INLINE int only_overlap(__global const Lobe *lobes, int from, __global const Lob
 INLINE bool are_within(float one, float other, float step)
 {
     return one < step * other && other < step * one;
-}
-
-INLINE int core_width(__global const Lobe *lobe)
-{
-    return lobe->core_high - lobe->core_low;
 }
 
 // Links each lobe to the one that it plainly continues, after no more than `most_gap` spectra.

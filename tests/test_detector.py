@@ -131,6 +131,15 @@ def test_a_channel_that_comes_and_stays_over_the_dc_spike_is_one_signal(db):
     assert spike.dc and (found.power_db, spike.power_db) == pytest.approx((db, -30.46), abs=0.3)
 
 
+@pytest.mark.parametrize(("bins_away", "snr_db"), [(12, 4), (12, 8), (12, 13), (-14, 8), (-14, 20)])
+def test_a_steady_channel_beside_the_dc_spike_is_one_signal(bins_away, snr_db):
+    channel = Planted("noise", 0, 2**22, bins_away / 1024, 10 / 1024)
+    samples = with_planted(channel, count=2**22, snr_db=snr_db) + np.float32(0.004)
+    found, spike = sorted(by_number(signals_of(samples)), key=lambda each: each.dc)
+    assert spike.dc and found.duration == pytest.approx(4.19, abs=0.02)
+    assert found.power_db == pytest.approx(channel.power_db, abs=1)
+
+
 def test_the_floor_is_the_noise_under_a_steady_signal():
     burst = Planted("noise", 0, 2**21, 0.2, 0.2)
     detector = Detector(1e6, max_duration=0.5)

@@ -55,6 +55,20 @@ def test_a_miscompiled_fft_is_refused(shape):
             make(1e6, device=odd, shape=shape)
 
 
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (("other->end <= most_gap", "other->end < 0"), "the wrong cells"),
+        (("run.x -= run.x > done;", ""), "the wrong cells"),
+        (("share = 1.0f / slabs;", "share = 1.0f;"), "the power of a stroke"),
+        (("vload8(0, lobe->excess), row", "vload8(0, lobe->excess).s10325476, row"), "the power"),
+    ],
+)
+def test_a_miscompiled_detector_is_refused(change, cause):
+    with pytest.raises(DeviceError, match=f"Odd gives wrong answers.*{cause}"):
+        ga.Detector(1e6, device=miscompiling(change))
+
+
 def test_the_next_device_takes_over_and_the_list_says_why(monkeypatch, cli):
     good, odd = copy.copy(matching_devices()[0]), miscompiling(SWAPPED_PARTS)
     good.index, odd.index, odd.compute_units = 0, 1, 2 * good.compute_units

@@ -95,6 +95,19 @@ def _is_channel(excess: Array, dc_bins: Array, spike: float) -> bool:
     return beside > 0.8 * spike
 
 
+def _spikes_own(excess: Array, floor: Array, dc_bins: Array) -> Array:
+    """The spike's noise is alike on both sides and reaches the spike. The rest is a signal."""
+    faint, own = floor / 2, excess.copy()
+    below, above = slice(max(dc_bins[0] - 1, 0), None, -1), slice(dc_bins[-1] + 1, None)
+    both = min(dc_bins[0], len(own[above]))
+    for side, other in ((below, above), (above, below)):
+        outwards = own[side]
+        outwards[:both] = np.minimum(outwards[:both], 2 * excess[other][:both] + faint[side][:both])
+        clean = first_under(excess[side] / faint[side], 1)
+        outwards[clean:] = np.minimum(outwards[clean:], faint[side][clean:])
+    return own
+
+
 class FloorTracker:
     """What rises in a part of the band is a signal, however long it stays. What falls was one."""
 
@@ -170,7 +183,7 @@ class FloorTracker:
             self._hump = held
         else:
             grown = np.minimum(hump, _DC_GROWTH * self._hump + floor / 20)
-            self._hump = hump if is_afresh else grown
+            self._hump = _spikes_own(hump if is_afresh else grown, floor, bins)
         line, middle = np.maximum(quiet[bins] / _MAKE_UP - floor[bins], 0), bins[len(bins) // 2]
         is_line = line[len(bins) // 2] > max(
             floor[middle] / 2, 0.8 * line.max(), 8 * line[[0, -1]].min()

@@ -44,7 +44,9 @@ def _lies_under(stroke: Stroke, track: Track) -> bool:
     is_as_dense = 2 * level / width_of(core) > track.level / width_of(track.band)
     is_piece = stroke.shared and is_as_dense and _is_far_wider(track.band, core)
     is_long = len(stroke.excess) >= _LONG_SLABS or (stroke.is_steady and not is_piece)
-    return is_long and _hides(track.level, track.band, level, core)
+    # One loud slab does not make a steady channel another signal than it was.
+    own_level = min(track.level, track.usual_level) if track.is_steady else track.level
+    return is_long and _hides(own_level, track.band, level, core)
 
 
 class Joiner:
