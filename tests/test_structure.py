@@ -13,7 +13,7 @@ from gr_afterglow.opencl.device import Device, build_options
 from gr_afterglow.opencl.kernel_source import kernel_folder, program_source
 from gr_afterglow.opencl.ops.launch import Kernel
 from gr_afterglow.verify.selftest.cases import all_cases
-from support import ROOT, run_python
+from support import ROOT, noise, run_python, tone
 
 SOURCES = {
     ".".join(path.relative_to(ROOT / "python").with_suffix("").parts): ast.parse(path.read_text())
@@ -194,7 +194,7 @@ def test_arguments_have_the_names_and_the_order_of_their_kernels(monkeypatch):
         ga.Downconvert(1e6, 0, 10, shape=shape)
         trigger.snapshot(), trigger._engine.pipeline.accumulator.glance(1e-4)
         ga.PowerSpectrum(1e6, shape=shape)
-        ga.Detector(1e6, shape=shape).feed([0j] * 300_000)
+        ga.Detector(1e6, shape=shape).feed(noise(300_000, -50) + tone(300_000, 0.1, -20))
     ga.Analyzer(1e6, fft_size=2**20, shape="gpu"), ga.Peaks(1000)
     for lanes in (8, 1):  # With one lane, a CPU device takes the stages' GPU shape.
         monkeypatch.setattr(trigger.device, "cpu_lanes", lanes)

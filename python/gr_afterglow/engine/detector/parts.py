@@ -19,6 +19,8 @@ _SHORT_SLABS = 8
 _ALIKE, _FAR_WEAKER, _SPUR = 10, 100, 3000
 # The tones of FSK are no more than this many of their own widths apart.
 _WIDEST_SHIFT = 40
+# Enough to tell whether two take turns. More would stall a band of many long signals.
+_COMPARED_SLABS = 256
 
 
 def is_brief(track: Track) -> bool:
@@ -134,7 +136,8 @@ def _take_turns(part: Track, whole: Track) -> bool:
     if part.usual_level > _ALIKE * whole.usual_level or not (part.is_keyed and whole.is_keyed):
         return False
     (slabs, series), (whole_slabs, whole_series) = part.series(), whole.series()
-    inside = (whole_slabs[0] <= slabs) & (slabs <= whole_slabs[-1])
+    end = slabs.searchsorted(whole_slabs[-1], "right")
+    inside = slice(max(slabs.searchsorted(whole_slabs[0]), end - _COMPARED_SLABS), end)
     slabs, series = slabs[inside], series[inside]
     if len(slabs) < 2:
         return False

@@ -7,7 +7,7 @@ from gr_afterglow.core.scales import SLAB, TILE, scales_of
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.opencl.device import Device
 from gr_afterglow.opencl.ops.block_pipeline import BlockPipeline
-from gr_afterglow.opencl.ops.detection import Floors, Planes
+from gr_afterglow.opencl.ops.detection import PLANES, Floors, Planes
 from gr_afterglow.opencl.ops.launch import floats
 from gr_afterglow.opencl.ops.parameters import CpuFft, GpuFft
 from gr_afterglow.opencl.ops.strokes import Spike
@@ -46,7 +46,7 @@ def fault_in_detection(device: Device, like: Settings, fft: GpuFft | CpuFft) -> 
     middle = settings.bins // 2
     sides = slice(middle - 20, middle - 7), slice(middle + 5, middle + 18)
     wanted = min(sides, key=lambda side: slabs[:, side].max())  # The one without the tone.
-    planes = Planes(*np.zeros((len(Planes._fields), settings.bins)))
+    planes = Planes(*np.zeros((PLANES, settings.bins)))
     floor, limits = planes.lowest, floats(5, 4, 3, 2)
     floor[:] = slabs.max(axis=0) * 2
     floor[wanted] = slabs.mean(axis=0)[wanted] / 100

@@ -63,6 +63,9 @@ class Planes(NamedTuple):
     """What is steady, and is not that."""
 
 
+PLANES = len(Planes.__annotations__)
+
+
 @dataclass(frozen=True)
 class Floors:
     """What a block is tested against. kernels/lobes.cl explains the gains and the limits."""
@@ -87,7 +90,7 @@ class Ring:
         self._slabs = allocate(device, SLOTS * self._slot_slabs * bins * 4)
         self._good = allocate(device, SLOTS * self._slot_slabs * 4)
         self._levels = allocate(device, bins * 4)
-        self._floors = allocate(device, len(Planes._fields) * bins * 4)
+        self._floors = allocate(device, PLANES * bins * 4)
         rows = self._slot_slabs + 2 * TILE
         self._gains, self._marks = allocate(device, rows * 4), allocate(device, rows * bins // 4)
         self._lobes, self._cells, self._room = Scratch(device), Scratch(device), _FIRST_ROOM

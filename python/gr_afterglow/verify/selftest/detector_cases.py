@@ -7,7 +7,7 @@ import numpy.typing as npt
 
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.scales import SLAB, TILE
-from gr_afterglow.opencl.ops.detection import LOBE, Planes
+from gr_afterglow.opencl.ops.detection import LOBE, PLANES, Planes
 from gr_afterglow.opencl.ops.launch import floats, uints
 from gr_afterglow.opencl.ops.strokes import STROKE
 
@@ -16,7 +16,7 @@ from .case import Buffer, Case, Given, output
 i32, u32, f32 = np.int32, np.uint32, np.float32
 _BINS, _MAKE_UP = 64, 1.0028
 _GROUPS, _ROWS = _BINS // 16, 3 * TILE
-_FLOORS = np.concatenate([np.ones(_BINS, f32), np.zeros((len(Planes._fields) - 1) * _BINS, f32)])
+_FLOORS = np.concatenate([np.ones(_BINS, f32), np.zeros((PLANES - 1) * _BINS, f32)])
 
 
 def short_powers(powers: Array) -> Array:
