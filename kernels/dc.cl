@@ -40,17 +40,25 @@ INLINE void bridge_spike(__global const Lobe *lobe, __global const float *restri
     }
 }
 
+// Bins beside the spike that are enough to measure a signal by.
+#define ENOUGH_BINS 5
+// The share of the spike's power that is lost in the rounding of short powers.
+#define ROUNDING 0.004f
+
 // For a signal that is no stronger than the spike, which has been taken out of its cells.
 INLINE void measure_again(__global Lobe *lobe, __global const float *restrict floors, float gain,
-                          __global float *restrict cells, float beat)
+                          __global float *restrict cells, int middle, float spike, float beat)
 {
     int beside = 0;
     float sum = 0.0f, highest = -MAXFLOAT;
     for (int bin = lobe->low; bin < lobe->high; bin++) {
         beside += plane_at(SPIKE, bin) == 0.0f;
-        sum += cell_of(lobe, bin);
+        sum += plane_at(SPIKE, bin) == 0.0f ? cell_of(lobe, bin) : 0.0f;
     }
-    if (beside > 4 && sum < 8 * beat) {  // Only its other bins can be trusted.
+    // The spike beats with the signal too. If that drowns it, only its other bins can be trusted.
+    const float density = fmax(sum, 0.0f) / max(beside, 1);
+    const float doubt = 8 * (beat + ROUNDING * spike) + 2 * beat * sqrt(density / floor_at(middle));
+    if (beside >= ENOUGH_BINS && density * (lobe->high - lobe->low) < doubt) {
         bridge_spike(lobe, floors, cells);
         sum = lobe->noise = 0.0f;
         for (int bin = lobe->low; bin < lobe->high; bin++) {
@@ -61,10 +69,11 @@ INLINE void measure_again(__global Lobe *lobe, __global const float *restrict fl
     }
     for (int bin = lobe->low; bin < lobe->high; bin++)
         highest = fmax(cell_of(lobe, bin), highest);
+    const float core = fmin(highest / 100, highest);  // It may be under 0.
     int low = lobe->low, high = lobe->high;
-    while (low + 1 < high && cell_of(lobe, low) < fmin(highest / 100, highest))
+    while (low + 1 < high && cell_of(lobe, low) < core)
         low++;
-    while (low + 1 < high && cell_of(lobe, high - 1) < fmin(highest / 100, highest))
+    while (low + 1 < high && cell_of(lobe, high - 1) < core)
         high--;
     lobe->core_low = low, lobe->core_high = high;
     lobe->highest = lobe->peak = highest;
@@ -73,31 +82,49 @@ INLINE void measure_again(__global Lobe *lobe, __global const float *restrict fl
         lobe->core_noise += floor_at(bin);
 }
 
+// Standard deviations by which a signal must stand out beside the spike.
+#define PROOF 7.0f
+// The spike's skirts reach this many independent bins, and may hold this share of its power.
+#define SKIRT_BINS 2.2f
+#define SKIRT_SHARE 0.05f
+// The share that it may leak further out.
+#define LEAK 1e-6f
+
 // For a lobe that covers the spike's strongest bin, `middle`. Returns whether it is the spike
-// alone; if not, the spike is taken out of it. `spike` is the spike's power, and `beat` how far
-// that makes a spectrum stray by beating with the noise.
+// alone; if not, the spike is taken out of it. `Spike` in ops/strokes.py explains `beat` and `most`.
 INLINE bool take_out_dc(__global Lobe *lobe, __global const float *restrict floors, float gain,
                         __global float *restrict cells, int middle, float spike, float beat,
-                        float spread, float bin_spread)
+                        float most, float spread, float bin_spread)
 {
-    float present = 0.0f, inside = 0.0f;  // A bad spectrum has no power at all.
+    float present = 0.0f;  // A bad spectrum has no power at all.
     for (int i = 0; i < SLAB; i++)
         present += lobe->excess[i] != 0.0f ? 1.0f / SLAB : 0.0f;
-    for (int bin = lobe->low; bin < lobe->high; bin++)
-        inside += plane_at(SPIKE, bin) > 0.0f ? cell_of(lobe, bin) / present : 0.0f;
-    const float outside = mean_excess(lobe) / present - inside;
     // Beside a spike there is often a hump of noise, which belongs to it.
-    const float hump = fmin(sum_over(lobe, floors, HUMP), spike);
-    const float noise = 7 * stray_in(lobe, spread) * (lobe->noise + hump);
-    // A carrier's own modulation takes from it what it puts beside it. A steady channel only
-    // seems to, in the slabs in which it beats against the spike.
-    const float channel = sum_over(lobe, floors, CHANNEL);
-    const bool is_channel = channel > outside / 3;
-    const bool is_whole = is_channel || inside > 0.8f * spike - noise;
+    const float all_hump = sum_over(lobe, floors, HUMP), hump = fmin(all_hump, spike);
+    const float unit = floor_at(middle), counted = all_hump > spike ? spike / all_hump : 1.0f;
+    float inside = 0.0f, outside = 0.0f, skirt = 0.0f, variance = 0.0f;
+    for (int bin = lobe->low; bin < lobe->high; bin++) {
+        const float cell = cell_of(lobe, bin) / present, own = counted * plane_at(HUMP, bin);
+        const float quiet = (floor_at(bin) + own) / unit;
+        variance += spread * quiet * quiet;
+        if (plane_at(SPIKE, bin) > 0.0f) {
+            inside += cell;
+        } else {
+            outside += cell;
+            skirt += abs(bin - middle) <= SKIRT_BINS * bin_spread ? cell - own : 0.0f;
+        }
+    }
+    const float noise = PROOF * unit * sqrt(variance), channel = sum_over(lobe, floors, CHANNEL);
+    // A carrier's own modulation takes from it what it puts beside it. Another signal only seems
+    // to, in the slabs in which it beats against the spike.
+    const bool is_modulation = inside < 0.8f * spike - noise && outside < 2 * (spike - inside)
+        && channel < outside / 3;
     // A channel that is known to be there needs less proof, or chance would decide each slab.
-    const float proof = channel > noise / 2 ? fmin(channel / 4, noise) : noise;
-    const bool is_beside = is_whole && outside > hump + proof + spike * 1e-4f;
-    if (!(is_beside || inside > 2 * spike + noise))
+    const float needed = channel > noise / 2
+        ? fmin(channel / 4, noise)
+        : noise + fmin(fmax(skirt, 0.0f), SKIRT_SHARE * spike);
+    const bool is_beside = !is_modulation && outside > hump + needed + LEAK * spike;
+    if (!(is_beside || inside > most + noise))
         return true;
 
     for (int bin = lobe->low; bin < lobe->high; bin++)
@@ -107,6 +134,6 @@ INLINE bool take_out_dc(__global Lobe *lobe, __global const float *restrict floo
         lobe->excess[i] -= lobe->excess[i] != 0.0f ? taken : 0.0f;
     lobe->noise += beat * sqrt((lobe->high - lobe->low) / bin_spread);
     if (lobe->highest < 2 * plane_at(SPIKE, middle))
-        measure_again(lobe, floors, gain, cells, beat);
+        measure_again(lobe, floors, gain, cells, middle, spike, beat);
     return false;
 }

@@ -88,19 +88,19 @@ INLINE void find_on_spectra(__global Lobe *lobe)
     lobe->level = fmax(mean_excess(lobe) * SLAB / spectra, 1e-30f);
 }
 
-// Finds what each lobe holds besides the DC spike, and when. A work-item takes one of `count`.
+// Finds what each lobe holds besides the DC spike, and when. A work-item takes one of `count` lobes.
 // So many neighbouring bins as `bin_spread` tell as much as one independent one.
 __kernel void weigh_lobes(__global const float *restrict floors, __global const float *restrict gains,
-                          const int middle, const float spike, const float beat, const float spread,
-                          const float bin_spread, const int count, __global Lobe *lobes,
-                          __global float *restrict cells)
+                          const int middle, const float spike, const float beat, const float most,
+                          const float spread, const float bin_spread, const int count,
+                          __global Lobe *lobes, __global float *restrict cells)
 {
     __global Lobe *lobe = lobes + 1 + get_global_id(0);
     if (get_global_id(0) >= count || !lobe->is_kept)
         return;
     lobe->is_dc = spike > 0.0f && lobe->low <= middle && middle < lobe->high
-        && take_out_dc(lobe, floors, gains[lobe->slab + TILE], cells, middle, spike, beat, spread,
-                       bin_spread);
+        && take_out_dc(lobe, floors, gains[lobe->slab + TILE], cells, middle, spike, beat, most,
+                       spread, bin_spread);
     lobe->deviation = lobe->noise * sqrt(fmin(bin_spread / (lobe->high - lobe->low), 1.0f));
     lobe->steady = sum_over(lobe, floors, STEADY);
     lobe->before = lobe->after = 0;
@@ -179,7 +179,7 @@ __kernel void chain_lobes(const int count, __global Lobe *lobes, __global uint *
     int slabs = 0, shared = 0;
     int2 lows = BINS, highs = 0;
     float2 largest = -MAXFLOAT;
-    float8 means = 0.0f;  // Sums could overflow.
+    float8 means = 0.0f;
     for (int place = 1 + get_global_id(0); place; place = tail->after) {
         tail = lobes + place;
         shared += tail->high - tail->low < tail->run_high - tail->run_low;

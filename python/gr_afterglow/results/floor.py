@@ -163,12 +163,24 @@ def _ground_beside_plateau(db: Array, rough_db: float, raw_db: Array) -> Array |
     return is_ground if 0.18 < is_ground.mean() < 1 - WIDEST_SIGNAL else None
 
 
-def _between_lines(power: Array, smooth: Array) -> Array:
-    """Where carriers fill most bins their median is no floor, but the valleys on both sides are."""
+def _valleys(power: Array) -> Array:
+    """For each bin, the higher of the lowest levels on its two sides."""
     half = median_width(len(power)) // 2
     lows = running_least(np.pad(power, half, "edge"), half + 1)
-    valleys = np.maximum(lows[: len(power)], lows[half:])
+    return np.maximum(lows[: len(power)], lows[half:])
+
+
+def _between_lines(power: Array, smooth: Array) -> Array:
+    """Where carriers fill most bins their median is no floor, but the valleys on both sides are."""
+    valleys = _valleys(power)
     return np.where(smooth > 10 * valleys, valleys, smooth)
+
+
+def with_gaps(power: Array, smooth: Array) -> Array:
+    """Restores the gaps in a row of channels, which a median fills. One or two may be notches."""
+    valleys = _valleys(power)
+    is_gap = smooth > 3 * valleys
+    return np.where(is_gap, valleys, smooth) if len(runs_of(is_gap)) > 2 else smooth
 
 
 def floor_of_trace(db: Array, deviation: float, from_zero: bool = False) -> Array:

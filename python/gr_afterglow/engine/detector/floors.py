@@ -1,7 +1,9 @@
 """Follows one tuning's noise floor from block to block."""
 
+import itertools
 import math
 import statistics
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -22,6 +24,7 @@ from gr_afterglow.results.floor import (
     running_least,
     smoothed,
     starts_at_zero,
+    with_gaps,
 )
 
 # A quiet level is made from at most this many spectra, and a floor remembers this many.
@@ -36,6 +39,8 @@ _FAINT = 8.0
 _MAKE_UP = 1.022
 # From one block to the next, the DC spike may grow by this factor. More is a signal on top of it.
 _DC_GROWTH = 1.1
+# How far it wanders is judged over this many blocks.
+_DC_REMEMBERED = 12
 # Beside a steep edge a median is too low, so each bin takes the highest floor this near.
 _SLOPE_BINS = 2
 # A channel is told from the DC spike's own noise if it reaches this many bins beyond the spike.
@@ -96,15 +101,10 @@ def _is_channel(excess: Array, dc_bins: Array, spike: float) -> bool:
 
 
 def _spikes_own(excess: Array, floor: Array, dc_bins: Array) -> Array:
-    """The spike's noise is alike on both sides and reaches the spike. The rest is a signal."""
-    faint, own = floor / 2, excess.copy()
-    below, above = slice(max(dc_bins[0] - 1, 0), None, -1), slice(dc_bins[-1] + 1, None)
-    both = min(dc_bins[0], len(own[above]))
-    for side, other in ((below, above), (above, below)):
-        outwards = own[side]
-        outwards[:both] = np.minimum(outwards[:both], 2 * excess[other][:both] + faint[side][:both])
-        clean = first_under(excess[side] / faint[side], 1)
-        outwards[clean:] = np.minimum(outwards[clean:], faint[side][clean:])
+    """The spike's noise only falls with the distance. What rises again is a signal."""
+    own = excess.copy()
+    for side in (slice(dc_bins[0], None, -1), slice(dc_bins[-1], None)):
+        own[side] = np.minimum(own[side], 2 * np.minimum.accumulate(own[side]) + floor[side] / 2)
     return own
 
 
@@ -128,6 +128,8 @@ class FloorTracker:
         self._main_lobe = round(2 * scales.noise_bins)
         from_center = abs(settings.freq_hz - settings.center_freq) / settings.axis.bin_hz
         self._dc_bins = np.flatnonzero(from_center <= self._main_lobe)
+        self._center_bin = int(from_center.argmin())
+        self._dc_lines: deque[float] = deque(maxlen=_DC_REMEMBERED)
         # For each bin, and a few beyond the span, the nearest one that is no mirror.
         beyond = np.arange(-_SLOPE_BINS, settings.bins + _SLOPE_BINS)
         self._padded = np.clip(beyond, self._own.start, self._own.stop - 1) - self._own.start
@@ -149,7 +151,10 @@ class FloorTracker:
         spectra = min(max(spectra, 1), _LOOKED_AT)
         quiet = quiet * _MAKE_UP
         least = max(self._least, float(quiet.max()) * _DYNAMIC_RANGE)
-        smooth = np.maximum(smoothed(quiet[self._own]), least).astype(np.float64)
+        smooth = smoothed(quiet[self._own])
+        if spectra >= TILE * SLAB:  # With fewer, noise has gaps of its own.
+            smooth = with_gaps(quiet[self._own], smooth)
+        smooth = np.maximum(smooth, least).astype(np.float64)
         width = median_width(len(smooth))
         deviation = 1.3 * self._scales.deviation(spectra, width)
         doubt = 1.3 * self._scales.deviation(max(self._spectra, 1), width)
@@ -184,11 +189,10 @@ class FloorTracker:
         else:
             grown = np.minimum(hump, _DC_GROWTH * self._hump + floor / 20)
             self._hump = _spikes_own(hump if is_afresh else grown, floor, bins)
-        line, middle = np.maximum(quiet[bins] / _MAKE_UP - floor[bins], 0), bins[len(bins) // 2]
-        is_line = line[len(bins) // 2] > max(
-            floor[middle] / 2, 0.8 * line.max(), 8 * line[[0, -1]].min()
-        )
-        if is_line:
+        line, middle = np.maximum(quiet[bins] / _MAKE_UP - floor[bins], 0), self._center_bin
+        least = max(floor[middle] / 2, 0.8 * line.max(), 8 * line[[0, -1]].min())
+        if line[middle - bins[0]] > least:
+            self._dc_lines.append(math.log(line.sum()))
             if is_channel:  # It goes on under the spike.
                 line = np.maximum(line - line[[0, -1]].min(), 0)
             share = 1 if is_afresh else min(1, _DC_GROWTH * before.sum() / line.sum())
@@ -247,7 +251,13 @@ class FloorTracker:
         )
         middle, power = int(own.dc.argmax()), float(own.dc.sum())
         beat = math.sqrt(2 * power * self._scales.noise_bins * own.floor[middle])
-        return Floors(planes, gains, limits[0], limits[1], Spike(middle, power, beat))
+        spike = Spike(middle, power, beat, power * self._dc_headroom())
+        return Floors(planes, gains, limits[0], limits[1], spike)
+
+    def _dc_headroom(self) -> float:
+        """How far the spike may rise by itself. A step or two in its level is no wandering."""
+        changes = [abs(new - old) for old, new in itertools.pairwise(self._dc_lines)]
+        return 2 * math.exp(min(8 * statistics.median_low(changes or [0]), 3))
 
     def _gains(self, slabs: Array, floors: Array) -> Array:
         """For each slab, how far its floor is from the lowest of some blocks' to the highest."""

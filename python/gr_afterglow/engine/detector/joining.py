@@ -31,10 +31,15 @@ def _hides(level: float, band: tuple[int, int], weaker: float, its_band: tuple[i
     return level > weaker * (2.0 if _is_far_wider(band, its_band) else _OTHER_LEVEL)
 
 
+def _own_level(track: Track) -> float:
+    """One loud slab, such as a burst's first, does not make a steady signal a stronger one."""
+    return min(track.level, track.usual_level) if track.is_steady else track.level
+
+
 def _is_hidden(track: Track, level: float, band: tuple[int, int]) -> bool:
     """Whether something of this level and band is another signal, on top of the track."""
     slabs = 2 if _is_far_wider(band, track.band) else _LONG_SLABS
-    return _hides(level, band, track.level, track.band) and _is_settled(track, slabs)
+    return _hides(level, band, _own_level(track), track.band) and _is_settled(track, slabs)
 
 
 def _lies_under(stroke: Stroke, track: Track) -> bool:
@@ -44,9 +49,7 @@ def _lies_under(stroke: Stroke, track: Track) -> bool:
     is_as_dense = 2 * level / width_of(core) > track.level / width_of(track.band)
     is_piece = stroke.shared and is_as_dense and _is_far_wider(track.band, core)
     is_long = len(stroke.excess) >= _LONG_SLABS or (stroke.is_steady and not is_piece)
-    # One loud slab does not make a steady channel another signal than it was.
-    own_level = min(track.level, track.usual_level) if track.is_steady else track.level
-    return is_long and _hides(own_level, track.band, level, core)
+    return is_long and _hides(_own_level(track), track.band, level, core)
 
 
 class Joiner:

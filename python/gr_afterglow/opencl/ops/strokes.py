@@ -28,7 +28,7 @@ COUNTS = 5
 
 @dataclass(frozen=True)
 class Strokes:
-    """In order of their first slabs. In each the strongest go first."""
+    """In order of their first slabs. In each the strongest go first, to claim their own signals."""
 
     records: Array
     series: Array
@@ -40,11 +40,15 @@ NO_STROKES = Strokes(np.empty(0, STROKE), np.empty((0, SLAB), "f4"), np.empty(0,
 
 @dataclass(frozen=True)
 class Spike:
-    """The DC spike's strongest bin, its power, and how far its beat with the noise strays."""
+    """The DC spike."""
 
     middle: int = 0
+    """Its strongest bin."""
     power: float = 0.0
     beat: float = 0.0
+    """How far it makes a spectrum stray, by beating with the noise."""
+    most: float = 0.0
+    """More power than this is a signal on top of it."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +91,7 @@ class Chainer:
             middle=np.int32(spike.middle),
             spike=np.float32(spike.power),
             beat=np.float32(spike.beat),
+            most=np.float32(spike.most),
             spread=spread,
             bin_spread=np.float32(scales.bin_spread),
             count=count,

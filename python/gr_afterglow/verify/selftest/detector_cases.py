@@ -143,6 +143,7 @@ def _spike() -> Iterator[Case]:
         middle=i32(32),
         spike=f32(96),
         beat=f32(2),
+        most=f32(192),
         spread=f32(0.4),
         bin_spread=f32(4),
         count=i32(2),
