@@ -105,7 +105,15 @@ class Track:
         self.is_sure = max(self.surety, self.energy / self.deviation / math.sqrt(spectra)) >= _SURE
         """Whether it is more than the noise beside a real signal."""
 
+    def _is_scrap(self, core: tuple[int, int], level: float) -> bool:
+        """Something weak at its edge, such as another signal's click."""
+        return 4 * level < self.level and -2 * gap_between(self.band, core) < width_of(core)
+
     def _note(self, endings: list[tuple[int, tuple[int, int], float]]) -> None:
+        if self.is_steady:  # Hidden for a while, it would else become the scrap.
+            endings = [each for each in endings if not self._is_scrap(*each[1:])]
+            if not endings:
+                return
         self.end = max(self.end, *(end for end, _, _ in endings))
         self.hidden_until = max(self.hidden_until, self.end)
         self.recent = [each for each in self.recent + endings if each[0] >= self.end - _RECENT]
