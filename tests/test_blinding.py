@@ -78,6 +78,17 @@ def test_bursts_close_to_a_dc_spike_have_their_whole_length(cycles):
     assert [e.duration for e in bursts] == pytest.approx([0.0205] * 4, abs=0.001)
 
 
+@pytest.mark.parametrize("calls", [(10**9,), (777, 5000)])
+@pytest.mark.parametrize("hz", [-25e3, 25e3, 30e3])
+def test_a_burst_beside_a_stronger_spike_has_its_own_peak_and_edges(shape, hz, calls):
+    samples = with_bursts(noise(COUNT, -60) + np.float32(0.1), tone(20_000, hz / 1e6, -45))
+    *bursts, spike = events_of(samples, calls, mask_db=-55, shape=shape)
+    assert [e.peak_db for e in bursts] == pytest.approx([-45.3] * 4, abs=0.7)
+    bands = [(e.freq_low, e.peak_freq, e.freq_high) for e in bursts]
+    np.testing.assert_allclose(bands, [(hz - 2e3, hz, hz + 2e3)] * 4, atol=1e3)
+    assert (spike.peak_freq, spike.peak_db) == pytest.approx((0, -20), abs=0.1)
+
+
 def test_short_bursts_beside_a_wide_steady_signal():
     steady = noise(COUNT, -60) + wide(COUNT, 0.3, -10) * tone(COUNT, -0.05)
     assert len(events_of(with_bursts(steady.astype("c8"), tone(500, 0.25, -40)))) == 5

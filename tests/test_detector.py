@@ -140,6 +140,82 @@ def test_a_steady_channel_beside_the_dc_spike_is_one_signal(bins_away, snr_db):
     assert found.power_db == pytest.approx(channel.power_db, abs=1)
 
 
+@pytest.mark.parametrize(
+    ("spike_db", "width", "settings"),
+    [
+        (-5, 0.02, {}),
+        (-5, 0.2, {}),
+        (-20, 0.02, {}),
+        (-40, 0.02, {"zoom_center": 2e4, "zoom_span": 3e5}),
+        (-20, 0.02, {"zoom_center": 1e5, "zoom_span": 3e5}),
+    ],
+)
+def test_bursts_over_a_stronger_dc_spike(spike_db, width, settings):
+    samples, starts = (
+        noise(2**22, -50) + tone(2**22, 0, spike_db),
+        [1_100_000, 2_350_000, 3_600_000],
+    )
+    for start in starts:
+        burst = scenes.waveform(np.random.default_rng(start), "noise", 100_000, width)
+        samples[start : start + 100_000] += burst * tone(100_000, 0.003, -47)
+    *bursts, spike = sorted(by_number(signals_of(samples, **settings)), key=lambda each: each.dc)
+    assert spike.dc and spike.power_db == pytest.approx(spike_db, abs=0.2)
+    assert [each.offset for each in bursts] == pytest.approx(starts, abs=9000)
+    assert [each.power_db for each in bursts] == pytest.approx([-47] * 3, abs=1)
+
+
+def filtered_noise(db, gains_of_bins, count=2**21):
+    gains = gains_of_bins(np.fft.fftfreq(count) * 1024)
+    return np.fft.ifft(np.fft.fft(noise(count, db, 1)) * np.sqrt(gains)).astype("c8")
+
+
+@pytest.mark.parametrize(
+    "gains",
+    [
+        pytest.param(
+            lambda bins: np.where(bins > 0, 50, 17) / (1 + (bins / 5) ** 2), id="lopsided"
+        ),
+        pytest.param(lambda bins: 1.5e5 * (abs(bins) < 0.03), id="wandering"),
+    ],
+)
+def test_a_dc_spikes_own_noise_is_no_signal(gains):
+    samples = noise(2**21, -50) + filtered_noise(-50, gains) + np.float32(0.03)
+    assert [each.dc for each in by_number(signals_of(samples))] == [True]
+
+
+@pytest.mark.parametrize("snr_db", [20, 40])
+def test_a_row_of_channels_with_gaps_of_a_few_bins(snr_db):
+    def gains(bins):
+        return (abs(bins % 25.6 - 12.8) < 8.192) & (abs(bins) < 15 * 25.6)
+
+    found = by_number(signals_of(noise(2**21, -50) + filtered_noise(snr_db - 50, gains)))
+    centers = sorted(each.center_freq for each in found)
+    assert centers == pytest.approx((np.arange(-15, 15) + 0.5) * 25e3, abs=1e3)
+    assert [each.snr_db for each in found] == pytest.approx([snr_db] * 30, abs=1)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_steady_channel_stays_whole_under_stronger_bursts(seed):
+    channel = scenes.waveform(np.random.default_rng(seed), "noise", 2**22, 0.1)
+    keying = abs(np.arange(2**22) % 250_000 - 110_000) < 10_000
+    samples = noise(2**22, -50, seed) + channel * tone(2**22, 0.1, -45)
+    samples = (samples + keying * tone(2**22, 0.101, -25)).astype("c8")
+    *bursts, steady = sorted(by_number(signals_of(samples)), key=lambda each: each.duration)
+    assert (steady.duration, steady.power_db) == pytest.approx((4.19, -45), abs=0.1)
+    assert [each.power_db for each in bursts] == pytest.approx([-25] * 17, abs=0.3)
+
+
+def test_long_fsk_is_one_signal_with_the_power_of_one_tone():
+    bits = np.random.default_rng(0).choice([-1, 1], 1500).repeat(2000)
+    samples = noise(3_400_000, -50)
+    samples[200_000:-200_000] += 0.01 * np.exp(2j * np.pi * np.cumsum(0.2 + 0.025 * bits))
+    detector = Detector(1e7, merge_time=0.05)
+    detector.feed(samples)
+    detector.finish()
+    (found,) = detector.signals()
+    assert (found.duration, found.power_db) == pytest.approx((0.3, -40), rel=0.005)
+
+
 def test_the_floor_is_the_noise_under_a_steady_signal():
     burst = Planted("noise", 0, 2**21, 0.2, 0.2)
     detector = Detector(1e6, max_duration=0.5)

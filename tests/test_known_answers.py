@@ -60,6 +60,9 @@ def test_a_miscompiled_fft_is_refused(shape):
     [
         (("other->end <= most_gap", "other->end < 0"), "the wrong cells"),
         (("run.x -= run.x > done;", ""), "the wrong cells"),
+        (("is_at_an_end || is_likely(own, spread)", "1"), "the wrong cells"),
+        (("!is_modulation && outside", "is_modulation && outside"), "the wrong cells"),
+        (("? taken : 0.0f", "? 0.0f : taken"), "the power of a stroke"),
         (("share = 1.0f / slabs;", "share = 1.0f;"), "the power of a stroke"),
         (("vload8(0, lobe->excess), row", "vload8(0, lobe->excess).s10325476, row"), "the power"),
     ],
@@ -67,6 +70,16 @@ def test_a_miscompiled_fft_is_refused(shape):
 def test_a_miscompiled_detector_is_refused(change, cause):
     with pytest.raises(DeviceError, match=f"Odd gives wrong answers.*{cause}"):
         ga.Detector(1e6, device=miscompiling(change))
+
+
+@pytest.mark.parametrize("fft_size", [64, 128])
+@pytest.mark.parametrize("settings", [{}, {"window_length": 32}, {"pfb_taps": 8}])
+def test_a_good_device_passes_for_a_small_detector_of_real_samples(fft_size, settings):
+    detector = ga.Detector(48e3, fft_size=fft_size, input_type="f32", **settings)
+    detector.feed(noise(48_000, -50).real + tone(48_000, 0.2, -20).real)
+    detector.finish()
+    (found,) = {each.number: each.center_freq for each in detector.signals()}.values()
+    assert found == pytest.approx(9600, abs=375)
 
 
 def test_the_next_device_takes_over_and_the_list_says_why(monkeypatch, cli):
@@ -115,6 +128,7 @@ def test_a_size_that_fails_in_mid_stream_is_refused_and_the_old_one_goes_on():
         ("larger(crests[cell], persistence[cell])", "persistence[cell]", "window's picture"),
         ("larger(level, (real)0.0f)", "(isinf(level) ? 1 : larger(level, 0.0f))", "silence"),
         ("(uint4)(1, 0, 0, 0)", "(uint4)(0)", "over a mask"),
+        ("vstore4(others, 1", "vstore4(seen, 1", "over a mask"),
         ("~BIN_MASK) | bin", "~BIN_MASK) | 5", "over a mask"),
         ("(mean - old) * step", "(mean - old)", "live is wrong"),
         ("bin, s[HOLD_DB] + offset_db", "bin, max_db + offset_db", "each frame's hold is wrong"),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from gr_afterglow.core.scales import SLAB, TILE
 
-from .parts import BETWEEN_PATCHES, DYNAMIC_RANGE, SAME_TIME, is_brief, is_part_of
+from .parts import BETWEEN_PATCHES, DYNAMIC_RANGE, SAME_TIME, is_brief, is_part_of, take_turns
 from .strokes import OFF, Stroke
 from .track import FAINT, FAINTEST, Track, gap_between, width_of
 
@@ -50,6 +50,11 @@ def _lies_under(stroke: Stroke, track: Track) -> bool:
     is_piece = stroke.shared and is_as_dense and _is_far_wider(track.band, core)
     is_long = len(stroke.excess) >= _LONG_SLABS or (stroke.is_steady and not is_piece)
     return is_long and _hides(_own_level(track), track.band, level, core)
+
+
+def _unite(kept: Track, gone: Track) -> None:
+    are_long = bool(kept.on_count and gone.on_count)
+    kept.take_in(gone, in_turns=are_long and take_turns(gone, kept))
 
 
 class Joiner:
@@ -178,7 +183,7 @@ class Joiner:
             track.hidden_until = max(track.hidden_until, end)
 
     def _merge(self, kept: Track, gone: Track) -> None:
-        kept.take_in(gone)
+        _unite(kept, gone)
         self.tracks.remove(gone)
 
     def _close(self, now: int) -> Iterator[Track]:
@@ -212,5 +217,5 @@ class Joiner:
 
     def _absorb(self, owner: Track, part: Track) -> None:
         if part.usual_level * 30 > owner.usual_level and (part.is_sure or is_brief(owner)):
-            owner.take_in(part)
+            _unite(owner, part)
         self.tracks.remove(part)

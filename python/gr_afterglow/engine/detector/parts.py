@@ -45,7 +45,7 @@ def is_part_of(part: Track, whole: Track, run: tuple[int, int]) -> bool:
         return True
     if whole.usual_level > _ALIKE * part.usual_level:
         return _is_splatter(part, whole, run)
-    if together >= 2 * SLAB and _take_turns(part, whole):
+    if together >= 2 * SLAB and take_turns(part, whole):
         return True
     begins, ends, is_within = _edges(part, whole, run)
     is_scrap = (part.slabs <= 2 or not part.is_sure) and width_of(part.span) < 4 * width
@@ -128,7 +128,7 @@ def _is_splatter(part: Track, whole: Track, run: tuple[int, int]) -> bool:
     return is_faint and (is_spread or (is_far_weaker and part.is_diffuse and begins and ends))
 
 
-def _take_turns(part: Track, whole: Track) -> bool:
+def take_turns(part: Track, whole: Track) -> bool:
     """Whether each is strong when the other is weak."""
     widths = sorted((width_of(part.span), width_of(whole.span)))
     if widths[1] > 4 * widths[0] or gap_between(part.span, whole.span) > _WIDEST_SHIFT * widths[0]:

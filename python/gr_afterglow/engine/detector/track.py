@@ -121,14 +121,16 @@ class Track:
         cores = [core for _, core, level in self.recent if level > self.level / 10]
         self.band = min(low for low, _ in cores), max(high for _, high in cores)
 
-    def take_in(self, other: "Track") -> None:
-        """Makes another's measurements its own."""
+    def take_in(self, other: "Track", in_turns: bool) -> None:
+        """Makes another's measurements its own. `in_turns` if they were on at different times."""
         if other.first < self.first and not self.report:
             self.first, self.origins[0] = other.first, other.origins[0]
         self.energy += other.energy
         self.slabs, self.shared = self.slabs + other.slabs, self.shared + other.shared
         self.weighted_level += other.weighted_level
-        self.on_sum, self.on_count = self.on_sum + other.on_sum, max(self.on_count, other.on_count)
+        counts = self.on_count, other.on_count
+        self.on_sum += other.on_sum
+        self.on_count = sum(counts) if in_turns else max(counts)
         self.peak, self.highest = max(self.peak, other.peak), max(self.highest, other.highest)
         self.surety, self.span = max(self.surety, other.surety), hull(self.span, other.span)
         self._series.append(other.series())

@@ -58,6 +58,8 @@ class Crossing:
 
     first: int
     seen: Excursion | None = None
+    own: Excursion | None = None
+    """The same without the carriers that it has covered, if there were any."""
     is_given: bool = False
     zones: int = 0
     peaks: int = 0
@@ -79,12 +81,19 @@ class Crossing:
         """It was on from the start, or has been reported as going on."""
         return self.first == 0 or self.is_given
 
+    @property
+    def measured(self) -> Excursion | None:
+        return self.own if self.own and self.own.high_bin >= 0 else self.seen
+
     def take_in(self, other: "Crossing") -> None:
         if other.seen:
-            self.extend(other.seen)
+            self.extend(other.seen, other.own)
         self.is_given, self.level = self.is_given or other.is_given, max(self.level, other.level)
 
-    def extend(self, part: Excursion) -> None:
+    def extend(self, part: Excursion, own: Excursion | None = None) -> None:
+        if own or self.own:
+            before = self.own or self.seen
+            self.own = before.joined(own or part) if before else own
         self.seen = self.seen.joined(part) if self.seen else part
         self.level = max(self.level, part.peak_dbfs)
 
@@ -98,6 +107,8 @@ class Crossings:
         """The oldest is first."""
         self.owners: list[Crossing | None] = []
         """For each patch of the last step."""
+        self.carriers: dict[int, int] = {}
+        """For each of those that covers another's carrier, that carrier's bin."""
         self._now = self._touched = 0
         self._vacated = 0, 0
         """The last spectrum in which something ended, and its zones."""
@@ -108,7 +119,7 @@ class Crossings:
     def step(self, now: int, patches: list[Patch]) -> list[Crossing]:
         """For a spectrum whose patches differ from those before it. Returns what has ended."""
         self._now, self._patches, self._held = now, patches, {}
-        before, self.owners = list(self.open), [None] * len(patches)
+        before, self.owners, self.carriers = list(self.open), [None] * len(patches), {}
         for crossing in before:
             if now - crossing.first > self._reach:
                 self._remember(crossing, crossing.zones)
@@ -159,6 +170,7 @@ class Crossings:
             list(zip(self.open, usual, strict=True)),
         )
         self.owners = [next(each for each, own in pairs if own & p.zones) for p in patches]
+        self.carriers = {}
         for crossing, own in pairs:
             self._remember(crossing, passed & own)
             crossing.zones = self._touched & own
@@ -259,6 +271,8 @@ class Crossings:
         for each in inside:
             self._hold(each, each.zones & near, 0 if each is owner else each.peaks & near)
         self._hold(owner, peak, peak)
+        if owner is not oldest and oldest.seen and self._is_line(oldest):
+            self.carriers[self._patches.index(patch)] = oldest.seen.peak_bin
         return owner
 
     def _has_spread(self, patch: Patch, crossing: Crossing) -> bool:

@@ -52,7 +52,7 @@ class MaskFinder:
         """Gives out what is open as far as it has come, if that is `shortest` spectra or more."""
         found = []
         for crossing in self._crossings.open:
-            seen = crossing.seen
+            seen = crossing.measured
             if seen and not crossing.is_given and seen.end - seen.first >= shortest:
                 crossing.is_given = True
                 found.append((seen, True))
@@ -64,7 +64,7 @@ class MaskFinder:
 
     def _step(self, now: int, shape: _Shape, patches: list[Patch]) -> None:
         self._shape, ended = shape, self._crossings.step(now, patches)
-        self._found += [(each.seen, False) for each in ended if each.seen and not each.is_given]
+        self._found += [(e.measured, False) for e in ended if e.measured and not e.is_given]
 
     def _add_spells(self, spells: Spells) -> None:
         at = 0
@@ -111,17 +111,20 @@ class MaskFinder:
         self._reached = end = spells.ends[at]
         for due, crossing in self._dues():
             if due <= end:
-                self._extend(crossing, spells.parts(at, max(due, spells.firsts[at] + 1)))
-                assert crossing.seen
-                self._found.append((crossing.seen, True))
+                self._extend([crossing], spells, at, max(due, spells.firsts[at] + 1))
+                assert crossing.measured
+                self._found.append((crossing.measured, True))
                 crossing.is_given = True
-        parts = spells.parts(at, end)
-        for crossing in self._crossings.open:
-            self._extend(crossing, parts)
+        self._extend(self._crossings.open, spells, at, end)
 
-    def _extend(self, crossing: Crossing, parts: list[Excursion]) -> None:
+    def _extend(self, crossings: list[Crossing], spells: Spells, at: int, end: int) -> None:
         """One that is covered by another goes on, with nothing new measured."""
-        owners = self._crossings.owners
-        own = [part for part, owner in zip(parts, owners, strict=True) if owner is crossing]
-        for part in own or [Excursion(parts[0].first, parts[0].end)]:
-            crossing.extend(part)
+        parts, owners = spells.parts(at, end), self._crossings.owners
+        carriers = self._crossings.carriers.items()
+        beside = {patch: spells.beside(carrier, patch, at, end) for patch, carrier in carriers}
+        for crossing in crossings:
+            patches = [patch for patch, owner in enumerate(owners) if owner is crossing]
+            for patch in patches:
+                crossing.extend(parts[patch], beside.get(patch))
+            if not patches:
+                crossing.extend(Excursion(spells.firsts[at], end))

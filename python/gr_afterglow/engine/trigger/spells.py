@@ -10,6 +10,8 @@ from .excursions import NO_BIN, Excursion, summary
 
 # For no more than these, plain Python is faster than numpy.
 _FEW_SPECTRA = 16
+# How far noise may move a carrier's strongest bin.
+_WANDER_BINS = 2
 
 
 class Spells:
@@ -65,6 +67,15 @@ class Spells:
         ]
         columns = (zip(*rows[n::count], strict=True) for n in range(count))
         return [Excursion(first, end, min(low), max(high), *max(top)) for low, high, top in columns]
+
+    def beside(self, carrier_bin: int, patch: int, spell: int, end: int) -> Excursion:
+        """One of `parts`, without a carrier in the spectra in which that is the strongest."""
+        first, count, seen = self.firsts[spell], self._counts[spell], self._seen
+        own = self._begins[spell] + patch + count * np.arange(end - first)
+        is_carrier = abs(seen.peak_bin[own] - carrier_bin) <= _WANDER_BINS
+        assert seen.others
+        weaker = summary(seen.others, own[is_carrier], first, end)
+        return weaker.joined(summary(seen, own[~is_carrier], first, end))
 
     def within(self, zones: int, spell: int, stop: int) -> Excursion:
         """All that some spells have in these zones."""

@@ -193,9 +193,20 @@ def _mask_for(db: Array) -> Array:
     return mask
 
 
+def _others_are_right(runs: Sightings, db: Array) -> bool:
+    """Each is apart from its run's strongest bin, and has at least its own bin's level."""
+    assert runs.others
+    over = runs.others.over
+    peaks, levels = runs.others.peak_bin[over], runs.others.peak_dbfs[over] + _OFFSET_DB
+    is_apart = (peaks != runs.peak_bin[over]) & (peaks < db.shape[1])
+    return bool(is_apart.all() and (levels > db[runs.index[over], peaks] - 0.03).all())
+
+
 def _sightings_are_right(batches: list[Sightings], db: Array, mask: Array) -> bool:
     found, first, zone_bins = [], 0, len(mask) // zones_of(len(mask))
     for batch in batches:
+        if not _others_are_right(batch, db[first:]):
+            return False
         columns = first + batch.index, batch.over, batch.low_bin, batch.high_bin, batch.peak_bin
         runs = batch.first_zone * zone_bins, (batch.last_zone + 1) * zone_bins
         found += list(zip(*columns, batch.peak_dbfs + _OFFSET_DB, *runs, strict=True))

@@ -33,6 +33,11 @@ LOBE = np.dtype(
 """kernels/lobes.cl explains the fields."""
 
 
+def short_powers(powers: Array) -> Array:
+    """As the ring keeps them: the upper half of each float32."""
+    return np.asarray(powers.astype(np.float32).view(np.uint32) >> 16, np.uint16)
+
+
 @dataclass(frozen=True)
 class Block:
     """Spectra in one slot of the ring."""
@@ -60,7 +65,7 @@ class Planes(NamedTuple):
     hump: Array
     """The spike's own noise, beside it."""
     channel: Array
-    """What is steady, and is not that."""
+    """The steady power less the hump."""
 
 
 PLANES = len(Planes.__annotations__)
@@ -81,14 +86,15 @@ class Ring:
     def __init__(self, device: Device, queue: Queue, bins: int, most_spectra: int) -> None:
         self._device, self._queue, self._bins = device, queue, bins
         self.slot_spectra, self._slot_slabs = most_spectra, most_spectra // SLAB
+        self._ring_slabs = SLOTS * self._slot_slabs
         program = device.program("strokes.cl", {"BINS": bins})
         self._sum, self._quiet, self._mark, self._find = (
             Kernel(queue, program, name)
             for name in ("sum_slabs", "quiet_levels", "mark", "find_lobes")
         )
         self.powers = allocate(device, SLOTS * most_spectra * bins * 2)
-        self._slabs = allocate(device, SLOTS * self._slot_slabs * bins * 4)
-        self._good = allocate(device, SLOTS * self._slot_slabs * 4)
+        self._slabs = allocate(device, self._ring_slabs * bins * 4)
+        self._good = allocate(device, self._ring_slabs * 4)
         self._levels = allocate(device, bins * 4)
         self._floors = allocate(device, PLANES * bins * 4)
         rows = self._slot_slabs + 2 * TILE
@@ -124,7 +130,7 @@ class Ring:
             reach=floats(*scales.quiet_reach),
             quiet=self._levels,
         )
-        good = np.empty(SLOTS * self._slot_slabs, np.uint32)
+        good = np.empty(self._ring_slabs, np.uint32)
         reading = cl.enqueue_copy(self._queue, good, self._good, is_blocking=False)
         levels = download(self._queue, self._levels, self._bins, np.float32)
         reading.wait()
@@ -146,9 +152,8 @@ class Ring:
         scales: Scales,
     ) -> Strokes:
         """`beside` is how many slabs of the same stream lie before the block, and after it."""
-        ring_slabs = SLOTS * self._slot_slabs
         rows = uints(
-            (block.slot * self._slot_slabs - TILE) % ring_slabs,
+            (block.slot * self._slot_slabs - TILE) % self._ring_slabs,
             TILE - min(beside[0], TILE),
             TILE + block.slabs + min(beside[1], TILE),
             block.slabs,
@@ -164,7 +169,7 @@ class Ring:
             [width],
             slabs=self._slabs,
             rows=rows,
-            ring=np.uint32(SLOTS * self._slot_slabs),
+            ring=np.uint32(self._ring_slabs),
             tiles=np.uint32(tiles),
             floors=self._floors,
             gains=self._gains,
@@ -174,7 +179,7 @@ class Ring:
         )
         while (found := self._search(rows, watched, scales)) is None:
             pass
-        del uploads
+        del uploads  # Dropping one waits for it, so they are kept until the search has ended.
         if not found.count:
             return NO_STROKES
         return self._chainer.strokes(found, floors.spike, most_gap, scales)
@@ -191,7 +196,7 @@ class Ring:
             slabs=self._slabs,
             good=self._good,
             rows=rows,
-            ring=np.uint32(SLOTS * self._slot_slabs),
+            ring=np.uint32(self._ring_slabs),
             floors=self._floors,
             gains=self._gains,
             marks=self._marks,

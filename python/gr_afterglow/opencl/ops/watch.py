@@ -15,8 +15,10 @@ from .columns import ColumnOrder
 from .launch import Kernel, Scratch, download, floats, round_up, upload, zero
 from .readback import IN_FLIGHT, Readback
 
-# Bytes of a sighting, and of an entry in the list of them.
-_SIGHTING, _ENTRY = 16, 20
+# Words of an entry in the list of sightings.
+_WORDS = 9
+# Bytes of a sighting, and of an entry.
+_SIGHTING, _ENTRY = 16, 4 * _WORDS
 # Most batches have few sightings, so only this many are read back unasked.
 _USUAL_SIGHTINGS = 4095
 
@@ -41,13 +43,15 @@ class Sightings:
     high_bin: Array
     peak_bin: Array
     peak_dbfs: Array
+    others: "Sightings | None"
+    """The same runs, without the zones about their strongest bins."""
 
 
 class Watch:
     def __init__(self, device: Device, queue: Queue, bins: int, order: ColumnOrder) -> None:
         self._device, self._queue, self._bins, self._order = device, queue, bins, order
         self._kernel = Kernel(queue, device.program("sightings.cl", {}), "list_sightings")
-        self._zones = zones_of(bins)
+        self._zones, self._bin_mask = zones_of(bins), max(bins, 2**16) - 1
         self._group = self._kernel.width(128)
         self._sightings = Scratch(device, zeroed_on=queue)
         self._lists = deque(Scratch(device) for _ in range(IN_FLIGHT + 1))
@@ -91,29 +95,26 @@ class Watch:
             sightings=self._room(spectra),
             spectra=np.uint32(spectra),
             zones=np.uint32(self._zones),
+            bin_mask=np.uint32(self._bin_mask),
             list=found,
         )
         size = (min(most, _USUAL_SIGHTINGS) + 1) * _ENTRY
         self.readback.start(found, size, partial(self._decode, found, spectra))
 
     def _decode(self, found: Buffer, spectra: int, raw: Array) -> Sightings:
-        entries = raw.view(np.uint32).reshape(-1, 5)
+        entries = raw.view(np.uint32).reshape(-1, _WORDS)
         count = int(entries[0, 0])
         if count >= len(entries):
-            entries = download(self._queue, found, (count + 1, 5), np.uint32)
+            entries = download(self._queue, found, (count + 1, _WORDS), np.uint32)
         entries = entries[1 : count + 1].astype(np.int64)
-        order = np.argsort(entries[:, 0] << 32 | entries[:, 1], kind="stable")
-        index, word, low, high, peak = entries[order].T
-        state = word & 2**20 - 1
-        bin_mask = max(self._bins, 2**16) - 1
-        return Sightings(
-            spectra=spectra,
-            index=index,
-            first_zone=word >> 20 & 63,
-            last_zone=word >> 26,
-            over=state >= 2,
-            low_bin=~low & bin_mask,
-            high_bin=high,
-            peak_bin=peak & bin_mask,
-            peak_dbfs=(state - 2) / 128 + FLOOR_DB,
-        )
+        words = entries[np.argsort(entries[:, 0] << 32 | entries[:, 1], kind="stable")].T
+        runs = spectra, words[0], words[1] >> 20 & 63, words[1] >> 26
+        others = Sightings(*runs, *self._measures(*words[5:]), None)
+        return Sightings(*runs, *self._measures(*words[1:5]), others)
+
+    def _measures(
+        self, word: Array, low: Array, high: Array, peak: Array
+    ) -> tuple[Array, Array, Array, Array, Array]:
+        """The fields of `Sightings` from `over` to `peak_dbfs`."""
+        state, mask = word & 2**20 - 1, self._bin_mask
+        return state >= 2, ~low & mask, high, peak & mask, (state - 2) / 128 + FLOOR_DB

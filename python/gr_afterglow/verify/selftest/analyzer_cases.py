@@ -9,6 +9,7 @@ from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.display import VectorSettings
 from gr_afterglow.opencl.ops.accumulator import trace_defines
 from gr_afterglow.opencl.ops.columns import ASCENDING
+from gr_afterglow.opencl.ops.detection import short_powers
 from gr_afterglow.opencl.ops.histogram import STRIP, Cells, tile_defines
 from gr_afterglow.opencl.ops.launch import floats, uints
 from gr_afterglow.opencl.ops.layout import RECORD_HEADER, RecordLayout, fresh_state, plane_defines
@@ -28,7 +29,6 @@ from gr_afterglow.results import reference
 from gr_afterglow.results.reference import random_samples
 
 from .case import Buffer, Case, Given, output
-from .detector_cases import short_powers
 
 u32, f32 = np.uint32, np.float32
 _BINS, _LEVELS, _FRAME = 64, 16, 37
@@ -167,8 +167,9 @@ def _spectra() -> Iterator[Case]:
     )
     sightings = np.zeros((5, 5, 4), u32)
     sightings[3] = (1, 0, 0, 0), (1, 0, 0, 0), (0, 0, 0, 0), (2, 7, 9, 1234), (5, 3, 11, 99)
-    runs = [[3, 1, 0, 0, 0], [3, 5 | 2 << 20 | 3 << 26, 7, 11, 1234]]
-    listed = np.array([[2, 0, 0, 0, 0], *runs], u32)
+    listed = np.zeros((3, 9), u32)
+    listed[0, 0], listed[1, :2] = 2, (3, 1)
+    listed[2] = 3, 5 | 2 << 20 | 3 << 26, 7, 11, 1234, 5, 3, 11, 99
     yield Case(
         "listing the spectra over a mask",
         "sightings.cl",
@@ -179,6 +180,7 @@ def _spectra() -> Iterator[Case]:
             "sightings": Buffer(sightings, 0 * sightings),
             "spectra": u32(5),
             "zones": u32(4),
+            "bin_mask": u32(2**16 - 1),
             "list": Buffer(0 * listed, listed),
         },
         least_c_version=(1, 1),

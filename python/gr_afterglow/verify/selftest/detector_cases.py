@@ -7,7 +7,7 @@ import numpy.typing as npt
 
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.scales import SLAB, TILE
-from gr_afterglow.opencl.ops.detection import LOBE, PLANES, Planes
+from gr_afterglow.opencl.ops.detection import LOBE, PLANES, Planes, short_powers
 from gr_afterglow.opencl.ops.launch import floats, uints
 from gr_afterglow.opencl.ops.strokes import STROKE
 
@@ -17,10 +17,6 @@ i32, u32, f32 = np.int32, np.uint32, np.float32
 _BINS, _MAKE_UP = 64, 1.0028
 _GROUPS, _ROWS = _BINS // 16, 3 * TILE
 _FLOORS = np.concatenate([np.ones(_BINS, f32), np.zeros((PLANES - 1) * _BINS, f32)])
-
-
-def short_powers(powers: Array) -> Array:
-    return np.asarray(powers.astype(f32).view(u32) >> 16, np.uint16)
 
 
 def _case(name: str, kernel: str, items: int, **arguments: Given) -> Case:
@@ -118,26 +114,33 @@ def _lobes() -> Iterator[Case]:
 
 
 def _spike() -> Iterator[Case]:
-    """A spike of 96 is alone in one slab. In the next, a signal of 16 a bin lies over it."""
+    """A spike of 96 is alone in one slab. In the next, a signal of 16 a bin lies over it.
+
+    In the third, one of 1.5 a bin is too weak to be measured in the spike's own bins.
+    """
     planes = Planes(*_FLOORS.reshape(-1, _BINS).copy())
     planes.spike[31:34], planes.steady[36] = (16, 64, 16), 2
     alone, mixed = planes.spike[30:35], planes.spike[24:40] + 16
+    drowned = planes.spike[20:44] * 1.125 + 1.5
     found = np.array(
         [
             _lobe(0, 0, 0, 0),
             _lobe(0, 30, 35, 96, is_kept=1, highest=64),
             _lobe(1, 24, 40, 96 + 256, is_kept=1, highest=80, first_cell=5),
+            _lobe(2, 20, 44, 108 + 36, is_kept=1, highest=73.5, first_cell=21),
         ]
     )
     weighed = found.copy()
     names = ["is_dc", "end", "level", "deviation", "steady", "noise", "highest", "peak"]
     weighed[names][1] = 1, SLAB, 96, 5 * 0.8**0.5, 0, 5, 64, 0
     weighed[names][2] = 0, SLAB, 256, 10, 2, 20, 16, 16
-    weighed["excess"][2] = 256
+    weighed[names][3] = 0, SLAB, 36, 24 / 6**0.5, 2, 24, 1.5, 1.5
+    weighed["excess"][2:] = [[256], [36]]
+    cells = np.concatenate([alone, np.full(16, 16, f32), np.full(24, 1.5, f32)])
     yield _case(
         "taking the DC spike out of a signal",
         "weigh_lobes",
-        3,
+        4,
         floors=Buffer(np.concatenate(planes)),
         gains=Buffer(np.zeros(_ROWS, f32)),
         middle=i32(32),
@@ -146,14 +149,17 @@ def _spike() -> Iterator[Case]:
         most=f32(192),
         spread=f32(0.4),
         bin_spread=f32(4),
-        count=i32(2),
+        count=i32(3),
         lobes=_records(found, weighed),
-        cells=Buffer(np.append(alone, mixed), np.append(alone, np.full(16, 16, f32))),
+        cells=Buffer(np.concatenate([alone, mixed, drowned]), cells),
     )
 
 
 def _links() -> Iterator[Case]:
-    """A signal rises out of the noise in slab 1. Beside it in slab 2 there is only noise."""
+    """A signal rises out of the noise in slab 1. Beside it in slab 2 there is only noise.
+
+    So there is in slab 4, though that brushes the signal's skirt.
+    """
     found = np.array(
         [
             _lobe(0, 0, 0, 0),
@@ -161,16 +167,18 @@ def _links() -> Iterator[Case]:
             _lobe(2, 8, 12, 4, end=SLAB, level=4, next=3),
             _lobe(2, 21, 25, 12, end=SLAB, level=12),
             _lobe(3, 21, 25, 96, end=SLAB, level=96),
+            _lobe(4, 24, 28, 4, end=SLAB, level=4),
         ]
     )
     sifted = found.copy()
-    sifted["is_kept"] = 0, 1, 0, 1, 1
+    sifted["is_kept"] = 0, 1, 0, 1, 1, 0
     linked = sifted.copy()  # The step to slab 3 is too high.
     linked["after"][1], linked["before"][3] = 3, 1
-    slabs: dict[str, Given] = {"lowest": Buffer(np.array([0, 1, 2, 4, 0], i32)), "slabs": i32(5)}
+    lowest = np.array([0, 1, 2, 4, 5, 0], i32)
+    slabs: dict[str, Given] = {"lowest": Buffer(lowest), "slabs": i32(6)}
     sifting, linking = _records(found, sifted), _records(sifted, linked)
-    yield _case("dropping stray lobes", "sift_lobes", 6, **slabs, spread=f32(0.4), lobes=sifting)
-    yield _case("linking lobes", "link_lobes", 6, **slabs, most_gap=i32(2), lobes=linking)
+    yield _case("dropping stray lobes", "sift_lobes", 7, **slabs, spread=f32(0.4), lobes=sifting)
+    yield _case("linking lobes", "link_lobes", 7, **slabs, most_gap=i32(2), lobes=linking)
 
 
 def _stroke() -> Iterator[Case]:
