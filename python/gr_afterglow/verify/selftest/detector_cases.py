@@ -133,7 +133,7 @@ def _spike() -> Iterator[Case]:
     weighed = found.copy()
     names = ["is_dc", "end", "level", "deviation", "steady", "noise", "highest", "peak"]
     weighed[names][1] = 1, SLAB, 96, 5 * 0.8**0.5, 0, 5, 64, 0
-    weighed[names][2] = 0, SLAB, 256, 10, 2, 20, 16, 16
+    weighed[names][2] = 0, SLAB, 256, 12, 2, 24, 16, 16
     weighed[names][3] = 0, SLAB, 36, 24 / 6**0.5, 2, 24, 1.5, 1.5
     weighed["excess"][2:] = [[256], [36]]
     cells = np.concatenate([alone, np.full(16, 16, f32), np.full(24, 1.5, f32)])
@@ -145,7 +145,7 @@ def _spike() -> Iterator[Case]:
         gains=Buffer(np.zeros(_ROWS, f32)),
         middle=i32(32),
         spike=f32(96),
-        beat=f32(2),
+        beat=f32(4),
         most=f32(192),
         spread=f32(0.4),
         bin_spread=f32(4),
