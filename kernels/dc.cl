@@ -12,17 +12,6 @@ INLINE float sum_over(__global const Lobe *lobe, __global const float *restrict 
     return sum;
 }
 
-INLINE float mean_excess(__global const Lobe *lobe)
-{
-    return total(vload4(0, lobe->excess) / SLAB + vload4(1, lobe->excess) / SLAB);
-}
-
-// How far noise strays in the mean of a lobe's cells, as a share of it.
-INLINE float stray_in(__global const Lobe *lobe, float spread)
-{
-    return sqrt(spread / (lobe->high - lobe->low));
-}
-
 // Replaces the cells under the spike by a straight line between those on each side.
 INLINE void bridge_spike(__global const Lobe *lobe, __global const float *restrict floors,
                          __global float *restrict cells)

@@ -25,6 +25,17 @@ INLINE int skip_to(__global const Lobe *lobes, int place, int bin)
 #define FOR_EACH_UNDER(other, from, own) \
     for (int other = (from); other && lobes[other].core_low < (own)->core_high; other = lobes[other].next)
 
+INLINE float mean_excess(__global const Lobe *lobe)
+{
+    return total(vload4(0, lobe->excess) / SLAB + vload4(1, lobe->excess) / SLAB);
+}
+
+// How far noise strays in the mean of a lobe's cells, as a share of it.
+INLINE float stray_in(__global const Lobe *lobe, float spread)
+{
+    return sqrt(spread / (lobe->high - lobe->low));
+}
+
 INLINE bool is_likely(__global const Lobe *lobe, float spread)
 {
     return mean_excess(lobe) > LIKELY * stray_in(lobe, spread) * lobe->noise;
