@@ -49,7 +49,7 @@ _NAMES_IN_TAB = {
 _TABS |= {name: tab for tab, names in _NAMES_IN_TAB.items() for name in names.split()}
 # Companion puts tabs in the order in which their first parameters come.
 _TAB_ORDER = [_GENERAL, "Outputs", "Spectrum", "Levels", "Display", "Trigger", "Capture"]
-_TAB_ORDER += ["Overrides", "Stream", "Advanced"]
+_TAB_ORDER += ["Signals", "Overrides", "Stream", "Advanced"]
 # Other settings show only in the dialog.
 _ON_THE_CANVAS = {"samp_rate", "center_freq", "fft_size", "overlap", "vlen"}
 _ON_THE_CANVAS |= {"max_peaks", "within_db", "floor_db", "spacing"}
@@ -202,7 +202,7 @@ def _value(parameter: Entry) -> str:
 
 _PLACE_THE_WINDOW = """
 ${win} = self.${id}.widget
-% if not own_window():
+% if not own_window()SHOWN:
 if isinstance(self, Qt.QWidget):
     ${(gui_hint() % win).strip().replace('\\n', '\\n    ')}
 % endif"""
@@ -220,7 +220,8 @@ def _templates(block: Block, parameters: list[Entry]) -> Entry:
     imports, make = "from gnuradio import afterglow", f"afterglow.{block.name}(\n{arguments})"
     if block.has_window:
         imports = f"from PyQt5 import Qt\n{imports}"
-        make = "<% win = 'self._%s_win' % id %>" + make + _PLACE_THE_WINDOW
+        make = "<% win = 'self._%s_win' % id %>" + make
+        make += _PLACE_THE_WINDOW.replace("SHOWN", " and show()" * ("show" in taken))
     templates: Entry = {"imports": imports, "make": make}
     setters = {name: "set_mask" if name == "mask_db" else f"set_{name}" for name in values}
     callbacks = [f"{call}({values[name]})" for name, call in setters.items() if hasattr(made, call)]

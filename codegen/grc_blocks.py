@@ -79,6 +79,7 @@ _MASK_THAT_GIVES_WAY = (
     "(${mask_file if mask_file() else "
     "None if mask_db() is not None and (learn() or box()) else mask_db or None})"
 )
+_OF_SIGNALS = ("detect", "snr_db", "merge_time", "merge_hz", "ignore")
 _IN_FRONT: Entry = {"category": "General"}
 _OVERRIDE: Entry = {"category": "Overrides", "hide": "part"}
 
@@ -162,6 +163,34 @@ BLOCKS = (
             "overlap <= 0.75",
             "extract_rate is None or extract_rate <= samp_rate",
         ),
+    ),
+    Block(
+        "sweep",
+        "Sweep",
+        "Steers a source across a span wider than its band, and stitches one panorama with no DC "
+        "spike. Wire cmd to the source's command port. For a source without one, give Tune "
+        "Function, such as: lambda hz: self.osmosdr_source_0.set_center_freq(hz)\n\n"
+        "In the window, a double click stops there and goes real-time, and Escape returns. "
+        f"The port spectrum gives each sweep's max and mean.\n\n{_NO_CU8}",
+        inputs=_IQ[:1],
+        outputs=tuple(map(_message, ("cmd", "spectrum", "event", "signal"))),
+        last={"tune": {"label": "Tune Function", "dtype": "string", "default": "", "hide": "part"}},
+        differences={
+            "input_type": options([name for name in SAMPLE_TYPES if name != "f32"]),
+            "freq_low": {"default": "88e6", "hide": "none"},
+            "freq_high": {"default": "108e6", "hide": "none"},
+            "fft_size": {"options": [str(2**bits) for bits in range(6, 17)]},
+            "overlap": {"hide": "part"},
+            "settle": _IN_FRONT,
+            "show": {"default": "True"},
+            "csv": {"dtype": "file_save", "default": ""},
+            **{name: {"category": "Outputs"} for name in ("count", "csv_trace")},
+            **{name: {"category": "Stream"} for name in ("command", "channel")},
+            **{name: {"category": "Signals"} for name in _OF_SIGNALS},
+        },
+        values={"tune": "${tune() or None}", "csv": "${csv} or None"},
+        asserts=(_WINDOW_FITS, "freq_low < freq_high", "fft_size <= 65536"),
+        has_window=True,
     ),
     Block(
         "recording_source",

@@ -11,7 +11,9 @@ from gr_afterglow.core.settings import (
     following,
     peaks,
     placement,
+    radio,
     reading,
+    sweep,
     trigger,
     viewing,
 )
@@ -28,7 +30,9 @@ _GROUPS: dict[str, type[Group]] = {
         following,
         peaks,
         placement,
+        radio,
         reading,
+        sweep,
         trigger,
         viewing,
     )

@@ -35,6 +35,7 @@ _HOMES = {
     "load_mask": "core.mask_file",
     "save_mask": "core.mask",
     "Trigger": "engine.trigger.trigger",
+    "Sweep": "engine.sweep.sweep",
     "open_recording": "sources.recordings.opening",
     "Pad": "engine.stages.convert",
     "Quantize": "engine.stages.convert",

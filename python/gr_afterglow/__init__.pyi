@@ -24,6 +24,7 @@ from gr_afterglow.engine.stages.histogram import Histogram as _Histogram
 from gr_afterglow.engine.stages.minmax import MinMax as MinMax
 from gr_afterglow.engine.stages.peaks import Peaks as _Peaks
 from gr_afterglow.engine.stages.power_spectrum import PowerSpectrum as _PowerSpectrum
+from gr_afterglow.engine.sweep.sweep import Sweep as _Sweep
 from gr_afterglow.engine.trigger.trigger import Trigger as _Trigger
 from gr_afterglow.offline.shortcut import analyze as analyze
 from gr_afterglow.opencl.device import Device, DeviceSpec
@@ -61,6 +62,7 @@ __all__ = [
     "SettingsError",
     "Signal",
     "Snapshot",
+    "Sweep",
     "Trigger",
     "Unpack",
     "adjacent_channel_ratio",
@@ -309,6 +311,78 @@ class PowerSpectrum(_PowerSpectrum):
         zoom_center: float | None = ...,
         zoom_span: float | None = ...,
         calibration: ArrayLike | PathLike | None = ...,
+    ) -> None: ...
+
+class Sweep(_Sweep):
+    def __init__(
+        self,
+        samp_rate: float,
+        freq_low: float,
+        freq_high: float,
+        *,
+        tune: Callable[[float], object],
+        outputs: Iterable[str] = (),
+        rbw: float | None = None,
+        levels: int = 256,
+        ref_level: float = 0.0,
+        range_db: float = 140.0,
+        rise: float = 0.1,
+        decay: float = 1.0,
+        live_time: float = 0.1,
+        hold_decay: float = 0.0,
+        input_type: str = "cf32",
+        fft_size: int = 1024,
+        window: str | ArrayLike = "flat-top",
+        window_length: int | None = None,
+        overlap: float = 0.5,
+        unit: str = "dBFS",
+        offset_db: float = 0.0,
+        settle: float | None = None,
+        kaiser_beta: float = 6.76,
+        pfb_taps: int = 1,
+        calibration: ArrayLike | PathLike | None = None,
+        crop: float = 0.4,
+        dwell: float | None = None,
+        mask_db: ArrayLike | PathLike | None = None,
+        learn: float = 0.0,
+        margin_db: float = 6.0,
+        hysteresis_db: float = 1.0,
+        detect: bool = False,
+        snr_db: float = -3.0,
+        merge_time: float = 0.0,
+        merge_hz: float = 0.0,
+        ignore: ArrayLike = (),
+        count: int | None = None,
+        csv: PathLike | None = None,
+        csv_trace: str = "mean",
+        device: Device | str | int | None = None,
+        shape: str | None = None,
+    ) -> None: ...
+    def configure(  # type: ignore[override]
+        self,
+        *,
+        levels: int = ...,
+        ref_level: float = ...,
+        range_db: float = ...,
+        rise: float = ...,
+        decay: float = ...,
+        live_time: float = ...,
+        hold_decay: float = ...,
+        samp_rate: float = ...,
+        fft_size: int = ...,
+        window: str | ArrayLike = ...,
+        window_length: int | None = ...,
+        overlap: float = ...,
+        unit: str = ...,
+        offset_db: float = ...,
+        settle: float | None = ...,
+        kaiser_beta: float = ...,
+        pfb_taps: int = ...,
+        calibration: ArrayLike | PathLike | None = ...,
+        freq_low: float = ...,
+        freq_high: float = ...,
+        crop: float = ...,
+        dwell: float | None = ...,
     ) -> None: ...
 
 class Trigger(_Trigger, Analyzer):

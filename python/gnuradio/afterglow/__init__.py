@@ -23,6 +23,7 @@ _HOMES = {
     "quantize": "_items",
     "raise_if_failed": "_base",
     "recording_source": "_recording_source",
+    "sweep": "_sweep",
     "trigger": "_trigger",
     "unpack": "_items",
 }

@@ -1,6 +1,6 @@
 # Written by scripts/generate from the settings' declarations. Do not edit.
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import SupportsInt
 
 from gnuradio.afterglow._analyzer import analyzer as _analyzer
@@ -18,6 +18,7 @@ from gnuradio.afterglow._peaks import peaks as _peaks
 from gnuradio.afterglow._power_spectrum import power_spectrum as _power_spectrum
 from gnuradio.afterglow._qt_sink import qt_sink as _qt_sink
 from gnuradio.afterglow._recording_source import recording_source as _recording_source
+from gnuradio.afterglow._sweep import sweep as _sweep
 from gnuradio.afterglow._trigger import trigger as _trigger
 from numpy.typing import ArrayLike
 
@@ -39,6 +40,7 @@ __all__ = [
     "quantize",
     "raise_if_failed",
     "recording_source",
+    "sweep",
     "trigger",
     "unpack",
 ]
@@ -565,6 +567,120 @@ class recording_source(_recording_source):
         channel: int = 0,
         swap_iq: bool = False,
     ) -> None: ...
+
+class sweep(_sweep):
+    def __init__(
+        self,
+        samp_rate: float,
+        freq_low: float,
+        freq_high: float,
+        *,
+        tune: Callable[[float], object] | None = None,
+        rbw: float | None = None,
+        levels: int = 256,
+        ref_level: float = 0.0,
+        range_db: float = 140.0,
+        rise: float = 0.1,
+        decay: float = 1.0,
+        live_time: float = 0.1,
+        hold_decay: float = 0.0,
+        input_type: str = "cf32",
+        fft_size: int = 1024,
+        window: str | ArrayLike | SupportsInt = "flat-top",
+        window_length: int | None = None,
+        overlap: float = 0.5,
+        unit: str = "dBFS",
+        offset_db: float = 0.0,
+        settle: float | None = None,
+        kaiser_beta: float = 6.76,
+        pfb_taps: int = 1,
+        calibration: ArrayLike | PathLike | None = None,
+        crop: float = 0.4,
+        dwell: float | None = None,
+        mask_db: ArrayLike | PathLike | None = None,
+        learn: float = 0.0,
+        margin_db: float = 6.0,
+        hysteresis_db: float = 1.0,
+        detect: bool = False,
+        snr_db: float = -3.0,
+        merge_time: float = 0.0,
+        merge_hz: float = 0.0,
+        ignore: ArrayLike = (),
+        count: int | None = None,
+        csv: PathLike | None = None,
+        csv_trace: str = "mean",
+        device: Device | str | int | None = None,
+        shape: str | None = None,
+        command: str = "dict",
+        channel: int | None = None,
+        show: bool = False,
+        follow_tags: bool | str = "auto",
+        title: str = "",
+        colormap: str = "afterglow",
+        waterfall_span: float | None = None,
+        intensity: float = 1.0,
+        controls: bool = True,
+        show_signals: bool = False,
+        band_plan: PathLike | None = None,
+        own_window: bool = False,
+        waterfall: str = "max",
+        buffer_items: int = 0,
+    ) -> None: ...
+    def configure(  # type: ignore[override]
+        self,
+        *,
+        levels: int = ...,
+        ref_level: float = ...,
+        range_db: float = ...,
+        rise: float = ...,
+        decay: float = ...,
+        live_time: float = ...,
+        hold_decay: float = ...,
+        samp_rate: float = ...,
+        fft_size: int = ...,
+        window: str | ArrayLike | SupportsInt = ...,
+        window_length: int | None = ...,
+        overlap: float = ...,
+        unit: str = ...,
+        offset_db: float = ...,
+        settle: float | None = ...,
+        kaiser_beta: float = ...,
+        pfb_taps: int = ...,
+        calibration: ArrayLike | PathLike | None = ...,
+        freq_low: float = ...,
+        freq_high: float = ...,
+        crop: float = ...,
+        dwell: float | None = ...,
+        title: str = ...,
+        colormap: str = ...,
+        waterfall_span: float | None = ...,
+        intensity: float = ...,
+        controls: bool = ...,
+        show_signals: bool = ...,
+        band_plan: PathLike | None = ...,
+    ) -> bool: ...
+    def set_levels(self, levels: int) -> bool: ...
+    def set_ref_level(self, ref_level: float) -> bool: ...
+    def set_range_db(self, range_db: float) -> bool: ...
+    def set_rise(self, rise: float) -> bool: ...
+    def set_decay(self, decay: float) -> bool: ...
+    def set_live_time(self, live_time: float) -> bool: ...
+    def set_hold_decay(self, hold_decay: float) -> bool: ...
+    def set_samp_rate(self, samp_rate: float) -> bool: ...
+    def set_fft_size(self, fft_size: int) -> bool: ...
+    def set_window(self, window: str | ArrayLike | SupportsInt) -> bool: ...
+    def set_window_length(self, window_length: int | None) -> bool: ...
+    def set_overlap(self, overlap: float) -> bool: ...
+    def set_unit(self, unit: str) -> bool: ...
+    def set_offset_db(self, offset_db: float) -> bool: ...
+    def set_settle(self, settle: float | None) -> bool: ...
+    def set_kaiser_beta(self, kaiser_beta: float) -> bool: ...
+    def set_pfb_taps(self, pfb_taps: int) -> bool: ...
+    def set_calibration(self, calibration: ArrayLike | PathLike | None) -> bool: ...
+    def set_freq_low(self, freq_low: float) -> bool: ...
+    def set_freq_high(self, freq_high: float) -> bool: ...
+    def set_crop(self, crop: float) -> bool: ...
+    def set_dwell(self, dwell: float | None) -> bool: ...
 
 class trigger(_trigger):
     def __init__(

@@ -10,7 +10,7 @@ from typing import Any
 
 from gnuradio import gr
 
-from ._wiring import Streams
+from ._wiring import Port, Streams
 
 # A typed rate below this is taken for a placeholder, which tags will replace.
 LEAST_REAL_RATE = 1000
@@ -60,6 +60,15 @@ def pace_at(block: Any, streams: Streams) -> Pace:
     if limits:
         return Pace(min(limits), is_free=False)
     return Pace(max(rates, default=None), is_free=not may_wait and (has_own_source or not rates))
+
+
+def source_before(block: Any, streams: Streams) -> Any:
+    """The block at which its first input begins."""
+    for _ in streams.paths:
+        if not (path := streams.paths.get(Port(block, 0))):
+            break
+        block = path[-1].block
+    return block
 
 
 def _connected(block: Any, streams: Streams) -> list[tuple[Any, float]]:

@@ -9,9 +9,12 @@ import pmt
 from gr_afterglow.core.errors import AfterglowError
 from gr_afterglow.core.settings.declaring import pop_group, pop_keywords
 from gr_afterglow.core.settings.viewing import Looks
+from gr_afterglow.engine.sweep.engine import SweepEngine
 from gr_afterglow.frontends.qt import application, own_thread
+from gr_afterglow.frontends.qt.sweep_window import SweepWindow
 from gr_afterglow.frontends.qt.widget import SpectrumWidget
 from gr_afterglow.live.hub import Hub
+from gr_afterglow.live.sweep_stop import SweepHubs
 
 from ._base import Block
 from ._messages import FREQ
@@ -44,6 +47,21 @@ def open_window(block: Block, hub: Hub, looks: Looks) -> SpectrumWidget:
         return widget
 
     return own_thread.on_qt_thread(opened)
+
+
+def open_sweep_window(
+    block: Block, engine: SweepEngine, statistic: str, looks: Looks
+) -> tuple[SweepWindow, SweepHubs]:
+    hubs = SweepHubs(engine, statistic)
+    weakref.finalize(block, hubs.abandon)
+
+    def opened() -> SweepWindow:
+        window = SweepWindow(hubs, looks)
+        if looks.own_window:
+            window.show()
+        return window
+
+    return own_thread.on_qt_thread(opened), hubs
 
 
 def changes_with_looks(

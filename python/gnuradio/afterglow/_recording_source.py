@@ -15,10 +15,11 @@ from gr_afterglow.core.samples import SAMPLE_TYPES, Array
 from gr_afterglow.core.settings.declaring import declarations, pop_group
 from gr_afterglow.core.settings.reading import Overrides, Span
 from gr_afterglow.core.settings.signatures import takes
+from gr_afterglow.sources.chunk import Chunk
 from gr_afterglow.sources.recordings.opening import open_recording
 from gr_afterglow.sources.recordings.recording import Capture, Recording
 from gr_afterglow.sources.scene import open_scene
-from gr_afterglow.sources.source import Chunk, RecordingSource
+from gr_afterglow.sources.source import RecordingSource
 
 from . import _origin
 from ._base import WORK_DONE, Block, signature_of

@@ -19,12 +19,11 @@ from .lens import Closeup, Lens, is_same_look
 # While the wheel turns, each sight is gone before it could be analysed.
 _WAIT = 0.12
 _MOST_POINTS = 2**14
-NO_LENS = "the samples are with the analyzer that sends these frames"
 
 
 class Closer:
-    def __init__(self, lens: Lens | None, most_rows: int) -> None:
-        self.lens, self._most_rows = lens, most_rows
+    def __init__(self, lens: Lens | None, no_lens: str, most_rows: int) -> None:
+        self.lens, self._no_lens, self._most_rows = lens, no_lens, most_rows
         self._wanted: tuple[Sight, Settings] | None = None
         self._since, self._asked_until = 0.0, -np.inf
         self._coming: Future[Closeup] | None = None
@@ -64,7 +63,7 @@ class Closer:
             return has_ended
         if is_new := not (self._wanted and is_same_look(self._wanted, (sight, settings))):
             self.start_again()
-            self._since, self.lack = time.monotonic(), "" if self.lens else NO_LENS
+            self._since, self.lack = time.monotonic(), "" if self.lens else self._no_lens
         self._wanted = sight, settings
         if self._coming and self._coming.done():
             if not self._is_outdated:

@@ -44,4 +44,17 @@ class SetCapturing:
     changes: Mapping[str, Any]
 
 
-Command = Configure | Refit | Reset | SetMask | Learn | Arm | SetCapturing
+@dataclass(frozen=True)
+class Tune:
+    changes: Mapping[str, Any]
+    """Of the values in the status's `radio`."""
+
+
+@dataclass(frozen=True)
+class StopAt:
+    """For a sweep. With None it goes on."""
+
+    freq_hz: float | None
+
+
+Command = Configure | Refit | Reset | SetMask | Learn | Arm | SetCapturing | Tune | StopAt

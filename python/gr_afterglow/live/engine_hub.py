@@ -1,10 +1,9 @@
 """The hub of an engine in this process."""
 
 import time
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable
 from functools import partial
 
-from gr_afterglow.core.errors import reported
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.comparing import check_reference
@@ -13,23 +12,19 @@ from gr_afterglow.engine.trigger.watcher import TriggerWatcher
 from gr_afterglow.engine.window_engine import WindowEngine
 from gr_afterglow.opencl.ops.spectrum import built_in
 from gr_afterglow.results.events import Event
+from gr_afterglow.results.glance import Glance
 from gr_afterglow.results.losses import Losses
 
 from .commands import Arm, Command, Configure, Learn, Refit, Reset, SetCapturing, SetMask
-from .hub import Hub
 from .lens import Lens
+from .local_hub import LocalHub
 from .prebuild import prebuild
 from .spotter import Spotter
 from .status import TriggerStatus
-from .subscription import Subscription
 from .tape import Index, Store, Stretch, Tape
 
-# A glance holds up the stream, and may take this share of its time.
-_GLANCE_SHARE = 0.2
-_LONGEST_BETWEEN_GLANCES = 0.5
 
-
-class EngineHub(Hub):
+class EngineHub(LocalHub):
     """The engine's one output is what the waterfall's rows hold. `store` has their samples."""
 
     def __init__(self, engine: WindowEngine, trigger: TriggerWatcher, store: Store) -> None:
@@ -38,26 +33,11 @@ class EngineHub(Hub):
         self._store, self._index = store, Index()
         engine.on_samples = partial(_keep, self._index, store)
         self.good_spectra = 0
-        self._time_is_absolute, self._has_news = False, True
-        # Two threads, so that the picture goes on while kernels for a new size are built.
-        self._commander = ThreadPoolExecutor(1, "afterglow-commands")
-        self._glancer = ThreadPoolExecutor(1, "afterglow-glance")
-        self._glancing, self._next_glance = False, 0.0
+        self._time_is_absolute = False
 
     @property
     def settings(self) -> Settings:
         return self.engine.settings
-
-    @property
-    def settled(self) -> bool:
-        """Whether the viewers have taken all that there is."""
-        is_due = self._has_news and not self.error
-        return not (is_due or self._glancing) and all(s.is_empty for s in self._subscriptions)
-
-    def subscribe(self) -> Subscription:
-        subscription = super().subscribe()
-        self._has_news = True
-        return subscription
 
     def open_lens(self) -> Lens:
         return Lens(self._index, self._store, _placement_of(self.engine), self.engine.outputs[0])
@@ -95,40 +75,11 @@ class EngineHub(Hub):
         self._publish_events(events)
         return events
 
-    def ask_for_glance(self) -> None:
-        is_due = self._has_news and time.monotonic() >= self._next_glance
-        if is_due and not (self._glancing or self.error):
-            self._glancing, self._has_news = True, False
-            self._glancer.submit(self._take_glance, self.engine)
+    def _glance_taker(self) -> Callable[[], tuple[Glance, float]]:
+        return partial(_glance, self.engine)
 
-    def _take_glance(self, engine: WindowEngine) -> None:
-        try:
-            with engine.working():
-                engine.pipeline.queue.finish()  # The stream's own work is not the glance's time.
-                began = time.monotonic()
-                glance = engine.glance()
-            pause = min((time.monotonic() - began) / _GLANCE_SHARE, _LONGEST_BETWEEN_GLANCES)
-            self._next_glance = began + pause
-            self._publish_glance(glance)
-        except Exception as error:
-            cause = reported(error)
-            self.error = self.error or cause
-        finally:
-            self._glancing = False
-
-    def send(self, command: Command) -> Future[str]:
-        return self._commander.submit(self._attempt, command, self.engine, self.trigger)
-
-    def _attempt(self, command: Command, engine: WindowEngine, trigger: TriggerWatcher) -> str:
-        refusal = ""
-        try:
-            self._carry_out(command, engine, trigger)
-        except Exception as error:
-            refusal = reported(error)
-        if refusal or not isinstance(command, Refit):
-            self.notice = refusal
-        self.is_building, self._has_news = False, True
-        return refusal
+    def _errand(self, command: Command) -> Callable[[], None]:
+        return partial(self._carry_out, command, self.engine, self.trigger)
 
     def _carry_out(self, command: Command, engine: WindowEngine, trigger: TriggerWatcher) -> None:
         match command:
@@ -152,9 +103,6 @@ class EngineHub(Hub):
             case SetCapturing(changes):
                 trigger.set_capturing(trigger.capturing.replace(**changes))
 
-    def touch(self) -> None:
-        self._has_news = True
-
     def _trigger_status(self) -> TriggerStatus:
         trigger = self.trigger
         return TriggerStatus(
@@ -174,9 +122,15 @@ class EngineHub(Hub):
         return self.engine.slowness
 
     def _release(self) -> None:
-        for threads in (self._commander, self._glancer):
-            threads.shutdown(wait=False)
+        super()._release()
         del self.engine, self.trigger, self._store
+
+
+def _glance(engine: WindowEngine) -> tuple[Glance, float]:
+    with engine.working():
+        engine.pipeline.queue.finish()  # The stream's own work is not the glance's time.
+        began = time.monotonic()
+        return engine.glance(), began
 
 
 def _keep(index: Index, store: Store, samples: Array, position: int) -> None:

@@ -15,14 +15,20 @@ from .commands import Command
 from .lens import Lens
 from .rows import Rows
 from .spotter import Spotter
-from .status import Status, TriggerStatus
+from .status import Status, SweepStatus, TriggerStatus
 from .subscription import Subscription
+from .sweep_spotter import SweepSpotter
+from .tuner import Tuner
 
 
 class Hub:
     """Subclasses say where the frames come from. Nothing that a viewer calls waits for a device."""
 
+    no_lens = "the samples are with the analyzer that sends these frames"
+    """Why there is no closer look, if there is none."""
+
     def __init__(self, source: str) -> None:
+        self.tuner: Tuner | None = None
         self.processed = self.dropped = self.bad_spectra = 0
         self.error = self.remark = self.notice = ""
         self.is_building = self.time_is_by_clock = False
@@ -63,6 +69,8 @@ class Hub:
             slowness=self._slowness(),
             time_is_by_clock=self.time_is_by_clock,
             abandoned=self._abandoned,
+            radio=self.tuner.status if self.tuner else None,
+            sweep=self._sweep_status(),
         )
 
     def ask_for_glance(self) -> None:
@@ -77,7 +85,7 @@ class Hub:
         """For one viewer's closer looks. None where there are no samples to look at."""
         return None
 
-    def open_spotter(self) -> Spotter | None:
+    def open_spotter(self) -> Spotter | SweepSpotter | None:
         """For one viewer's list of signals. None where there are no samples to search."""
         return None
 
@@ -101,6 +109,9 @@ class Hub:
     # For subclasses
 
     def _trigger_status(self) -> TriggerStatus | None:
+        return None
+
+    def _sweep_status(self) -> SweepStatus | None:
         return None
 
     def _losses(self) -> Losses:

@@ -8,9 +8,12 @@ from gr_afterglow.core.errors import describe
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.comparing import ReferenceLevels
 from gr_afterglow.core.settings.derived import ZoomKeeper, moved_zoom
+from gr_afterglow.results.losses import Losses
+from gr_afterglow.sources.chunk import Chunk, Source
+from gr_afterglow.sources.radios.radio import Radio
 from gr_afterglow.sources.recordings.health import Health
 from gr_afterglow.sources.recordings.recording import BLOCK_BYTES, Recording
-from gr_afterglow.sources.source import Chunk, RecordingSource, Source, Stretches, tuning_of
+from gr_afterglow.sources.source import Stretches, source_of, tuning_of
 
 from .engine_hub import EngineHub
 
@@ -80,7 +83,9 @@ class Player:
                 if self._hurries_until > start:
                     self._hub.engine.reset()
                 stretches = self._recording.stretches(start, self.end)
-                self._play(RecordingSource(self._recording, self._of_the_reference(stretches)))
+                self._play(source_of(self._recording, self._of_the_reference(stretches)))
+                if isinstance(self._recording, Radio) and self._recording.receiver.failure:
+                    raise self._recording.receiver.failure
         except Exception as error:
             self.failure, self._hub.error, self.ended = error, describe(error), True
 
@@ -141,6 +146,8 @@ class Player:
             if "zoom_span" in changes:
                 self._hub.remark = moved_zoom(engine.settings) if self._zoom.has_moved else ""
             engine.begin_stretch(chunk.begins)
+            if isinstance(self._recording, Radio):
+                self._on_radios_break(self._recording, chunk.begins.retuned)
         self.health.add(chunk.samples)
         self._hub.before_feeding()
         engine.feed(chunk.samples)
@@ -149,6 +156,14 @@ class Player:
         self._hub.processed += len(chunk.samples)
         if chunk.ends:
             self._end_stretch()
+
+    def _on_radios_break(self, radio: Radio, is_retuned: bool) -> None:
+        engine = self._hub.engine
+        settling = radio.receiver.settling_samples - engine.losses.settling_samples
+        engine.losses += Losses(settling_samples=settling)
+        self._hub.dropped = radio.receiver.dropped
+        if is_retuned:  # Also by a new gain, after which the old levels would be ghosts.
+            engine.reset()
 
     def _end_stretch(self) -> None:
         self._hub.engine.end_frame()

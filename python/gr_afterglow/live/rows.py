@@ -62,8 +62,16 @@ class Rows:
         axis, each = self.axis, self.axis.bins // most_bins
         if each < 2:
             return self
-        narrow = Axis(axis.center_freq + (each - 1) / 2 * axis.bin_hz, axis.span_hz, most_bins)
-        return replace(self, axis=narrow, db=self.db.reshape(len(self), -1, each).max(axis=2))
+        bins = -(-axis.bins // each)  # A sweep's last may be short.
+        narrow = Axis(
+            axis.hz_at(bins // 2 * each + (each - 1) / 2), bins * each * axis.bin_hz, bins
+        )
+        db = (
+            np.pad(self.db, ((0, 0), (0, bins * each - axis.bins)), "edge")
+            if axis.bins % each
+            else self.db
+        )
+        return replace(self, axis=narrow, db=db.reshape(len(self), -1, each).max(axis=2))
 
 
 def joined(parts: Iterable[Rows]) -> Rows:

@@ -1,6 +1,8 @@
 """How a stream stands at one moment. A viewer reads this, and never the engine."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from gr_afterglow.core.mask import Mask
 from gr_afterglow.core.settings.analysis import Settings
@@ -18,6 +20,29 @@ class TriggerStatus:
     captures_saved: int | None
     """None if it saves none."""
     captures_lost: int
+
+
+@dataclass(frozen=True)
+class RadioStatus:
+    values: Mapping[str, Any]
+    """Those that can be set, among center_freq, samp_rate, gain and remove_dc."""
+    clipped: float
+    """The share of the values that were at full scale just now."""
+    outage: str
+    """Why it is not connected."""
+
+
+@dataclass(frozen=True)
+class SweepStatus:
+    sweeps: int
+    revisit_time: float
+    is_whole: bool = False
+    """The sweeps are those of a file, and all are to be shown."""
+    shortest_event: float | None = None
+    """None for sweeps that were measured elsewhere."""
+    progress: float = 0.0
+    missed_tunings: int = 0
+    stopped_at: float | None = None
 
 
 @dataclass(frozen=True)
@@ -45,3 +70,5 @@ class Status:
     """The rate is only a label, so times are to be shown multiplied by `slowness`."""
     abandoned: bool
     """Nothing more can come: the block that fed the hub is gone."""
+    radio: RadioStatus | None = None
+    sweep: SweepStatus | None = None

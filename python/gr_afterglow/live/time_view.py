@@ -7,12 +7,13 @@ from collections import deque
 
 from .history import History
 from .rows import Rows
-from .status import Status
+from .status import Status, SweepStatus
 
 _USUAL_SECONDS, _LEAST_ROWS = 1.0, 200
 # A stream that is silent for this long has ended, as far as the window is concerned.
 _SILENCE = 0.4
 _FAST_FORWARD = 4
+_USUAL_SWEEPS = 50
 _DRAWINGS_OF_A_ROW = 3
 
 
@@ -92,11 +93,22 @@ class TimeView:
             row_spectra = 1 if status.trigger else settings.frame_spectra
             least = _LEAST_ROWS * row_spectra / settings.spectrum_rate
             self.usual_span = max(_USUAL_SECONDS / self.slowness, least)
+        if status.sweep and not self.is_frozen:
+            self._fit_sweeps(status.sweep)
         self.span = self.usual_span if wanted is None else wanted / self.slowness
         is_fast = self._step * self.slowness > _FAST_FORWARD * self._wait
-        if is_fast and not self.is_still:  # Or rows would pass by unseen.
+        if is_fast and not (
+            self.is_still or (status.sweep and status.sweep.is_whole)
+        ):  # Or rows would pass by unseen.
             least = 2.0 ** math.ceil(math.log2(_DRAWINGS_OF_A_ROW * self._step))
             self.span, self.usual_span = max(self.span, least), max(self.usual_span, least)
+
+    def _fit_sweeps(self, sweep: SweepStatus) -> None:
+        # Old rows merge by steps of time, which must be long enough to hold several sweeps.
+        self._live.second = max(1.0, 2.0 ** round(math.log2(128 * sweep.revisit_time)))
+        self.usual_span = max(_USUAL_SECONDS, float(f"{_USUAL_SWEEPS * sweep.revisit_time:.1g}"))
+        if sweep.is_whole and self.now:
+            self.usual_span = self.now - self._live.span[0]
 
     def scroll_to(self, end: float) -> None:
         """As far as there are rows."""

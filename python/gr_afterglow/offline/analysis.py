@@ -20,9 +20,9 @@ from gr_afterglow.results.waterfall import Waterfall, most_rows
 from gr_afterglow.sources.recordings.health import Health
 from gr_afterglow.sources.recordings.recording import Recording, warn
 from gr_afterglow.sources.source import (
-    RecordingSource,
     Stretches,
     no_good_spectrum,
+    source_of,
     too_short,
     tuning_of,
     usable_stretches,
@@ -165,7 +165,7 @@ class Analysis:
             engine.reset()
         if self._trigger and self._learn:
             self._trigger.learn(self._learn)
-        for chunk in RecordingSource(recording, stretches).chunks(self._buffer):
+        for chunk in source_of(recording, stretches).chunks(self._buffer):
             self._health.add(chunk.samples)
             for engine in self._engines:
                 if chunk.begins:

@@ -19,9 +19,9 @@ from gr_afterglow.results.signals import Signal
 from gr_afterglow.sources.recordings.health import Health
 from gr_afterglow.sources.recordings.recording import Recording, warn
 from gr_afterglow.sources.source import (
-    RecordingSource,
     Stretches,
     no_good_spectrum,
+    source_of,
     too_short,
     tuning_of,
     usable_stretches,
@@ -107,7 +107,7 @@ class Detection:
         """As they are reported, so a long one comes twice."""
         recording, engine, health = self._recording, self.engine, Health()
         buffer = read_buffer(engine, self.samples)
-        for chunk in RecordingSource(recording, self._stretches).chunks(buffer):
+        for chunk in source_of(recording, self._stretches).chunks(buffer):
             if chunk.begins:
                 engine.configure(**tuning_of(chunk.begins))
                 engine.begin_stretch(chunk.begins)

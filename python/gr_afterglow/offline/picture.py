@@ -4,7 +4,7 @@ import math
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import cycle
+from itertools import chain, cycle
 from typing import Any
 
 import matplotlib
@@ -19,6 +19,7 @@ from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.units import engineering, prefix_for, printable
 from gr_afterglow.results import style
+from gr_afterglow.results.passes import stitched
 from gr_afterglow.results.pixels import envelope, fit, fit_rows
 from gr_afterglow.results.snapshot import Snapshot
 
@@ -68,6 +69,8 @@ class Picture:
     peaks: Sequence[tuple[float, float]] = field(default_factory=tuple)
     mask_db: Array | None = None
     percentiles: Sequence[float] = ()
+    subtitle: Sequence[str] = ()
+    """Its parts, if they are not those of one tuning."""
 
 
 def _axes(figure: Figure, left: int, top: int, width: int, height: int) -> Any:
@@ -107,7 +110,7 @@ def _colour_bar(figure: Figure, top: int, height: int, table: Array, norm: Any, 
     bar.minorticks_off()
 
 
-def _subtitle(picture: Picture) -> str:
+def _of_one_tuning(picture: Picture) -> list[str]:
     snapshot, settings = picture.snapshot, picture.snapshot.settings
     parts = []
     if picture.center_known:
@@ -128,7 +131,7 @@ def _subtitle(picture: Picture) -> str:
     parts.append(f"{snapshot.spectra:,} spectra")
     if snapshot.bad_spectra:
         parts.append(f"{snapshot.bad_spectra:,} bad")
-    return "   \u00b7   ".join(parts)
+    return parts
 
 
 def save_picture(picture: Picture, path: PathLike) -> None:
@@ -145,7 +148,8 @@ def save_picture(picture: Picture, path: PathLike) -> None:
 
     span = (place(low), place(high))
     with matplotlib.rc_context(_STYLE):
-        figure = _figure(1140 if picture.rows else 720, picture.title, _subtitle(picture))
+        subtitle = "   \u00b7   ".join(picture.subtitle or _of_one_tuning(picture))
+        figure = _figure(1140 if picture.rows else 720, picture.title, subtitle)
         axes = _draw_persistence(figure, picture, span, place)
         if picture.rows:
             axes.tick_params(labelbottom=False)
@@ -275,8 +279,13 @@ def _draw_waterfall(figure: Figure, picture: Picture, rows: Rows, span: tuple[fl
     return axes
 
 
-def save_panorama(title: str, snapshots: Sequence[Snapshot], path: PathLike) -> None:
-    """The max and mean of many tunings along one axis. Wide gaps between them are closed up."""
+def save_panorama(
+    title: str, snapshots: Sequence[Snapshot], path: PathLike, are_placed: bool
+) -> None:
+    """The max and mean of many tunings along one axis. Wide gaps between them are closed up.
+
+    Those that `are_placed` are stitched, and others drawn over each other.
+    """
     bands: list[list[Any]] = []
     for snapshot in sorted(snapshots, key=lambda each: each.freq_hz[0]):
         low, high = snapshot.freq_hz[snapshot.settings.unmirrored][[0, -1]]
@@ -297,11 +306,11 @@ def save_panorama(title: str, snapshots: Sequence[Snapshot], path: PathLike) -> 
         for place, (low, high, members) in enumerate(bands):
             axes = _axes(figure, _LEFT + place * step, 96, step - 14, 448)
             origin, scale, label = style.frequency_scale(low, high)
-            for each in members:
-                bins = each.settings.unmirrored
-                freq, gold = (each.freq_hz[bins] - origin) / scale, style.TRACES["hold"]
-                _, top = envelope(freq, each.max_db[bins], _MOST_POINTS)
-                freq, mean = envelope(freq, each.mean_db[bins], _MOST_POINTS)
+            groups = [members] if are_placed else [[each] for each in members]
+            for hz, most, mean in chain.from_iterable(map(stitched, groups)):
+                freq, gold = (hz - origin) / scale, style.TRACES["hold"]
+                _, top = envelope(freq, most, _MOST_POINTS)
+                freq, mean = envelope(freq, mean, _MOST_POINTS)
                 axes.fill_between(freq, mean, top, color=gold, alpha=0.16, lw=0)
                 axes.plot(freq, top, color=gold, lw=0.8)
                 axes.plot(freq, mean, color=style.TRACES["mean"], lw=0.8)

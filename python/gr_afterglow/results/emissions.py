@@ -162,7 +162,7 @@ def _measured(traces: _Traces, bump: Bump, band: slice, is_faint: bool, lobe: Ma
     # weighted by its power, so that a tone's leakage does not thin it out.
     filled = profile.sum() ** 2 / (profile**2).sum()
     is_wide = filled > max(2.2 * noise_bins, _MOST_FILLED_BY_A_TONE)
-    bins = filled if settings.unit == "dB" and is_wide else noise_bins
+    bins = filled if settings.is_ratio and is_wide else noise_bins
     to_power = 10 * math.log10(settings.rbw_hz / settings.level_bandwidth_hz / bins)
     return Emission(
         bin=first + at + shift - settings.zero_bin,

@@ -107,4 +107,4 @@ def band_level(settings: Settings, db: Array, low_hz: float | None, high_hz: flo
     def summed(levels: Array) -> float:
         return channel_power(settings.freq_hz, levels, settings.level_bandwidth_hz, low_hz, high_hz)
 
-    return summed(db) - (summed(np.zeros(len(db))) if settings.unit == "dB" else 0)
+    return summed(db) - (summed(np.zeros(len(db))) if settings.is_ratio else 0)

@@ -23,6 +23,7 @@ from gr_afterglow.core.settings.comparing import (
 )
 from gr_afterglow.core.settings.declaring import declarations
 from gr_afterglow.core.settings.effects import IN_PLACE
+from gr_afterglow.core.settings.sweep import PanoramaSettings, settings_from
 from gr_afterglow.core.units import engineering, printable
 
 from . import measurements
@@ -68,6 +69,16 @@ class Snapshot(Totals):
     def rbw_hz(self) -> float:
         return self.settings.rbw_hz
 
+    @property
+    def spectra_by_bin(self) -> int | Array:
+        """A sweep may have seen some bins more often than others."""
+        is_swept = isinstance(self.settings, PanoramaSettings)
+        return np.asarray(self.counts.sum(axis=0)) if is_swept else self.spectra
+
+    @property
+    def density(self) -> Array:
+        return np.asarray(self.counts / np.maximum(self.spectra_by_bin, 1))
+
     def channel_power(self, low_hz: float | None = None, high_hz: float | None = None) -> float:
         """The mean power in a band, or the whole span. It is never per Hz."""
         return measurements.band_level(self.settings, self.mean_db, low_hz, high_hz)
@@ -87,7 +98,11 @@ class Snapshot(Totals):
 
     def noise_floor(self) -> float:
         """The mean level of noise in one bin, in the settings' unit."""
-        return measurements.noise_floor(self.mean_db, self.spectra)
+        return measurements.noise_floor(self._seen(self.mean_db), self.spectra)
+
+    def _seen(self, db: Array) -> Array:
+        is_seen = np.broadcast_to(self.spectra_by_bin, db.shape) > 0
+        return db[is_seen] if is_seen.any() else db
 
     def occupancy(self, level_db: float | Array) -> Array:
         """The share of spectra at or above a level, for each bin. Each may have its own level.
@@ -103,19 +118,19 @@ class Snapshot(Totals):
         above = np.zeros(settings.bins)
         for row, counts in enumerate(self.counts, 1):
             above += np.clip(row - rows / settings.range_db, 0, 1) * counts
-        return above / max(self.spectra, 1)
+        return np.asarray(above / np.maximum(self.spectra_by_bin, 1))
 
     def percentile(self, percent: float) -> Array:
         """For each bin, the level that this share of the spectra were under.
 
         It is interpolated within a histogram row. It is NaN where it may be outside their range.
         """
-        wanted = checks.number("percent", percent, 0, 100) / 100 * self.spectra
+        wanted = checks.number("percent", percent, 0, 100) / 100 * self.spectra_by_bin
         if percent in (0, 100):
             return (self.max_db if percent else self.min_db).astype(np.float64)
         settings, bins = self.settings, np.arange(self.settings.bins)
         up_to = self.counts.cumsum(axis=0)
-        row = np.minimum((up_to < max(wanted, 1e-9)).sum(axis=0), settings.levels - 1)
+        row = np.minimum((up_to < np.maximum(wanted, 1e-9)).sum(axis=0), settings.levels - 1)
         within = 1 - (up_to[row, bins] - wanted) / np.maximum(self.counts[row, bins], 1)
         edges = np.linspace(settings.bottom_level, settings.ref_level, settings.levels + 1)
         edges[[0, -1]] = -np.inf, np.inf
@@ -157,18 +172,22 @@ class Snapshot(Totals):
         if not self.spectra or not other.spectra:
             return Snapshot(**{**vars(other if other.spectra else self), **added})
         spectra = self.spectra + other.spectra
-        power = sum(s.spectra * 10 ** (s.mean_db.astype(np.float64) / 10) for s in (self, other))
+        each = np.maximum(self.spectra_by_bin + other.spectra_by_bin, 1)
+        parts = (
+            s.spectra_by_bin * 10 ** (s.mean_db.astype(np.float64) / 10) for s in (self, other)
+        )
+        power = np.maximum(sum(parts) / each, 1e-300)
         return Snapshot(
             spectra=spectra,
             max_db=np.maximum(self.max_db, other.max_db),
             min_db=np.minimum(self.min_db, other.min_db),
             # In float64, so that thousands of merges add no error of their own.
-            mean_db=10 * np.log10(power / spectra),
+            mean_db=10 * np.log10(power),
             live_db=other.live_db,
             hold_db=np.maximum(self.hold_db, other.hold_db),
             counts=self.counts + other.counts,
             persistence=other.persistence,
-            kurtosis=_merged_kurtosis(self, other, np.asarray(power / spectra)),
+            kurtosis=_merged_kurtosis(self, other, power),
             settings=ours,
             **added,
         )
@@ -208,7 +227,7 @@ class Snapshot(Totals):
         if version != FORMAT_VERSION:
             raise ValueError(f"its format_version is {version}; upgrade gr-afterglow")
         keywords = json.loads(str(stored["settings"]))
-        settings = Settings.from_keywords(**{**keywords, "decay": keywords["decay"] or math.inf})
+        settings = settings_from({**keywords, "decay": keywords["decay"] or math.inf})
         arrays = {name: stored[name] for name in _TRACES + _IMAGES}
         arrays |= {"kurtosis": stored["kurtosis"]} if "kurtosis" in stored.files else {}
         for name, values in arrays.items():

@@ -1,10 +1,9 @@
-"""A source yields chunks of samples, and says where in the signal each is."""
+"""A recording or a radio as a source, and the settings that fit it."""
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
-from typing import Any, Protocol
+from typing import Any
 
 from gr_afterglow.core.errors import InputError, SettingsConflict
 from gr_afterglow.core.samples import Array
@@ -17,26 +16,12 @@ from gr_afterglow.core.settings.comparing import (
 )
 from gr_afterglow.core.settings.resolution import with_rbw
 
+from .chunk import Chunk
+from .radios.radio import Radio, RadioSource
 from .recordings.recording import Capture, Recording, warn
 
 Stretches = list[tuple[Capture, int | None]]
 """Unbroken runs of samples: where each begins, and its end if that is known."""
-
-
-@dataclass(frozen=True)
-class Chunk:
-    samples: Array
-    """There may be none: a pipe can be silent, or turn out to have ended."""
-    position: int
-    begins: Capture | None
-    """The tuning and the time, on the first chunk with samples after a retune, gap or seek."""
-    ends: bool
-    """The next chunk does not continue this one."""
-
-
-class Source(Protocol):
-    def read(self, most: int, into: Array | None = None) -> Chunk | None:
-        """Up to `most` samples, which may be put in `into`. None at the end."""
 
 
 class RecordingSource:
@@ -73,6 +58,12 @@ class RecordingSource:
         while chunk := self._next(recording.block_size(into), read):
             yield chunk
             recording.check_lent()
+
+
+def source_of(recording: Recording, stretches: Stretches) -> RecordingSource | RadioSource:
+    if isinstance(recording, Radio) and stretches:
+        return RadioSource(recording, stretches[0][0].start, stretches[0][1])
+    return RecordingSource(recording, stretches)
 
 
 def settings_for(

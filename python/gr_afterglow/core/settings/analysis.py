@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -37,6 +37,7 @@ SINCE_THE_FIRST_RELEASE = (
     "calibration",
 )
 
+_S = TypeVar("_S", bound="Settings")
 _MOST_WEIGHTS = 2**24
 _SIZES_IN_WORDS = f"a power of two from {FFT_SIZES[0]} to {FFT_SIZES[-1]}"
 _NEW_SPECTRA = REBUILD | Effect.LEARNED
@@ -181,7 +182,7 @@ class Settings(DisplaySettings):
     )
 
     @classmethod
-    def from_keywords(cls, **keywords: Any) -> "Settings":
+    def from_keywords(cls: type[_S], **keywords: Any) -> _S:
         return super().from_keywords(**with_implied_window(keywords))
 
     def _check_together(self) -> None:
@@ -217,7 +218,7 @@ class Settings(DisplaySettings):
                 )
         check_filter_bank(self.window, self.window_length, size, self.pfb_taps)
 
-    def replace(self, **changes: Any) -> "Settings":
+    def replace(self: _S, **changes: Any) -> _S:
         """A checked copy. Default `levels` that were lowered to fit rise again if they can."""
         if changes and "_default_levels" in vars(self):
             changes = {"levels": vars(self)["_default_levels"], **changes}
@@ -370,6 +371,11 @@ class Settings(DisplaySettings):
     def power_unit(self) -> str:
         """Of the power in a band."""
         return self.unit.removesuffix("/Hz")
+
+    @property
+    def is_ratio(self) -> bool:
+        """Whether the levels are over those of a reference."""
+        return self.unit == "dB"
 
     @property
     def level_bandwidth_hz(self) -> float:

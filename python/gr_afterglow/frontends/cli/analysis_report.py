@@ -10,20 +10,25 @@ from gr_afterglow.core.units import engineering, printable
 from gr_afterglow.offline.analysis import Analysis, Tuning
 from gr_afterglow.offline.signals import IN_HZ, highest_bin
 from gr_afterglow.results.losses import Losses
+from gr_afterglow.results.snapshot import Snapshot
 from gr_afterglow.sources.recordings.recording import Recording
 
 from .measuring import measured_in_words
 
 
-def tuning_report(
-    tuning: Tuning, recording: Recording, signals: list[dict[str, float]]
-) -> dict[str, Any]:
-    snapshot, at = tuning.snapshot, highest_bin(tuning.snapshot)
-    peak: dict[str, Any] = {
+def peak_of(snapshot: Snapshot) -> dict[str, Any]:
+    at = highest_bin(snapshot)
+    return {
         "bin": at - snapshot.settings.zero_bin,
         "freq_hz": float(snapshot.freq_hz[at]),
         "db": float(snapshot.max_db[at]),
     }
+
+
+def tuning_report(
+    tuning: Tuning, recording: Recording, signals: list[dict[str, float]]
+) -> dict[str, Any]:
+    snapshot, peak = tuning.snapshot, peak_of(tuning.snapshot)
     axis = snapshot.settings.axis
     peaks: list[dict[str, Any]] = [dict(signal) for signal in signals]
     if recording.samp_rate is None:
@@ -67,13 +72,31 @@ def summary_of(
     }
 
 
-def as_text(summary: dict[str, Any], recording: Recording) -> str:
-    def place(peak: dict[str, Any], report: dict[str, Any]) -> str:
-        if peak["freq_hz"] is None:
-            return f"{peak['bin'] / summary['fft_size']:+.5f} cycles per sample"
-        digits = 2 - int(np.log10(report["bin_hz"]))
-        return engineering(round(peak["freq_hz"], digits), "Hz", 14)
+def _place(peak: dict[str, Any], report: dict[str, Any], fft_size: int) -> str:
+    if peak["freq_hz"] is None:
+        return f"{peak['bin'] / fft_size:+.5f} cycles per sample"
+    digits = 2 - int(np.log10(report["bin_hz"]))
+    return engineering(round(peak["freq_hz"], digits), "Hz", 14)
 
+
+def levels_in_words(report: dict[str, Any], unit: str, fft_size: int) -> list[str]:
+    place, lines = partial(_place, report=report, fft_size=fft_size), []
+    peak = report["peak"]
+    lines.append(f"  noise    {report['noise_floor_db']:8.2f} {unit}")
+    lines.append(f"  peak     {peak['db']:8.2f} {unit} at {place(peak)} (bin {peak['bin']:+d})")
+    for rank, each in enumerate(report["peaks"], 1):
+        kurtosis = f", kurtosis {each['kurtosis']:.2f}" if "kurtosis" in each else ""
+        hz = each["bandwidth_hz"]
+        width = f", {engineering(hz, 'Hz', 3)} wide" if hz else ""
+        lines.append(
+            f"  signal {rank:<2}{each['db']:8.2f} {unit} at {place(each)}{width}, "
+            f"mean power {each['power_db']:.1f}, SNR {each['snr_db']:.1f} dB{kurtosis}"
+        )
+    lines += measured_in_words(report, unit, place)
+    return lines
+
+
+def as_text(summary: dict[str, Any], recording: Recording) -> str:
     rate_changes = len({report["samp_rate"] for report in summary["tunings"]}) > 1
     rate, unit = None if rate_changes else summary["samp_rate"], summary["unit"]
     lines = [
@@ -93,22 +116,9 @@ def as_text(summary: dict[str, Any], recording: Recording) -> str:
             )
             lines.append(f"at {own}, RBW {rbw}")
         if summary["zoomed"]:
-            low, high = (place({"freq_hz": hz}, report) for hz in report["freq_range_hz"])
+            low, high = (_place({"freq_hz": hz}, report, 0) for hz in report["freq_range_hz"])
             lines.append(f"bins from {low} to {high}")
-        peak = report["peak"]
-        lines.append(f"  noise    {report['noise_floor_db']:8.2f} {unit}")
-        lines.append(
-            f"  peak     {peak['db']:8.2f} {unit} at {place(peak, report)} (bin {peak['bin']:+d})"
-        )
-        for rank, each in enumerate(report["peaks"], 1):
-            kurtosis = f", kurtosis {each['kurtosis']:.2f}" if "kurtosis" in each else ""
-            hz = each["bandwidth_hz"]
-            width = f", {engineering(hz, 'Hz', 3)} wide" if hz else ""
-            lines.append(
-                f"  signal {rank:<2}{each['db']:8.2f} {unit} at {place(each, report)}{width}, "
-                f"mean power {each['power_db']:.1f}, SNR {each['snr_db']:.1f} dB{kurtosis}"
-            )
-        lines += measured_in_words(report, unit, partial(place, report=report))
+        lines += levels_in_words(report, unit, summary["fft_size"])
     if "events" in summary:
         lines.append(f"{summary['events']} events")
     return "\n".join(lines)

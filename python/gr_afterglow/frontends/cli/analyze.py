@@ -3,6 +3,7 @@
 import argparse
 import json
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
@@ -17,7 +18,9 @@ from gr_afterglow.offline.analysis import Analysis, Tuning
 from gr_afterglow.offline.signals import strongest_signals
 from gr_afterglow.opencl.device import Device
 from gr_afterglow.results.events import Event, save_events
+from gr_afterglow.sources.radios.address import is_radio
 from gr_afterglow.sources.recordings.recording import Recording
+from gr_afterglow.sources.recordings.sweep_table import SweepTable
 from gr_afterglow.sources.source import settings_for
 
 from . import options as shared
@@ -25,13 +28,24 @@ from .analysis_report import as_text, summary_of, tuning_report, without_nan
 from .commands import say
 from .measuring import add_measurements, check_measurements, measured, percentile_traces
 
+_SOURCES = "a recording, a sweep's CSV, - for stdin, or a radio"
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group(required=True)
-    source.add_argument("file", nargs="?", metavar="FILE", help="a recording; - for stdin")
+    source.add_argument("file", nargs="?", metavar="SOURCE", help=_SOURCES)
     source.add_argument("--demo", action="store_true", help="the demo scene instead of a file")
-    shared.add_recording(parser)
+    shared.add_source(parser)
     shared.add_settings(parser)
+    add_results(parser)
+    add_measurements(parser)
+    trigger = parser.add_argument_group("the mask trigger")
+    add_mask(trigger)
+    shared.add_flags(trigger, Capturing)
+    shared.add_flags(trigger, Rules)
+
+
+def add_results(parser: argparse.ArgumentParser) -> None:
     results = parser.add_argument_group("results")
     add = results.add_argument
     add("--json", action="store_true", help="print one JSON object instead of text")
@@ -40,9 +54,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     shared.add_flags(results, WaterfallRows)
     add("--equalize", action="store_true", help="equalise the waterfall's contrast")
     add("--peaks", type=int, default=5, metavar="N", help="most signals to list (default 5)")
-    add_measurements(parser)
-    trigger = parser.add_argument_group("the mask trigger")
-    add = trigger.add_argument
+
+
+def add_mask(group: Any) -> None:
+    add = group.add_argument
     add("--mask", metavar="DB|CSV", help="one level, or a file of frequency and level")
     add(
         "--learn",
@@ -52,8 +67,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--margin", dest="margin_db", type=float, metavar="DB", help="that margin (default: 6)")
     add("--events", metavar="OUT", help="save the events as CSV")
-    shared.add_flags(trigger, Capturing)
-    shared.add_flags(trigger, Rules)
 
 
 def _trigger(options: argparse.Namespace, recording: Recording) -> TriggerSettings | None:
@@ -93,8 +106,16 @@ def run(options: argparse.Namespace) -> int:
         raise SettingsError(f"--peaks must be from 0 to 1024, not {options.peaks}")
     keywords = shared.analysis_keywords(options)
     with shared.open_and_describe(options) as recording, protected(shared.tables(options)):
+        if isinstance(recording, SweepTable):
+            from .sweep_tables import analyze_table
+
+            _check_outputs(options, 1)  # Now that the inputs are known.
+            return analyze_table(recording, options)
         settings = settings_for(recording, **keywords)
-        check_measurements(options, recording, settings)
+        if options.band and recording.samp_rate is None:
+            raise SettingsError("--band needs the sample rate; give --rate")
+        has_one_tuning = len({(c.center_freq, c.samp_rate) for c in recording.captures}) == 1
+        check_measurements(options, [settings] if has_one_tuning else [])
         shared.describe_choices(settings, options)
         analysis = Analysis(
             recording,
@@ -108,9 +129,14 @@ def run(options: argparse.Namespace) -> int:
         )
         _check_outputs(options, len(analysis.by_tuning))  # Now that the inputs are known.
         reports, events = [], list[Event]()
-        with tqdm(
-            total=analysis.samples, unit="S", unit_scale=True, leave=False, disable=None
-        ) as bar:
+        if is_radio(options.file) and options.duration is None:
+            say("with no --duration, it goes on until Ctrl-C, which keeps the results")
+        with (
+            tqdm(
+                total=analysis.samples, unit="S", unit_scale=True, leave=False, disable=None
+            ) as bar,
+            shared.ended_by_interrupt(recording),
+        ):
             for number, tuning in enumerate(analysis.tunings(bar.update), 1):
                 device, most = analysis.device, options.peaks
                 signals = strongest_signals(tuning.snapshot, most) if most else []
@@ -131,7 +157,8 @@ def run(options: argparse.Namespace) -> int:
                         _numbered(options.png, number), tuning, signals, recording, device, options
                     )
 
-    summary = summary_of(reports, recording, analysis, tuning)
+    summary = summary_of(reports, recording, analysis, tuning) | shared.counts_of_radio(recording)
+    status = shared.end_of_radio(recording)
     if options.mask is not None or options.learn:
         summary.update(events=len(events), captures_lost=analysis.captures_lost)
     if options.events:
@@ -144,7 +171,7 @@ def run(options: argparse.Namespace) -> int:
     if summary["bad_spectra"]:
         say(f"warning: {summary['bad_spectra']} bad spectra (NaN, Inf or over +200 dBFS) left out")
     print(json.dumps(without_nan(summary)) if options.json else as_text(summary, recording))
-    return 1 if analysis.captures_lost else 0
+    return status or int(bool(analysis.captures_lost))
 
 
 def _numbered(path: str, number: int) -> Path:
@@ -172,7 +199,7 @@ def _draw(
     # As if the whole recording had this tuning's rate.
     begins, ends = (_seconds(recording, edges) * rate for edges in (rows.begins, rows.ends))
     picture = Picture(
-        title=Path(recording.name).name,
+        title=shared.title_of(recording.name),
         snapshot=tuning.fine,
         level_range=limits,
         rate_known=recording.samp_rate is not None,

@@ -18,9 +18,10 @@ from gr_afterglow.core.errors import AfterglowError, AfterglowWarning, InputErro
 from gr_afterglow.core.units import printable
 
 _COMMANDS = {
-    "analyze": "measure a recording, and draw it",
-    "detect": "list every signal in a recording, and cut each out",
-    "view": "watch a recording, a pipe or the demo scene in a window",
+    "analyze": "measure a recording, a radio or a table of sweeps, and draw it",
+    "detect": "list every signal in a recording or from a radio, and cut each out",
+    "view": "watch a radio, a recording, a pipe or the demo scene in a window",
+    "sweep": "sweep a radio across a span wider than its band",
     "survey": "sum up many recordings by tuning, in one report",
     "devices": "list the OpenCL devices",
     "selftest": "check that a device runs every kernel correctly",

@@ -19,6 +19,7 @@ from gr_afterglow.core.units import engineering
 from gr_afterglow.offline.annotations import Annotations
 from gr_afterglow.offline.detection import Detection
 from gr_afterglow.results.signals import Signal, save_signals
+from gr_afterglow.sources.radios.address import is_radio
 from gr_afterglow.sources.recordings.recording import Recording
 from gr_afterglow.sources.source import settings_for
 
@@ -30,23 +31,16 @@ _HEADS = "#", "offset", "time", "duration", "centre", "width", "power", "SNR", "
 _LINE = "{:>5} {:>11} {:>{when}} {:>10} {:>16} {:>10} {:>12} {:>8}  {}"
 
 
-def _band(text: str) -> tuple[float, float]:
-    edges = text.split(":")
-    if len(edges) != 2:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a band such as 433.9M:433.95M")
-    return shared.number(edges[0]), shared.number(edges[1])
-
-
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group(required=True)
-    source.add_argument("file", nargs="?", metavar="SOURCE", help="a recording; - for stdin")
+    source.add_argument(
+        "file", nargs="?", metavar="SOURCE", help="a recording, - for stdin, or a radio"
+    )
     source.add_argument("--demo", action="store_true", help="the demo scene instead of a file")
-    shared.add_recording(parser)
+    shared.add_source(parser)
     signals = parser.add_argument_group("what a signal is")
     shared.add_flags(signals, Detecting)
-    signals.add_argument(
-        "--ignore", type=_band, action="append", metavar="LOW:HIGH", help="a band to leave out"
-    )
+    shared.add_ignore(signals)
     results = parser.add_argument_group("results")
     add = results.add_argument
     add("--json", action="store_true", help="print one JSON object instead of text")
@@ -101,8 +95,10 @@ def _line(signal: Signal | None, recording: Recording) -> str:
 
 
 def run(options: argparse.Namespace) -> int:
-    with shared.open_and_describe(options) as recording, protected(shared.tables(options)):
+    with shared.open_samples(options) as recording, protected(shared.tables(options)):
         shared.check_outputs(options.csv, options.annotate)
+        if options.annotate and is_radio(options.file):
+            raise SettingsError("--annotate needs a recording; --extract saves a radio's signals")
         annotations = Annotations(options.annotate, recording) if options.annotate else None
         detection = _detection(options, recording)
         shared.describe_choices(detection.engine.settings, options)
@@ -130,7 +126,8 @@ def run(options: argparse.Namespace) -> int:
         if annotations and (done := annotations.save(signals)):
             say(done)
     _report(options, recording, detection, signals, is_live)
-    return 130 if detection.is_stopped else 1 if detection.captures[1] else 0
+    failed = shared.end_of_radio(recording) or detection.captures[1]
+    return 130 if detection.is_stopped else 1 if failed else 0
 
 
 def _report(
@@ -146,6 +143,7 @@ def _report(
     if options.json:
         counts = {"samples": detection.samples_read, "bad_spectra": detection.bad_spectra}
         counts |= vars(losses) | {"captures": saved, "captures_lost": lost}
+        counts |= shared.counts_of_radio(recording)
         listed = [vars(signal) for signal in signals]
         print(json.dumps({"signals": listed, "samp_rate": recording.samp_rate, **counts}))
         return

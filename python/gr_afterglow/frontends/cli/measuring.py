@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,6 @@ from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.units import engineering, printable
 from gr_afterglow.results.snapshot import Snapshot
-from gr_afterglow.sources.recordings.recording import Recording
 
 from .commands import say
 from .options import add_kurtosis, number
@@ -45,7 +45,7 @@ def _band(text: str) -> NamedBand:
     return NamedBand(name or edges, values[0], values[1], spacing)
 
 
-def add_measurements(parser: argparse.ArgumentParser) -> None:
+def add_measurements(parser: argparse.ArgumentParser, of_samples: bool = True) -> None:
     add = parser.add_argument_group("measurements").add_argument
     add(
         "--band",
@@ -55,8 +55,15 @@ def add_measurements(parser: argparse.ArgumentParser) -> None:
         metavar="NAME=LOW:HIGH[:SPACING]",
         help="channel power, occupied bandwidth and adjacent-channel ratio; repeat it",
     )
-    add("--distortion", action="store_true", help="SNR, SFDR, THD and SINAD of the strongest tone")
-    add_kurtosis(add)
+    if of_samples:
+        add(
+            "--distortion",
+            action="store_true",
+            help="SNR, SFDR, THD and SINAD of the strongest tone",
+        )
+        add_kurtosis(add)
+    else:
+        parser.set_defaults(distortion=False)
     add(
         "--percentile",
         type=float,
@@ -67,19 +74,14 @@ def add_measurements(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def check_measurements(
-    options: argparse.Namespace, recording: Recording, settings: Settings
-) -> None:
-    """Before the recording is read."""
+def check_measurements(options: argparse.Namespace, known: list[Settings]) -> None:
+    """Before the source is read. Each band must be within the bins of those that are `known`."""
     for percent in options.percentile:
         checks.number("--percentile", percent, 0, 100)
     if options.percentile and not (options.npz or options.png):
         raise SettingsError("--percentile needs --npz or --png")
-    if options.band and recording.samp_rate is None:
-        raise SettingsError("--band needs the sample rate; give --rate")
-    has_one_tuning = len({(each.center_freq, each.samp_rate) for each in recording.captures}) == 1
-    for band in options.band:
-        if has_one_tuning and not band.is_within(settings):
+    for band, settings in product(options.band, known):
+        if not band.is_within(settings):
             raise SettingsError(_outside(band, settings))
 
 

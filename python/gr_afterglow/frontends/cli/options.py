@@ -3,27 +3,34 @@
 import argparse
 import os
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
 from gr_afterglow.core.calibration import check_calibration
-from gr_afterglow.core.errors import InputError, SettingsError
+from gr_afterglow.core.errors import InputError, SettingsError, describe
 from gr_afterglow.core.files import PathLike, check_writable
 from gr_afterglow.core.mask_file import load_mask
 from gr_afterglow.core.settings.analysis import DEFAULT_LEVELS, Settings
 from gr_afterglow.core.settings.declaring import Group, declarations
 from gr_afterglow.core.settings.limits import SWITCH
 from gr_afterglow.core.settings.placement import Placement
+from gr_afterglow.core.settings.radio import AUTOMATIC, RadioSettings
 from gr_afterglow.core.settings.reading import Overrides, Span
 from gr_afterglow.core.units import engineering, parse_number
 from gr_afterglow.results.snapshot import Snapshot
-from gr_afterglow.sources.recordings.opening import open_recording
+from gr_afterglow.sources.radios.address import is_radio
+from gr_afterglow.sources.radios.radio import Radio
+from gr_afterglow.sources.recordings.opening import open_any, samples_only
 from gr_afterglow.sources.recordings.recording import Recording
+from gr_afterglow.sources.recordings.sweep_table import SweepTable
 from gr_afterglow.sources.scene import open_scene
 
 from .commands import say
+from .process import first_interrupt_calls
 
 _ROOM_OVER_A_REFERENCE = 80.0
+_LONGEST_OUTAGE = 10.0
 
 
 def number(text: str, seconds: bool = False) -> float:
@@ -38,6 +45,17 @@ def seconds(text: str) -> float:
     if not 0 <= value < 1e15:
         raise argparse.ArgumentTypeError(f"{text} must be 0 or more, and finite")
     return value
+
+
+def band(text: str) -> tuple[float, float]:
+    edges = text.split(":")
+    if len(edges) != 2:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a band such as 433.9M:433.95M")
+    return number(edges[0]), number(edges[1])
+
+
+def _gain(text: str) -> float | str:
+    return AUTOMATIC if text.lower() == AUTOMATIC else number(text.lower().removesuffix("db"))
 
 
 def add_flags(parser: Any, group: type[Group], *only: str, **other_defaults: object) -> None:
@@ -64,6 +82,7 @@ _READERS: dict[str, Callable[[str], object]] = {
     "HZ": number,
     "BYTES": number,
     "S": seconds,
+    "GAIN": _gain,
     "int": int,
     "float": float,
 }
@@ -75,6 +94,21 @@ def given(options: argparse.Namespace, *groups: type[Group]) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(options, name, None)) is not None}
 
 
+def flags_given(options: argparse.Namespace, *groups: type[Group]) -> list[tuple[str, str]]:
+    """The name and the flag of each."""
+    return [
+        (name, declarations(group)[name].flag_name(name))
+        for group in groups
+        for name, value in given(options, group).items()
+        if value is not False
+    ]
+
+
+def add_ignore(parser: Any) -> None:
+    text = "a band to leave out"
+    parser.add_argument("--ignore", type=band, action="append", metavar="LOW:HIGH", help=text)
+
+
 def add_device(parser: Any) -> None:
     add_flags(parser, Placement, "device")
 
@@ -84,6 +118,12 @@ def add_recording(parser: argparse.ArgumentParser, span: bool = True) -> None:
     add_flags(group, Overrides)
     if span:
         add_flags(group, Span)
+
+
+def add_source(parser: argparse.ArgumentParser) -> None:
+    add_recording(parser)
+    text = "a radio: rtl_tcp://HOST:PORT or soapy:ARGS (--rate and --center set it too)"
+    add_flags(parser.add_argument_group(text), RadioSettings)
 
 
 def add_settings(parser: argparse.ArgumentParser, **other_defaults: object) -> None:
@@ -104,9 +144,13 @@ def add_kurtosis(add: Callable[..., object]) -> None:
     add("--kurtosis", action="store_true", help="spectral kurtosis, for each signal and in the npz")
 
 
-def analysis_keywords(options: argparse.Namespace) -> dict[str, Any]:
+def analysis_keywords(
+    options: argparse.Namespace, group: type[Settings] = Settings
+) -> dict[str, Any]:
     """Those of `settings_for`. A flag that would do nothing is refused."""
-    keywords = given(options, Settings)
+    keywords = given(options, group)
+    if group is Settings and is_radio(getattr(options, "file", None)):
+        keywords.pop("settle", None)  # The radio does that itself.
     if "zoom_center" in keywords and "zoom_span" not in keywords and options.rbw is None:
         raise SettingsError("--zoom-center needs --zoom-span or --rbw")
     if options.rbw is not None and "window_length" in keywords:
@@ -170,11 +214,61 @@ def recording_keywords(options: argparse.Namespace) -> dict[str, Any]:
     return Overrides(**given(options, Overrides)).as_keywords()
 
 
-def open_and_describe(options: argparse.Namespace) -> Recording:
-    """With no file, the demo scene."""
+def open_radio(options: argparse.Namespace, is_endless: bool, as_complex: bool = False) -> Radio:
+    overrides, own = (
+        Overrides(**given(options, Overrides)),
+        RadioSettings(**given(options, RadioSettings)),
+    )
+    settle = declarations(Settings)["settle"].checked("settle", options.settle or 0)
+    radio = Radio(
+        options.file, overrides, own, None if options.settle is None else settle, as_complex
+    )
+    if not is_endless:  # A script that waits for it must not hang.
+        radio.receiver.longest_outage = _LONGEST_OUTAGE
+    return radio
+
+
+def ended_by_interrupt(recording: Recording) -> AbstractContextManager[None]:
+    """Meanwhile, the first Ctrl-C is the end of a radio's samples."""
+    return first_interrupt_calls(recording.stop) if isinstance(recording, Radio) else nullcontext()
+
+
+def end_of_radio(recording: Recording) -> int:
+    """Says what a radio has lost. Returns the exit status: 1 if it has failed."""
+    if not isinstance(recording, Radio):
+        return 0
+    recording.report()
+    if failure := recording.receiver.failure:
+        say(f"error: {recording.name}: {describe(failure)}")
+    return 1 if failure else 130 * recording.is_stopped
+
+
+def counts_of_radio(recording: Recording) -> dict[str, int]:
+    """For the JSON."""
+    return {"dropped": recording.receiver.dropped} if isinstance(recording, Radio) else {}
+
+
+def title_of(name: str) -> str:
+    return name if is_radio(name) else Path(name).name
+
+
+def open_samples(options: argparse.Namespace) -> Recording:
+    return samples_only(open_and_describe(options))
+
+
+def open_and_describe(
+    options: argparse.Namespace, as_complex: bool = False
+) -> Recording | SweepTable:
+    """With no file, the demo scene. `as_complex` is for a radio."""
+    if is_radio(options.file):
+        return open_radio(options, options.duration is None, as_complex)
+    if flags := flags_given(options, RadioSettings):
+        raise SettingsError(f"{flags[0][1]} is for a radio: rtl_tcp://HOST:PORT or soapy:ARGS")
     if options.file is None:
         return open_scene()
-    recording = open_recording(options.file, **recording_keywords(options))
+    recording = open_any(options.file, Overrides(**given(options, Overrides)))
+    if isinstance(recording, SweepTable):
+        return recording
     if recording.guesses:
         say(f"guessed {'; '.join(recording.guesses)}")
     if recording.overridden:

@@ -1,10 +1,8 @@
 """afterglow view"""
 
 import argparse
-import signal
-from collections.abc import Callable
 from contextlib import ExitStack
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 from gr_afterglow.core.errors import SettingsError
@@ -19,21 +17,30 @@ from gr_afterglow.engine.window_engine import WindowEngine
 from gr_afterglow.live.engine_hub import EngineHub
 from gr_afterglow.live.player import Player
 from gr_afterglow.live.tape import FileStore, Tape
+from gr_afterglow.live.tuner import RadioTuner
 from gr_afterglow.results import style
+from gr_afterglow.sources.radios.address import is_radio
+from gr_afterglow.sources.radios.radio import Radio
 from gr_afterglow.sources.recordings.recording import Recording
+from gr_afterglow.sources.recordings.sweep_table import SweepTable
 from gr_afterglow.sources.source import no_good_spectrum, settings_for, too_short
 
 from . import options as shared
+from .commands import say
+from .sweep_view import TableWindow
+from .windows import LONGEST_DELAY, also_shown_by, run_window
 
 # Paces a recording whose rate is unknown. It is never shown.
 _STAND_IN_RATE = 1e6
 # A recording of up to this many seconds is shown whole: while it plays, and in a screenshot.
 _WHOLE_PLAYING, _WHOLE_IN_SCREENSHOT = 1.0, 10.0
+_RADIO_IN_SCREENSHOT = 1.0
+_SOURCES = "a radio, a recording, a sweep's CSV, or - for stdin; none for the demo"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", nargs="?", metavar="FILE", help="- for stdin; none for the demo")
-    shared.add_recording(parser)
+    parser.add_argument("file", nargs="?", metavar="SOURCE", help=_SOURCES)
+    shared.add_source(parser)
     shared.add_settings(parser, levels=WINDOW_LEVELS)
     window = parser.add_argument_group("the window")
     add = window.add_argument
@@ -61,6 +68,12 @@ def run(options: argparse.Namespace) -> int:
     if options.speed is not None and not 0 <= options.speed < 1e9:
         raise SettingsError(f"--speed must be 0 or more, not {options.speed}")
     shared.check_outputs(options.screenshot)
+    if is_radio(options.file):
+        if options.speed is not None or options.loop:
+            raise SettingsError("--speed and --loop are for recordings: a radio sets its own pace")
+        if options.screenshot and options.duration is None:
+            options.duration = _RADIO_IN_SCREENSHOT
+            say(f"with no --duration, the screenshot is of {options.duration:g} s")
     opened: _Opened | None = _Opened(options)
     while opened:
         with opened.resources:
@@ -74,20 +87,32 @@ class _Opened:
     def __init__(self, options: argparse.Namespace) -> None:
         self._options = options
         self._next: _Opened | None = None
+        self._table: TableWindow | None = None
         with ExitStack() as resources:
-            self._recording = resources.enter_context(shared.open_and_describe(options))
+            source = shared.open_and_describe(options, as_complex=True)
+            resources.callback(source.close)
             resources.enter_context(protected(shared.tables(options)))
             shared.check_outputs(options.screenshot)  # Now that the inputs are known.
-            self._prepare(options, self._recording)
+            if isinstance(source, SweepTable):
+                self._table = TableWindow(source, options)
+                self._widget = self._table.widget
+            else:
+                self._prepare(options, source)
+            self._offer_to_open()
             self.resources = resources.pop_all()
+
+    def _offer_to_open(self) -> None:
+        from gr_afterglow.frontends.qt.actions import Action
+
+        self._widget.add_action("open", Action("", "Open a recording\u2026", "Ctrl+O", self._ask))
 
     def _prepare(self, options: argparse.Namespace, recording: Recording) -> None:
         from gr_afterglow.frontends.qt import application
-        from gr_afterglow.frontends.qt.actions import Action
         from gr_afterglow.frontends.qt.look import Units
         from gr_afterglow.frontends.qt.viewer import Transport
         from gr_afterglow.frontends.qt.widget import SpectrumWidget
 
+        self._recording = recording
         first, stop = span = shared.span_of(recording, options)
         rate, seekable = recording.samp_rate or _STAND_IN_RATE, recording.samples is not None
         length = min((n for n in (stop, recording.samples) if n is not None), default=2**62) - first
@@ -110,16 +135,21 @@ class _Opened:
             _fit_range(engine, recording, first, length)
         tape = Tape(settings.sample_type, Replaying().replay_bytes)
         self._hub = EngineHub(engine, trigger, FileStore(recording) if seekable else tape)
+        if isinstance(recording, Radio):
+            self._hub.tuner, recording.receiver.longest_backlog = (
+                RadioTuner(recording),
+                LONGEST_DELAY,
+            )
+            recording.tell = also_shown_by(recording.tell, partial(setattr, self._hub, "remark"))
         whole = _WHOLE_IN_SCREENSHOT if options.screenshot else _WHOLE_PLAYING
         is_fitted = seconds <= whole or options.screenshot
         looks = looks.replace(
-            title=Path(recording.name).name,
+            title=shared.title_of(recording.name),
             waterfall_span=min(max(seconds, 1e-5), whole) if is_fitted else None,
             auto_range=fits_range and not seekable,
         )
         units = Units(None if recording.samp_rate else rate)
         self._widget = SpectrumWidget(self._hub, looks, units)
-        self._widget.add_action("open", Action("", "Open a recording\u2026", "Ctrl+O", self._ask))
         # A pipe sets its own pace.
         usual = float(seekable and not options.screenshot)
         speed = usual if options.speed is None else options.speed
@@ -135,7 +165,7 @@ class _Opened:
         if path := QtWidgets.QFileDialog.getOpenFileName(self._widget, "Open a recording")[0]:
             # The flags that described the first recording do not fit another.
             parser = argparse.ArgumentParser()
-            shared.add_recording(parser)
+            shared.add_source(parser)
             options = vars(self._options) | vars(parser.parse_args([])) | {"file": path}
             self._next = _Opened(argparse.Namespace(**options))
             self._next.replace(self._widget)
@@ -146,12 +176,15 @@ class _Opened:
 
     def show(self) -> "_Opened | None":
         """Returns the recording that the user has opened next."""
+        if self._table:
+            self._table.show()
+            return self._next
         widget, player, hub, recording = self._widget, self._player, self._hub, self._recording
         screenshot = self._options.screenshot
         widget.show()
         player.start()
         try:
-            _run_window(self._app, widget, lambda: screenshot and player.ended and hub.settled)
+            run_window(self._app, widget, lambda: screenshot and player.ended and hub.settled)
             widget.finish_saving()
             if self._next:
                 return self._next
@@ -167,6 +200,8 @@ class _Opened:
             player.stop()
             hub.abandon()
         player.health.report(recording)
+        if isinstance(recording, Radio):
+            recording.report()
         return None
 
 
@@ -183,30 +218,3 @@ def _fit_range(
     totals = scout.snapshot()
     low, high = style.range_for(totals.mean_db, float(totals.max_db.max()))
     engine.configure(ref_level=high, range_db=high - low)
-
-
-def _run_window(app: Any, widget: Any, finished: Callable[[], bool]) -> None:
-    """Until the window closes, `finished()` holds for a while, or Ctrl-C."""
-    from PyQt5 import QtCore
-
-    interrupted, calm = False, 0
-
-    def interrupt(*_: object) -> None:
-        nonlocal interrupted
-        interrupted = True
-
-    def check() -> None:
-        nonlocal calm
-        calm = calm + 1 if finished() and not widget.is_busy else 0
-        if interrupted or calm > 5:
-            app.exit()
-
-    previous = signal.signal(signal.SIGINT, interrupt)
-    timer = QtCore.QTimer(interval=50, timeout=check)
-    timer.start()
-    try:
-        app.exec_()
-    finally:
-        signal.signal(signal.SIGINT, previous)
-    if interrupted:
-        raise KeyboardInterrupt

@@ -9,11 +9,12 @@ from PyQt5 import QtGui, QtWidgets
 from PyQt5.QtCore import Qt
 
 from gr_afterglow.core.errors import InputError
+from gr_afterglow.live.status import Status
 
 if TYPE_CHECKING:
     from .widget import SpectrumWidget
 
-MOUSE_HELP = """\
+_MOUSE_HELP = """\
 wheel, drag          zoom and pan in frequency
 Ctrl+wheel           zoom the waterfall in time
 drag it up           scroll back in time
@@ -21,10 +22,18 @@ click                marker on the nearest peak
 Shift+click          one more marker
 right drag           on the spectrum: measure a band
                      on the waterfall: select
-double click         publish the frequency
+double click         {}
 space, PgDn, +, -    pause, then look closer
 arrows, o            levels; fit them
 \u2630                    every action, with its key"""
+
+
+def mouse_help(status: Status) -> str:
+    if status.sweep:
+        can_stop = status.sweep.shortest_event is not None
+        return _MOUSE_HELP.format("stop there; Esc returns" if can_stop else "nothing")
+    tunes = "tune there\ndrag the whole band  tune by so much"
+    return _MOUSE_HELP.format(tunes if status.radio else "publish the frequency")
 
 
 @dataclass(frozen=True)

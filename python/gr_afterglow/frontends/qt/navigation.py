@@ -1,5 +1,6 @@
 """Moving about in frequency and time, by mouse, key or typed number."""
 
+import math
 import time
 from collections.abc import Callable
 from typing import Any
@@ -38,12 +39,15 @@ class Navigation(QtCore.QObject):
         self._corner = (0.0, 0.0)
         self._first_span = wishes.looks.waterfall_span
         self.clicked_at = 0.0
+        self.tunes = self.picks_in_band = False
+        """Whether a picked frequency tunes a radio; and whether it goes anywhere but to a port."""
+        self._is_tuning = False
         self._before_click: MarkerState | None = None
         self._crosshairs = [Crosshair(plots.main), Crosshair(plots.zoom)]
         for pane in (plots.main, plots.zoom):
             pane.waterfall.on_drag, pane.waterfall.on_wheel = self._drag_time, self._wheel_time
-        plots.main.waterfall.on_drag = lambda event: self._select(event) or self._drag_time(event)
-        plots.main.spectrum.on_drag = self.drag_band
+        plots.main.waterfall.on_drag = self._drag_waterfall
+        plots.main.spectrum.on_drag = lambda event: self.drag_band(event) or self.drag_tuning(event)
         plots.scene().sigMouseMoved.connect(self._point)
         plots.scene().sigMouseClicked.connect(lambda event: guard(lambda: self._click(event)))
         plots.installEventFilter(self)
@@ -62,12 +66,48 @@ class Navigation(QtCore.QObject):
     def show_centre(self, hz: float) -> str:
         """A frequency outside the band is published, for the radio. Returns what to tell."""
         (low, high), edges = self._plots.main.freq_range, self._plots.edges
-        if edges is None or not edges[0] < hz < edges[1]:
+        is_outside = edges is None or not edges[0] < hz < edges[1]
+        if self.tunes and (is_outside or self._shows_all):
+            self._plots.frequency_picked.emit(hz)
+            return ""
+        if is_outside and self.picks_in_band:
+            raise InputError(f"{self._units.freq(hz, 1)} is outside the sweep")
+        if edges is None or is_outside:
             self._plots.frequency_picked.emit(hz)
             return f"{self._units.freq(hz, 1)} is outside the band, so it went to the port freq"
         half = min((high - low) / 2, hz - edges[0], edges[1] - hz)
         self._plots.main.spectrum.setXRange(hz - half, hz + half, padding=0)
         return ""
+
+    @property
+    def _shows_all(self) -> bool:
+        (low, high), edges = self._plots.main.freq_range, self._plots.edges
+        return edges is not None and high - low > 0.999 * (edges[1] - edges[0])
+
+    def _rounded(self, hz: float, view: View) -> float:
+        """For a radio: to the digits that a pixel tells."""
+        pixel = view.viewRect().width() / view.width()
+        return round(hz, -math.floor(math.log10(pixel))) if self.picks_in_band else hz
+
+    def drag_tuning(self, event: Any) -> bool:
+        """A view of the whole band cannot pan, so the radio moves instead, when the drag ends."""
+        view, glance = self._plots.main.spectrum, self._plots.glance
+        if not (self.tunes and self._shows_all and glance):
+            return False
+        moved = (event.pos() - event.buttonDownPos()).x() * view.viewRect().width() / view.width()
+        hz = self._rounded(glance.settings.center_freq - moved, view)
+        self._is_tuning = not event.isFinish()
+        self.pointed_at.emit(
+            f"let go to tune to {self._units.freq(hz, abs(view.viewPixelSize()[0]))}"
+        )
+        if event.isFinish():
+            self._plots.frequency_picked.emit(hz)
+        return True
+
+    def _drag_waterfall(self, event: Any) -> bool:
+        if self._is_tuning and not event.isStart():
+            return self.drag_tuning(event)
+        return self._select(event) or self._drag_time(event) or self.drag_tuning(event)
 
     def show_width(self, hz: float) -> None:
         middle, edges = sum(self._plots.main.freq_range) / 2, self._plots.edges or (0, 0)
@@ -187,17 +227,18 @@ class Navigation(QtCore.QObject):
                 parts.append(f"{found[0]:.1f} {unit}")
                 if time.age_of_second == 1:  # Else the stream's own time means nothing.
                     parts.append(self._units.moment(found[1], time.span / view.height()))
-        self.pointed_at.emit("   ".join(parts))
+        if not self._is_tuning:
+            self.pointed_at.emit("   ".join(parts))
 
     def _click(self, event: Any) -> None:
         plots, (pane, view, point) = self._plots, self._under(event.scenePos())
-        if pane is None or event.button() != QtCore.Qt.LeftButton:
+        if pane is None or view is None or event.button() != QtCore.Qt.LeftButton:
             return
         self.clicked_at = time.monotonic()
         if event.double():
             if self._before_click:  # Its first click was not meant for a marker.
                 plots.markers.restore(self._before_click)
-            plots.frequency_picked.emit(point.x())
+            plots.frequency_picked.emit(self._rounded(point.x(), view))
             return
         self._before_click = plots.markers.state()
         if plots.shown and view is pane.spectrum:

@@ -61,7 +61,7 @@ class Plots(pg.GraphicsLayoutWidget):
         self._split = 0.45
 
         self.main, self.zoom = (
-            Pane(units, Looking(Closer(hub.open_lens(), most_rows), self.time, scale))
+            Pane(units, Looking(Closer(hub.open_lens(), hub.no_lens, most_rows), self.time, scale))
             for _ in range(2)
         )
         self.power = PowerPane(units)

@@ -7,6 +7,7 @@ from PyQt5 import QtWidgets
 
 from gr_afterglow.core.settings.detector import Detecting
 from gr_afterglow.live.spotter import Search, Spot, Spotted, Spotter
+from gr_afterglow.live.sweep_spotter import SweepSpotter
 
 from .controls import number
 from .fields import Control, Field, form_of
@@ -23,7 +24,9 @@ _AROUND = 3
 
 
 class SignalPanel(QtWidgets.QWidget):
-    def __init__(self, spotter: Spotter, widget: "SpectrumWidget", units: Units) -> None:
+    def __init__(
+        self, spotter: Spotter | SweepSpotter, widget: "SpectrumWidget", units: Units
+    ) -> None:
         super().__init__()
         self._spotter, self._widget, self._units = spotter, widget, units
         self._plots, self._time = widget.plots, widget.plots.time

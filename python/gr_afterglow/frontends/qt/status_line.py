@@ -8,7 +8,7 @@ from PyQt5 import QtWidgets
 
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.units import engineering, printable
-from gr_afterglow.live.status import Status
+from gr_afterglow.live.status import Status, SweepStatus
 from gr_afterglow.results import style
 
 from .look import Units, label, row
@@ -84,6 +84,9 @@ class StatusLine(QtWidgets.QWidget):
             *["0 dropped"] * (not status.dropped),
             status.source,
         ]
+        if sweep := status.sweep:
+            amiss += [f"{sweep.missed_tunings:,} tunings refused"] * bool(sweep.missed_tunings)
+            usual = self._of_a_sweep(sweep, settings, status.source)
         parts, metrics = amiss + usual * all_of_it, self.status.fontMetrics()
         self.status.setToolTip("\n".join(parts))
         # The pointer's readout is the first to give way to a loss.
@@ -97,6 +100,22 @@ class StatusLine(QtWidgets.QWidget):
         self.status.setText(_BETWEEN.join(parts))
         self.status.setVisible(bool(parts))
         self.readout.setVisible(all_of_it)
+
+    def _of_a_sweep(self, sweep: SweepStatus, settings: Settings, source: str) -> list[str]:
+        revisit = f"revisit {engineering(sweep.revisit_time, 's', 3)}"
+        if sweep.shortest_event is None:
+            bins = f"bins of {self._units.width(settings.axis.bin_hz)}"
+            return [f"{sweep.sweeps:,} sweeps", revisit, settings.unit, bins]
+        return [
+            f"{sweep.sweeps:,} sweeps"
+            + f" and {sweep.progress:.0%}" * bool(sweep.progress and sweep.revisit_time > 1),
+            revisit,
+            f"certain from {engineering(sweep.shortest_event, 's', 3)}",
+            settings.unit,
+            f"RBW {self._units.width(settings.rbw_hz)}",
+            "double-click to stop there",
+            source,
+        ]
 
     def say(self, remark: str, alarm: str) -> None:
         for line, text in ((self.remark, remark[:1].upper() + remark[1:]), (self.alarm, alarm)):

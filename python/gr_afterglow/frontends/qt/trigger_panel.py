@@ -2,6 +2,7 @@
 
 import time
 from concurrent.futures import Future
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -38,7 +39,7 @@ class TriggerPanel(QtWidgets.QWidget):
         self._send, self._view, status = widget.send, widget.plots.main.spectrum, hub.status.trigger
         assert status
         go = widget.navigation
-        self._view.on_drag = lambda event: go.drag_band(event) or self._drag(event)
+        self._view.on_drag = lambda e: go.drag_band(e) or self._drag(e) or go.drag_tuning(e)
         self._curve = self._view.put(pg.PlotCurveItem(pen=pg.mkPen(style.ALARM), antialias=True), 9)
         self._shown: object = None
         self._editing: Array | None = None
@@ -78,9 +79,12 @@ class TriggerPanel(QtWidgets.QWidget):
         layout.setContentsMargins(0, 2, 0, 2)
         layout.setSpacing(4)
         controls = self._controls()
+        if hub.status.sweep:  # It has no samples to capture.
+            controls = {"level": controls["level"]}
         self.fields = {name: Field(each, widget.guarded, False) for name, each in controls.items()}
-        choose = button("\u2026", "Choose the folder", lambda: widget.guarded(self._ask_folder))
-        self.fields["capture_dir"].layout().addWidget(choose)
+        if folder := self.fields.get("capture_dir"):
+            ask = partial(widget.guarded, self._ask_folder)
+            folder.layout().addWidget(button("\u2026", "Choose the folder", ask))
         layout.addLayout(row(self.draw_button, self.learn_button, *files, clear, None))
         layout.addLayout(row(self.arm_button, self.single_button, None))
         layout.addLayout(form_of(self.fields, controls))
@@ -201,8 +205,8 @@ class TriggerPanel(QtWidgets.QWidget):
         # Far off the scale, a line costs Qt much time and shows nothing.
         bottom, top = self._widget.scale.limits
         shown = np.clip(mask, bottom - 50, top + 50)
-        step = max(1, len(mask) // 4096)
-        self._curve.setData(settings.freq_hz[::step], shown.reshape(-1, step).min(axis=1))
+        firsts = np.arange(0, len(mask), max(1, len(mask) // 4096))
+        self._curve.setData(settings.freq_hz[firsts], np.minimum.reduceat(shown, firsts))
 
     def add(self, events: list[TimedEvent]) -> None:
         self._count += len(events)

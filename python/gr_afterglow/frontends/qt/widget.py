@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,20 +15,21 @@ from gr_afterglow.core.errors import InputError, describe, reported
 from gr_afterglow.core.files import PathLike
 from gr_afterglow.core.settings.viewing import Looks
 from gr_afterglow.core.units import printable
-from gr_afterglow.live.closer import NO_LENS
 from gr_afterglow.live.commands import Command, Configure, Refit, Reset
 from gr_afterglow.live.hub import Hub
 from gr_afterglow.live.scale import Scale
 from gr_afterglow.live.status import Status
 from gr_afterglow.live.wishes import Wishes
 from gr_afterglow.results import style
+from gr_afterglow.results.glance import Glance
 
 from . import controls, saving
-from .actions import MOUSE_HELP, Action, actions_of, fill_menu
+from .actions import Action, actions_of, fill_menu, mouse_help
 from .look import STYLE_SHEET, Units, button, label, row, side_column
 from .marker_table import MarkerTable
 from .navigation import Navigation
 from .plots import Plots
+from .radio_bar import RadioBar
 from .signal_panel import SignalPanel
 from .status_line import StatusLine
 from .toolbar import Toolbar
@@ -74,6 +76,7 @@ class SpectrumWidget(QtWidgets.QWidget):
         self._range_wanted, trigger = looks.auto_range, hub.status.trigger
         self._looks: Looks | None = None
         self._drawn_for: object = None
+        self._fitted: tuple[float, float] | None = None
         self._rescaling: Future[str] | None = None
         self._refit: dict[str, float] = {}
         self._saving: Future[str] | None = None
@@ -99,6 +102,7 @@ class SpectrumWidget(QtWidgets.QWidget):
         self._actions, self._menu = actions_of(self), QtWidgets.QMenu(self)
         fill_menu(self._menu, self._actions, self._run)
         self.toolbar = self._make_toolbar(units, is_own=trigger is not None)
+        self.radio_bar = self._make_radio_bar(hub.status)
         self._lay_out()
 
         self.navigation.pointed_at.connect(self.lines.readout.setText)
@@ -134,14 +138,27 @@ class SpectrumWidget(QtWidgets.QWidget):
         """Without `is_own`, the settings belong to an analyzer elsewhere."""
         analysis = controls.of_the_analysis(self._hub, self._configure)
         analysis["rbw"] = controls.of_the_resolution(self._hub, self.plots, units, self._configure)
+        is_measured = (sweep := self._hub.status.sweep) and sweep.shortest_event is None
+        fixed = ("rbw", "fft_size", "window", "overlap") if is_measured else ()
+        analysis |= {name: replace(analysis[name], text=str) for name in fixed}
         view = controls.of_the_view(self.plots, self.navigation, units, self.tell)
         buttons = [button("Auto", "Fit the range (o)", partial(self._run, "fit"))]
         buttons += [button("Reset", "r", partial(self._run, "reset"))] * is_own
         buttons += [self.pause_button] + [self.trigger_button, self.signals_button] * is_own
         every = analysis | view | controls.of_the_colours(self.scale, self.wishes)
         toolbar = Toolbar(every, buttons, self._menu, self.guarded)
-        toolbar.disable(() if is_own else analysis)
+        toolbar.disable(fixed if is_own else analysis)
         return toolbar
+
+    def _make_radio_bar(self, status: Status) -> RadioBar | None:
+        self.navigation.picks_in_band = bool(status.radio or status.sweep)
+        if status.radio is None:
+            return None
+        bar = RadioBar(self, status.radio)
+        if "center_freq" in status.radio.values:
+            self.navigation.tunes = True
+            self.plots.frequency_picked.connect(lambda hz: bar.tune(center_freq=hz))
+        return bar
 
     def _lay_out(self) -> None:
         self._legend = QtWidgets.QWidget()
@@ -151,11 +168,13 @@ class SpectrumWidget(QtWidgets.QWidget):
         layout = QtWidgets.QVBoxLayout(self, spacing=2)
         layout.setContentsMargins(6, 5, 6, 3)
         layout.addWidget(self.toolbar)
+        if self.radio_bar:
+            layout.addWidget(self.radio_bar)
         layout.addLayout(top)
         layout.addLayout(row(self.plots, self._side), 1)
         layout.addWidget(self.marker_table)
         layout.addWidget(self.lines)
-        self.help = label(MOUSE_HELP)
+        self.help = label(mouse_help(self._hub.status))
         self.help.setParent(self)
         self.help.setStyleSheet(
             f"font-family: monospace; padding: 14px; border: 1px solid {style.FAINT}"
@@ -222,8 +241,7 @@ class SpectrumWidget(QtWidgets.QWidget):
             return
         self.plots.glance, self.plots.stale = glance, True
         if self._range_wanted and glance.traces.spectra:
-            self._range_wanted = False
-            self.scale.fit(glance)
+            self._fit_at_start(glance, status)
         shown, is_free = self.plots.shown, self._rescaling is None or self._rescaling.done()
         if status.trigger and shown and shown.traces.spectra and is_free:
             changes = self.scale.histogram_changes(self._hub.settings, shown)
@@ -231,13 +249,21 @@ class SpectrumWidget(QtWidgets.QWidget):
             if changes and not is_refused and not self.plots.time.is_still:
                 self._rescaling, self._refit = self._hub.send(Refit(**changes)), changes
 
+    def _fit_at_start(self, glance: Glance, status: Status) -> None:
+        """A sweep is fitted again and again until it has been everywhere, or the user steps in."""
+        if is_untouched := self._fitted in (None, self.scale.limits):
+            self.scale.fit(glance)
+        sweep = status.sweep
+        self._range_wanted = bool(is_untouched and sweep and (sweep.is_whole or sweep.sweeps < 2))
+        self._fitted = self.scale.limits if self._range_wanted else None
+
     def _show_looks(self, looks: Looks) -> None:
         if self._looks is None or looks.title != self._looks.title:
             self.title.setText(printable(looks.title))
             self.setWindowTitle(printable(looks.title) or "gr-afterglow")
         self._looks, self.plots.stale = looks, True
         self.title.setVisible(looks.controls or bool(looks.title))
-        for part in (self.toolbar, self._legend):
+        for part in (self.toolbar, self.radio_bar or self.toolbar, self._legend):
             part.setVisible(looks.controls)
         self.signals_button.setChecked(looks.show_signals)
         self._show_panel(self.signal_panel, looks.show_signals and looks.controls)
@@ -256,6 +282,8 @@ class SpectrumWidget(QtWidgets.QWidget):
         alarm = f"Stopped: {status.error}" if status.error else self._complaint or notice
         self.lines.say(told or status.remark, alarm)
         self.toolbar.refresh()
+        if self.radio_bar and status.radio:
+            self.radio_bar.refresh(status.radio)
         if self.signal_panel and self.signal_panel.isVisible():
             self.signal_panel.refresh()
         self.navigation.read_again()
@@ -388,7 +416,7 @@ class SpectrumWidget(QtWidgets.QWidget):
         """The samples of the selection, or else of the time shown, in the background."""
         plots, shown = self.plots, self.plots.time
         if not (lens := plots.main.closer.lens):
-            raise InputError(NO_LENS)
+            raise InputError(self._hub.no_lens)
         in_view = (shown.end - shown.span, shown.end), plots.main.freq_range
         self._saving = lens.save(path, *(plots.selection.area or in_view), self.knows_rate)
         self.tell("saving\u2026")

@@ -125,7 +125,12 @@ class Report:
         placed = [t for t in self._tunings if t.group.samp_rate and t.group.center_freq is not None]
         shown = placed or [t for t in self._tunings if t.group.samp_rate] or self._tunings
         if shown:
-            save_panorama("Panorama", [each.snapshot for each in shown], self._out / "panorama.png")
+            save_panorama(
+                "Panorama",
+                [each.snapshot for each in shown],
+                self._out / "panorama.png",
+                bool(placed),
+            )
         self._write_page(failures)
 
     def _write_tables(self, failures: dict[int, str]) -> None:

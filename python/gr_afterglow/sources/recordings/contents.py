@@ -9,7 +9,15 @@ from gr_afterglow.core.errors import InputError
 from .compressed import COMPRESSIONS, DEEPEST, unwrapped
 from .folders import Archive, Disk, Folder, beside
 from .formats import blue, gnuradio, npy, portapack, sdrangel, sigmf, sound, wav
-from .kinds import HEAD_BYTES, foreign_content, foreign_suffix, kind_named, kind_of, suffix_of
+from .kinds import (
+    HEAD_BYTES,
+    foreign_content,
+    foreign_suffix,
+    is_sweep_table,
+    kind_named,
+    kind_of,
+    suffix_of,
+)
 from .names import hints_in
 from .recording import Capture, Layout
 from .request import NotSamples, Request
@@ -105,6 +113,8 @@ class Search:
             return blue.read(plain, request, lambda: self._needed(folder, path, detached))
         if kind:
             return _HEADERS[kind](plain, request)
+        if is_sweep_table(plain.head(HEAD_BYTES)):
+            return Layout(plain, is_sweep_table=True)
         by_name = foreign_suffix(name)
         if refusal := foreign_content(plain.head(HEAD_BYTES)) or (not request.override and by_name):
             raise NotSamples(refusal)

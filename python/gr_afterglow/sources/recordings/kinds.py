@@ -1,6 +1,7 @@
 """Tells what a file is, by its first bytes and by its last suffix."""
 
 import re
+import string
 import struct
 import zlib
 from pathlib import PurePosixPath
@@ -135,6 +136,13 @@ def _is_sdriq(head: bytes) -> bool:
     """It has no signature, but its header has a sample size and a checksum."""
     has_size = head[20:24] in (struct.pack("<I", 16), struct.pack("<I", 24))
     return has_size and struct.pack("<I", zlib.crc32(head[:28])) == head[28:32]
+
+
+def is_sweep_table(head: bytes) -> bool:
+    """Whether it begins with a line of rtl_power's: a date, a time, and numbers."""
+    text = decode_text(head, "replace").lstrip(AROUND_THE_TEXT + string.whitespace)
+    line = r"\d{4}-\d\d-\d\d *, *\d\d?:\d\d:[\d.]+( *, *-?[\d.]+([eE]\+?\d+)?){4} *,"
+    return bool(re.match(line, text.replace('"', "")))
 
 
 def foreign_signature(head: bytes) -> str | None:

@@ -10,6 +10,7 @@ from gr_afterglow.core.errors import InputError
 from gr_afterglow.core.files import PathLike, protected
 from gr_afterglow.core.settings.reading import Overrides
 from gr_afterglow.core.units import printable
+from gr_afterglow.sources.radios.address import is_radio
 
 from .contents import Search, plain_name
 from .encoding import Encoding
@@ -19,7 +20,8 @@ from .health import look_at_start
 from .piped import in_pipe
 from .precedence import apply_name, apply_overrides
 from .recording import Layout, Recording, reading
-from .request import Request
+from .request import NotSamples, Request
+from .sweep_table import SweepTable
 
 
 def open_recording(
@@ -47,6 +49,27 @@ def open_recording(
 
 def open_with(path: str, given: Overrides, archives: KeptArchive | None = None) -> Recording:
     """A recording in one of the caller's `archives` lasts only while that archive is kept."""
+    return samples_only(open_any(path, given, archives))
+
+
+def samples_only(opened: Recording | SweepTable) -> Recording:
+    if isinstance(opened, Recording):
+        return opened
+    opened.close()
+    raise NotSamples(
+        f"{opened.name}: it is a table of sweeps, which is not read as samples; "
+        "the commands analyze and view show it"
+    )
+
+
+def open_any(
+    path: str, given: Overrides, archives: KeptArchive | None = None
+) -> Recording | SweepTable:
+    if is_radio(path):
+        raise InputError(
+            f"{printable(path)} is a radio, which the commands analyze, detect, view and sweep "
+            "open; in a flowgraph, use one of GNU Radio's sources"
+        )
     override = Encoding.named(given.format) if given.format else None
     name = "standard input" if path == "-" else printable(path)
     with ExitStack() as on_failure:
@@ -54,6 +77,11 @@ def open_with(path: str, given: Overrides, archives: KeptArchive | None = None) 
         archives = archives or request.files.enter_context(closing(KeptArchive()))
         with reading(name):
             layout, channel = _find_samples(path, request, given.channel, archives)
+            if layout.is_sweep_table:
+                request.files.enter_context(protected(request.inputs))
+                table = SweepTable(name, layout.storage, request.files)
+                on_failure.pop_all()
+                return table
             overridden = apply_overrides(layout, given)
             apply_name(layout, given, request)
             layout.encoding = _chosen(layout.encoding, channel, given.swap_iq)

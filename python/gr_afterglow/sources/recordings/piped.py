@@ -12,7 +12,7 @@ from gr_afterglow.core.samples import Array
 from .compressed import COMPRESSIONS, DEEPEST, decompressed
 from .contents import Search, plain_name
 from .formats import wav_stream
-from .kinds import HEAD_BYTES, foreign_content, kind_of
+from .kinds import HEAD_BYTES, foreign_content, is_sweep_table, kind_of
 from .pipe import Flow, Pipe
 from .recording import Layout
 from .request import NotSamples, Request
@@ -21,6 +21,7 @@ from .storage import Storage, temporary_copy
 # Seconds. Where the type is known, opening does not wait for a radio to start.
 _WAIT_FOR_START = 0.25
 _WAIT_FOR_HEAD = 1.0
+_SWEEPS = "a table of sweeps"
 
 
 class _Nowhere:
@@ -44,6 +45,8 @@ def in_pipe(file: IO[bytes], file_name: str, request: Request) -> Layout:
     pipe, kind = _identified(pipe, request)
     if kind is None:
         return Layout(pipe, request.override)
+    if kind == _SWEEPS:
+        return Layout(pipe, is_sweep_table=True)
     if kind == "WAV":
         return wav_stream.read(pipe, request)
     if kind in ("FLAC", "Ogg", "AU"):  # These can be endless.
@@ -57,6 +60,8 @@ def _identified(pipe: Pipe, request: Request) -> tuple[Pipe, str | None]:
     for _ in range(DEEPEST):
         pipe.stirs(None)
         kind = kind_of(head := pipe.peek(HEAD_BYTES, _WAIT_FOR_HEAD))
+        if is_sweep_table(head):
+            return pipe, _SWEEPS
         if refusal := not kind and foreign_content(head):
             raise NotSamples(refusal)
         if kind not in COMPRESSIONS:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from .pipe import Flow
 from .storage import Storage
 
 BLOCK_BYTES = 2**25
+_R = TypeVar("_R", bound="Recording")
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,8 @@ class Layout:
     """Pairs of sound channels are taken for I and Q."""
     center_wraps: bool = False
     """The header has only 32 bits for the centre."""
+    is_sweep_table: bool = False
+    """It holds no samples, but the text of rtl_power's CSV."""
 
 
 def warn(name: str, text: str) -> None:
@@ -132,7 +136,7 @@ class Recording:
         )
         return f"<Recording {self.name!r}: {count}{self.input_type} samples{rate}{center}>"
 
-    def __enter__(self) -> "Recording":
+    def __enter__(self: _R) -> _R:
         return self
 
     def __exit__(self, *error: object) -> None:

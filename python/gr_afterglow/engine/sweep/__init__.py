@@ -1,0 +1,1 @@
+"""Sweeps: steering a source, stitching its tunings, and watching the whole span."""

@@ -1,0 +1,120 @@
+"""The results of `afterglow sweep`, and of `afterglow analyze` for a table of sweeps."""
+
+import argparse
+import json
+from typing import Any
+
+import numpy as np
+
+from gr_afterglow.core.errors import SettingsError
+from gr_afterglow.core.settings.sweep import SweepWatching
+from gr_afterglow.core.sigmf import utc
+from gr_afterglow.core.units import engineering
+from gr_afterglow.engine.sweep.span import SpanEngine
+from gr_afterglow.offline.sweeps import SweepSummary
+from gr_afterglow.results.events import save_events
+from gr_afterglow.results.passes import without_holes
+from gr_afterglow.results.snapshot import Snapshot
+
+from . import options as shared
+from .analysis_report import levels_in_words, peak_of, without_nan
+from .measuring import measured, percentile_traces
+
+
+def watching_of(options: argparse.Namespace, **more: Any) -> SweepWatching:
+    if options.margin_db is not None and not options.learn:
+        raise SettingsError("--margin needs --learn")
+    if options.learn is not None and options.mask is not None:
+        raise SettingsError("give only one of --mask and --learn")
+    if options.events and options.mask is None and not options.learn:
+        raise SettingsError("--events needs --mask or --learn")
+    margin = {} if options.margin_db is None else {"margin_db": options.margin_db}
+    mask = shared.mask_from(options.mask)
+    return SweepWatching(mask_db=mask, learn=options.learn or 0.0, **margin, **more)
+
+
+def summary_for(engine: SpanEngine[Any], options: argparse.Namespace) -> SweepSummary:
+    keeps_rows = bool(options.png or options.npz)
+    summary = SweepSummary(engine.settings, options.waterfall or "max", keeps_rows)
+    engine.listeners.append(summary)
+    return summary
+
+
+class SweepResults:
+    def __init__(
+        self,
+        name: str,
+        engine: SpanEngine[Any],
+        summary: SweepSummary,
+        snapshot: Snapshot,
+        peaks: list[dict[str, float]],
+    ) -> None:
+        self._name, self._engine, self._summary = name, engine, summary
+        self._snapshot, self._peaks = snapshot, peaks
+        self._count = "1 sweep" if engine.sweeps == 1 else f"{engine.sweeps:,} sweeps"
+
+    def save(self, options: argparse.Namespace, subtitle: list[str]) -> None:
+        snapshot, rows = self._snapshot, self._summary.waterfall
+        if options.events:
+            save_events(options.events, self._summary.events)
+        if rows:
+            rows.settle()
+        if rows and options.npz:
+            seconds = rows.begins / snapshot.settings.samp_rate
+            traces = percentile_traces(snapshot, options)
+            snapshot.save(options.npz, waterfall_db=rows.db, waterfall_s=seconds, **traces)
+        if options.png:
+            began = f"from {utc(self._summary.began or 0)[:19].replace('T', ' ')} UTC"
+            self._draw(options, [f"{self._count} {began}", *subtitle])
+
+    def _draw(self, options: argparse.Namespace, subtitle: list[str]) -> None:
+        from gr_afterglow.offline.illustration import level_range, waterfall_rows
+        from gr_afterglow.offline.picture import Picture, save_picture
+
+        engine, rows = self._engine, self._summary.waterfall
+        assert rows
+        filled, mask = without_holes(self._snapshot), engine.mask.mask
+        limits = level_range(filled, engine.device, options.ref_level, options.range_db)
+        equalize_on = engine.device if options.equalize else None
+        picture = Picture(
+            title=shared.title_of(self._name),
+            snapshot=self._snapshot,
+            level_range=limits,
+            rows=waterfall_rows(rows.db, rows.begins, rows.ends, limits, equalize_on),
+            peaks=[(peak["freq_hz"], peak["db"]) for peak in self._peaks],
+            mask_db=mask.levels(engine.settings.axis) if mask else None,
+            percentiles=options.percentile,
+            subtitle=subtitle,
+        )
+        save_picture(picture, options.png)
+
+    def show(self, options: argparse.Namespace, facts: dict[str, Any], lines: list[str]) -> None:
+        """`facts` go into the JSON, and `lines` into the text."""
+        snapshot, settings = self._snapshot, self._snapshot.settings
+        report = {
+            "sweeps": self._engine.sweeps,
+            "freq_range_hz": snapshot.freq_hz[[0, -1]].tolist(),
+            "bin_hz": settings.axis.bin_hz,
+            "rbw_hz": snapshot.rbw_hz,
+            "unseen_bins": int(np.sum(snapshot.spectra_by_bin == 0)),
+            "revisit_time": self._engine.revisit_time,
+            "unit": settings.unit,
+            "device": self._engine.device.name,
+            "noise_floor_db": snapshot.noise_floor(),
+            "peak": peak_of(snapshot),
+            "peaks": self._peaks,
+            **measured(snapshot, options, True),
+            **facts,
+        }
+        if options.mask is not None or options.learn:
+            report["events"] = len(self._summary.events)
+        if options.json:
+            print(json.dumps(without_nan(report)))
+            return
+        low, high = (engineering(hz, "Hz", 9) for hz in report["freq_range_hz"])
+        unseen = f"; {report['unseen_bins']:,} were never seen" * bool(report["unseen_bins"])
+        bins = f"{settings.bins:,} bins of {engineering(settings.axis.bin_hz, 'Hz')}{unseen}"
+        print(f"{self._name}: {self._count} of {low} to {high}", bins, *lines, sep="\n")
+        print(*levels_in_words(report, settings.unit, settings.fft_size), sep="\n")
+        if "events" in report:
+            print(f"{report['events']} events")

@@ -1,0 +1,85 @@
+"""Runs a sweep on a radio."""
+
+from collections.abc import Callable
+from typing import Any
+
+from gr_afterglow.core.settings.placement import Placement
+from gr_afterglow.core.settings.sweep import SweepOutput, SweepSettings, SweepWatching
+from gr_afterglow.engine.sweep.engine import SweepEngine
+from gr_afterglow.engine.sweep.steering import Steering
+from gr_afterglow.sources.chunk import Chunk
+from gr_afterglow.sources.radios.radio import Radio, RadioSource
+from gr_afterglow.sources.recordings.health import Health
+
+
+class _RadioHasEnded(Exception):
+    pass
+
+
+class SweepDriver:
+    """The radio leaves out its own stale samples, and says where each stretch is."""
+
+    def __init__(
+        self,
+        radio: Radio,
+        settings: SweepSettings,
+        placement: Placement,
+        watching: SweepWatching,
+        output: SweepOutput,
+    ) -> None:
+        self.radio, self.is_stopped, self._has_noted = radio, False, False
+        steering = Steering(self._tune, has_tags=True)
+        self.engine = SweepEngine(settings, placement, watching, output, steering, self._say)
+        self.engine.source_settles, self.engine.usual_settle = True, radio.receiver.settling_time
+
+    def _say(self, text: str) -> None:
+        self.radio.tell(text)
+
+    def _tune(self, hz: float) -> float:
+        notes = self.tune_radio(center_freq=hz)
+        if notes and not self._has_noted:  # Every tuning would have them.
+            self._has_noted = True
+            self._say("; ".join(notes))
+        return float(self.radio.receiver.values["center_freq"])
+
+    def tune_radio(self, **changes: Any) -> list[str]:
+        """Waits for a radio that is being connected again."""
+        try:
+            return self.radio.tune(**changes)
+        except OSError as error:
+            raise _RadioHasEnded from error
+
+    def stop(self) -> None:
+        self.is_stopped = True
+        self.radio.receiver.stop()
+
+    def run(self, progress: Callable[[], object] = lambda: None) -> None:
+        """Until its count, a stop, or the radio's failure."""
+        health = Health()
+        try:
+            self.engine.start()
+            for chunk in RadioSource(self.radio).chunks():
+                health.add(chunk.samples)
+                self._feed(chunk)
+                progress()
+                if self.engine.is_done:
+                    break
+        except _RadioHasEnded:
+            pass
+        health.report(self.radio)
+
+    def _feed(self, chunk: Chunk) -> None:
+        engine = self.engine
+        with engine.working():
+            if begins := chunk.begins:
+                assert begins.time is not None and begins.center_freq is not None
+                skipped = chunk.position - engine.position
+                engine.pass_over(skipped, settling=skipped - (begins.lost_before or 0))
+                engine.set_time(begins.time)
+                if begins.lost_before is not None:
+                    engine.mark_gap(begins.lost_before)
+                engine.on_tag(begins.center_freq)
+                if begins.retuned:
+                    engine.drop_dwell()
+            if len(chunk.samples):
+                engine.feed(chunk.samples)

@@ -1,0 +1,71 @@
+"""One sweep over a span, and a span made of snapshots."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from gr_afterglow.core.samples import Array
+from gr_afterglow.core.settings.display import FLOOR_DB
+from gr_afterglow.core.settings.sweep import PanoramaSettings
+from gr_afterglow.core.stitching import USUAL_CROP, side_width, stitch_tunings
+
+from .snapshot import Snapshot
+
+
+@dataclass(eq=False)
+class Pass:
+    """Levels are NaN in the bins that it has missed."""
+
+    settings: PanoramaSettings
+    max_db: Array
+    mean_db: Array
+    begin: float
+    end: float
+    firsts: Array
+    """The first bin of each part that was seen at one time."""
+    times: Array
+    offsets: Array
+    """The sample at which each part's dwell began."""
+    dwell: float
+    averages: float
+    """How many spectra its mean is worth."""
+
+    def part_of(self, bin: float) -> int:
+        return max(int(self.firsts.searchsorted(bin + 0.5, "right")) - 1, 0)
+
+    def as_snapshot(self) -> Snapshot:
+        """With no histogram."""
+        most, mean = (np.nan_to_num(db, nan=FLOOR_DB) for db in (self.max_db, self.mean_db))
+        none = np.empty((0, len(mean)))
+        traces = most, mean, mean, mean, most
+        return Snapshot(max(round(self.averages), 1), 0, *traces, none, none, self.settings)
+
+
+def without_holes(snapshot: Snapshot) -> Snapshot:
+    """For finding signals and fitting a range: a bin that was never seen gets the usual level."""
+    is_seen = snapshot.max_db > FLOOR_DB
+    if is_seen.all() or not is_seen.any():
+        return snapshot
+    traces = {name: getattr(snapshot, name) for name in ("max_db", "mean_db", "min_db")}
+    filled: dict[str, Any] = {
+        name: np.where(is_seen, db, np.median(db[is_seen])) for name, db in traces.items()
+    }
+    return replace(snapshot, **filled)
+
+
+def stitched(snapshots: Sequence[Snapshot]) -> Iterator[tuple[Array, Array, Array]]:
+    """The frequencies, the max and the mean of each unbroken part, stitched as a sweep is."""
+    settings = [each.settings for each in snapshots]
+    lows, highs = np.transpose([each.shown_hz for each in settings])
+    centers, rates = np.transpose([(each.center_freq, each.samp_rate) for each in settings])
+    cuts = stitch_tunings(lows, highs, centers, side_width(rates, USUAL_CROP))
+    for run in np.split(np.arange(len(cuts)), 1 + np.flatnonzero(cuts.low[1:] > cuts.high[:-1])):
+        parts = []
+        for each, low, high in zip(cuts.source[run], cuts.low[run], cuts.high[run], strict=True):
+            snapshot, hz = snapshots[each], settings[each].freq_hz
+            own = slice(*hz.searchsorted([low, high]))
+            parts.append(np.stack([hz[own], snapshot.max_db[own], snapshot.mean_db[own]]))
+        hz, most, mean = np.concatenate(parts, axis=1)
+        yield hz, most, mean

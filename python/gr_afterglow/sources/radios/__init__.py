@@ -1,0 +1,1 @@
+"""Radios as sources: rtl_tcp and SoapySDR."""

@@ -1,0 +1,103 @@
+"""The lines of a sweep's CSV: date, time, low Hz, high Hz, bin width, samples, and the levels."""
+
+import codecs
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timezone
+from functools import lru_cache
+from itertools import chain
+
+import numpy as np
+
+from gr_afterglow.core.errors import InputError
+from gr_afterglow.core.files import AROUND_THE_TEXT
+from gr_afterglow.core.samples import Array
+from gr_afterglow.core.settings.display import FLOOR_DB
+
+_LONGEST_LINE = 2**25
+_HIGHEST_DB = 500
+# How Microsoft's C library prints the logarithm of zero.
+_WINDOWS_INFINITY = "-1.#J"
+
+
+@dataclass(frozen=True)
+class Writer:
+    """What differs between the programs. None of it is in the file."""
+
+    name: str
+    window: str
+    """Its default."""
+    is_in_utc: bool = False
+    is_per_hz: bool = False
+    first_bin: float = 0.0
+    """How many bins above `low` the first level is."""
+
+
+RTL_POWER = Writer("rtl_power", "rectangular")
+HACKRF_SWEEP = Writer("hackrf_sweep", "hann", first_bin=0.5)
+SOAPY_POWER = Writer("soapy_power", "hann", is_in_utc=True, is_per_hz=True)
+AFTERGLOW = Writer("afterglow sweep", "flat-top")
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    time: float
+    first_hz: float
+    step_hz: float
+    db: Array
+
+
+def lines_of(parts: Iterator[bytes]) -> Iterator[tuple[str, bool]]:
+    """Each with whether its end has come."""
+    first, held = next(parts, b""), ""
+    for text in codecs.iterdecode(chain([first], parts), json.detect_encoding(first), "replace"):
+        *whole, held = re.split(r"\r\n|\n|\r", held + text)
+        yield from ((line, True) for line in whole)
+        if len(held) > _LONGEST_LINE:
+            raise InputError(f"it has a line of over {_LONGEST_LINE} characters")
+    yield held, False
+
+
+def fields_of(text: str) -> list[str]:
+    """None for a blank line. A spreadsheet adds quotes, and commas to fill up short lines."""
+    bare = text.replace('"', "").replace(_WINDOWS_INFINITY, "-inf").strip(AROUND_THE_TEXT + ", \t")
+    return bare.split(",") if bare else []
+
+
+def writer_of(fields: list[str]) -> Writer:
+    low, high, step = map(float, fields[2:5])
+    if "." in fields[2]:
+        return SOAPY_POWER
+    if "." in fields[1]:
+        return HACKRF_SWEEP
+    return RTL_POWER if len(fields) - 6 > (high - low) / step + 0.5 else AFTERGLOW
+
+
+@lru_cache(4)
+def _seconds(date: str, time: str, is_in_utc: bool) -> float:
+    whole, _, fraction = time.strip().partition(".")
+    moment = datetime.strptime(f"{date.strip()} {whole}", "%Y-%m-%d %H:%M:%S")
+    zoned = moment.replace(tzinfo=timezone.utc) if is_in_utc else moment
+    return zoned.timestamp() + float(f"0.{fraction}")
+
+
+def read_line(fields: list[str], writer: Writer) -> Line:
+    """Raises ValueError, with the cause."""
+    if len(fields) < 7:
+        raise ValueError("it has no levels")
+    (low, high, step), db = map(float, fields[2:5]), np.array(fields[6:], np.float64)
+    if not (-1e18 < low < high < 1e18 and 1e-6 < step < 1e12):
+        raise ValueError("its frequencies make no sense")
+    # The step is rounded to two decimals, and rtl_power's crop can leave two levels more.
+    wanted, slack = (high - low) / step, 0.5 + (high - low) / step * 0.005 / step
+    if not wanted - slack <= len(db) <= wanted + slack + 3:
+        raise ValueError(f"it has {len(db)} levels, where its frequencies make {wanted:.0f}")
+    if writer is RTL_POWER and len(db) > wanted + 0.5:  # It writes its last level twice.
+        db = db[:-1]
+    step = (high - low) / len(db) if abs(len(db) - wanted) <= slack else step
+    first = (low + high) / 2 + (writer.first_bin - len(db) / 2) * step
+    db[db > _HIGHEST_DB] = np.nan
+    time = _seconds(fields[0], fields[1], writer.is_in_utc)
+    return Line(time, first, step, np.maximum(db, FLOOR_DB).astype(np.float32))
