@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, settings
 import gr_afterglow
 from gr_afterglow.frontends.cli.commands import main
 from gr_afterglow.opencl.device import matching_devices
-from support import NO_RECORDINGS, RECORDINGS
+from support import NO_RECORDINGS, RECORDINGS, ROOT
 
 settings.register_profile(
     "seeded",
@@ -116,3 +116,12 @@ def window(app):
     yield open_window
     for each in opened:
         each.close()
+
+
+@pytest.fixture(scope="session")
+def soapy_module(tmp_path_factory):
+    """The environment in which SoapySDR finds the driver testradio."""
+    folder = tmp_path_factory.mktemp("soapy")
+    build = ["g++", "-O1", "-std=c++17", "-shared", "-fPIC", ROOT / "tests/soapy_module.cpp"]
+    subprocess.run([*build, "-lSoapySDR", "-o", folder / "libtestradio.so"], check=True)
+    return {"SOAPY_SDR_PLUGIN_PATH": str(folder)}

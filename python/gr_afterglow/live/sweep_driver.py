@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from gr_afterglow.core.errors import AfterglowError
 from gr_afterglow.core.settings.placement import Placement
 from gr_afterglow.core.settings.sweep import SweepOutput, SweepSettings, SweepWatching
 from gr_afterglow.engine.sweep.engine import SweepEngine
@@ -12,7 +13,7 @@ from gr_afterglow.sources.radios.radio import Radio, RadioSource
 from gr_afterglow.sources.recordings.health import Health
 
 
-class _RadioHasEnded(Exception):
+class _RadioHasEnded(AfterglowError):
     pass
 
 
@@ -47,7 +48,7 @@ class SweepDriver:
         try:
             return self.radio.tune(**changes)
         except OSError as error:
-            raise _RadioHasEnded from error
+            raise _RadioHasEnded(str(error)) from error
 
     def stop(self) -> None:
         self.is_stopped = True
@@ -66,6 +67,7 @@ class SweepDriver:
                     break
         except _RadioHasEnded:
             pass
+        self.radio.receiver.stop()
         health.report(self.radio)
 
     def _feed(self, chunk: Chunk) -> None:

@@ -13,7 +13,7 @@ _USUAL_SECONDS, _LEAST_ROWS = 1.0, 200
 # A stream that is silent for this long has ended, as far as the window is concerned.
 _SILENCE = 0.4
 _FAST_FORWARD = 4
-_USUAL_SWEEPS = 50
+_FEWEST_SWEEPS, _USUAL_SWEEPS = 4, 128
 _DRAWINGS_OF_A_ROW = 3
 
 
@@ -106,7 +106,9 @@ class TimeView:
     def _fit_sweeps(self, sweep: SweepStatus) -> None:
         # Old rows merge by steps of time, which must be long enough to hold several sweeps.
         self._live.second = max(1.0, 2.0 ** round(math.log2(128 * sweep.revisit_time)))
-        self.usual_span = max(_USUAL_SECONDS, float(f"{_USUAL_SWEEPS * sweep.revisit_time:.1g}"))
+        # It grows by doubling, so that the first few sweeps are more than a sliver.
+        rows = min(2 ** max(sweep.sweeps, _FEWEST_SWEEPS).bit_length(), _USUAL_SWEEPS)
+        self.usual_span = max(_USUAL_SECONDS, float(f"{rows * sweep.revisit_time:.1g}"))
         if sweep.is_whole and self.now:
             self.usual_span = self.now - self._live.span[0]
 

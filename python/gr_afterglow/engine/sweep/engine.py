@@ -272,6 +272,8 @@ class SweepEngine(SpanEngine[SweepSettings]):
     def stop_at(self, hz: float) -> None:
         """Raises if the source refuses at once."""
         with self.working():
+            if self.is_done:
+                raise SettingsError("the sweep has reached its count, and has ended")
             self.flush()
             self.drop_dwell()
             before, self.stopped_at = self.stopped_at, hz

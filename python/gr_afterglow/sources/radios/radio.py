@@ -127,6 +127,8 @@ class RadioSource:
         has_more, ahead = self._backlog.wait(_WAIT), self._backlog.first
         position = ahead.position if ahead else self._position
         self._is_over = not has_more or (self._end is not None and position >= self._end)
+        if self._is_over:  # Or what nobody wants would count as dropped.
+            self._radio.receiver.stop()
         if self._is_over or not ahead or (ahead.begins and self._is_open):
             ends, self._is_open = self._is_over or bool(ahead), self._is_open and not ahead
             return Chunk(self._radio.kind.empty(0), self._position, None, ends)

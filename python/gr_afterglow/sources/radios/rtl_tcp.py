@@ -50,7 +50,7 @@ _TUNERS = {
 
 def _host_and_port(address: str) -> tuple[str, int]:
     try:
-        parts = urlsplit(address)
+        parts = urlsplit(address.partition(":")[2])  # To it, a scheme has no underscore.
         if parts.hostname and not (parts.path.strip("/") or parts.query or parts.username):
             return parts.hostname.encode("idna").decode(), parts.port or _USUAL_PORT
     except ValueError:

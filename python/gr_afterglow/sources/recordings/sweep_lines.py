@@ -48,6 +48,11 @@ class Line:
     step_hz: float
     db: Array
 
+    @property
+    def key(self) -> tuple[float, int]:
+        """The same in each sweep."""
+        return self.first_hz, len(self.db)
+
 
 def lines_of(parts: Iterator[bytes]) -> Iterator[tuple[str, bool]]:
     """Each with whether its end has come."""

@@ -61,18 +61,18 @@ class _Grid:
         bins = slice(*(min(max(end, 0), self.bins) for end in ends))
         hz = self.first_hz + np.arange(bins.start, bins.stop) * self.step
         nearest = np.rint((hz - line.first_hz) / line.step_hz).astype(int)
-        self.places[line.first_hz, len(line.db)] = bins, np.clip(nearest, 0, len(line.db) - 1)
+        self.places[line.key] = bins, np.clip(nearest, 0, len(line.db) - 1)
 
     def put(self, line: Line, db: Array) -> bool:
         """Returns whether it belongs among these bins."""
-        if (key := (line.first_hz, len(line.db))) not in self.places:
+        if line.key not in self.places:
             low = line.first_hz - line.step_hz / 2
             high, start = low + len(line.db) * line.step_hz, self.first_hz - self.step
             fits = start < low and high < start + (self.bins + 1) * self.step
             if not fits or abs(line.step_hz / self.step - 1) > 1e-3 or len(self.places) > self.bins:
                 return False
             self._note(line, low, high)  # The first sweep has lost this line.
-        bins, nearest = self.places[key]
+        bins, nearest = self.places[line.key]
         db[bins] = line.db[nearest]
         return True
 
@@ -142,20 +142,20 @@ class SweepTable:
 
     def begin(self, keywords: dict[str, Any]) -> PanoramaSettings:
         """`keywords` are settings that the user has given."""
-        first, count = dict[float, Line](), 0
+        first, count = dict[tuple[float, int], Line](), 0
         with reading(self.name):
             for line in self._lines:
-                if line.first_hz in first:
+                if line.key in first:
                     self._lines, self._usual = chain([line], self._lines), line.time
                     break
-                first[line.first_hz], count = line, count + len(line.db)
+                first[line.key], count = line, count + len(line.db)
                 if count > 4 * MOST_BINS:
                     raise InputError(f"its sweeps have over {MOST_BINS:,} bins, which is the most")
             else:
                 self._usual = math.nan
             if not first:
                 raise InputError("it has no line that can be read")
-            lines = list(first.values())
+            lines, self._order = list(first.values()), {key: n for n, key in enumerate(first)}
             self._grid, self._lines = _Grid(lines), chain(lines, self._lines)
         self._usual = self._usual - lines[0].time if self._usual > lines[0].time else 1.0
         levels = np.concatenate([line.db for line in lines])
@@ -198,23 +198,23 @@ class SweepTable:
                 yield TableSweep(db + np.float32(self._to_bin_db), begin, end)
 
     def _gathered(self) -> Iterator[tuple[Array, float]]:
-        grid, seen, stamp = self._grid, set[float](), 0.0
+        """A sweep ends with the first one's last line, or where that order goes back."""
+        grid, order, reached, stamp = self._grid, self._order, -1, None
         db = np.full(grid.bins, np.nan, np.float32)
         for line in self._lines:
-            if line.first_hz in seen:
+            place = order.get(line.key)
+            if stamp is not None and place is not None and place <= reached:
                 yield db, stamp
-                db, seen = np.full_like(db, np.nan), set()
+                db, stamp = np.full_like(db, np.nan), None
             if not grid.put(line, db):
-                self._leave_out(
-                    "other", f"a line from {line.first_hz:.0f} Hz is not of the first sweep's bins"
-                )
+                text = f"a line from {line.first_hz:.0f} Hz is not of the first sweep's bins"
+                self._leave_out("other", text)
                 continue
-            seen.add(line.first_hz)
-            stamp = line.time
-            if len(seen) == len(grid.places):  # A pipe's next sweep may be long in coming.
+            reached, stamp = reached if place is None else place, line.time
+            if place == len(order) - 1:  # A pipe's next sweep may be long in coming.
                 yield db, stamp
-                db, seen = np.full_like(db, np.nan), set()
-        if seen:
+                db, reached, stamp = np.full_like(db, np.nan), -1, None
+        if stamp is not None:
             yield db, stamp
 
 

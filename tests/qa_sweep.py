@@ -1,0 +1,126 @@
+"""The sweep block, with sources that are steered as UHD's and Soapy's are."""
+
+import time
+
+import numpy as np
+import pmt
+from gnuradio import afterglow, blocks, gr, gr_unittest
+
+from radios import FM_BAND, Receiver, check_band
+
+
+class Source(gr.sync_block):
+    """It runs as fast as it is read. `tags` is when it tags a retune: "asked", "arrived" or None."""
+
+    def __init__(self, radio, tags=None, highest=np.inf, overflows_every=0):
+        super().__init__("source", None, [np.complex64])
+        self.radio, self.tags, self.highest, self.commands = radio, tags, highest, []
+        self._due, self._overflows_every, self._calls = [(0, radio.center)], overflows_every, 0
+        self.message_port_register_in(pmt.intern("cmd"))
+        self.set_msg_handler(pmt.intern("cmd"), self.on_command)
+
+    def on_command(self, message):
+        self.commands.append(command := pmt.to_python(message))
+        self.radio.tune(
+            hz := min(command["freq"] if isinstance(command, dict) else command[1], self.highest)
+        )
+        delay = round(self.radio.stale * self.radio.rate) * (self.tags == "arrived")
+        self._due.append((self.nitems_written(0) + delay, hz))
+
+    def work(self, input_items, output_items):
+        count, first = min(len(output_items[0]), 20_000), self.nitems_written(0)
+        self._calls += 1
+        if self._overflows_every and not self._calls % self._overflows_every and not self._due:
+            self.radio.read(777)
+            self._due.append((first, self.radio.tuned_to[-1]))
+        output_items[0][:count] = self.radio.read(count)
+        while self._due and self._due[0][0] < first + count:
+            at, hz = self._due.pop(0)
+            for key, value in (("rx_freq", hz), ("rx_rate", self.radio.rate)) if self.tags else ():
+                self.add_item_tag(0, at, pmt.intern(key), pmt.from_double(value))
+        return count
+
+
+def swept(source, samp_rate=2.4e6, high=108e6, **keywords):
+    graph, sweep = (
+        gr.top_block(),
+        afterglow.sweep(samp_rate, 88e6, high, **{"count": 1, **keywords}),
+    )
+    graph.connect(source, sweep)
+    if "tune" not in keywords:
+        graph.msg_connect(sweep, "cmd", source, "cmd")
+    stores = {port: blocks.message_debug() for port in ("spectrum", "event", "signal")}
+    for port, store in stores.items():
+        graph.msg_connect(sweep, port, store, "store")
+    graph.run()
+    afterglow.raise_if_failed(graph)
+    messages = {
+        port: [pmt.to_python(store.get_message(n)) for n in range(store.num_messages())]
+        for port, store in stores.items()
+    }
+    return sweep, messages
+
+
+def check(sweep, air=FM_BAND):
+    snapshot = sweep.snapshot()
+    check_band(snapshot.freq_hz, snapshot.mean_db, air)
+
+
+class qa_sweep(gr_unittest.TestCase):
+    def test_by_time_at_the_defaults(self):
+        source = Source(Receiver(stale=0.15))
+        sweep, messages = swept(source, mask_db=-25, detect=True)
+        check(sweep)
+        self.assertEqual(source.commands, [{"freq": hz} for hz in sweep.tunings])
+        (spectrum,) = messages["spectrum"]
+        bins = np.arange(len(spectrum["mean_db"]))
+        check_band(spectrum["freq_low"] + bins * spectrum["bin_hz"], spectrum["mean_db"])
+        self.assertLess(abs(spectrum["time"] - time.time()), 600)
+        self.assertEqual((len(messages["event"]), len(messages["signal"])), (2, len(FM_BAND)))
+
+    def test_from_a_tag_that_comes_too_early(self):
+        source = Source(Receiver(stale=0.02), "asked", overflows_every=9)
+        sweep, _ = swept(source, settle=0.021, count=2, command="pair")
+        check(sweep)
+        self.assertEqual(source.commands[0], ("freq", sweep.tunings[0]))
+        self.assertGreater(sweep.gaps, 0)
+        self.assertLess(np.sort(sweep.snapshot().max_db)[-100], -47)  # No window spans a gap.
+
+    def test_by_the_tags_alone_of_a_usrp(self):
+        source = type("usrp_source", (Source,), {})(Receiver(stale=0.5), "arrived")
+        sweep, _ = swept(source, high=96e6, channel=1)
+        check(sweep, {hz: db for hz, db in FM_BAND.items() if hz < 96e6})
+        self.assertEqual(source.commands[0], {"freq": sweep.tunings[0], "chan": 1})
+
+    def test_a_callback(self):
+        source = Source(Receiver())
+        check(swept(source, settle=0.02, tune=source.radio.tune)[0])
+
+    def test_the_sources_own_rate_and_limit(self):
+        source = Source(Receiver(rate=2e6), "asked", highest=92.2e6)
+        sweep, _ = swept(source, high=93e6, settle=0.01)
+        snapshot = sweep.snapshot()
+        self.assertEqual((sweep.settings.samp_rate, sweep.missed_tunings), (2e6, 1))
+        self.assertAlmostEqual(snapshot.freq_hz[snapshot.max_db.argmax()], 88.717e6, delta=2e3)
+
+    def test_setters_and_a_second_run(self):
+        source, graph = Source(Receiver(), "asked"), gr.top_block()
+        sweep = afterglow.sweep(2.4e6, 88e6, 90e6, settle=0.005, count=1)
+        graph.connect(source, sweep)
+        graph.msg_connect(sweep, "cmd", source, "cmd")
+        graph.run()
+        self.assertFalse(sweep.set_freq_low(97e6))  # It waits for the other end.
+        self.assertTrue(sweep.set_freq_high(99e6))
+        graph.run()
+        self.assertEqual(sweep.sweeps, 2)
+        check(sweep, {98e6: -35})
+
+    def test_nothing_to_steer_with(self):
+        graph, sweep = gr.top_block(), afterglow.sweep(2.4e6, 88e6, 90e6)
+        graph.connect(blocks.null_source(8), sweep)
+        graph.run()
+        self.assertIn("connect cmd, or give tune", str(sweep.error))
+
+
+if __name__ == "__main__":
+    gr_unittest.run(qa_sweep)
