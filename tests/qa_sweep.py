@@ -10,7 +10,7 @@ from radios import FM_BAND, Receiver, check_band
 
 
 class Source(gr.sync_block):
-    """It runs as fast as it is read. `tags` is when it tags a retune: "asked", "arrived" or None."""
+    """It runs as fast as it is read. It `tags` a retune when "asked", when "arrived", or never."""
 
     def __init__(self, radio, tags=None, highest=np.inf, overflows_every=0):
         super().__init__("source", None, [np.complex64])

@@ -91,7 +91,7 @@ def test_a_sweep_stops_at_a_double_click_and_goes_on_at_escape(in_window):
     def act(screen):
         window = screen.widget.window()
         screen.until(lambda: "certain from" in screen.lines.status.text())
-        screen.until(lambda: len(screen.widget.signal_panel.signals.findItems("MHz", 1)) == 2)
+        screen.until(lambda: screen.widget.signal_panel.signals.count() == 2)
         screen.wait(0.3)
         top = screen.brightness(screen.plots.main.waterfall)[3]
         assert abs(top.argmax() / len(top) - 0.2) < 0.003

@@ -194,9 +194,8 @@ def test_what_is_no_radio_is_refused(cli, monkeypatch):
         unused.bind(("127.0.0.1", 0))
         address = f"rtl_tcp://127.0.0.1:{unused.getsockname()[1]}"
         assert f"cannot open {address}: Connection refused" in cli("detect", address).err
-        assert "in a flowgraph" in str(
-            pytest.raises(ga.InputError, ga.open_recording, address).value
-        )
+        with pytest.raises(ga.InputError, match="in a flowgraph"):
+            ga.open_recording(address)
     monkeypatch.setitem(sys.modules, "SoapySDR", None)  # So that nothing can search.
     for source, text in {
         "rtl_tcp://": "not an address such as",

@@ -155,6 +155,7 @@ def test_what_needs_samples_is_refused(cli, tmp_path):
     shifted = cli("analyze", path, "--json", "--offset-db", 30, "--unit", "dBm").json
     assert (shifted["peak"]["db"], shifted["unit"]) == (17.75, "dBm")
     path.write_text(
-        "2026-03-01, 12:00:00, 0, 2, 1, 1, -1, -2\n2026-03-01, 12:00:00, 8000000, 8000002, 1, 1, -1, -2\n"
+        "2026-03-01, 12:00:00, 0, 2, 1, 1, -1, -2\n"
+        "2026-03-01, 12:00:00, 8000000, 8000002, 1, 1, -1, -2\n"
     )
     assert "8,000,002 bins, and 1,048,576 is the most" in cli("analyze", path).err
