@@ -174,7 +174,7 @@ BLOCKS = (
         f"The port spectrum gives each sweep's max and mean.\n\n{_NO_CU8}",
         inputs=_IQ[:1],
         outputs=tuple(map(_message, ("cmd", "spectrum", "event", "signal"))),
-        last={"tune": {"label": "Tune Function", "dtype": "string", "default": "", "hide": "part"}},
+        last={"tune": {"label": "Tune Function", "dtype": "raw", "hide": "part"}},
         differences={
             "input_type": options([name for name in SAMPLE_TYPES if name != "f32"]),
             "freq_low": {"default": "88e6", "hide": "none"},
@@ -188,7 +188,7 @@ BLOCKS = (
             **{name: {"category": "Stream"} for name in ("command", "channel")},
             **{name: {"category": "Signals"} for name in _OF_SIGNALS},
         },
-        values={"tune": "${tune() or None}", "csv": "${csv} or None"},
+        values={"csv": "${csv} or None"},
         asserts=(_WINDOW_FITS, "freq_low < freq_high", "fft_size <= 65536"),
         has_window=True,
     ),

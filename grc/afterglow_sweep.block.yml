@@ -33,7 +33,7 @@ parameters:
   hide: part
   default: 'True'
 - {id: title, label: Title, dtype: string, default: '', hide: part}
-- {id: tune, label: Tune Function, dtype: string, default: '', hide: part}
+- {id: tune, label: Tune Function, dtype: raw, hide: part, default: None}
 - {id: gui_hint, label: GUI Hint, dtype: gui_hint, hide: part}
 - {id: count, label: Sweeps, dtype: raw, category: Outputs, hide: part, default: None}
 - id: csv_trace
@@ -215,7 +215,7 @@ templates:
         csv=${csv} or None,
         show=${show},
         title=${title},
-        tune=${tune() or None},
+        tune=${tune or None},
         count=${count or None},
         csv_trace=${csv_trace},
         window=${window or None},

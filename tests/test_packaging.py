@@ -141,9 +141,10 @@ def test_each_definition_matches_its_constructor(definitions, display):
 def test_grc_defaults_are_the_librarys(definitions):
     from gnuradio import afterglow
 
-    # A dialog needs a port type, a mask, and the flowgraph's own rate.
+    # A dialog needs a port type, a mask, a window, and the flowgraph's own rate.
     meant = {
         ("trigger", "mask_db"): -40,
+        ("sweep", "show"): True,
         ("recording_source", "output_type"): "cf32",
         ("qt_sink", "samp_rate"): "the flowgraph's",
         ("peaks", "samp_rate"): "the flowgraph's",

@@ -94,7 +94,7 @@ def test_a_sweep_stops_at_a_double_click_and_goes_on_at_escape(in_window):
         screen.until(lambda: screen.widget.signal_panel.signals.count() == 2)
         screen.wait(0.3)
         top = screen.brightness(screen.plots.main.waterfall)[3]
-        assert abs(top.argmax() / len(top) - 0.2) < 0.003
+        assert abs(top.argmax() / len(top) - 0.2) < 0.008  # Its line, or the box around it.
         screen.do("mousemove", *screen.at(0.76, 0.3), "click", "--repeat", 2, "--delay", 60, 1)
         screen.until(lambda: window.currentWidget() is window.stop)
         stop = Screen(screen.app, window.stop)

@@ -113,6 +113,8 @@ def test_times_are_local_or_utc_as_the_writers_are(tmp_path, lines, hours):
         lambda text: gzip.compress(text.encode()),
         lambda text: text.replace("\n", "\r\n").replace("-inf", "-1.#J").encode("utf-16"),
         lambda text: text.replace(", ", ",").replace("\n", ",,\n").encode("utf-8-sig"),
+        lambda text: text.replace(", ", ";").replace(".", ",").encode(),
+        lambda text: text.replace(", ", "\t").encode(),
         lambda text: text.rstrip().encode(),
     ],
 )
@@ -132,6 +134,15 @@ def test_damage_is_said_and_counted_and_the_rest_is_kept(cli, tmp_path):
         "line 5 cannot be read: it has" in result.err and "not of the first sweep's" in result.err
     )
     assert [peak["db"] for peak in result.json["peaks"]] == [-12.25, -20.5]
+
+
+def test_a_title_is_passed_over_and_a_doubtful_date_is_refused(cli, tmp_path):
+    (path := tmp_path / "scan.csv").write_text("Found 1 device(s):\n" + "".join(rtl_power()))
+    report = cli("analyze", path, "--json").json
+    assert (report["sweeps"], report["lines_left_out"]) == (5, 1)
+    path.write_text("".join(rtl_power()).replace("2026-03-01", "01/03/2026"))
+    result = cli("analyze", path)
+    assert result.status == 2 and "as 2026-12-31, and not '01/03/2026'" in result.err
 
 
 def test_separate_ranges_leave_a_hole_and_no_false_signal(cli, tmp_path):

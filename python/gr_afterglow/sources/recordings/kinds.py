@@ -1,7 +1,6 @@
 """Tells what a file is, by its first bytes and by its last suffix."""
 
 import re
-import string
 import struct
 import zlib
 from pathlib import PurePosixPath
@@ -139,10 +138,10 @@ def _is_sdriq(head: bytes) -> bool:
 
 
 def is_sweep_table(head: bytes) -> bool:
-    """Whether it begins with a line of rtl_power's: a date, a time, and numbers."""
-    text = decode_text(head, "replace").lstrip(AROUND_THE_TEXT + string.whitespace)
-    line = r"\d{4}-\d\d-\d\d *, *\d\d?:\d\d:[\d.]+( *, *-?[\d.]+([eE]\+?\d+)?){4} *,"
-    return bool(re.match(line, text.replace('"', "")))
+    """Whether it has a line like rtl_power's: a date, a time, and numbers."""
+    text = decode_text(head, "replace").replace('"', "")
+    line = r"\d *([,;\t]) *\d\d?:\d\d:\d+([.,]\d+)?( *\1 *-?\d+([.,]\d*)?([eE]\+?\d+)?){4} *\1"
+    return bool(re.search(line, text))
 
 
 def foreign_signature(head: bytes) -> str | None:

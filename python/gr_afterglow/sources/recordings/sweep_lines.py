@@ -66,9 +66,18 @@ def lines_of(parts: Iterator[bytes]) -> Iterator[tuple[str, bool]]:
 
 
 def fields_of(text: str) -> list[str]:
-    """None for a blank line. A spreadsheet adds quotes, and commas to fill up short lines."""
+    """None for a blank line. A spreadsheet adds quotes, and fills up short lines."""
+    if ";" in text or ("\t" in text and ", " not in text):  # Then a comma is a decimal mark.
+        text = re.sub("[;\t]", ",", text.replace(",", "."))
     bare = text.replace('"', "").replace(_WINDOWS_INFINITY, "-inf").strip(AROUND_THE_TEXT + ", \t")
     return bare.split(",") if bare else []
+
+
+def check_fields(fields: list[str]) -> None:
+    if len(fields) < 7:
+        raise ValueError("it has no levels")
+    if not re.fullmatch(r" *\d{4}-\d\d-\d\d *", fields[0]):
+        raise ValueError(f"its date must be as 2026-12-31, and not {fields[0]!r:.30}")
 
 
 def writer_of(fields: list[str]) -> Writer:
@@ -90,8 +99,6 @@ def _seconds(date: str, time: str, is_in_utc: bool) -> float:
 
 def read_line(fields: list[str], writer: Writer) -> Line:
     """Raises ValueError, with the cause."""
-    if len(fields) < 7:
-        raise ValueError("it has no levels")
     (low, high, step), db = map(float, fields[2:5]), np.array(fields[6:], np.float64)
     if not (-1e18 < low < high < 1e18 and 1e-6 < step < 1e12):
         raise ValueError("its frequencies make no sense")

@@ -19,7 +19,7 @@ from gr_afterglow.core.stitching import stitch
 from .pipe import Flow
 from .recording import reading, warn
 from .storage import Storage
-from .sweep_lines import Line, Writer, fields_of, lines_of, read_line, writer_of
+from .sweep_lines import Line, Writer, check_fields, fields_of, lines_of, read_line, writer_of
 
 _READ_BYTES = 2**20
 # The settings need an FFT whose bins are as far apart as the table's. Any size will do.
@@ -130,6 +130,7 @@ class SweepTable:
             if not (fields := fields_of(text)) or (self.is_stopped and not is_whole):
                 continue
             try:
+                check_fields(fields)
                 writer = self._writer or writer_of(fields)
                 line, own = read_line(fields, writer), len(fields[-1].partition(".")[2])
                 if not is_whole and own < min(decimals, 1) and "n" not in fields[-1]:
