@@ -55,8 +55,8 @@ _ON_THE_CANVAS = {"samp_rate", "center_freq", "fft_size", "overlap", "vlen"}
 _ON_THE_CANVAS |= {"max_peaks", "within_db", "floor_db", "spacing"}
 _SHOWN_DEFAULTS = {"samp_rate": "samp_rate", "vlen": "1024", "disk_budget": "10 * 2**30"}
 # Left empty, a text box gives "", which these take for None.
-_TEXT = {"device", "title", "capture_dir", "format", "band_plan"}
-_CHOOSERS = {"capture_dir": "dir_select", "band_plan": "file_open"}
+_TEXT = {"device", "title", "capture_dir", "format", "band_plan", "csv"}
+_CHOOSERS = {"capture_dir": "dir_select", "band_plan": "file_open", "csv": "file_save"}
 # A list to pick from, in a box that still takes any value or variable.
 _SUGGESTED: dict[str, Sequence[object]] = {
     "fft_size": FFT_SIZES,

@@ -24,7 +24,6 @@ parameters:
 - {id: freq_high, label: Highest Frequency (Hz), dtype: real, default: 108e6}
 - {id: crop, label: Crop, dtype: real, hide: part, default: '0.4'}
 - {id: dwell, label: Dwell (s), dtype: raw, hide: part, default: None}
-- {id: csv, label: CSV File, dtype: file_save, hide: part, default: ''}
 - id: show
   label: Show Window
   dtype: bool
@@ -36,6 +35,7 @@ parameters:
 - {id: tune, label: Tune Function, dtype: raw, hide: part, default: None}
 - {id: gui_hint, label: GUI Hint, dtype: gui_hint, hide: part}
 - {id: count, label: Sweeps, dtype: raw, category: Outputs, hide: part, default: None}
+- {id: csv, label: CSV File, dtype: file_save, default: '', category: Outputs, hide: part}
 - id: csv_trace
   label: CSV Levels
   dtype: enum
@@ -212,11 +212,11 @@ templates:
         freq_high=${freq_high},
         crop=${crop},
         dwell=${dwell or None},
-        csv=${csv} or None,
         show=${show},
         title=${title},
         tune=${tune or None},
         count=${count or None},
+        csv=${csv},
         csv_trace=${csv_trace},
         window=${window or None},
         window_length=${window_length or None},
@@ -300,10 +300,10 @@ documentation: |
   Highest Frequency (Hz): The bins reach at least this far.
   Crop: The share of each tuning's band that is left out at its edges.
   Dwell (s): Seconds of samples that are analysed at each tuning. None or empty: 0.02, and at least 8 windows.
-  CSV File: Each sweep is written here as it goes, in rtl_power's form. None or empty: none.
   Show Window: Gives the block a window.
   Title: A caption.
   Sweeps: Ends after this many sweeps. None or empty: no end.
+  CSV File: Each sweep is written here as it goes, in rtl_power's form. Empty: none.
   CSV Levels: Which of a dwell's levels.
   Window: The FFT's window.
   Window Length: Samples in a window, which is zero-padded to the FFT size. None or empty: the FFT size.

@@ -10,26 +10,30 @@ from radios import FM_BAND, Receiver, check_band
 
 
 class Source(gr.sync_block):
-    """It runs as fast as it is read. It `tags` a retune when "asked", when "arrived", or never."""
+    """It runs as fast as it is read. `tags` is "asked", "arrived", "always", "once" or None."""
 
-    def __init__(self, radio, tags=None, highest=np.inf, overflows_every=0):
+    def __init__(self, radio, tags=None, limits=(0, np.inf), overflows_every=0):
         super().__init__("source", None, [np.complex64])
-        self.radio, self.tags, self.highest, self.commands = radio, tags, highest, []
+        self.radio, self.tags, self.limits, self.commands = radio, tags, limits, []
         self._due, self._overflows_every, self._calls = [(0, radio.center)], overflows_every, 0
         self.message_port_register_in(pmt.intern("cmd"))
         self.set_msg_handler(pmt.intern("cmd"), self.on_command)
 
     def on_command(self, message):
         self.commands.append(command := pmt.to_python(message))
-        self.radio.tune(
-            hz := min(command["freq"] if isinstance(command, dict) else command[1], self.highest)
-        )
+        asked = command["freq"] if isinstance(command, dict) else command[1]
+        self.radio.tune(hz := float(np.clip(asked, *self.limits)))
+        if self.tags == "once":
+            return
         delay = round(self.radio.stale * self.radio.rate) * (self.tags == "arrived")
         self._due.append((self.nitems_written(0) + delay, hz))
 
     def work(self, input_items, output_items):
         count, first = min(len(output_items[0]), 20_000), self.nitems_written(0)
         self._calls += 1
+        if self.tags == "always" and self.radio.tuned_to and not self._due:
+            count = min(count, 4000)
+            self._due.append((first, self.radio.tuned_to[-1]))
         if self._overflows_every and not self._calls % self._overflows_every and not self._due:
             self.radio.read(777)
             self._due.append((first, self.radio.tuned_to[-1]))
@@ -97,11 +101,25 @@ class qa_sweep(gr_unittest.TestCase):
         check(swept(source, settle=0.02, tune=source.radio.tune)[0])
 
     def test_the_sources_own_rate_and_limit(self):
-        source = Source(Receiver(rate=2e6), "asked", highest=92.2e6)
+        source = Source(Receiver(rate=2e6), "asked", limits=(0, 92.2e6))
         sweep, _ = swept(source, high=93e6, settle=0.01)
         snapshot = sweep.snapshot()
         self.assertEqual((sweep.settings.samp_rate, sweep.missed_tunings), (2e6, 1))
         self.assertAlmostEqual(snapshot.freq_hz[snapshot.max_db.argmax()], 88.717e6, delta=2e3)
+
+    def test_a_source_that_cannot_reach_the_first_tunings(self):
+        sweep, _ = swept(
+            Source(Receiver({90.9e6: -20}), "asked", (90.5e6, 2e8)), high=92e6, settle=0.01
+        )
+        self.assertEqual(sweep.missed_tunings, 2)
+        snapshot = sweep.snapshot()
+        self.assertLess(abs(snapshot.freq_hz[snapshot.max_db > -40] - 90.9e6).max(), 15e3)
+
+    def test_sources_that_tag_every_packet_or_only_their_start(self):
+        for tags in ("always", "once"):
+            sweep, _ = swept(Source(Receiver(), tags), high=93e6, settle=0.02)
+            check(sweep, {hz: db for hz, db in FM_BAND.items() if hz < 93e6})
+            self.assertEqual((sweep.missed_tunings, sweep.gaps), (0, 0))
 
     def test_setters_and_a_second_run(self):
         source, graph = Source(Receiver(), "asked"), gr.top_block()

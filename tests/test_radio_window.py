@@ -1,8 +1,11 @@
 """The window with a radio or a sweep, by real keys and a real mouse; and the sweep's examples."""
 
+import gc
 import json
 import re
 import subprocess
+import time
+import weakref
 
 import numpy as np
 import pytest
@@ -85,7 +88,7 @@ def test_view_drives_a_radio_and_leaves_no_ghosts(in_window):
         in_window(act, "view", server.address, "--center", "98.3M")
 
 
-def test_a_sweep_stops_at_a_double_click_and_goes_on_at_escape(in_window):
+def test_a_sweep_stops_at_a_double_click_and_goes_on_at_escape(in_window, tmp_path):
     air = {94e6: -20, 97e6: -30}
 
     def act(screen):
@@ -115,8 +118,43 @@ def test_a_sweep_stops_at_a_double_click_and_goes_on_at_escape(in_window):
 
     with RtlTcp(Receiver(air, stale=0.02)) as server:
         flags = "--range", "93M:98M", "--settle", "0.1", "--view", "--signals", "--json"
-        result = in_window(act, "sweep", server.address, *flags)
+        result = in_window(act, "sweep", server.address, *flags, "--npz", tmp_path / "a.npz")
+    assert np.load(tmp_path / "a.npz")["waterfall_db"].shape[1] == 1068
     assert [round(each["power_db"]) for each in result.json["peaks"]] == [-20, -30]
+
+
+def test_a_sweep_keeps_no_sample_of_its_old_gain(in_window):
+    def act(screen):
+        engine = screen.widget._hub.engine
+        with engine.guard.lock:  # Meanwhile samples pile up, and the command waits its turn.
+            screen.type(screen.widget.radio_bar.fields["gain"], "0")
+        screen.until(lambda: screen.widget.radio_bar.fields["gain"].entry.text() == "0 dB")
+        goal = engine.sweeps + 2
+        screen.until(lambda: engine.sweeps >= goal)
+
+    with RtlTcp(Receiver({}, stale=0.02)) as server:
+        flags = "--range", "93M:96M", "--settle", "0.06", "--gain", 29.7, "--view", "--json"
+        assert in_window(act, "sweep", server.address, *flags).json["peak"]["db"] < -58
+
+
+def test_a_closed_sweep_window_is_freed(app):
+    from gnuradio import afterglow
+    from PyQt5.QtCore import QEvent
+
+    sweep = afterglow.sweep(2.4e6, 88e6, 90e6, tune=bool, show=True)
+    window, engine = sweep.widget, weakref.ref(sweep._engine)
+
+    def until(condition):
+        deadline = time.monotonic() + 30
+        while not condition():
+            assert time.monotonic() < deadline
+            app.processEvents(), app.sendPostedEvents(None, QEvent.DeferredDelete), gc.collect()
+
+    window.show()
+    del sweep
+    until(lambda: window.count() < 2)
+    time.sleep(0.1), app.processEvents(), window.close()
+    until(lambda: engine() is None)
 
 
 def test_view_shows_a_table_whole(in_window, tmp_path):

@@ -15,7 +15,7 @@ import gr_afterglow as ga
 from gr_afterglow.core.settings.radio import RadioSettings
 from gr_afterglow.core.settings.reading import Overrides
 from gr_afterglow.frontends.cli import options
-from gr_afterglow.sources.radios import conditioning, receiver
+from gr_afterglow.sources.radios import conditioning, ledger
 from gr_afterglow.sources.radios.radio import Radio, RadioSource
 from radios import Receiver, RedPitaya, RtlTcp
 from support import environment, plain_spectra, run_python
@@ -110,22 +110,39 @@ def test_a_dropped_connection_is_a_gap_and_the_radio_is_set_again(cli):
         result = cli("analyze", server.address, *TUNED, "--duration", 2, "--settle", "0.1")
     assert result.status == 0 and result.json["gaps"] >= 1 and "trying again" in result.err
     assert server.commands.count((1, 98_300_000)) == server.connections > 1
+    assert result.json["samples"] + result.json["settling_samples"] == 4_800_000
     # An odd byte was left over each time, so I and Q would be swapped if it were kept.
     assert powers(result.json) == pytest.approx({98e6: -35, 98.3e6: -28.9}, abs=0.15)
 
 
 def test_a_radio_that_stays_away_ends_a_timed_run_with_its_results(cli, monkeypatch):
     monkeypatch.setattr(options, "_LONGEST_OUTAGE", 0.5)
-    server, listen = RtlTcp(), receiver.Receiver.listen
+    server, listen = RtlTcp(), ledger.Ledger.listen
 
-    def unplug_soon(self):
-        listen(self)
+    def unplug_soon(*arguments):
+        listen(*arguments)
         threading.Timer(0.8, server.__exit__).start()
 
-    monkeypatch.setattr(receiver.Receiver, "listen", unplug_soon)
+    monkeypatch.setattr(ledger.Ledger, "listen", unplug_soon)
     result = cli("analyze", server.__enter__().address, *TUNED, "--duration", 60)
     assert result.status == 1 and "it has been gone for" in result.err
     assert powers(result.json)[98e6] == pytest.approx(-35, abs=0.2)
+
+
+def test_a_link_that_keeps_dropping_ends_a_timed_run(cli, monkeypatch):
+    monkeypatch.setattr(options, "_LONGEST_OUTAGE", 1)
+    with RtlTcp(hang_ups=[200_000] * 1000) as server:
+        result = cli("analyze", server.address, *TUNED, "--duration", 1)
+    assert result.status and "has been gone" in result.err and result.err.count("trying again") == 1
+
+
+def test_what_comes_after_the_end_is_not_counted_as_dropped():
+    with RtlTcp() as server, opened(server) as radio:
+        radio.receiver.longest_backlog, source = 0.3, RadioSource(radio, 100_000, 580_000)
+        time.sleep(1.5)
+        chunks = [chunk for chunk in source.chunks() if len(chunk.samples)]
+    assert (chunks[0].position, sum(len(chunk.samples) for chunk in chunks)) == (100_000, 480_000)
+    assert radio.receiver.ledger.dropped == 0 and chunks[0].begins.lost_before is None
 
 
 def test_a_slow_reader_sheds_whole_stretches_and_every_sample_is_counted():
@@ -140,7 +157,8 @@ def test_a_slow_reader_sheds_whole_stretches_and_every_sample_is_counted():
                 times += [chunk.begins.time - chunk.position / 2.4e6] if chunk.begins else []
                 read, position = read + len(chunk.samples), chunk.position
                 time.sleep(0.3)
-        assert radio.receiver.dropped >= lost > position / 4 and np.ptp(times) < 0.2
+        assert radio.receiver.ledger.dropped == lost == 6_000_000 - read
+        assert lost > position / 4 and np.ptp(times) < 0.2
         with pytest.warns(ga.AfterglowWarning, match=r"samples \(\d+\.\d%\) were dropped"):
             radio.report()
     assert server.most_lag < 0.25  # The server was never held up for the reader's 0.3 s.
@@ -178,7 +196,7 @@ def test_ctrl_c_keeps_an_endless_analysis():
         (("--rate", "500k"), 0, "an RTL-SDR refuses 500 kS/s without a word"),
         (("--center", "10M"), 0, "its R820T tunes 24 MHz to 1.766 GHz"),
         (("--ppm", "1.4"), 0, "its correction is 1 ppm, where 1.4 ppm was asked for"),
-        ((), 0, "with no --center, it is set to 100 MHz"),
+        ((), 0, "with no --center, it is at 100 MHz"),
     ],
 )
 def test_what_rtl_tcp_refuses_or_rounds_is_said(cli, flags, status, text):
@@ -245,10 +263,10 @@ def test_soapy_levels_overflows_and_rounding(soapy_module):
 
 @pytest.mark.debian_tools
 def test_a_soapy_sweep_through_failures_steps_and_refusals(soapy_module):
-    sweep = "sweep", "soapy:driver=testradio,fail=1500000", "--range", "100M:104M", "--rate", "2M"
+    sweep = "sweep", "soapy:driver=testradio,fail=1500000", "--range", "100M:108M", "--rate", "2M"
     done = run_python("-m", "gr_afterglow", *sweep, "--count", 2, "--json", env=soapy_module)
     result = json.loads(done.stdout)
     (peak,) = result["peaks"]
     assert abs(peak["freq_hz"] - 100.3e6) < result["bin_hz"] and abs(peak["db"] + 20) < 0.2
-    assert result["gaps"] >= 1 and result["missed_tunings"] == 4 and result["unseen_bins"] > 400
+    assert result["gaps"] >= 1 and result["missed_tunings"] == 14 and result["unseen_bins"] > 400
     assert done.stderr.count("cannot tune to") == 1 and "tunes in steps" in done.stderr

@@ -194,7 +194,8 @@ def test_arguments_have_the_names_and_the_order_of_their_kernels(monkeypatch):
         ga.Downconvert(1e6, 0, 10, shape=shape)
         trigger.snapshot(), trigger._engine.pipeline.accumulator.glance(1e-4)
         ga.PowerSpectrum(1e6, shape=shape)
-        ga.Sweep(1e6, 0, 1e5, tune=bool, settle=0, shape=shape).feed(noise(30_000))
+        sweep = ga.Sweep(1e6, 0, 1e5, tune=bool, settle=0, shape=shape)
+        sweep.feed(noise(sweep.needs()))
         ga.Detector(1e6, shape=shape).feed(noise(300_000, -50) + tone(300_000, 0.1, -20))
     ga.Analyzer(1e6, fft_size=2**20, shape="gpu"), ga.Peaks(1000)
     for lanes in (8, 1):  # With one lane, a CPU device takes the stages' GPU shape.

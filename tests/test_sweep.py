@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 import tracemalloc
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -191,6 +192,34 @@ def test_a_radio_that_rounds_or_refuses():
         sweep_of(radio, tune=lambda hz: 1e6).feed(radio.read(10))
 
 
+def test_a_sweep_goes_on_after_its_first_tunings_are_refused_or_tune_has_failed(tmp_path):
+    radio, failures = Receiver(), [4, 19, 20]
+
+    def tune(hz):
+        if hz < 94e6:
+            raise ga.SettingsError("too low")
+        if failures and len(radio.tuned_to) >= failures[0] - 3:
+            raise OSError(failures.pop(0))
+        radio.tune(hz)
+
+    sweep = sweep_of(radio, tune=tune, csv=tmp_path / "a.csv")
+    with pytest.warns(ga.AfterglowWarning, match="too low"):
+        while sweep.sweeps < 2:
+            with suppress(OSError):
+                sweep.feed(radio.read(30_000))
+    freq_hz, db = np.concatenate(levels_in(tmp_path / "a.csv"), axis=1)[:, -5000:]
+    check_band(freq_hz, db, {hz: level for hz, level in FM_BAND.items() if hz > 97e6})
+    assert not failures and np.sum(sweep.snapshot().max_db > -40) < 20
+
+
+def test_the_promise_holds_for_the_longest_wait():
+    radio = Receiver()
+    sweep = run(sweep_of(radio, 88e6, 90e6), radio, 2)
+    sweep.set_time(sweep.timeline.time_at(radio.count) + 9)
+    run(sweep, radio, 3)
+    assert sweep.revisit_time < 0.1 and 9 < sweep.shortest_event < 9.1
+
+
 def test_a_drooping_passband_is_said():
     radio = Receiver(droop=8)
     with pytest.warns(ga.AfterglowWarning, match="noise falls by 1.. dB"):
@@ -302,7 +331,10 @@ def test_the_command_at_its_defaults_through_a_disconnection(cli, tmp_path):
     assert len(report["peaks"]) == len(report["signals"]) == len(FM_BAND) and report["events"] == 2
     assert report["revisit_time"] > 22 * 0.22 and report["shortest_event"] > 21 * 0.22
     assert np.load(tmp_path / "a.npz")["waterfall_db"].shape == (2, 8535)
-    again = cli("analyze", tmp_path / "a.csv", "--json", "--peaks", 20).json
+    flags = "--json", "--peaks", 20, "--mask", -25, "--events", tmp_path / "e.csv"
+    again = cli("analyze", tmp_path / "a.csv", *flags).json
+    dated = float((tmp_path / "e.csv").read_text().splitlines()[1].split(",")[1])
+    assert 0 <= report["signals"][0]["time"] - dated < 1.1
     assert [round(each["power_db"]) for each in again["peaks"]] == sorted(FM_BAND.values())[::-1]
 
 

@@ -127,9 +127,11 @@ class sweep(StreamBlock):
 
     def before_start(self, streams: Streams, resumes: bool) -> None:
         super().before_start(streams, resumes)
-        is_uhd = type(source_before(self, streams)).__name__ == "usrp_source"
+        kinds = type(source_before(self, streams)).__mro__
+        is_uhd = any(kind.__name__ == "usrp_source" for kind in kinds)
+        is_soapy = any(kind.__module__.startswith("gnuradio.soapy") for kind in kinds)
         self._engine.usual_settle = _UHD_SETTLES if is_uhd else None
-        self._engine.steering.has_tags |= is_uhd and self._worker.follows_tags
+        self._engine.steering.has_tags |= (is_uhd or is_soapy) and self._worker.follows_tags
 
     def start(self) -> bool:
         self._worker.gives_spectra = not pmt.is_null(self.message_subscribers(_SPECTRUM))

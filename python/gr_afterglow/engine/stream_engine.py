@@ -50,6 +50,8 @@ class Stretch(Protocol):
     def retuned(self) -> bool: ...
     @property
     def elapsed(self) -> float | None: ...
+    @property
+    def settling_before(self) -> int: ...
 
 
 class StreamEngine(Generic[_S, _P]):
@@ -185,6 +187,7 @@ class StreamEngine(Generic[_S, _P]):
                 self.timeline.set_undated(stretch.start, stretch.elapsed)
             if stretch.lost_before is not None:
                 self._count_gap(stretch.lost_before)
+            self.losses += Losses(settling_samples=stretch.settling_before)
             if stretch.retuned:
                 self.settle(self.settings.settling_time)
 

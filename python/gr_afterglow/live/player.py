@@ -8,7 +8,6 @@ from gr_afterglow.core.errors import describe
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.comparing import ReferenceLevels
 from gr_afterglow.core.settings.derived import ZoomKeeper, moved_zoom
-from gr_afterglow.results.losses import Losses
 from gr_afterglow.sources.chunk import Chunk, Source
 from gr_afterglow.sources.radios.radio import Radio
 from gr_afterglow.sources.recordings.health import Health
@@ -158,12 +157,9 @@ class Player:
             self._end_stretch()
 
     def _on_radios_break(self, radio: Radio, is_retuned: bool) -> None:
-        engine = self._hub.engine
-        settling = radio.receiver.settling_samples - engine.losses.settling_samples
-        engine.losses += Losses(settling_samples=settling)
-        self._hub.dropped = radio.receiver.dropped
+        self._hub.dropped = radio.receiver.ledger.dropped
         if is_retuned:  # Also by a new gain, after which the old levels would be ghosts.
-            engine.reset()
+            self._hub.engine.reset()
 
     def _end_stretch(self) -> None:
         self._hub.engine.end_frame()

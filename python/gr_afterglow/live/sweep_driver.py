@@ -75,12 +75,13 @@ class SweepDriver:
         with engine.working():
             if begins := chunk.begins:
                 assert begins.time is not None and begins.center_freq is not None
-                skipped = chunk.position - engine.position
-                engine.pass_over(skipped, settling=skipped - (begins.lost_before or 0))
+                engine.seek(chunk.position, begins.settling_before)
                 engine.set_time(begins.time)
                 if begins.lost_before is not None:
                     engine.mark_gap(begins.lost_before)
-                engine.on_tag(begins.center_freq)
+                # An earlier stretch may have the same centre, and another gain.
+                if chunk.position >= self.radio.receiver.tuned_at:
+                    engine.on_tag(begins.center_freq)
                 if begins.retuned:
                     engine.drop_dwell()
             if len(chunk.samples):

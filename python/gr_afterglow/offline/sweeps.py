@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from gr_afterglow.core.axis import Axis
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.display import FLOOR_DB
-from gr_afterglow.core.settings.sweep import PanoramaSettings
 from gr_afterglow.results.events import Event
 from gr_afterglow.results.passes import Pass, without_holes
 from gr_afterglow.results.signals import Signal
@@ -17,30 +17,42 @@ from .signals import nearest_bin, strongest_signals
 
 
 class SweepSummary:
-    """A listener of an engine. The waterfall's edges count samples from `began`."""
+    """A listener of an engine. It keeps only what is wanted, since a sweep may run for weeks.
 
-    def __init__(self, settings: PanoramaSettings, statistic: str, keeps_rows: bool) -> None:
-        self._statistic, self._rate = statistic, settings.samp_rate
-        self.waterfall = Waterfall(settings.bins, statistic) if keeps_rows else None
+    The waterfall's edges count samples from `began`. It starts again if the bins change.
+    """
+
+    def __init__(
+        self, statistic: str, keeps_rows: bool, keeps_events: bool, keeps_signals: bool
+    ) -> None:
+        self._statistic, self._keeps_rows = statistic, keeps_rows
+        self._keeps_events, self._keeps_signals = keeps_events, keeps_signals
+        self.waterfall: Waterfall | None = None
         self.events: list[Event] = []
         self.signals: dict[int, Signal] = {}
-        self.began: float | None = None
-        self._end = 0
+        self.axis: Axis | None = None
+        self.began, self.event_count, self._end = 0.0, 0, 0
 
     def __call__(self, whole: Pass | None, events: list[Event], signals: list[Signal]) -> None:
-        self.events += events
-        self.signals.update({signal.number: signal for signal in signals})
-        if whole is None:
-            return
-        self.began = whole.begin if self.began is None else self.began
-        if self.waterfall:
-            db: Array = np.nan_to_num(getattr(whole, f"{self._statistic}_db"), nan=FLOOR_DB)
-            begin, end = (
-                round((each - self.began) * self._rate) for each in (whole.begin, whole.end)
-            )
-            # The time in which the source went back to the start belongs to the row.
-            begin, self._end = self._end if begin - self._end <= end - begin else begin, end
-            self.waterfall.add(db[None], np.array([begin]), np.array([end]), np.ones(1, int))
+        self.event_count += len(events)
+        if self._keeps_events:
+            self.events += events
+        if self._keeps_signals:
+            self.signals.update({signal.number: signal for signal in signals})
+        if whole and whole.settings.axis != self.axis:
+            self.axis, self.began, self._end = whole.settings.axis, whole.begin, 0
+            if self._keeps_rows:
+                self.waterfall = Waterfall(self.axis.bins, self._statistic)
+        if whole and self.waterfall:
+            self._add_row(whole, self.waterfall)
+
+    def _add_row(self, whole: Pass, waterfall: Waterfall) -> None:
+        db: Array = np.nan_to_num(getattr(whole, f"{self._statistic}_db"), nan=FLOOR_DB)
+        rate = whole.settings.samp_rate
+        begin, end = (round((each - self.began) * rate) for each in (whole.begin, whole.end))
+        # The time in which the source went back to the start belongs to the row.
+        begin, self._end = self._end if begin - self._end <= end - begin else begin, end
+        waterfall.add(db[None], np.array([begin]), np.array([end]), np.ones(1, int))
 
 
 def peaks_of_table(snapshot: Snapshot, averages: float, most: int) -> list[dict[str, float]]:

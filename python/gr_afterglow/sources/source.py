@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from gr_afterglow.core.errors import InputError, SettingsConflict
+from gr_afterglow.core.errors import InputError, SettingsConflict, describe
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import LARGEST_USUAL_SIZE, Settings
 from gr_afterglow.core.settings.comparing import (
@@ -134,6 +134,8 @@ def no_good_spectrum(name: str) -> InputError:
 
 
 def too_short(recording: Recording, samples: int, settings: Settings) -> InputError:
+    if isinstance(recording, Radio) and (failure := recording.receiver.failure):
+        return InputError(f"{recording.name}: {describe(failure)}")
     is_fine = settings.zoom or settings.fft_size > LARGEST_USUAL_SIZE
     advice = "; ask for a coarser resolution" if is_fine else ""
     return InputError(

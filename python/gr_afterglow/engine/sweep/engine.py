@@ -78,9 +78,9 @@ class SweepEngine(SpanEngine[SweepSettings]):
 
     @property
     def shortest_event(self) -> float:
-        """A signal this long fills one window, wherever and whenever it begins."""
-        settings, away = self.settings, max(self.revisit_time - self.settings.dwell_time, 0)
-        return away + 2 * settings.length / settings.samp_rate
+        """A signal this long has filled one window, wherever and whenever it began."""
+        settings, longest = self.settings, max(self.revisit_time, self.scan.longest_wait)
+        return max(longest - settings.dwell_time, 0) + 2 * settings.length / settings.samp_rate
 
     @property
     def is_done(self) -> bool:
@@ -130,20 +130,25 @@ class SweepEngine(SpanEngine[SweepSettings]):
             self._arrived = self.position + len(left)
             if not self.timeline.absolute:
                 self.set_time(time.time() - len(left) / self.settings.samp_rate)
-            while not self.is_done:
-                if self.steering.wanted is None:
-                    self._go()
-                stale = int(min(self.steering.stale(self.position, self._arrived), len(left)))
-                if self.steering.refusal:
-                    self._on_refusal()
-                    continue
-                if stale:
-                    self.losses += Losses(settling_samples=stale)
-                    self.position, left = self.position + stale, left[stale:]
-                if not len(left):
-                    break
-                left = self._take(left)
-            self.position += len(left)
+            try:
+                self._use(left)
+            finally:
+                self.position = self._arrived
+
+    def _use(self, left: Array) -> None:
+        while not self.is_done:
+            if self.steering.wanted is None:
+                self._go()
+            stale = int(min(self.steering.stale(self.position, self._arrived), len(left)))
+            if self.steering.refusal:
+                self._on_refusal()
+                continue
+            if stale:
+                self.losses += Losses(settling_samples=stale)
+                self.position, left = self.position + stale, left[stale:]
+            if not len(left):
+                return
+            left = self._take(left)
 
     def _take(self, samples: Array) -> Array:
         """Returns the rest."""
@@ -189,13 +194,16 @@ class SweepEngine(SpanEngine[SweepSettings]):
     def _move_on(self) -> None:
         """The command goes first, so that the source settles while the device works."""
         has_ended = self.scan.tuning == len(self.scan.plan)
-        if not (has_ended and self.sweeps - self._counted_from + 1 == self.output.count):
-            self._go()
-        if has_ended:
-            self.sweeps += 1
-            self._end_pass()
-        elif self.scan.is_due:
-            self.flush()
+        is_last = has_ended and self.sweeps - self._counted_from + 1 == self.output.count
+        try:
+            if not is_last:
+                self._go()
+        finally:
+            if has_ended:
+                self.sweeps += 1
+                self._end_pass()
+            elif self.scan.is_due:
+                self.flush()
 
     def flush(self) -> None:
         """Brings the statistics and the CSV up to date."""
@@ -204,7 +212,7 @@ class SweepEngine(SpanEngine[SweepSettings]):
             self._write(self.scan.plan.cuts_before(self.scan.added))
 
     def _write(self, until: int) -> None:
-        if self._csv and until > self._written_cuts:
+        if self._csv and until > self._written_cuts and not np.isnan(self.scan.present.begin):
             cuts, self._written_cuts = self.scan.plan.cuts[self._written_cuts : until], until
             self._csv.write(self.scan.present, cuts, self.settings.dwell_spectra)
 
@@ -256,10 +264,10 @@ class SweepEngine(SpanEngine[SweepSettings]):
             self.losses += Losses(1, lost_samples)
             self.drop_dwell()
 
-    def pass_over(self, count: int, settling: int) -> None:
-        """For samples that the source has left out, `settling` of them to settle."""
+    def seek(self, position: int, settling: int) -> None:
+        """For a source that has left out samples, `settling` of them to settle."""
         with self.working():
-            self.position += count
+            self.position = self._arrived = position
             self.losses += Losses(settling_samples=settling)
 
     def set_time(self, seconds: float) -> None:
@@ -288,6 +296,10 @@ class SweepEngine(SpanEngine[SweepSettings]):
             self.stopped_at = None
             self.scan.forget_times()
             self._go()
+
+    def reset(self) -> None:
+        super().reset()
+        self.scan.longest_wait = 0.0
 
     def configure(self, **changes: Any) -> None:
         """Applies all of the changes, or none."""

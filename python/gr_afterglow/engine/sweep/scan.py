@@ -29,6 +29,8 @@ class Scan:
         self._times = np.full(len(self.plan), np.nan)
         self.revisit_time: float | None = None
         """The longest that any tuning has waited between its last two dwells."""
+        self.longest_wait = 0.0
+        """The same, of all sweeps."""
         self.begin_pass()
 
     def begin_pass(self) -> None:
@@ -38,9 +40,17 @@ class Scan:
         self._earlier_times, self._times = self._times, np.full(len(self.plan), np.nan)
         self._offsets = np.zeros(len(self.plan), np.int64)
         most, mean = np.full((2, bins), np.nan, np.float32)
-        of_dwells = self.settings.dwell_time, self.settings.dwell_spectra
         self.present = Pass(
-            self.settings, most, mean, np.nan, np.nan, cuts.low, mean, mean, *of_dwells
+            self.settings,
+            most,
+            mean,
+            begin=np.nan,
+            end=np.nan,
+            firsts=cuts.low,
+            times=self._times[cuts.source],
+            offsets=self._offsets[cuts.source],
+            dwell=self.settings.dwell_time,
+            averages=self.settings.dwell_spectra,
         )
 
     def forget_times(self) -> None:
@@ -93,6 +103,7 @@ class Scan:
         whole.times, whole.offsets = self._times[tunings], self._offsets[tunings]
         if (waits := self._times - self._earlier_times)[~np.isnan(waits)].size:
             self.revisit_time = float(np.nanmax(waits))
+            self.longest_wait = max(self.longest_wait, self.revisit_time)
         self._times[: self._pause_at], self._pause_at = np.nan, 0
         self.begin_pass()
         return whole

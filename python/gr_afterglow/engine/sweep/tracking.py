@@ -54,7 +54,8 @@ class Tracker:
             signal, place = track.signal, bisect.bisect_left(highs, track.signal.freq_low)
             places = []
             while place < len(seen) and seen[place].freq_low <= signal.freq_high:
-                places += [place] * is_new[place]
+                if is_new[place]:
+                    places.append(place)
                 is_new[place], place = False, place + 1
             if places:
                 self._extend(track, [seen[each] for each in places])

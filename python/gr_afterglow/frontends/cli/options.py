@@ -214,14 +214,21 @@ def recording_keywords(options: argparse.Namespace) -> dict[str, Any]:
     return Overrides(**given(options, Overrides)).as_keywords()
 
 
-def open_radio(options: argparse.Namespace, is_endless: bool, as_complex: bool = False) -> Radio:
+def open_radio(
+    options: argparse.Namespace, is_endless: bool, as_complex: bool = False, is_swept: bool = False
+) -> Radio:
     overrides, own = (
         Overrides(**given(options, Overrides)),
         RadioSettings(**given(options, RadioSettings)),
     )
     settle = declarations(Settings)["settle"].checked("settle", options.settle or 0)
     radio = Radio(
-        options.file, overrides, own, None if options.settle is None else settle, as_complex
+        options.file,
+        overrides,
+        own,
+        None if options.settle is None else settle,
+        as_complex,
+        is_swept,
     )
     if not is_endless:  # A script that waits for it must not hang.
         radio.receiver.longest_outage = _LONGEST_OUTAGE
@@ -240,12 +247,12 @@ def end_of_radio(recording: Recording) -> int:
     recording.report()
     if failure := recording.receiver.failure:
         say(f"error: {recording.name}: {describe(failure)}")
-    return 1 if failure else 130 * recording.is_stopped
+    return 1 if failure else 130 if recording.is_stopped else 0
 
 
 def counts_of_radio(recording: Recording) -> dict[str, int]:
     """For the JSON."""
-    return {"dropped": recording.receiver.dropped} if isinstance(recording, Radio) else {}
+    return {"dropped": recording.receiver.ledger.dropped} if isinstance(recording, Radio) else {}
 
 
 def title_of(name: str) -> str:

@@ -110,9 +110,8 @@ def run(options: argparse.Namespace) -> int:
             from .sweep_view import prepare_window
 
             show = prepare_window(options)
-        options.center_freq = sum(options.range) / 2
         with shared.open_radio(
-            options, is_endless=not options.count, as_complex=has_window
+            options, is_endless=not options.count, as_complex=has_window, is_swept=True
         ) as radio:
             settings = _settings(options, radio.samp_rate or 0, radio.input_type)
             check_measurements(options, [settings])
@@ -124,15 +123,17 @@ def run(options: argparse.Namespace) -> int:
             _describe(driver.engine, options)
             was_interrupted = show(driver) if has_window else _run_to_the_end(driver)
             driver.engine.finish()
-            status = shared.end_of_radio(radio)
-            if summary.began is None:
-                if status or was_interrupted or options.view:
-                    return status or 130 * was_interrupted
+            status = shared.end_of_radio(radio) or (130 if was_interrupted else 0)
+            if (
+                summary.axis != driver.engine.settings.axis
+            ):  # No dwell has been made with these bins.
+                if status or options.view:
+                    return status
                 raise InputError(
                     f"{radio.name}: every spectrum is bad (NaN, Inf or over +200 dBFS)"
                 )
             _report(driver.engine, radio, summary, options)
-    return status or 130 * was_interrupted
+    return status
 
 
 def _run_to_the_end(driver: SweepDriver) -> bool:
@@ -203,7 +204,7 @@ def _report(
         "missed_tunings": engine.missed_tunings,
         "shortest_event": engine.shortest_event,
         "bad_spectra": snapshot.bad_spectra,
-        "dropped": radio.receiver.dropped,
+        "dropped": radio.receiver.ledger.dropped,
         **vars(engine.losses),
     }
     if options.detect:
@@ -213,6 +214,8 @@ def _report(
         _promise(engine),
         *engine.losses.in_words(),
     ]
-    lines += [f"{engine.missed_tunings:,} tunings were refused"] * bool(engine.missed_tunings)
-    lines += [f"{snapshot.bad_spectra:,} bad spectra left out"] * bool(snapshot.bad_spectra)
+    if engine.missed_tunings:
+        lines.append(f"{engine.missed_tunings:,} tunings were refused")
+    if snapshot.bad_spectra:
+        lines.append(f"{snapshot.bad_spectra:,} bad spectra left out")
     results.show(options, facts, lines)

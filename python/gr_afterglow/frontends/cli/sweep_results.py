@@ -35,7 +35,9 @@ def watching_of(options: argparse.Namespace, **more: Any) -> SweepWatching:
 
 def summary_for(engine: SpanEngine[Any], options: argparse.Namespace) -> SweepSummary:
     keeps_rows = bool(options.png or options.npz)
-    summary = SweepSummary(engine.settings, options.waterfall or "max", keeps_rows)
+    summary = SweepSummary(
+        options.waterfall or "max", keeps_rows, bool(options.events), options.json
+    )
     engine.listeners.append(summary)
     return summary
 
@@ -64,7 +66,7 @@ class SweepResults:
             traces = percentile_traces(snapshot, options)
             snapshot.save(options.npz, waterfall_db=rows.db, waterfall_s=seconds, **traces)
         if options.png:
-            began = f"from {utc(self._summary.began or 0)[:19].replace('T', ' ')} UTC"
+            began = f"from {utc(self._summary.began)[:19].replace('T', ' ')} UTC"
             self._draw(options, [f"{self._count} {began}", *subtitle])
 
     def _draw(self, options: argparse.Namespace, subtitle: list[str]) -> None:
@@ -107,12 +109,12 @@ class SweepResults:
             **facts,
         }
         if options.mask is not None or options.learn:
-            report["events"] = len(self._summary.events)
+            report["events"] = self._summary.event_count
         if options.json:
             print(json.dumps(without_nan(report)))
             return
         low, high = (engineering(hz, "Hz", 9) for hz in report["freq_range_hz"])
-        unseen = f"; {report['unseen_bins']:,} were never seen" * bool(report["unseen_bins"])
+        unseen = f"; {report['unseen_bins']:,} were never seen" if report["unseen_bins"] else ""
         bins = f"{settings.bins:,} bins of {engineering(settings.axis.bin_hz, 'Hz')}{unseen}"
         print(f"{self._name}: {self._count} of {low} to {high}", bins, *lines, sep="\n")
         print(*levels_in_words(report, settings.unit, settings.fft_size), sep="\n")

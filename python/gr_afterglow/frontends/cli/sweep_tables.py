@@ -39,7 +39,8 @@ def table_engine(
     keywords = {n: v for n, v in shared.analysis_keywords(options).items() if n in _OF_A_TABLE}
     settings, writer = table.begin(keywords), table.writer
     guesses = [f"times are {'UTC' if writer.is_in_utc else 'local'}"]
-    guesses += [f"its window is {writer.window}"] * ("window" not in keywords)
+    if "window" not in keywords:
+        guesses.append(f"its window is {writer.window}")
     say(f"guessed that {writer.name} wrote it, and so that {' and '.join(guesses)}")
     return TableEngine(settings, shared.placement(options), watching, table.averages)
 
@@ -57,7 +58,7 @@ def analyze_table(table: SweepTable, options: argparse.Namespace) -> int:
     with nullcontext() if table.is_file else first_interrupt_calls(table.stop):
         for sweep in table.sweeps():
             engine.add(sweep.db, sweep.begin, sweep.end)
-    if summary.began is None:
+    if summary.axis is None:
         raise InputError(f"{table.name}: none of its levels is a number")
     snapshot = engine.snapshot()
     peaks = peaks_of_table(snapshot, table.averages, options.peaks) if options.peaks else []

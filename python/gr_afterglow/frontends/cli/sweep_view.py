@@ -78,7 +78,7 @@ def _show_sweep(app: Any, options: argparse.Namespace, driver: SweepDriver) -> b
     window = SweepWindow(hubs, _looks(options, radio.name).replace(show_signals=options.detect))
 
     def work() -> None:
-        driver.run(lambda: setattr(hubs.stop, "dropped", radio.receiver.dropped))
+        driver.run(lambda: setattr(hubs.stop, "dropped", radio.receiver.ledger.dropped))
         if failure := radio.receiver.failure:
             hubs.fail(describe(failure))
 

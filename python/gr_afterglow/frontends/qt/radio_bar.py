@@ -91,8 +91,9 @@ class RadioBar(QtWidgets.QWidget):
             field.refresh()
         if self._tuning is None or self._tuning.done():
             self.dc_button.setChecked(bool(status.values.get("remove_dc")))
-        clipping = f"CLIPPING: {status.clipped:.2%} of the values; lower the gain" * bool(
-            status.clipped
-        )
-        outage = f"Connecting again: {status.outage}" * bool(status.outage)
-        self.alarm.setText(printable(outage or clipping))
+        alarm = ""
+        if status.outage:
+            alarm = f"Connecting again: {status.outage}"
+        elif status.clipped:
+            alarm = f"CLIPPING: {status.clipped:.2%} of the values; lower the gain"
+        self.alarm.setText(printable(alarm))

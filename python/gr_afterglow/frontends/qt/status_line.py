@@ -85,7 +85,8 @@ class StatusLine(QtWidgets.QWidget):
             status.source,
         ]
         if sweep := status.sweep:
-            amiss += [f"{sweep.missed_tunings:,} tunings refused"] * bool(sweep.missed_tunings)
+            if sweep.missed_tunings:
+                amiss.append(f"{sweep.missed_tunings:,} tunings refused")
             usual = self._of_a_sweep(sweep, settings, status.source)
         parts, metrics = amiss + usual * all_of_it, self.status.fontMetrics()
         self.status.setToolTip("\n".join(parts))
@@ -106,9 +107,9 @@ class StatusLine(QtWidgets.QWidget):
         if sweep.shortest_event is None:
             bins = f"bins of {self._units.width(settings.axis.bin_hz)}"
             return [f"{sweep.sweeps:,} sweeps", revisit, settings.unit, bins]
+        is_slow = sweep.progress and sweep.revisit_time > 1
         return [
-            f"{sweep.sweeps:,} sweeps"
-            + f" and {sweep.progress:.0%}" * bool(sweep.progress and sweep.revisit_time > 1),
+            f"{sweep.sweeps:,} sweeps" + (f" and {sweep.progress:.0%}" if is_slow else ""),
             revisit,
             f"certain from {engineering(sweep.shortest_event, 's', 3)}",
             settings.unit,

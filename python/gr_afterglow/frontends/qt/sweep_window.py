@@ -45,8 +45,8 @@ class SweepWindow(QtWidgets.QStackedWidget):
 
     def _turn_page(self) -> None:
         if self.count() < 2:  # A page has retired, since nothing more can come.
-            self._timer.stop()
             if not self.count() or not self.isVisible():
+                self._timer.stop()
                 self.deleteLater()
             return
         status = self._hub.status.sweep

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -20,6 +19,7 @@ from gr_afterglow.sources.recordings.recording import Capture, Layout, Recording
 
 from .address import RTL_TCP
 from .conditioning import Clipping, DcRemover
+from .driver import in_words
 from .receiver import Receiver
 from .rtl_tcp import RtlTcp
 from .soapy import Soapy
@@ -47,6 +47,7 @@ class Radio(Recording):
         settings: RadioSettings,
         settle: float | None = None,
         as_complex: bool = False,
+        is_swept: bool = False,
     ) -> None:
         name = printable(address)
         if given.format:
@@ -72,6 +73,9 @@ class Radio(Recording):
         self.kind = SAMPLE_TYPES["cf32"] if as_complex or settings.remove_dc else self.receiver.kind
         self.clipping, values = Clipping(), self.receiver.values
         self._dc = DcRemover(values["samp_rate"])
+        for key, flag in (("samp_rate", "--rate"), ("center_freq", "--center")):
+            if key not in wanted and not (is_swept and key == "center_freq"):
+                self.tell(f"with no {flag}, it is at {in_words(key, values[key])}")
         # The date is not yet known, but there will be one.
         captures = [Capture(0, values["center_freq"], 0.0)]
         layout = Layout(
@@ -92,6 +96,8 @@ class Radio(Recording):
         self.receiver.stop()
 
     def conditioned(self, samples: Array, begins: Capture | None) -> Array:
+        if not len(samples):
+            return self.kind.empty(0)
         self.clipping.add(samples)
         if self._swaps:
             pairs = samples if samples.ndim == 2 else samples.view(np.float32).reshape(-1, 2)
@@ -105,9 +111,9 @@ class Radio(Recording):
     def report(self) -> None:
         """At the end."""
         receiver = self.receiver
-        if receiver.dropped:
-            share = receiver.dropped / receiver.position
-            count = f"{receiver.dropped:,} samples ({share:.1%})"
+        if receiver.ledger.dropped:
+            share = receiver.ledger.dropped / receiver.ledger.position
+            count = f"{receiver.ledger.dropped:,} samples ({share:.1%})"
             warn(self.name, f"{count} were dropped: the analysis was too slow")
 
 
@@ -116,39 +122,21 @@ class RadioSource:
 
     def __init__(self, radio: Radio, first: int = 0, end: int | None = None) -> None:
         self._radio, self._backlog = radio, radio.receiver.backlog
-        self._first, self._end = first, end
-        self._position, self._is_open, self._is_over = 0, False, False
-        self._begins: Capture | None = None
-        radio.receiver.listen()
+        self._position, self._is_open, self._is_over = first, False, False
+        radio.receiver.ledger.listen(first, end)
 
     def read(self, most: int, into: Array | None = None) -> Chunk | None:
         if self._is_over:
             return None
-        has_more, ahead = self._backlog.wait(_WAIT), self._backlog.first
-        position = ahead.position if ahead else self._position
-        self._is_over = not has_more or (self._end is not None and position >= self._end)
-        if self._is_over:  # Or what nobody wants would count as dropped.
-            self._radio.receiver.stop()
-        if self._is_over or not ahead or (ahead.begins and self._is_open):
-            ends, self._is_open = self._is_over or bool(ahead), self._is_open and not ahead
+        self._is_over, ahead = not self._backlog.wait(_WAIT), self._backlog.first
+        ends = self._is_over or bool(ahead and ahead.begins and self._is_open)
+        if ends or not ahead:
+            self._is_open = self._is_open and not ends
             return Chunk(self._radio.kind.empty(0), self._position, None, ends)
-        until = self._first if position < self._first else self._end
-        block = self._backlog.take(most if until is None else min(most, until - position))
-        self._position, self._begins = position + len(block.samples), block.begins or self._begins
-        if position < self._first:
-            return Chunk(self._radio.kind.empty(0), position, None, False)
-        begins = None if self._is_open else self._beginning_at(position)
-        self._is_open = True
-        return Chunk(self._radio.conditioned(block.samples, begins), position, begins, False)
-
-    def _beginning_at(self, position: int) -> Capture:
-        """The last break, or what follows from it if samples have been skipped since."""
-        capture = self._begins
-        assert capture and capture.time is not None and capture.samp_rate
-        if capture.start == position:
-            return capture
-        time = capture.time + (position - capture.start) / capture.samp_rate
-        return replace(capture, start=position, time=time, lost_before=None)
+        block = self._backlog.take(most)
+        self._position, self._is_open = block.position + len(block.samples), True
+        samples = self._radio.conditioned(block.samples, block.begins)
+        return Chunk(samples, block.position, block.begins, False)
 
     def chunks(self, into: Array | None = None) -> Iterator[Chunk]:
         return iter(partial(self.read, self._radio.block_size()), None)

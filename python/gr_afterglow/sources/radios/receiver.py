@@ -1,4 +1,4 @@
-"""Drains a radio on a thread of its own, whatever the analysis does, and counts every sample."""
+"""Drains a radio on a thread of its own, whatever the analysis does."""
 
 import math
 import queue
@@ -12,11 +12,11 @@ from gr_afterglow.core.errors import InputError, SettingsError, describe
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.radio import safe_settling
 from gr_afterglow.core.units import engineering
-from gr_afterglow.sources.recordings.recording import Capture
 
-from .backlog import Backlog, Block
+from .backlog import Backlog
 from .conditioning import PaceCheck
 from .driver import Driver, Taken
+from .ledger import Ledger
 
 _MOST_BYTES = 2**28
 _LONGEST_SILENCE = 5.0
@@ -24,7 +24,7 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 2.0
 
 
 class Receiver:
-    """Only its thread uses the driver. Positions count every sample since `listen`."""
+    """Only its thread uses the driver."""
 
     def __init__(
         self,
@@ -37,13 +37,12 @@ class Receiver:
         self.backlog, self.values = Backlog(), dict[str, Any]()
         self.longest_backlog = self.longest_outage = math.inf
         """In seconds."""
-        self.dropped = self.settling_samples = self.position = 0
+        self.ledger, self.tuned_at = Ledger(self.backlog), 0
+        """`tuned_at` is the position from which samples are of the latest settings."""
         self.outage = ""
         """Why there is no connection at present."""
         self.failure: Exception | None = None
-        self._is_listening, self._has_failed_at = False, 0.0
-        self._lost: int | None = None
-        self._is_broken, self._is_retuned, self._clock = True, False, 0.0
+        self._has_failed_at = 0.0
         self._requests: queue.SimpleQueue[tuple[dict[str, Any], Future[Taken]]] = (
             queue.SimpleQueue()
         )
@@ -58,10 +57,6 @@ class Receiver:
     def settling_time(self) -> float:
         safe = safe_settling(self.values["samp_rate"], self._buffer_samples)
         return safe if self._settle is None else self._settle
-
-    def listen(self) -> None:
-        """What has come before, while kernels were built, is of no interest."""
-        self._is_listening = True
 
     def stop(self) -> None:
         self._stopping.set()
@@ -93,10 +88,10 @@ class Receiver:
             raise
         self._heard_at = time.monotonic()
         self._pace = PaceCheck(taken.values["samp_rate"])
-        self._adopt(taken)
+        self._adopt(taken, is_retune=False)
         return taken
 
-    def _adopt(self, taken: Taken) -> None:
+    def _adopt(self, taken: Taken, is_retune: bool) -> None:
         """What is on its way is of the old settings."""
         self.values = self.values | taken.values
         self._wanted |= taken.values
@@ -105,7 +100,8 @@ class Receiver:
         # Both, since a backlog in the driver passes in less time than it covers.
         self._unsettled = round(self.settling_time * self.values["samp_rate"])
         self._settled_at = time.monotonic() + self.settling_time
-        self._is_broken = True
+        self.ledger.note_tuning(self.values["center_freq"], self.values["samp_rate"], is_retune)
+        self.tuned_at = self.ledger.position
 
     def _run(self) -> None:
         try:
@@ -118,7 +114,7 @@ class Receiver:
             self.failure = error
         finally:
             self._stopping.set()
-            self.backlog.end()
+            self.ledger.close(self.kind)
             if not self.outage:
                 self._driver.close()
 
@@ -128,15 +124,14 @@ class Receiver:
                 self._serve(*self._requests.get())
             samples, lost = self._driver.read()
             if len(samples):
-                if self._has_failed_at:
-                    self.say(f"it is back, after {time.monotonic() - self._has_failed_at:.1f} s")
-                self._heard_at, self._has_failed_at = time.monotonic(), 0.0
+                self._heard_at = time.monotonic()
                 self._take(samples, lost)
             elif time.monotonic() - self._heard_at > _LONGEST_SILENCE:
                 raise OSError(f"it has sent nothing for {_LONGEST_SILENCE:g} s")
         except OSError as error:
             self._driver.close()
-            self.outage, self._lost = error.strerror or str(error), self._lost or 0
+            self.outage = error.strerror or str(error)
+            self.ledger.note_gap(0)
             if not self._has_failed_at:
                 self._has_failed_at = time.monotonic()
                 self.say(f"{self.outage}; trying again")
@@ -150,8 +145,8 @@ class Receiver:
             self._requests.put((changes, result))  # For the next connection.
             raise
         else:
-            self._adopt(taken)
-            self._heard_at, self._is_retuned = time.monotonic(), True
+            self._adopt(taken, is_retune=True)
+            self._heard_at = time.monotonic()
             result.set_result(taken)
 
     def _try_again(self) -> None:
@@ -168,9 +163,10 @@ class Receiver:
             self.outage = getattr(error, "strerror", None) or describe(error)
 
     def _take(self, samples: Array, lost: int | None) -> None:
-        rate, arrived = self.values["samp_rate"], time.time()
+        rate = self.values["samp_rate"]
         if lost is not None:
             self._pace = PaceCheck(rate)
+            self.ledger.note_gap(lost)
         elif found := self._pace.wrong_rate(len(samples)):
             seen, wanted = engineering(found, "S/s", 3), engineering(rate, "S/s")
             self.say(
@@ -180,34 +176,12 @@ class Receiver:
         is_early = time.monotonic() < self._settled_at
         stale = len(samples) if is_early else min(max(self._unsettled, 0), len(samples))
         self._unsettled -= stale
-        if not self._is_listening or not (self.position or stale < len(samples)):
-            return
-        if lost is not None and self.position:
-            self._lost, self._is_broken = (self._lost or 0) + lost, True
-            self._pass(lost)
-        if self.position:
-            self.settling_samples += stale
-            self._pass(stale)
-        if len(samples := samples[stale:]):
-            self._keep(samples, arrived - len(samples) / rate)
-
-    def _pass(self, count: int) -> None:
-        self.position += count
-        self._clock += count / self.values["samp_rate"]
-
-    def _keep(self, samples: Array, began: float) -> None:
-        rate, begins = self.values["samp_rate"], None
-        if not self.backlog.has_room(
-            min(self.longest_backlog * rate, _MOST_BYTES / self.kind.size)
-        ):
-            self.dropped += len(samples)
-            self._lost, self._is_broken = (self._lost or 0) + len(samples), True
-        else:
-            if self._is_broken:
-                self._clock = max(self._clock, began)
-                lost = self._lost if self.position else None
-                center = self.values["center_freq"]
-                begins = Capture(self.position, center, self._clock, lost, self._is_retuned, rate)
-                self._lost, self._is_broken, self._is_retuned = None, False, False
-            self.backlog.add(Block(samples, self.position, begins))
-        self._pass(len(samples))
+        self.ledger.note_settling(stale)
+        if stale < len(samples):
+            if self._has_failed_at:
+                self.say(f"it is back, after {time.monotonic() - self._has_failed_at:.1f} s")
+            self._has_failed_at = 0.0
+            most = min(self.longest_backlog * rate, _MOST_BYTES / self.kind.size)
+            self.ledger.add(samples[stale:], most)
+        if self.ledger.has_ended:
+            self.stop()

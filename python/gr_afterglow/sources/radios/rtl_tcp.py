@@ -93,13 +93,7 @@ class RtlTcp:
         return raw
 
     def start(self, wanted: dict[str, Any]) -> Taken:
-        taken = self.apply(_UNLESS_GIVEN | wanted)
-        for name, flag in (("samp_rate", "--rate"), ("center_freq", "--center")):
-            if name not in wanted:
-                taken.notes.append(
-                    f"with no {flag}, it is set to {in_words(name, taken.values[name])}"
-                )
-        return taken
+        return self.apply(_UNLESS_GIVEN | wanted)
 
     def apply(self, wanted: dict[str, Any]) -> Taken:
         if "antenna" in wanted:

@@ -103,14 +103,8 @@ class Soapy:
     def start(self, wanted: dict[str, Any]) -> Taken:
         device, taken = self._device, self.apply(wanted)
         with _failing_as(OSError, "its stream does not start"):
-            own = {
-                "samp_rate": (device.getSampleRate(*self._input), "--rate"),
-                "center_freq": (device.getFrequency(*self._input), "--center"),
-            }
-            for name, (value, flag) in own.items():
-                if name not in wanted:
-                    taken.values[name] = value
-                    taken.notes.append(f"with no {flag}, it stays at {in_words(name, value)}")
+            taken.values.setdefault("samp_rate", device.getSampleRate(*self._input))
+            taken.values.setdefault("center_freq", device.getFrequency(*self._input))
             self._rate = taken.values["samp_rate"]
             if not self._rate > 0:
                 raise SettingsError("it has no sample rate of its own; give --rate")

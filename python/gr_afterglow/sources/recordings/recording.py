@@ -41,6 +41,8 @@ class Capture:
     """Its own, which may differ from the first capture's."""
     elapsed: float | None = field(default=None, compare=False, repr=False)
     """The seconds of samples before it."""
+    settling_before: int = field(default=0, compare=False, repr=False)
+    """The samples that a radio has left out just before it, to settle."""
 
 
 @dataclass

@@ -31,6 +31,8 @@ class Writer:
     """Its default."""
     is_in_utc: bool = False
     is_per_hz: bool = False
+    stamps_beginning: bool = False
+    """A line's time is when its sweep began, and not when it was written."""
     first_bin: float = 0.0
     """How many bins above `low` the first level is."""
 
@@ -38,7 +40,7 @@ class Writer:
 RTL_POWER = Writer("rtl_power", "rectangular")
 HACKRF_SWEEP = Writer("hackrf_sweep", "hann", first_bin=0.5)
 SOAPY_POWER = Writer("soapy_power", "hann", is_in_utc=True, is_per_hz=True)
-AFTERGLOW = Writer("afterglow sweep", "flat-top")
+AFTERGLOW = Writer("afterglow sweep", "flat-top", stamps_beginning=True)
 
 
 @dataclass(frozen=True, eq=False)

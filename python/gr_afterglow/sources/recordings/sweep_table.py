@@ -185,7 +185,8 @@ class SweepTable:
 
     def sweeps(self) -> Iterator[TableSweep]:
         """Each lasts from the end of the one before to its last line's time."""
-        end, shift, stamp_before = -math.inf, 0.0, -math.inf
+        end = stamp_before = -math.inf
+        shift = self._usual if self.writer.stamps_beginning else 0.0
         with reading(self.name):
             for db, stamp in self._gathered():
                 if stamp < stamp_before - 1:
