@@ -41,6 +41,7 @@ _MAKE_UP = 1.022
 _DC_GROWTH = 1.1
 # How far it wanders is judged over this many blocks.
 _DC_REMEMBERED = 12
+_DC_LEAP = math.log(2)
 # Beside a steep edge a median is too low, so each bin takes the highest floor this near.
 _SLOPE_BINS = 2
 # A channel is told from the DC spike's own noise if it reaches this many bins beyond the spike.
@@ -255,9 +256,13 @@ class FloorTracker:
         return Floors(planes, gains, limits[0], limits[1], spike)
 
     def _dc_headroom(self) -> float:
-        """How far the spike may rise by itself. A step or two in its level is no wandering."""
-        changes = [abs(new - old) for old, new in itertools.pairwise(self._dc_lines)]
-        return 2 * math.exp(min(8 * statistics.median_low(changes or [0]), 3))
+        """How far the spike may rise by itself, as a factor."""
+        changes = (abs(new - old) for old, new in itertools.pairwise(self._dc_lines))
+        # A leap is a signal that comes or goes, and a step or two is no wandering.
+        usual = statistics.median_low([each for each in changes if each < _DC_LEAP] or [0])
+        # Between weaker signals, a steady spike comes back to the same lowest level.
+        lowest = sorted(self._dc_lines)[: max(len(self._dc_lines) // 3, 2)] or [0]
+        return 2 * math.exp(min(8 * usual, 8 * (lowest[-1] - lowest[0]), 3))
 
     def _gains(self, slabs: Array, floors: Array) -> Array:
         """For each slab, how far its floor is from the lowest of some blocks' to the highest."""
