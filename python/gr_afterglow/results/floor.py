@@ -22,6 +22,8 @@ _WIDE, _HIGH_DB = 0.25, 50.0
 _USUAL_STOP_BAND_DB = 29.0
 _HIGHEST_SIGNAL_DB = 45.0
 """What fills much of the span and stands higher than this is a passband, if anything says so."""
+# A share of the span. Narrow gaps that are further apart are notches.
+_WIDEST_CHANNEL = 1 / 6
 
 
 def runs_of(flags: Array) -> list[tuple[int, int]]:
@@ -176,11 +178,32 @@ def _between_lines(power: Array, smooth: Array) -> Array:
     return np.where(smooth > 10 * valleys, valleys, smooth)
 
 
+def _between_channels(gaps: Array, valleys: Array, smooth: Array) -> list[slice]:
+    """Those of a row of gaps that reach down to the noise beside the row. A notch goes deeper."""
+    if len(gaps) <= 2:
+        return []
+    places = [slice(*each) for each in gaps]
+    levels = np.array([valleys[each].min() for each in places])
+    reach = 3 * np.diff(gaps[:, 0]).max() // 2
+    low, high = max(gaps[0, 0] - reach, 0), gaps[-1, 1] + reach
+    if low == 0 and high >= len(smooth):  # Nothing is beside it.
+        return places
+    ground = smooth[low:high].min()
+    if np.count_nonzero(2 * levels > ground) <= 2:
+        return []
+    least = min(ground, np.median(levels))  # The floor may tilt.
+    return [each for each, level in zip(places, levels, strict=True) if 2 * level > least]
+
+
 def with_gaps(power: Array, smooth: Array) -> Array:
-    """Restores the gaps in a row of channels, which a median fills. One or two may be notches."""
-    valleys = _valleys(power)
-    is_gap = smooth > 3 * valleys
-    return np.where(is_gap, valleys, smooth) if len(runs_of(is_gap)) > 2 else smooth
+    """Restores the gaps in rows of channels, which a median fills. One or two may be notches."""
+    valleys, restored = _valleys(power), smooth.copy()
+    gaps = np.array(runs_of(smooth > 3 * valleys), int).reshape(-1, 2)
+    is_apart = np.diff(gaps[:, 0]) > _WIDEST_CHANNEL * len(power)
+    for row in np.split(gaps, np.flatnonzero(is_apart) + 1):
+        for gap in _between_channels(row, valleys, smooth):
+            restored[gap] = valleys[gap]
+    return restored
 
 
 def floor_of_trace(db: Array, deviation: float, from_zero: bool = False) -> Array:
