@@ -29,13 +29,33 @@ INLINE void bridge_spike(__global const Lobe *lobe, __global const float *restri
     }
 }
 
+// Measures each spectrum by the bins beside the spike, whose cells sum to `beside`, so that keying
+// still shows. `whole` is the sum of all cells, once they are bridged.
+INLINE void share_out(__global Lobe *lobe, __global const ushort *restrict powers,
+                      __global const float *restrict floors, float gain, float beside, float whole)
+{
+    // A ratio of sums that are mostly noise would magnify that noise.
+    const float scale = beside > 0.0f ? clamp(whole / beside, 1.0f, 4.0f) : 1.0f;
+    for (int i = 0; i < SLAB; i++) {
+        if (lobe->excess[i] == 0.0f)  // A bad spectrum.
+            continue;
+        float sum = 0.0f;
+        for (int bin = lobe->low; bin < lobe->high; bin++) {
+            const float power = as_float((uint)powers[i * BINS + bin] << 16) * MAKE_UP;
+            sum += plane_at(SPIKE, bin) == 0.0f ? power - floor_at(bin) : 0.0f;
+        }
+        lobe->excess[i] = sum * scale;
+    }
+}
+
 // Bins beside the spike that are enough to measure a signal by.
 #define ENOUGH_BINS 5
 // The share of the spike's power that is lost in the rounding of short powers.
 #define ROUNDING 0.004f
 
 // For a signal that is no stronger than the spike, which has been taken out of its cells.
-INLINE void measure_again(__global Lobe *lobe, __global const float *restrict floors, float gain,
+INLINE void measure_again(__global Lobe *lobe, __global const ushort *restrict powers,
+                          __global const float *restrict floors, float gain,
                           __global float *restrict cells, int middle, float spike, float beat)
 {
     int beside = 0;
@@ -49,12 +69,12 @@ INLINE void measure_again(__global Lobe *lobe, __global const float *restrict fl
     const float doubt = 8 * (beat + ROUNDING * spike) + 2 * beat * sqrt(density / floor_at(middle));
     if (beside >= ENOUGH_BINS && density * (lobe->high - lobe->low) < doubt) {
         bridge_spike(lobe, floors, cells);
-        sum = lobe->noise = 0.0f;
+        float whole = lobe->noise = 0.0f;
         for (int bin = lobe->low; bin < lobe->high; bin++) {
-            sum += cell_of(lobe, bin);
+            whole += cell_of(lobe, bin);
             lobe->noise += floor_at(bin);
         }
-        vstore8((float8)sum, 0, lobe->excess);
+        share_out(lobe, powers, floors, gain, sum, whole);
     }
     for (int bin = lobe->low; bin < lobe->high; bin++)
         highest = fmax(cell_of(lobe, bin), highest);
@@ -81,7 +101,9 @@ INLINE void measure_again(__global Lobe *lobe, __global const float *restrict fl
 
 // For a lobe that covers the spike's strongest bin, `middle`. Returns whether it is the spike
 // alone; if not, the spike is taken out of it. `Spike` in ops/strokes.py explains `beat` and `most`.
-INLINE bool take_out_dc(__global Lobe *lobe, __global const float *restrict floors, float gain,
+// `powers` are the spectra of its slab.
+INLINE bool take_out_dc(__global Lobe *lobe, __global const ushort *restrict powers,
+                        __global const float *restrict floors, float gain,
                         __global float *restrict cells, int middle, float spike, float beat,
                         float most, float spread, float bin_spread)
 {
@@ -123,6 +145,6 @@ INLINE bool take_out_dc(__global Lobe *lobe, __global const float *restrict floo
         lobe->excess[i] -= lobe->excess[i] != 0.0f ? taken : 0.0f;
     lobe->noise += beat * sqrt((lobe->high - lobe->low) / bin_spread);
     if (lobe->highest < 2 * plane_at(SPIKE, middle))
-        measure_again(lobe, floors, gain, cells, middle, spike, beat);
+        measure_again(lobe, powers, floors, gain, cells, middle, spike, beat);
     return false;
 }

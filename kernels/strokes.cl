@@ -46,11 +46,15 @@ INLINE int core_width(__global const Lobe *lobe)
     return lobe->core_high - lobe->core_low;
 }
 
+INLINE int core_overlap(__global const Lobe *one, __global const Lobe *other)
+{
+    return min(one->core_high, other->core_high) - max(one->core_low, other->core_low);
+}
+
 // Noise that only brushes the skirt of a far stronger signal is no part of that.
 INLINE bool vouches_for(__global const Lobe *other, __global const Lobe *own, float spread)
 {
-    const int overlap = min(other->core_high, own->core_high) - max(other->core_low, own->core_low);
-    const bool is_brushed = 2 * overlap < min(core_width(other), core_width(own));
+    const bool is_brushed = 2 * core_overlap(other, own) < min(core_width(other), core_width(own));
     return is_likely(other, spread) && !(is_brushed && mean_excess(other) > 16 * mean_excess(own));
 }
 
@@ -101,7 +105,8 @@ INLINE void find_on_spectra(__global Lobe *lobe)
 
 // Finds what each lobe holds besides the DC spike, and when. A work-item takes one of `count` lobes.
 // So many neighbouring bins as `bin_spread` tell as much as one independent one.
-__kernel void weigh_lobes(__global const float *restrict floors, __global const float *restrict gains,
+__kernel void weigh_lobes(__global const ushort *restrict powers, const uint4 rows, const uint ring,
+                          __global const float *restrict floors, __global const float *restrict gains,
                           const int middle, const float spike, const float beat, const float most,
                           const float spread, const float bin_spread, const int count,
                           __global Lobe *lobes, __global float *restrict cells)
@@ -109,9 +114,10 @@ __kernel void weigh_lobes(__global const float *restrict floors, __global const 
     __global Lobe *lobe = lobes + 1 + get_global_id(0);
     if (get_global_id(0) >= count || !lobe->is_kept)
         return;
+    powers += ring_slab(rows, lobe->slab + TILE) * SLAB * BINS;
     lobe->is_dc = spike > 0.0f && lobe->low <= middle && middle < lobe->high
-        && take_out_dc(lobe, floors, gains[lobe->slab + TILE], cells, middle, spike, beat, most,
-                       spread, bin_spread);
+        && take_out_dc(lobe, powers, floors, gains[lobe->slab + TILE], cells, middle, spike, beat,
+                       most, spread, bin_spread);
     lobe->deviation = lobe->noise * sqrt(fmin(bin_spread / (lobe->high - lobe->low), 1.0f));
     lobe->steady = sum_over(lobe, floors, STEADY);
     lobe->before = lobe->after = 0;
@@ -136,6 +142,13 @@ INLINE bool are_within(float one, float other, float step)
     return one < step * other && other < step * one;
 }
 
+// Whether it is weak and at the edge of what was there two slabs before. The slab between holds
+// some of each, and would link them.
+INLINE bool takes_over(__global const Lobe *own, __global const Lobe *older)
+{
+    return LEVEL_STEP * own->level < older->level && 2 * core_overlap(own, older) < core_width(own);
+}
+
 // Links each lobe to the one that it plainly continues, after no more than `most_gap` spectra.
 // A work-item takes one slab.
 __kernel void link_lobes(__global const int *restrict lowest, const int slabs, const int most_gap,
@@ -144,7 +157,7 @@ __kernel void link_lobes(__global const int *restrict lowest, const int slabs, c
     const int slab = get_global_id(0);
     if (slab == 0 || slab >= slabs)
         return;
-    int earlier = lowest[slab - 1], rival = lowest[slab];
+    int earlier = lowest[slab - 1], rival = lowest[slab], earliest = slab > 1 ? lowest[slab - 2] : 0;
     for (int place = lowest[slab]; place; place = lobes[place].next) {
         __global Lobe *own = lobes + place;
         earlier = skip_to(lobes, earlier, own->core_low);
@@ -153,6 +166,10 @@ __kernel void link_lobes(__global const int *restrict lowest, const int slabs, c
             continue;
         __global Lobe *other = lobes + before;
         rival = skip_to(lobes, rival, other->core_low);
+        earliest = skip_to(lobes, earliest, other->core_low);
+        const int older = only_overlap(lobes, earliest, other);
+        if (older && takes_over(own, lobes + older))
+            continue;
         if (only_overlap(lobes, rival, other) && SLAB + own->first - other->end <= most_gap
             && own->is_dc == other->is_dc && are_within(own->level, other->level, LEVEL_STEP)
             && are_within(core_width(own) + 4, core_width(other) + 4, WIDTH_STEP)) {

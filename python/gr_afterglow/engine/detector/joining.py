@@ -52,6 +52,12 @@ def _lies_under(stroke: Stroke, track: Track) -> bool:
     return is_long and _hides(_own_level(track), track.band, level, core)
 
 
+def _follows_at_edge(stroke: Stroke, track: Track) -> bool:
+    """Whether it is a weaker neighbour, which lasts too long to be a scrap."""
+    is_long = stroke.is_clear and len(stroke.excess) >= _LONG_SLABS // 2
+    return is_long and track.is_fringed_by(stroke.last_core, stroke.level)
+
+
 def _unite(kept: Track, gone: Track) -> None:
     are_long = bool(kept.on_count and gone.on_count)
     kept.take_in(gone, in_turns=are_long and take_turns(gone, kept))
@@ -168,7 +174,11 @@ class Joiner:
                     and (track.is_dc or _is_settled(track, 2))
                 ):
                     self._hide(track, stroke)
-            elif not _lies_under(stroke, track) and not self._is_reply(track, stroke):
+            elif not (
+                _lies_under(stroke, track)
+                or _follows_at_edge(stroke, track)
+                or self._is_reply(track, stroke)
+            ):
                 fitting.append(track)
         return fitting
 

@@ -63,6 +63,7 @@ class Track:
         self.level, self.band, self.reach = 0.0, stroke.first_core, stroke.first_core
         self.span = stroke.first_core
         """All the bands that it has had."""
+        self._home = stroke.first_core
         self.deviation, self.noise_density = stroke.deviation, stroke.noise_density
         """Of its strongest stroke."""
         self.report: tuple[int, int, float] | None = None
@@ -83,13 +84,15 @@ class Track:
         if energy > self._strongest:
             self._strongest, self.is_steady = energy, stroke.is_steady
             self.deviation, self.noise_density = stroke.deviation, stroke.noise_density
-            self.is_diffuse = stroke.is_diffuse
+            self.is_diffuse, self._home = stroke.is_diffuse, stroke.first_core
         self.slabs, self.shared = self.slabs + count, self.shared + stroke.shared
         if stroke.shared:
             self.reach = hull(self.reach, stroke.reach)
         if stroke.last_level > self.level * OFF:
             self.span = hull(self.span, hull(stroke.first_core, stroke.last_core))
-            self._note([(stroke.end, stroke.last_core, stroke.last_level)])
+            # Hidden for a while, it would else become the scrap.
+            if not self.is_fringed_by(stroke.last_core, stroke.level):
+                self._note([(stroke.end, stroke.last_core, stroke.last_level)])
         self._series.append(
             (np.arange(stroke.first_slab, stroke.first_slab + count), stroke.excess)
         )
@@ -105,15 +108,14 @@ class Track:
         self.is_sure = max(self.surety, self.energy / self.deviation / math.sqrt(spectra)) >= _SURE
         """Whether it is more than the noise beside a real signal."""
 
-    def _is_scrap(self, core: tuple[int, int], level: float) -> bool:
-        """Something weak at its edge, such as another signal's click."""
-        return 4 * level < self.level and -2 * gap_between(self.band, core) < width_of(core)
+    def is_fringed_by(self, core: tuple[int, int], level: float) -> bool:
+        """Whether it is steady, and that is weak and at its edge: another signal, or a click."""
+        is_at_edge = -2 * gap_between(self._home, core) < width_of(core)
+        return self.is_steady and 4 * level < self.level and is_at_edge
 
     def _note(self, endings: list[tuple[int, tuple[int, int], float]]) -> None:
-        if self.is_steady:  # Hidden for a while, it would else become the scrap.
-            endings = [each for each in endings if not self._is_scrap(*each[1:])]
-            if not endings:
-                return
+        if not endings:
+            return
         self.end = max(self.end, *(end for end, _, _ in endings))
         self.hidden_until = max(self.hidden_until, self.end)
         self.recent = [each for each in self.recent + endings if each[0] >= self.end - _RECENT]
@@ -136,7 +138,7 @@ class Track:
         self._series.append(other.series())
         self._profiles.append(other.profile())
         self._kept_slabs += len(self._series[-1][0])
-        self._note(other.recent)
+        self._note([each for each in other.recent if not self.is_fringed_by(*each[1:])])
         self._judge()
 
     def tidy(self, reach: int) -> None:

@@ -213,4 +213,4 @@ class Ring:
             self._room = max(self._room[0], 2 * count), max(self._room[1], 2 * cell_count)
             return None
         buffers = self._counts, self._lowest, lobes, cells, self._floors, self._gains
-        return Lobes(count, int(rows[3]), *buffers)
+        return Lobes(count, int(rows[3]), rows, self._ring_slabs, self.powers, *buffers)

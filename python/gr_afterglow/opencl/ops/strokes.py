@@ -53,10 +53,13 @@ class Spike:
 
 @dataclass(frozen=True)
 class Lobes:
-    """What `find_lobes` has left on the device, and the floors that it was given."""
+    """What `find_lobes` has left on the device, and the spectra and floors that it was given."""
 
     count: int
     slabs: int
+    rows: Array
+    ring: int
+    powers: Buffer
     counts: Buffer
     lowest: Buffer
     lobes: Buffer
@@ -86,6 +89,9 @@ class Chainer:
         _run(
             self._weigh,
             found.count,
+            powers=found.powers,
+            rows=found.rows,
+            ring=np.uint32(found.ring),
             floors=found.floors,
             gains=found.gains,
             middle=np.int32(spike.middle),

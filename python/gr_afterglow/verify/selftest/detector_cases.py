@@ -116,12 +116,15 @@ def _lobes() -> Iterator[Case]:
 def _spike() -> Iterator[Case]:
     """A spike of 96 is alone in one slab. In the next, a signal of 16 a bin lies over it.
 
-    In the third, one of 1.5 a bin is too weak to be measured in the spike's own bins.
+    In the third, one of 3 a bin is too weak to be measured in the spike's own bins. It is on in
+    half of the spectra.
     """
     planes = Planes(*_FLOORS.reshape(-1, _BINS).copy())
     planes.spike[31:34], planes.steady[36] = (16, 64, 16), 2
     alone, mixed = planes.spike[30:35], planes.spike[24:40] + 16
     drowned = planes.spike[20:44] * 1.125 + 1.5
+    powers = np.tile(1 + 1.125 * planes.spike, (3 * SLAB, 1))
+    powers[-SLAB // 2 :, 20:44] += 3
     found = np.array(
         [
             _lobe(0, 0, 0, 0),
@@ -135,12 +138,18 @@ def _spike() -> Iterator[Case]:
     weighed[names][1] = 1, SLAB, 96, 5 * 0.8**0.5, 0, 5, 64, 0
     weighed[names][2] = 0, SLAB, 256, 12, 2, 24, 16, 16
     weighed[names][3] = 0, SLAB, 36, 24 / 6**0.5, 2, 24, 1.5, 1.5
-    weighed["excess"][2:] = [[256], [36]]
+    weighed["excess"][2] = 256
+    weighed["excess"][3] = 24 * (powers[-SLAB:, 20].astype(f32) * f32(_MAKE_UP) - 1)
+    weighed["level"][3] = weighed["excess"][3].mean() * 2
+    weighed[["first", "end"]][3] = SLAB // 2, SLAB
     cells = np.concatenate([alone, np.full(16, 16, f32), np.full(24, 1.5, f32)])
     yield _case(
         "taking the DC spike out of a signal",
         "weigh_lobes",
         4,
+        powers=Buffer(short_powers(powers)),
+        rows=uints(0, TILE, TILE + 3, 3),
+        ring=u32(TILE),
         floors=Buffer(np.concatenate(planes)),
         gains=Buffer(np.zeros(_ROWS, f32)),
         middle=i32(32),
