@@ -89,6 +89,62 @@ def test_a_burst_beside_a_stronger_spike_has_its_own_peak_and_edges(shape, hz, c
     assert (spike.peak_freq, spike.peak_db) == pytest.approx((0, -20), abs=0.1)
 
 
+def over_a_carrier(carrier, burst, calls=(10**9,)):
+    """The events of a burst that comes late, after 0.3 s."""
+    samples = with_bursts((noise(COUNT, -60) + carrier).astype("c8"), burst, [300_192])
+    return [each for each in events_of(samples, calls, mask_db=-55) if each.offset > 290_000]
+
+
+@pytest.mark.parametrize(
+    ("modulation", "peak_db"),
+    [
+        (1 + 0.3 * np.cos(2 * np.pi * 0.03 * np.arange(20_000)), -10),
+        (np.exp(0.5j * np.sin(2 * np.pi * 0.03 * np.arange(20_000))), -10.6),
+        (np.random.default_rng(0).choice([-1, 1], 40).repeat(500), -10),
+    ],
+    ids=["AM", "PM", "BPSK"],
+)
+def test_a_burst_centred_on_a_weaker_spike_keeps_its_peak(modulation, peak_db):
+    last = over_a_carrier(0.01, modulation * tone(20_000, 0, -10))[-1]
+    assert (last.peak_freq, last.peak_db) == pytest.approx((0, peak_db), abs=0.5)
+
+
+def test_a_burst_just_stronger_than_the_spike_beside_it_keeps_its_peak():
+    (found,) = over_a_carrier(0.01, wide(20_000, 0.1, -40) + tone(20_000, 25 / 1024, -37))
+    assert (found.peak_freq, found.peak_db) == pytest.approx((25e6 / 1024, -37), abs=1.5)
+
+
+def once(cycles, db):
+    return with_bursts(
+        np.zeros(COUNT, "c8"), tone(20_000, cycles, db) * np.hanning(20_000), [10**5]
+    )
+
+
+@pytest.mark.parametrize("calls", [(10**9,), (777, 5000)])
+@pytest.mark.parametrize(
+    "carrier",
+    [
+        0.1 + once(-0.006, -15),
+        0.1 - once(0, -22),
+        np.linspace(0.1, 0.08, COUNT)
+        * np.exp(2j * np.pi * np.linspace(-0.006, 0.002, COUNT).cumsum()),
+        np.linspace(0.03, 0.15, COUNT),
+    ],
+    ids=["a stronger burst", "a fade", "drift", "growth"],
+)
+def test_a_carriers_past_does_not_give_its_peak_to_a_burst(carrier, calls):
+    (found,) = over_a_carrier(carrier, tone(20_000, 0.025, -45), calls)
+    assert (found.freq_low, found.freq_high) == pytest.approx((23e3, 27e3), abs=1e3)
+    assert found.peak_db == pytest.approx(-45.3, abs=0.7)
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_a_burst_that_ends_just_beyond_a_stronger_spike_has_its_own_edges(side):
+    (found,) = over_a_carrier(0.1, wide(20_000, 0.06, -26) * tone(20_000, 0.02 * side))
+    edges = sorted((-11e3 * side, 51e3 * side))
+    assert [found.freq_low, found.freq_high] == pytest.approx(edges, abs=1.5e3)
+
+
 def test_short_bursts_beside_a_wide_steady_signal():
     steady = noise(COUNT, -60) + wide(COUNT, 0.3, -10) * tone(COUNT, -0.05)
     assert len(events_of(with_bursts(steady.astype("c8"), tone(500, 0.25, -40)))) == 5

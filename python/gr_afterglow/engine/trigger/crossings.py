@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import reduce
 from operator import or_
 
-from .excursions import Excursion
+from .excursions import Excursion, Line
 
 # With more quiet zones than this between them, two things are well apart.
 _NEAR = 1
@@ -17,8 +17,8 @@ _UNFOLDING = 24
 _REMEMBERED, _REMEMBERED_IF_RESTLESS = 8, 128
 _SKIRT_DB, _STRONGER_DB = 10, 6
 _NOTHING = -1e9
-# A carrier is over the mask in no more bins than this.
-_LINE_BINS = 12
+LINE_BINS = 12
+"""A carrier is over the mask in no more bins than this."""
 
 
 def _around(zones: int) -> int:
@@ -60,6 +60,8 @@ class Crossing:
     seen: Excursion | None = None
     own: Excursion | None = None
     """The same without the carriers that it has covered, if there were any."""
+    line: Line | None = None
+    """What it has been while it was narrow and alone."""
     is_given: bool = False
     zones: int = 0
     peaks: int = 0
@@ -107,8 +109,8 @@ class Crossings:
         """The oldest is first."""
         self.owners: list[Crossing | None] = []
         """For each patch of the last step."""
-        self.carriers: dict[int, int] = {}
-        """For each of those that covers another's carrier, that carrier's bin."""
+        self.carriers: dict[int, Line] = {}
+        """For each of those that covers another's carrier, that carrier."""
         self._now = self._touched = 0
         self._vacated = 0, 0
         """The last spectrum in which something ended, and its zones."""
@@ -176,6 +178,10 @@ class Crossings:
             crossing.zones = self._touched & own
             crossing.peaks = sum(1 << patch.peak for patch in patches) & own
 
+    def line_from(self, crossing: Crossing) -> int:
+        """The spectrum from which it could be measured as a carrier, after its first clicks."""
+        return crossing.first + _REMEMBERED * self._reach
+
     def _hold(self, crossing: Crossing, zones: int, peaks: int) -> None:
         before = self._held.get(crossing, (0, 0))
         self._held[crossing] = before[0] | zones, before[1] | peaks
@@ -193,7 +199,7 @@ class Crossings:
 
     def _is_line(self, crossing: Crossing) -> bool:
         """A carrier or a DC spike."""
-        is_narrow = crossing.width <= _LINE_BINS and self._remember(crossing, 0).bit_count() <= 2
+        is_narrow = crossing.width <= LINE_BINS and self._remember(crossing, 0).bit_count() <= 2
         return crossing.is_background and is_narrow and not self._is_unfolding(crossing)
 
     def _is_beside(self, patch: Patch, line: Crossing) -> bool:
@@ -271,12 +277,12 @@ class Crossings:
         for each in inside:
             self._hold(each, each.zones & near, 0 if each is owner else each.peaks & near)
         self._hold(owner, peak, peak)
-        if owner is not oldest and oldest.seen and self._is_line(oldest):
-            self.carriers[self._patches.index(patch)] = oldest.seen.peak_bin
+        if owner is not oldest and oldest.line and self._is_line(oldest):
+            self.carriers[self._patches.index(patch)] = oldest.line
         return owner
 
     def _has_spread(self, patch: Patch, crossing: Crossing) -> bool:
-        is_wider = self._is_line(crossing) and patch.width > crossing.width + _LINE_BINS
+        is_wider = self._is_line(crossing) and patch.width > crossing.width + LINE_BINS
         return bool(patch.zones & ~(crossing.zones if is_wider else _around(crossing.zones)))
 
     def _on_top_of(self, crossing: Crossing, patch: Patch) -> Crossing | None:

@@ -8,6 +8,8 @@ from gr_afterglow.core.samples import Array
 from gr_afterglow.opencl.ops.watch import Sightings
 
 NO_BIN = 2**32
+RISE_DB = 1 / 16
+"""For each spectrum. A power of two, so that no rounding depends on how the stream is cut."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +31,28 @@ class Excursion:
             max(self.high_bin, other.high_bin),
             *max((self.peak_dbfs, self.peak_bin), (other.peak_dbfs, other.peak_bin)),
         )
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """A carrier, as far as it has been seen alone. Its level may fall at once, but rises slowly, so
+    that a burst in its own bins is not taken for it."""
+
+    lowest: tuple[float, int]
+    """A level, less `RISE_DB` for each spectrum before it, and its bin."""
+    last: int
+    """The spectrum in which it was last seen."""
+
+    def joined(self, other: "Line") -> "Line":
+        return Line(min(self.lowest, other.lowest), max(self.last, other.last))
+
+    @property
+    def peak_dbfs(self) -> float:
+        return self.lowest[0] + RISE_DB * self.last
+
+    @property
+    def peak_bin(self) -> int:
+        return self.lowest[1]
 
 
 Found = list[tuple[Excursion, bool]]

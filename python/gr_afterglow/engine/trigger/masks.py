@@ -5,7 +5,7 @@ from operator import or_
 
 from gr_afterglow.opencl.ops.watch import Sightings, zones_of
 
-from .crossings import Crossing, Crossings, Patch
+from .crossings import LINE_BINS, Crossing, Crossings, Patch
 from .excursions import Excursion, Found
 from .spells import Spells
 
@@ -76,6 +76,7 @@ class MaskFinder:
                 for crossing, zones in zip(self._crossings.open, usual, strict=False):
                     if stop - 1 > at:
                         crossing.extend(spells.within(zones, at, stop - 1))
+                        self._follow_line(crossing, zones, spells, at, stop - 1)
                 if stop > at:
                     passed, at = reduce(or_, spells.zones[at:stop]), stop - 1
                     self._shape = spells.zones[at], spells.over[at]
@@ -116,6 +117,17 @@ class MaskFinder:
                 self._found.append((crossing.measured, True))
                 crossing.is_given = True
         self._extend(self._crossings.open, spells, at, end)
+        for crossing in self._crossings.open:
+            if crossing in self._crossings.owners:
+                self._follow_line(crossing, crossing.zones, spells, at, at + 1)
+
+    def _follow_line(
+        self, crossing: Crossing, zones: int, spells: Spells, at: int, stop: int
+    ) -> None:
+        since = self._crossings.line_from(crossing)
+        could_be_one = crossing.width <= LINE_BINS and spells.ends[stop - 1] > since
+        if could_be_one and (line := spells.line(zones, at, stop, since)):
+            crossing.line = line.joined(crossing.line or line)
 
     def _extend(self, crossings: list[Crossing], spells: Spells, at: int, end: int) -> None:
         """One that is covered by another goes on, with nothing new measured."""
