@@ -1,5 +1,6 @@
 """The detector, on scenes whose truth is known."""
 
+import itertools
 import tracemalloc
 
 import numpy as np
@@ -164,6 +165,39 @@ def test_bursts_over_a_stronger_dc_spike(spike_db, width, settings):
     assert [each.power_db for each in bursts] == pytest.approx([-47] * 3, abs=1)
 
 
+@pytest.mark.parametrize(
+    ("first", "length", "period", "over_db"),
+    [
+        (300_000, 262_144, 393_216, [12]),
+        (120_000, 400_000, 450_000, [12]),
+        (300_000, 262_144, 393_216, [-3, 12]),
+    ],
+    ids=["long", "from the second block on", "among some too weak to tell"],
+)
+def test_bursts_in_the_dc_spikes_own_bins_are_not_its_wandering(first, length, period, over_db):
+    samples, starts = noise(2**22, -50) + np.float32(0.01), []
+    for start, db in zip(range(first, 2**22 - length, period), itertools.cycle(over_db)):
+        samples[start : start + length] += tone(length, 0.0002, db - 40)
+        starts += [start] * (db > 0)
+    found = by_number(signals_of(samples))
+    bursts = [each for each in found if not each.dc and each.duration > 0.02]
+    assert [each.offset for each in bursts] == pytest.approx(starts, abs=1000)
+    assert [each.duration for each in bursts] == pytest.approx([length / 1e6] * len(starts), 0.01)
+    assert [each.power_db for each in bursts] == pytest.approx([-28] * len(starts), abs=0.3)
+    if min(over_db) > 0:
+        assert [each.power_db for each in found if each.dc] == pytest.approx([-40], abs=0.1)
+
+
+@pytest.mark.parametrize(("spike_db", "width", "db"), [(-30, 0.01, -40), (-30, 0.05, -45)])
+def test_keying_over_a_stronger_dc_spike_keeps_its_power_and_length(shape, spike_db, width, db):
+    samples = noise(2**21, -60) + tone(2**21, 0, spike_db)
+    packet = scenes.waveform(np.random.default_rng(0), "noise", 100_000, width)
+    samples[1_000_000:1_100_000] += packet * 10 ** (db / 20) * (np.arange(100_000) % 10_000 < 5000)
+    (found,) = [each for each in signals_of(samples, merge_time=0.01, shape=shape) if not each.dc]
+    assert (found.time, found.duration) == pytest.approx((1, 0.095), abs=0.001)
+    assert found.power_db == pytest.approx(db, abs=0.5)
+
+
 def filtered_noise(db, gains_of_bins, count=2**21):
     gains = gains_of_bins(np.fft.fftfreq(count) * 1024)
     return np.fft.ifft(np.fft.fft(noise(count, db, 1)) * np.sqrt(gains)).astype("c8")
@@ -194,6 +228,67 @@ def test_a_row_of_channels_with_gaps_of_a_few_bins(snr_db):
     assert [each.snr_db for each in found] == pytest.approx([snr_db] * 30, abs=1)
 
 
+def notched_noise(places, passband=(-512, 512)):
+    def gains(bins):
+        is_notch = np.min([abs(bins - each) for each in places], axis=0) < 3
+        return np.where(is_notch | (bins < passband[0]) | (bins > passband[1]), 0.01, 1)
+
+    return filtered_noise(-50, gains)
+
+
+@pytest.mark.parametrize(
+    ("places", "passband"),
+    [
+        ((-200, -100, 100), (-512, 512)),
+        ((100, 130, 160), (-512, 512)),
+        ((-400, -200, 200, 400), (-512, 512)),
+        ((-300, 50, 300), (-400, 400)),
+        ((320, 370), (-400, 400)),
+    ],
+)
+def test_narrow_notches_do_not_lower_the_floor(places, passband):
+    samples = notched_noise(places, passband)
+    samples[1_000_000:1_050_000] += tone(50_000, 0.14, -66)
+    (found,) = signals_of(samples)
+    assert (found.center_freq, found.power_db) == pytest.approx((140e3, -66), rel=0.01)
+
+
+def test_notches_are_no_part_of_a_row_of_channels():
+    def gains(bins):
+        return (abs(bins % 25.6 - 12.8) < 8.192) & (bins > 256) & (bins < 14 * 25.6)
+
+    found = by_number(signals_of(notched_noise((-200, 0, 180, 220)) + filtered_noise(-30, gains)))
+    centers = sorted(each.center_freq for each in found)
+    assert centers == pytest.approx((np.arange(10, 14) + 0.5) * 25e3, abs=1e3)
+
+
+@pytest.mark.parametrize("spectra", [8, 16])
+def test_the_noise_of_a_few_spectra_is_no_row_of_channels(spectra):
+    detector = Detector(1e6, overlap=0.75)
+    detector.feed(noise(768 + 256 * spectra, -50))
+    detector.finish()
+    assert detector.signals() == []
+    assert np.median(detector.floor_db) == pytest.approx(-77.1, abs=1.5)
+
+
+@pytest.mark.parametrize("change", [900_000, 926_600, 939_900, 953_200])
+@pytest.mark.parametrize(
+    ("kind", "width", "away", "under_db"), [("noise", 0.05, 0.035, 7), ("tone", 0, 0.003, 8)]
+)
+def test_a_weaker_signal_that_follows_at_a_steady_ones_edge(kind, width, away, under_db, change):
+    samples, random = noise(2**20 + 2**19, -50), np.random.default_rng(0)
+    for start, count, cycles, db in (
+        (0, change, 0.1, -25),
+        (change, 10**5, 0.1 + away, -25 - under_db),
+    ):
+        wave = scenes.waveform(random, kind, count, width) if width else 1
+        samples[start : start + count] += wave * tone(count, cycles, db)
+    found = [each for each in by_number(signals_of(samples)) if each.duration > 0.005]
+    found.sort(key=lambda each: each.offset)
+    assert [each.duration for each in found] == pytest.approx([change / 1e6, 0.1], abs=0.005)
+    assert [each.power_db for each in found] == pytest.approx([-25, -25 - under_db], abs=0.3)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_a_steady_channel_stays_whole_under_stronger_bursts(seed):
     channel = scenes.waveform(np.random.default_rng(seed), "noise", 2**22, 0.1)
@@ -214,6 +309,16 @@ def test_long_fsk_is_one_signal_with_the_power_of_one_tone():
     detector.finish()
     (found,) = detector.signals()
     assert (found.duration, found.power_db) == pytest.approx((0.3, -40), rel=0.005)
+
+
+def test_a_long_carrier_and_its_sideband_are_one_signal_with_the_power_of_both():
+    samples = noise(3_400_000, -50)
+    samples[200_000:-200_000] += tone(3_000_000, 0.2, -30) + tone(3_000_000, 0.208, -42)
+    detector = Detector(1e7)
+    detector.feed(samples)
+    detector.finish()
+    (found,) = detector.signals()
+    assert (found.duration, found.power_db) == pytest.approx((0.3, -29.73), rel=0.005)
 
 
 def test_the_floor_is_the_noise_under_a_steady_signal():
