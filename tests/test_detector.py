@@ -170,7 +170,7 @@ def test_bursts_over_a_stronger_dc_spike(spike_db, width, settings):
     [
         (300_000, 262_144, 393_216, [12]),
         (120_000, 400_000, 450_000, [12]),
-        (300_000, 262_144, 393_216, [-3, 12]),
+        (260_000, 140_000, 262_144, [-3, -3, 12]),
     ],
     ids=["long", "from the second block on", "among some too weak to tell"],
 )
@@ -262,7 +262,7 @@ def test_notches_are_no_part_of_a_row_of_channels():
     assert centers == pytest.approx((np.arange(10, 14) + 0.5) * 25e3, abs=1e3)
 
 
-@pytest.mark.parametrize("spectra", [8, 16])
+@pytest.mark.parametrize("spectra", [2, 4])
 def test_the_noise_of_a_few_spectra_is_no_row_of_channels(spectra):
     detector = Detector(1e6, overlap=0.75)
     detector.feed(noise(768 + 256 * spectra, -50))
@@ -312,13 +312,13 @@ def test_long_fsk_is_one_signal_with_the_power_of_one_tone():
 
 
 def test_a_long_carrier_and_its_sideband_are_one_signal_with_the_power_of_both():
-    samples = noise(3_400_000, -50)
-    samples[200_000:-200_000] += tone(3_000_000, 0.2, -30) + tone(3_000_000, 0.208, -42)
+    samples = noise(9_000_000, -50)  # So long that both tracks keep only sums of their middles.
+    samples[200_000:-200_000] += tone(8_600_000, 0.2, -30) + tone(8_600_000, 0.208, -42)
     detector = Detector(1e7)
     detector.feed(samples)
     detector.finish()
     (found,) = detector.signals()
-    assert (found.duration, found.power_db) == pytest.approx((0.3, -29.73), rel=0.005)
+    assert (found.duration, found.power_db) == pytest.approx((0.86, -29.73), rel=0.005)
 
 
 def test_the_floor_is_the_noise_under_a_steady_signal():
