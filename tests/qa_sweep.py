@@ -23,7 +23,7 @@ class Source(gr.sync_block):
         self.commands.append(command := pmt.to_python(message))
         asked = command["freq"] if isinstance(command, dict) else command[1]
         self.radio.tune(hz := float(np.clip(asked, *self.limits)))
-        if self.tags == "once":
+        if self.tags == "once":  # And after an overflow.
             return
         delay = round(self.radio.stale * self.radio.rate) * (self.tags == "arrived")
         self._due.append((self.nitems_written(0) + delay, hz))
@@ -96,6 +96,21 @@ class qa_sweep(gr_unittest.TestCase):
         check(sweep, {hz: db for hz, db in FM_BAND.items() if hz < 96e6})
         self.assertEqual(source.commands[0], {"freq": sweep.tunings[0], "chan": 1})
 
+    def test_a_backlog_in_the_driver_is_waited_out(self):
+        class Late(Source):
+            """Its first 4 s were made before the flowgraph started. The rest come in real time."""
+
+            def on_command(self, message):
+                self.radio.stale = max(4 - self.radio.count / 2.4e6, 0)
+                super().on_command(message)
+
+            def work(self, input_items, output_items):
+                is_late = self.radio.count < 4 * 2.4e6
+                time.sleep(min(len(output_items[0]), 20_000) / 2.4e6 / (4 if is_late else 1))
+                return super().work(input_items, output_items)
+
+        check(swept(Late(Receiver({88.3e6: -30})), high=89e6, settle=0.1)[0], {88.3e6: -30})
+
     def test_a_callback(self):
         source = Source(Receiver())
         check(swept(source, settle=0.02, tune=source.radio.tune)[0])
@@ -120,6 +135,11 @@ class qa_sweep(gr_unittest.TestCase):
             sweep, _ = swept(Source(Receiver(), tags), high=93e6, settle=0.02)
             check(sweep, {hz: db for hz, db in FM_BAND.items() if hz < 93e6})
             self.assertEqual((sweep.missed_tunings, sweep.gaps), (0, 0))
+
+    def test_a_source_that_tags_only_its_overflows(self):
+        sweep, _ = swept(Source(Receiver(), "once", overflows_every=400), settle=0.02, count=2)
+        check(sweep)
+        self.assertEqual(sweep.missed_tunings, 0)
 
     def test_setters_and_a_second_run(self):
         source, graph = Source(Receiver(), "asked"), gr.top_block()

@@ -102,14 +102,18 @@ def test_a_sweep_stops_at_a_double_click_and_goes_on_at_escape(in_window, tmp_pa
         screen.until(lambda: window.currentWidget() is window.stop)
         stop = Screen(screen.app, window.stop)
         stop.until(lambda: stop.plots.glance)
-        assert set(lines_at(stop, 96.8e6)) == {96.8, 97.0}
-        stop.type(window.stop.radio_bar.fields["center_freq"], "94.5M")
+        assert set(lines_at(stop, 96.725e6)) == {96.7, 97.0}
+        stop.type(window.stop.radio_bar.fields["center_freq"], "94.5")
         assert set(lines_at(stop, 94.5e6)) == {94.0, 94.5}
         before = screen.plots.glance.traces.spectra
         stop.do("key", "Escape")
         screen.until(
             lambda: screen.widget.isVisible() and screen.plots.glance.traces.spectra > before + 100
         )
+        rows = screen.plots.time.history.render(
+            (93e6, 98e6), screen.plots.time.history.span, (50, 9)
+        )
+        assert (rows.max(axis=1) < -1000).any()  # The time of the stop is blank.
         glance = screen.plots.glance
         check_band(glance.settings.freq_hz, glance.traces.mean_db, air)
         screen.type(screen.widget.toolbar.fields["rbw"], "20k")
@@ -126,15 +130,18 @@ def test_a_sweep_stops_at_a_double_click_and_goes_on_at_escape(in_window, tmp_pa
 def test_a_sweep_keeps_no_sample_of_its_old_gain(in_window):
     def act(screen):
         engine = screen.widget._hub.engine
+        screen.until(lambda: engine.mask.mask)
         with engine.guard.lock:  # Meanwhile samples pile up, and the command waits its turn.
             screen.type(screen.widget.radio_bar.fields["gain"], "0")
         screen.until(lambda: screen.widget.radio_bar.fields["gain"].entry.text() == "0 dB")
         goal = engine.sweeps + 2
         screen.until(lambda: engine.sweeps >= goal)
+        assert engine.mask.mask.db.max() < -55  # It was learned again.
 
     with RtlTcp(Receiver({}, stale=0.02)) as server:
         flags = "--range", "93M:96M", "--settle", "0.06", "--gain", 29.7, "--view", "--json"
-        assert in_window(act, "sweep", server.address, *flags).json["peak"]["db"] < -58
+        report = in_window(act, "sweep", server.address, *flags, "--learn", 0.1).json
+    assert report["peak"]["db"] < -58 and report["sweeps"] <= 3 and report["events"] == 0
 
 
 def test_a_closed_sweep_window_is_freed(app):
@@ -152,8 +159,9 @@ def test_a_closed_sweep_window_is_freed(app):
 
     window.show()
     del sweep
-    until(lambda: window.count() < 2)
+    until(lambda shown=window: shown.count() < 2)
     time.sleep(0.1), app.processEvents(), window.close()
+    del window
     until(lambda: engine() is None)
 
 

@@ -1,5 +1,6 @@
 """The sweep, as a class and as a command."""
 
+import gzip
 import json
 import signal
 import subprocess
@@ -19,7 +20,7 @@ from gr_afterglow.core.sweep_plan import SweepPlan
 from gr_afterglow.opencl.ops import panorama
 from gr_afterglow.results.passes import stitched
 from radios import FM_BAND, Receiver, RtlTcp, check_band
-from support import environment, noise, packed, plain_spectra
+from support import environment, noise, packed, plain_spectra, run_python
 
 RATE = 2.4e6
 
@@ -51,9 +52,8 @@ def levels_in(path):
 @settings(max_examples=200)
 @given(st.integers(6, 13), st.floats(0, 0.9), st.floats(1e-3, 30))
 def test_each_bin_comes_from_one_tuning_clear_of_its_centre_and_edges(bits, crop, bands):
-    own = SweepSettings(
-        samp_rate=RATE, freq_low=1e8, freq_high=1e8 + bands * RATE, fft_size=2**bits, crop=crop
-    )
+    span = {"samp_rate": RATE, "freq_low": 1e8, "freq_high": 1e8 + bands * RATE}
+    own = SweepSettings(fft_size=2**bits, crop=crop, window="rectangular", **span)
     plan, cuts = SweepPlan(own), SweepPlan(own).cuts
     assert [*cuts.low, own.bins] == [0, *cuts.high] and set(cuts.source) == set(range(len(plan)))
     offsets = own.freq_hz - np.repeat(np.array(plan.centers_hz)[cuts.source], cuts.high - cuts.low)
@@ -171,11 +171,20 @@ def test_a_mask_and_signals_across_the_span():
     assert [each.number for each in sweep.signals()] == [steady.number]
 
 
+def test_a_standing_signal_does_not_hide_a_stronger_one():
+    radio = Receiver({90e6: -35})
+    sweep = run(sweep_of(radio, 89e6, 91e6, mask_db=-45), radio, 3)
+    radio.air[90.015e6] = -5
+    assert [each.peak_db for each in run(sweep, radio, 3).events()] == pytest.approx(
+        [-34.5, -5], abs=0.6
+    )
+
+
 def test_a_radio_that_rounds_or_refuses():
     radio = Receiver()
 
     def tune(hz):
-        radio.tune(reached := min(round(hz, -5), 101e6))
+        radio.tune(reached := min(int(round(hz, -5)), 101_000_000))
         return reached
 
     with pytest.warns(ga.AfterglowWarning) as said:
@@ -281,6 +290,8 @@ def test_settings_change_in_mid_sweep(tmp_path):
         ({"input_type": "f32"}, "takes IQ"),
         ({"zoom_span": 1e3}, "not a setting of a sweep"),
         ({"levels": 1000, "high": 2e8}, "levels x bins"),
+        ({"fft_size": 64, "crop": 0.7}, "spread the DC spike"),
+        ({"window_length": 32}, "spread the DC spike"),
         ({"tune": None}, "must be a function"),
     ],
 )
@@ -338,9 +349,34 @@ def test_the_command_at_its_defaults_through_a_disconnection(cli, tmp_path):
     assert [round(each["power_db"]) for each in again["peaks"]] == sorted(FM_BAND.values())[::-1]
 
 
-def test_the_csv_is_written_as_it_goes_and_ctrl_c_keeps_the_rest(tmp_path):
+def test_the_csv_as_standard_output_compressed_or_on_a_full_disk(cli, tmp_path):
     with RtlTcp() as server:
-        command = [sys.executable, "-m", "gr_afterglow", "sweep", server.address, "--json"]
+        sweep = "sweep", server.address, "--range", "97M:99M", "--count", 1
+        piped = run_python("-m", "gr_afterglow", *sweep, "--csv", "-", "--learn", 60)
+        assert cli(*sweep, "--csv", tmp_path / "a.csv.gz").status == 0
+        full = cli(*sweep, "--csv", "/dev/full", "--npz", tmp_path / "a.npz")
+        assert "did you mean 88M:108M?" in cli("sweep", server.address, "--range", "88:108").err
+    assert "ended within --learn" in piped.stderr and "0 events" not in piped.stderr
+    for text in (piped.stdout, gzip.decompress((tmp_path / "a.csv.gz").read_bytes()).decode()):
+        (tmp_path / "a.csv").write_text(text)
+        check_band(*levels_in(tmp_path / "a.csv")[0], {98e6: -35})
+    assert (
+        full.status == 1 and "No space" in full.err and ga.Snapshot.load(tmp_path / "a.npz").spectra
+    )
+
+
+@pytest.mark.parametrize(
+    "ending, flags",
+    [
+        (signal.SIGINT, []),
+        (signal.SIGTERM, []),
+        pytest.param(signal.SIGINT, ["--view"], marks=pytest.mark.debian_tools),
+        pytest.param(signal.SIGTERM, ["--view"], marks=pytest.mark.debian_tools),
+    ],
+)
+def test_the_csv_is_written_as_it_goes_and_a_signal_keeps_the_rest(tmp_path, ending, flags):
+    with RtlTcp() as server:
+        command = [sys.executable, "-m", "gr_afterglow", "sweep", server.address, "--json", *flags]
         command += [
             "--range",
             "88M:400M",
@@ -349,11 +385,13 @@ def test_the_csv_is_written_as_it_goes_and_ctrl_c_keeps_the_rest(tmp_path):
             "--png",
             tmp_path / "a.png",
         ]
-        with subprocess.Popen(command, env=environment(), stdout=subprocess.PIPE) as process:
+        with subprocess.Popen(
+            command, env=environment(QT_QPA_PLATFORM="offscreen"), stdout=subprocess.PIPE
+        ) as process:
             while not path.exists() or path.read_text().count("\n") < 4:
                 assert process.poll() is None
                 time.sleep(0.05)
-            process.send_signal(signal.SIGINT)
+            process.send_signal(ending)
             report = json.loads(process.stdout.read())
     assert (process.returncode, report["sweeps"]) == (130, 0) and (tmp_path / "a.png").exists()
     assert len(levels_in(path)[0][0]) == 133_121 - report["unseen_bins"]

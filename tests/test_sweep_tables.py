@@ -145,6 +145,37 @@ def test_a_title_is_passed_over_and_a_doubtful_date_is_refused(cli, tmp_path):
     assert result.status == 2 and "as 2026-12-31, and not '01/03/2026'" in result.err
 
 
+def test_a_narrow_rtl_power_file_whose_step_is_rounded(cli, tmp_path):
+    db = np.random.default_rng(0).normal(-50, 0.4, 8192)
+    db[4096] = 0
+    (path := tmp_path / "a.csv").write_text(
+        line("2026-03-01, 12:00:00", "7000000", "7200000", 2e5 / 8192, [*db, db[-1]])
+    )
+    report = cli("analyze", path, "--json").json
+    assert (report["format"], report["peak"]["freq_hz"]) == (
+        "rtl_power",
+        pytest.approx(7.1e6, abs=1),
+    )
+    assert report["peaks"][0]["power_db"] == pytest.approx(0, abs=0.01)
+
+
+def test_a_log_through_the_end_of_summer_time(tmp_path):
+    midnight, text = 1729987200, ""  # 02:00 in central Europe, for the first time that night.
+    for seconds in range(-3600, 3 * 3600, 600):
+        local = datetime(2024, 10, 27) + timedelta(
+            seconds=seconds + (7200 if seconds < 3600 else 3600)
+        )
+        db = [-50, -5 if seconds in (4800, 9000) else -50, -50, -50]
+        text += line(f"{local:%Y-%m-%d, %H:%M:%S}", "1000", "4000", 1000, db)
+    flags, zone = (
+        ("analyze", "-", "--mask", -30, "--events", tmp_path / "e.csv"),
+        "CET-1CEST,M3.5.0,M10.5.0/3",
+    )
+    done = run_python("-m", "gr_afterglow", *flags, input=text.encode(), env={"TZ": zone})
+    times = np.loadtxt(tmp_path / "e.csv", delimiter=",", skiprows=1, usecols=1) - midnight
+    assert times.tolist() == [4200, 8400] and "clock" not in done.stderr
+
+
 def test_separate_ranges_leave_a_hole_and_no_false_signal(cli, tmp_path):
     lines = [each for each in hackrf_sweep() if ", 440000000, 445" not in each]
     (path := tmp_path / "scan.csv").write_text("".join(lines))

@@ -24,7 +24,7 @@ from gr_afterglow.results.snapshot import Snapshot
 
 from ._base import WORK_DONE, logger_of, signature_of
 from ._messages import FREQ
-from ._pace import source_before
+from ._pace import ask, source_before
 from ._setters import Changes, with_setters, with_window_named
 from ._stream import StreamBlock
 from ._sweep_worker import SweepWorker
@@ -127,11 +127,14 @@ class sweep(StreamBlock):
 
     def before_start(self, streams: Streams, resumes: bool) -> None:
         super().before_start(streams, resumes)
-        kinds = type(source_before(self, streams)).__mro__
-        is_uhd = any(kind.__name__ == "usrp_source" for kind in kinds)
-        is_soapy = any(kind.__module__.startswith("gnuradio.soapy") for kind in kinds)
+        source, steering = source_before(self, streams), self._engine.steering
+        is_uhd = any(kind.__name__ == "usrp_source" for kind in type(source).__mro__)
         self._engine.usual_settle = _UHD_SETTLES if is_uhd else None
-        self._engine.steering.has_tags |= (is_uhd or is_soapy) and self._worker.follows_tags
+        if self._worker.follows_tags:
+            steering.has_tags |= is_uhd
+            # A radio must not stay open for our sake.
+            held, channel = weakref.ref(source), self._commanding.channel or 0
+            steering.ask_center = lambda: ask(held(), "get_frequency", channel)
 
     def start(self) -> bool:
         self._worker.gives_spectra = not pmt.is_null(self.message_subscribers(_SPECTRUM))

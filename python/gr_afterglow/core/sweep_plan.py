@@ -6,7 +6,7 @@ import numpy as np
 
 from .samples import Array
 from .settings.sweep import SweepSettings
-from .stitching import Cuts, side_width, stitch_tunings
+from .stitching import Cuts, stitch_tunings
 
 
 class SweepPlan:
@@ -18,8 +18,7 @@ class SweepPlan:
 
     def __init__(self, settings: SweepSettings) -> None:
         size, bins = settings.fft_size, settings.bins
-        self.side = side = max(2 * int(side_width(size, settings.crop) / 2 + 1e-9), 2)
-        """In bins."""
+        self.side = side = settings.side_bins
         pairs, rest = divmod(math.ceil(bins / side), 4)
         numbers = np.arange(2 * pairs + min(rest, 2))
         self.center_bins: Array = (numbers // 2 * 4 + numbers % 2) * side + 3 * side // 2

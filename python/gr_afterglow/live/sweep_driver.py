@@ -1,7 +1,6 @@
 """Runs a sweep on a radio."""
 
 from collections.abc import Callable
-from typing import Any
 
 from gr_afterglow.core.errors import AfterglowError
 from gr_afterglow.core.settings.placement import Placement
@@ -28,7 +27,7 @@ class SweepDriver:
         watching: SweepWatching,
         output: SweepOutput,
     ) -> None:
-        self.radio, self.is_stopped, self._has_noted = radio, False, False
+        self.radio, self._has_noted = radio, False
         steering = Steering(self._tune, has_tags=True)
         self.engine = SweepEngine(settings, placement, watching, output, steering, self._say)
         self.engine.source_settles, self.engine.usual_settle = True, radio.receiver.settling_time
@@ -37,22 +36,15 @@ class SweepDriver:
         self.radio.tell(text)
 
     def _tune(self, hz: float) -> float:
-        notes = self.tune_radio(center_freq=hz)
+        """Waits for a radio that is being connected again."""
+        try:
+            notes = self.radio.tune(center_freq=hz)
+        except OSError as error:
+            raise _RadioHasEnded(str(error)) from error
         if notes and not self._has_noted:  # Every tuning would have them.
             self._has_noted = True
             self._say("; ".join(notes))
         return float(self.radio.receiver.values["center_freq"])
-
-    def tune_radio(self, **changes: Any) -> list[str]:
-        """Waits for a radio that is being connected again."""
-        try:
-            return self.radio.tune(**changes)
-        except OSError as error:
-            raise _RadioHasEnded(str(error)) from error
-
-    def stop(self) -> None:
-        self.is_stopped = True
-        self.radio.receiver.stop()
 
     def run(self, progress: Callable[[], object] = lambda: None) -> None:
         """Until its count, a stop, or the radio's failure."""
@@ -67,7 +59,8 @@ class SweepDriver:
                     break
         except _RadioHasEnded:
             pass
-        self.radio.receiver.stop()
+        finally:
+            self.radio.receiver.stop()
         health.report(self.radio)
 
     def _feed(self, chunk: Chunk) -> None:

@@ -1,5 +1,6 @@
 """The real-time analysis that a sweep's samples go to while it stays at one frequency."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -38,12 +39,8 @@ class _SweepTuner:
             self._engine.stop_at(changes.pop("center_freq"))
         if not (changes and self._radio):
             return []
-        with self._engine.working():
-            notes = self._radio.tune(changes)
-            if "gain" in changes:
-                self._engine.reset()
-                self._engine.discard_until_tag()
-        return notes
+        with self._engine.changing_gain() if "gain" in changes else nullcontext():
+            return self._radio.tune(changes)
 
 
 class SweepHubs:

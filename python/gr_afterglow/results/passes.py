@@ -31,6 +31,8 @@ class Pass:
     dwell: float
     averages: float
     """How many spectra its mean is worth."""
+    is_part: bool = False
+    """It has not been over the whole span."""
 
     def part_of(self, bin: float) -> int:
         return max(int(self.firsts.searchsorted(bin + 0.5, "right")) - 1, 0)

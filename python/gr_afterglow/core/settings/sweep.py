@@ -5,11 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from gr_afterglow.core import checks
 from gr_afterglow.core.axis import Axis
 from gr_afterglow.core.errors import SettingsConflict, SettingsError
 from gr_afterglow.core.files import PathLike
-from gr_afterglow.core.stitching import USUAL_CROP
+from gr_afterglow.core.stitching import USUAL_CROP, side_width
+from gr_afterglow.core.tapers import folded
 from gr_afterglow.core.units import engineering
 
 from .analysis import DEFAULT_LEVELS, LARGEST_USUAL_SIZE, USUAL_SIZES, Settings
@@ -25,6 +28,7 @@ MOST_BINS = 2**20
 MOST_DWELL_LEVELS = 2**24
 NOT_OF_A_SWEEP = ("center_freq", "one_sided", "zoom_center", "zoom_span", "spectra_per_frame")
 _USUAL_DWELL, _LEAST_USUAL_WINDOWS = 0.02, 8
+_MOST_LEAKAGE = 1e-3  # In amplitude.
 _FREQUENCY = number(-1e18, 1e18)
 
 
@@ -133,11 +137,25 @@ class SweepSettings(PanoramaSettings):
         if not self.unit.startswith("dBFS") and not (self.offset_db or self.calibration):
             raise SettingsConflict(f"unit {self.unit} needs a calibration or an offset_db")
         super()._check_together()
+        self._check_clear_of_the_spike()
         if self.dwell_spectra > (most := MOST_DWELL_LEVELS // self.fft_size):
             longest = self.samples_for(most) / self.samp_rate
             raise SettingsConflict(
                 f"dwell is at most {longest:.4g} s at this rate, not {self.dwell_time:.4g}"
             )
+
+    def _check_clear_of_the_spike(self) -> None:
+        leakage = abs(np.fft.rfft(folded(self.taps, self.fft_size)))[self.side_bins // 2 :]
+        if leakage.max() > _MOST_LEAKAGE:
+            raise SettingsConflict(
+                f"the window would spread the DC spike over the {self.side_bins // 2} bins "
+                "that are left out: take a finer resolution, a longer window or a smaller crop"
+            )
+
+    @property
+    def side_bins(self) -> int:
+        """An even number, so that a tuning's centre is on a bin."""
+        return max(2 * int(side_width(self.fft_size, self.crop) / 2 + 1e-9), 2)
 
     def _too_many_bins(self) -> str:
         fitting = [

@@ -1,7 +1,8 @@
 """Steers a source through a plan, and hands each sweep to the mask, the tracker and the CSV."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -47,6 +48,7 @@ class SweepEngine(SpanEngine[SweepSettings]):
         self.source_settles = False
         """Whether the source leaves out its own stale samples."""
         self.missed_tunings = self._arrived = self._written_cuts = self._counted_from = 0
+        self._refused_in_a_row = 0
         self.stopped_at: float | None = None
         self.on_stopped: Callable[[Array, bool], None] = lambda samples, continues: None
         """Gets the samples while it stays at one tuning, and whether they continue the last."""
@@ -171,6 +173,7 @@ class SweepEngine(SpanEngine[SweepSettings]):
                     "rounded",
                     f"the source tunes in steps, such as {off} off: levels go to the nearest bin",
                 )
+            self._refused_in_a_row = 0
             self.scan.end_dwell(offset, self.timeline.time_at(offset), off_by)
             self._move_on()
         return samples[count:]
@@ -185,7 +188,8 @@ class SweepEngine(SpanEngine[SweepSettings]):
         self.missed_tunings += 1
         self._say_once("refused", f"{text}. Such tunings are left out, and counted")
         self.scan.skip_tuning()
-        if self.scan.tuning == len(self.scan.plan) and np.isnan(self.scan.present.begin):
+        self._refused_in_a_row += 1
+        if self.scan.tuning == len(self.scan.plan) <= self._refused_in_a_row:
             self.scan.begin_pass()
             self.steering.wanted = None
             raise InputError(f"the source has taken no tuning of the sweep: {text}")
@@ -214,17 +218,19 @@ class SweepEngine(SpanEngine[SweepSettings]):
     def _write(self, until: int) -> None:
         if self._csv and until > self._written_cuts and not np.isnan(self.scan.present.begin):
             cuts, self._written_cuts = self.scan.plan.cuts[self._written_cuts : until], until
-            self._csv.write(self.scan.present, cuts, self.settings.dwell_spectra)
+            csv, self._csv = self._csv, None  # After a failure, the other results can be had.
+            csv.write(self.scan.present, cuts, self.settings.dwell_spectra)
+            self._csv = csv
 
-    def _end_pass(self) -> None:
+    def _end_pass(self, keeps_place: bool = False) -> None:
         self.scan.launch()
         self._write(len(self.scan.plan.cuts))
-        whole, self._written_cuts = self.scan.end_pass(), 0
+        whole, self._written_cuts = self.scan.end_pass(keeps_place), 0
         if self.sweeps == 1 and (droop := self.scan.droop_db(whole.mean_db)) > _NOTICEABLE_DROOP_DB:
             self._say_once(
                 "droop",
                 f"the noise falls by {droop:.1f} dB towards each tuning's edge, and signals may "
-                f"too; a crop above {self.settings.crop:g} leaves out more of it",
+                f"too; a larger crop leaves out more of it",
             )
         self._hand_on(whole)
 
@@ -251,11 +257,17 @@ class SweepEngine(SpanEngine[SweepSettings]):
         self.losses += Losses(settling_samples=self.scan.dwells.filled)
         self.scan.dwells.filled, self._continues = 0, False
 
-    def discard_until_tag(self) -> None:
-        """For a source that tags a change of gain: what is on its way has the old one."""
+    @contextmanager
+    def changing_gain(self) -> Iterator[None]:
+        """For a source that tags the change. The sweep, its statistics and its learning restart."""
         with self.working():
+            self._end_pass(keeps_place=True)
+            yield
+            self.scan.begin_pass()
             self.drop_dwell()
-            self.steering.wanted = None
+            self.reset()
+            self.mask.start_again()
+            self.restart()
             self._go()
 
     def mark_gap(self, lost_samples: int = 0) -> None:
@@ -282,7 +294,7 @@ class SweepEngine(SpanEngine[SweepSettings]):
         with self.working():
             if self.is_done:
                 raise SettingsError("the sweep has reached its count, and has ended")
-            self.flush()
+            self._end_pass(keeps_place=True)  # Or its row would cover the time of the stop.
             self.drop_dwell()
             before, self.stopped_at = self.stopped_at, hz
             self._go()
@@ -317,7 +329,8 @@ class SweepEngine(SpanEngine[SweepSettings]):
             self.settings = settings
             if scan:
                 self.scan, self.panorama = scan, scan.panorama
-                self._written_cuts, self._losses_at_reset = 0, self.losses
+                self._written_cuts = 0
+                self.reset()
                 self.timeline.set_rate(self.position, settings.samp_rate)
                 self.mask.start_again()
                 self.restart()

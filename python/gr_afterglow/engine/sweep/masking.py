@@ -14,10 +14,12 @@ from gr_afterglow.results.passes import Pass, without_holes
 _APART_BINS = 8
 # The max of a few spectra of noise can be low by chance. It seldom is this far over its mean.
 _NOISE_CREST_DB = 10
+# What stands this far above all that a run has had is another signal.
+_STRONGER_DB = 10
 
 
 class MaskWatch:
-    """An event is a run of bins over the mask that touches none of the sweep before."""
+    """An event is a run of bins over the mask that is new, or far stronger than before."""
 
     def __init__(self, watching: SweepWatching, bins: int) -> None:
         self._rules = watching
@@ -26,18 +28,20 @@ class MaskWatch:
         self.learn(watching.learn)
 
     def set_mask(self, mask: Mask | None) -> None:
-        self.mask, self._seconds_to_learn = mask, 0.0
+        self.mask, self._learns_for, self._seconds_to_learn = mask, 0.0, 0.0
         self._learned: Array | None = None
-        self._was_over: Array | None = None
+        self._peaks: Array | None = None
+        """In each bin of a run that is over the mask, the highest level that the run has had."""
 
     def learn(self, seconds: float) -> None:
         if seconds:
             self.set_mask(None)
-            self._seconds_to_learn = seconds
+            self._learns_for = self._seconds_to_learn = seconds
 
     def start_again(self) -> None:
-        """The bins have changed."""
-        self._learned = self._was_over = None
+        """The same signals now give other levels, so a learned mask is learned again."""
+        self._peaks = None
+        self.learn(self._learns_for)
 
     @property
     def learning(self) -> bool:
@@ -45,19 +49,21 @@ class MaskWatch:
 
     def events(self, whole: Pass) -> list[Event]:
         if self.learning:
-            self._learn_from(whole)
+            if not whole.is_part:
+                self._learn_from(whole)
             return []
         if self.mask is None:
             return []
         excess = whole.max_db - self.mask.levels(whole.settings.axis)
-        before = np.zeros(len(excess), bool) if self._was_over is None else self._was_over
-        self._was_over, events = before & np.isnan(excess), []
+        before = np.full(len(excess), -np.inf) if self._peaks is None else self._peaks
+        self._peaks, events = np.where(np.isnan(excess), before, -np.inf), []
         for first, end in _joined(runs_of(excess > -self._rules.hysteresis_db)):
-            over = first + np.flatnonzero(excess[first:end] > 0)
-            goes_on = before[first:end].any()
-            self._was_over[first:end] = goes_on or len(over)
-            if len(over) and self.armed and not goes_on:
-                events.append(_event(whole, over))
+            earlier, own = before[first:end].max(), whole.max_db[first:end]
+            over = np.flatnonzero((excess[first:end] > 0) & (own > earlier + _STRONGER_DB))
+            if len(over) or earlier > -np.inf:
+                self._peaks[first:end] = max(earlier, np.nanmax(own))
+            if len(over) and self.armed:
+                events.append(_event(whole, first + over))
                 self.armed = self.repeat
         return events
 
@@ -67,7 +73,7 @@ class MaskWatch:
         self._learned = most if self._learned is None else np.maximum(self._learned, most)
         self._seconds_to_learn -= whole.end - whole.begin
         if not self.learning:
-            self.set_mask(Mask(whole.settings.freq_hz, self._learned + self._rules.margin_db))
+            self.mask = Mask(whole.settings.freq_hz, self._learned + self._rules.margin_db)
 
 
 def _joined(runs: list[tuple[int, int]]) -> list[tuple[int, int]]:

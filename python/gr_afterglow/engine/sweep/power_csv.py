@@ -1,5 +1,6 @@
 """Writes sweeps in rtl_power's form: date, time, low, high, step, samples, and the levels."""
 
+import gzip
 import os
 from datetime import datetime
 
@@ -9,12 +10,15 @@ from gr_afterglow.core.files import PathLike, check_writable
 from gr_afterglow.core.stitching import Cuts
 from gr_afterglow.results.passes import Pass
 
+STANDARD_OUTPUT = "-"
+
 
 class PowerCsv:
     """Level k of a line is at low + k * step. The file is replaced when the first line is ready."""
 
     def __init__(self, path: PathLike, trace: str) -> None:
-        check_writable(path)
+        if path != STANDARD_OUTPUT:
+            check_writable(path)
         self._path, self._trace = path, trace
         self._file: int | None = None
         self.has_begun = False
@@ -29,17 +33,21 @@ class PowerCsv:
                 levels = ", %.2f" * (end - first) % tuple(db[first:end].tolist())
                 lines.append(f"{stamp}, {band}, {samples}{levels}\n")
         if lines:
-            self._append("".join(lines).encode())
+            text = "".join(lines).encode()
+            self._append(gzip.compress(text) if os.fspath(self._path).endswith(".gz") else text)
 
     def _append(self, text: bytes) -> None:
         try:
-            if self._file is None:
+            if self._file is None and self._path == STANDARD_OUTPUT:
+                self._file = os.dup(1)
+            elif self._file is None:
                 mode = os.O_APPEND if self.has_begun else os.O_TRUNC
                 self._file = os.open(self._path, os.O_WRONLY | os.O_CREAT | mode, 0o666)
-                self.has_begun = True
+            self.has_begun = True
             while text:  # With no buffer, so that a reader has each line at once.
                 text = text[os.write(self._file, text) :]
         except OSError as error:
+            self.close()
             error.filename = os.fspath(self._path)
             raise
 

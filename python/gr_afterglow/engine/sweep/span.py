@@ -41,7 +41,7 @@ class SpanEngine(Generic[_S]):
         self.mask = MaskWatch(watching, settings.bins)
         self._tracker = Tracker(watching.detecting) if watching.detect else None
         self.listeners: list[Listener] = []
-        self.sweeps = self.position = 0
+        self.sweeps = self.position = self._sweeps_at_reset = 0
         self.losses = self._losses_at_reset = Losses()
         on_best_device(placement.device, self._start_on)
         warn_if_uncalibrated(settings)
@@ -56,6 +56,10 @@ class SpanEngine(Generic[_S]):
     @property
     def revisit_time(self) -> float:
         raise NotImplementedError
+
+    @property
+    def sweeps_since_reset(self) -> int:
+        return self.sweeps - self._sweeps_at_reset
 
     def working(self) -> AbstractContextManager[None]:
         return self.guard.working(self.device)
@@ -85,7 +89,7 @@ class SpanEngine(Generic[_S]):
         with self.working():
             self.flush()
             self.panorama.reset()
-            self._losses_at_reset = self.losses
+            self._losses_at_reset, self._sweeps_at_reset = self.losses, self.sweeps
 
     def snapshot(self) -> Snapshot:
         with self.working():

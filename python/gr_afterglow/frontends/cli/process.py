@@ -65,7 +65,10 @@ def _watch_for_interrupt() -> None:
 
 @contextmanager
 def first_interrupt_calls(stop: Callable[[], None]) -> Iterator[None]:
-    """For an endless source, whose results are still to be saved. A second one ends the process."""
+    """For an endless source, whose results are still to be saved. A second one ends the process.
+
+    SIGTERM and SIGHUP call it too.
+    """
     global _excused
     before = signal.getsignal(signal.SIGINT)
     if before is not _on_interrupt:
@@ -76,11 +79,21 @@ def first_interrupt_calls(stop: Callable[[], None]) -> Iterator[None]:
         signal.signal(signal.SIGINT, before)
         stop()
 
+    def on_other(number: int, _: object) -> None:
+        signal.signal(number, signal.SIG_DFL)
+        stop()
+
+    # One that is ignored, as under nohup, stays so.
+    others = [n for n in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) is signal.SIG_DFL]
+    for number in others:
+        signal.signal(number, on_other)
     _excused = 1
     signal.signal(signal.SIGINT, on_first)
     try:
         yield
     finally:
+        for number in others:
+            signal.signal(number, signal.SIG_DFL)
         _excused = int(signal.signal(signal.SIGINT, before) is before)
 
 

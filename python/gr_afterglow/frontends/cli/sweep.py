@@ -1,6 +1,9 @@
 """afterglow sweep"""
 
 import argparse
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout
 from typing import Any
 
 from tqdm import tqdm
@@ -23,6 +26,7 @@ from gr_afterglow.core.settings.viewing import Looks
 from gr_afterglow.core.sigmf import utc
 from gr_afterglow.core.units import engineering, printable
 from gr_afterglow.engine.sweep.engine import SweepEngine
+from gr_afterglow.engine.sweep.power_csv import STANDARD_OUTPUT
 from gr_afterglow.live.sweep_driver import SweepDriver
 from gr_afterglow.offline.signals import strongest_signals
 from gr_afterglow.offline.sweeps import SweepSummary
@@ -37,7 +41,9 @@ from .analyze import add_mask, add_results
 from .commands import say
 from .measuring import add_measurements, check_measurements
 from .process import first_interrupt_calls
-from .sweep_results import SweepResults, summary_for, watching_of
+from .sweep_results import SweepResults, counted, summary_for, watching_of
+
+_LOWEST_TOP = 1e4
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -88,6 +94,9 @@ def _check(options: argparse.Namespace) -> SweepWatching:
             f"{printable(options.file)} cannot be tuned: a sweep needs rtl_tcp://HOST:PORT or "
             "soapy:ARGS. For a sweep's CSV, use analyze or view"
         )
+    if 0 < options.range[1] < _LOWEST_TOP:
+        low, high = options.range
+        raise SettingsError(f"--range is in hertz; did you mean {low:g}M:{high:g}M?")
     checks.whole("--peaks", options.peaks, 0, 1024)
     if options.screenshot and not options.count:
         raise SettingsError("--screenshot needs --count")
@@ -98,55 +107,59 @@ def _check(options: argparse.Namespace) -> SweepWatching:
         raise SettingsError(f"--{idle[0].replace('_', '-')} needs --signals")
     if options.samp_rate:
         _settings(options, options.samp_rate, "cf32")
-    shared.check_outputs(options.csv, options.png, options.npz, options.events, options.screenshot)
+    csv = None if options.csv == STANDARD_OUTPUT else options.csv
+    shared.check_outputs(csv, options.png, options.npz, options.events, options.screenshot)
     return watching_of(options, **rules)
 
 
 def run(options: argparse.Namespace) -> int:
-    has_window = options.view or bool(options.screenshot)
-    with protected(shared.tables(options)):
+    # The CSV may be what standard output is for.
+    takes_output = options.csv in (STANDARD_OUTPUT, "/dev/stdout")
+    with (
+        protected(shared.tables(options)),
+        redirect_stdout(sys.stderr if takes_output else sys.stdout),
+    ):
         watching, output = _check(options), SweepOutput(**shared.given(options, SweepOutput))
+        has_window, show = options.view or bool(options.screenshot), _show_progress
         if has_window:
             from .sweep_view import prepare_window
 
-            show = prepare_window(options)
-        with shared.open_radio(
-            options, is_endless=not options.count, as_complex=has_window, is_swept=True
-        ) as radio:
+            show = prepare_window(options)  # type: ignore[assignment]
+        with shared.open_radio(options, not options.count, has_window, is_swept=True) as radio:
             settings = _settings(options, radio.samp_rate or 0, radio.input_type)
             check_measurements(options, [settings])
             placement = Placement(device=options.device)
-            driver = SweepDriver(radio, settings, placement, watching, output)
-            summary = summary_for(driver.engine, options)
-            if not options.json:
-                driver.engine.listeners.append(_print_findings)
-            _describe(driver.engine, options)
-            was_interrupted = show(driver) if has_window else _run_to_the_end(driver)
-            driver.engine.finish()
-            status = shared.end_of_radio(radio) or (130 if was_interrupted else 0)
-            if (
-                summary.axis != driver.engine.settings.axis
-            ):  # No dwell has been made with these bins.
-                if status or options.view:
-                    return status
-                raise InputError(
-                    f"{radio.name}: every spectrum is bad (NaN, Inf or over +200 dBFS)"
-                )
-            _report(driver.engine, radio, summary, options)
+            return _sweep(SweepDriver(radio, settings, placement, watching, output), show, options)
+
+
+def _sweep(
+    driver: SweepDriver, show: Callable[[SweepDriver], None], options: argparse.Namespace
+) -> int:
+    engine, radio = driver.engine, driver.radio
+    summary, status = summary_for(engine, options), 0
+    if not options.json:
+        engine.listeners.append(_print_findings)
+    _describe(engine, options)
+    try:
+        with first_interrupt_calls(radio.stop):
+            show(driver)
+    except OSError as error:  # Of the CSV. The other results are kept.
+        say(f"error: {error}")
+        status = 1
+    engine.finish()
+    status = status or shared.end_of_radio(radio)
+    if summary.axis == engine.settings.axis:  # Else no dwell has been made with these bins.
+        _report(engine, radio, summary, options)
+    elif not (status or options.view):
+        raise InputError(f"{radio.name}: every spectrum is bad (NaN, Inf or over +200 dBFS)")
     return status
 
 
-def _run_to_the_end(driver: SweepDriver) -> bool:
-    """Returns whether the user has ended it."""
+def _show_progress(driver: SweepDriver) -> None:
     engine, count = driver.engine, driver.engine.output.count
     tunings = len(engine.scan.plan)
-    total = count and count * tunings
-    with (
-        tqdm(total=total, unit="tuning", leave=False, disable=None) as bar,
-        first_interrupt_calls(driver.stop),
-    ):
+    with tqdm(total=count and count * tunings, unit="tuning", leave=False, disable=None) as bar:
         driver.run(lambda: bar.update(engine.sweeps * tunings + engine.scan.tuning - bar.n))
-    return driver.is_stopped
 
 
 def _promise(engine: SweepEngine) -> str:
@@ -161,7 +174,7 @@ def _describe(engine: SweepEngine, options: argparse.Namespace) -> None:
     settle, dwell = (engineering(s, "s", 3) for s in (engine.settling_time, settings.dwell_time))
     rbw = engineering(settings.rbw_hz, "Hz")
     say(
-        f"{tunings} tunings, each {settle} to settle and {dwell} to look; "
+        f"{counted(tunings, 'tuning')}, each {settle} to settle and {dwell} to look; "
         f"FFT {settings.fft_size}, RBW {rbw}"
     )
     say(f"planned {_promise(engine)}")
@@ -193,7 +206,9 @@ def _report(
         SweepResults(radio.name, engine, summary, snapshot, peaks),
         engineering(settings.rbw_hz, "Hz", 3),
     )
-    tunings = f"{len(engine.scan.plan)} tunings at {engineering(settings.samp_rate, 'S/s', 6)}"
+    tunings = (
+        f"{counted(len(engine.scan.plan), 'tuning')} at {engineering(settings.samp_rate, 'S/s', 6)}"
+    )
     results.save(
         options, [tunings, f"RBW {rbw}", f"revisit time {engineering(engine.revisit_time, 's', 3)}"]
     )

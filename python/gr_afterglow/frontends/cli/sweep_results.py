@@ -18,7 +18,12 @@ from gr_afterglow.results.snapshot import Snapshot
 
 from . import options as shared
 from .analysis_report import levels_in_words, peak_of, without_nan
+from .commands import say
 from .measuring import measured, percentile_traces
+
+
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def watching_of(options: argparse.Namespace, **more: Any) -> SweepWatching:
@@ -53,7 +58,7 @@ class SweepResults:
     ) -> None:
         self._name, self._engine, self._summary = name, engine, summary
         self._snapshot, self._peaks = snapshot, peaks
-        self._count = "1 sweep" if engine.sweeps == 1 else f"{engine.sweeps:,} sweeps"
+        self._count = counted(engine.sweeps_since_reset, "sweep")
 
     def save(self, options: argparse.Namespace, subtitle: list[str]) -> None:
         snapshot, rows = self._snapshot, self._summary.waterfall
@@ -94,7 +99,7 @@ class SweepResults:
         """`facts` go into the JSON, and `lines` into the text."""
         snapshot, settings = self._snapshot, self._snapshot.settings
         report = {
-            "sweeps": self._engine.sweeps,
+            "sweeps": self._engine.sweeps_since_reset,
             "freq_range_hz": snapshot.freq_hz[[0, -1]].tolist(),
             "bin_hz": settings.axis.bin_hz,
             "rbw_hz": snapshot.rbw_hz,
@@ -108,7 +113,9 @@ class SweepResults:
             **measured(snapshot, options, True),
             **facts,
         }
-        if options.mask is not None or options.learn:
+        if self._engine.mask.learning:
+            say("warning: the sweeps have ended within --learn, so the mask has judged none since")
+        if self._summary.event_count or self._engine.mask.mask:
             report["events"] = self._summary.event_count
         if options.json:
             print(json.dumps(without_nan(report)))
@@ -119,4 +126,4 @@ class SweepResults:
         print(f"{self._name}: {self._count} of {low} to {high}", bins, *lines, sep="\n")
         print(*levels_in_words(report, settings.unit, settings.fft_size), sep="\n")
         if "events" in report:
-            print(f"{report['events']} events")
+            print(counted(report["events"], "event"))

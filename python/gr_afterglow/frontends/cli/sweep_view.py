@@ -62,14 +62,14 @@ def _show(
         page.save_png(screenshot)
 
 
-def prepare_window(options: argparse.Namespace) -> Callable[[SweepDriver], bool]:
-    """Raises if there is no screen. The result shows a sweep, and tells if Ctrl-C ended it."""
+def prepare_window(options: argparse.Namespace) -> Callable[[SweepDriver], None]:
+    """Raises if there is no screen. What it returns shows a sweep."""
     from gr_afterglow.frontends.qt import application
 
     return partial(_show_sweep, application(offscreen_will_do=bool(options.screenshot)), options)
 
 
-def _show_sweep(app: Any, options: argparse.Namespace, driver: SweepDriver) -> bool:
+def _show_sweep(app: Any, options: argparse.Namespace, driver: SweepDriver) -> None:
     from gr_afterglow.frontends.qt.sweep_window import SweepWindow
 
     radio = driver.radio
@@ -82,6 +82,8 @@ def _show_sweep(app: Any, options: argparse.Namespace, driver: SweepDriver) -> b
         if failure := radio.receiver.failure:
             hubs.fail(describe(failure))
 
+    # A signal may have stopped the radio, and then the window closes.
+    window.watch(lambda: radio.is_stopped)
     try:
         _show(
             app,
@@ -93,8 +95,7 @@ def _show_sweep(app: Any, options: argparse.Namespace, driver: SweepDriver) -> b
             options.screenshot,
         )
     except KeyboardInterrupt:
-        return True
-    return False
+        radio.stop()
 
 
 class TableWindow:

@@ -36,6 +36,12 @@ def number(text: str, unit: str = "") -> float:
         raise InputError(str(error)) from error
 
 
+def mega_if_small(text: str) -> float:
+    """For a radio's centre or rate: who types 91.2 means megahertz."""
+    value = number(text)
+    return value * 1e6 if value < 1e4 and text[-1].isdigit() else value
+
+
 def _write_time(seconds: float) -> str:
     return _ENDLESS if seconds == math.inf else f"{seconds:g} s"
 
@@ -124,6 +130,9 @@ def of_the_view(
             middle = glance.settings.axis.center_freq
         return units.freq(middle, width() / 1000)
 
+    def read_centre(text: str) -> float:
+        return mega_if_small(text) if navigation.picks_in_band else units.hertz(number(text))
+
     def show_time(text: str) -> None:
         if not (seconds := units.seconds(number(text, "s"))) > 0:
             raise InputError("the waterfall's span must be above 0")
@@ -134,7 +143,7 @@ def of_the_view(
             "Centre",
             "The middle of the view. One outside the band goes to the port freq",
             centre,
-            lambda text: tell(navigation.show_centre(units.hertz(number(text)))),
+            lambda text: tell(navigation.show_centre(read_centre(text))),
             widest="88888.888888 MHz",
         ),
         "span": Control(

@@ -12,7 +12,7 @@ from gr_afterglow.live.commands import Tune
 from gr_afterglow.live.status import RadioStatus
 from gr_afterglow.results import style
 
-from .controls import number
+from .controls import mega_if_small, number
 from .fields import Control, Field
 from .look import button, label, row
 
@@ -71,8 +71,8 @@ class RadioBar(QtWidgets.QWidget):
                 widest,
             )
 
-        hertz = partial(engineering, unit="Hz", digits=10), number, (), "88888.888888 MHz"
-        rate = partial(engineering, unit="S/s", digits=7), number, _RATES, "88.888 MS/s"
+        hertz = partial(engineering, unit="Hz", digits=10), mega_if_small, (), "88888.888888 MHz"
+        rate = partial(engineering, unit="S/s", digits=7), mega_if_small, _RATES, "88.888 MS/s"
         gain = _write_gain, _read_gain, _GAINS, "as it was"
         return dict(
             [

@@ -1,5 +1,6 @@
 """A sweep's window. A double click stops there, and shows that band in real time."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -14,6 +15,7 @@ from .look import button
 from .widget import SpectrumWidget
 
 _BACK = "Back to the sweep"
+_CLEAR_OF_THE_SPIKE = 1 / 32  # Of the rate.
 # As for a SpectrumWidget: only Qt may take it apart.
 _alive: set["SweepWindow"] = set()
 
@@ -31,7 +33,7 @@ class SweepWindow(QtWidgets.QStackedWidget):
         for page in pages:
             self.addWidget(page)
         self.setWindowTitle(self.sweep.windowTitle())
-        self.sweep.plots.frequency_picked.connect(lambda hz: self.sweep.send(StopAt(hz)))
+        self.sweep.plots.frequency_picked.connect(self._stop_beside)
         resume = partial(self.sweep.send, StopAt(None))
         self.stop.add_action("resume", Action("", _BACK, "Esc", resume))
         self.back_button = button(f"{_BACK} (Esc)", "It goes on where it was", resume)
@@ -39,6 +41,12 @@ class SweepWindow(QtWidgets.QStackedWidget):
         self.stop.radio_bar.layout().insertWidget(0, self.back_button)
         self._timer = QtCore.QTimer(self, interval=30, timeout=self._turn_page)
         self._timer.start()
+
+    def _stop_beside(self, hz: float) -> None:
+        self.sweep.send(StopAt(hz - round(self._hub.settings.samp_rate * _CLEAR_OF_THE_SPIKE)))
+
+    def watch(self, is_over: Callable[[], bool]) -> None:
+        self._timer.timeout.connect(lambda: is_over() and self.close())
 
     def sizeHint(self) -> Any:
         return self.sweep.sizeHint() if self.count() else super().sizeHint()

@@ -88,19 +88,22 @@ def writer_of(fields: list[str]) -> Writer:
         return SOAPY_POWER
     if "." in fields[1]:
         return HACKRF_SWEEP
-    return RTL_POWER if len(fields) - 6 > (high - low) / step + 0.5 else AFTERGLOW
+    # Ours fit to the hertz. rtl_power's step is rounded, and it writes its last level twice.
+    excess = (len(fields) - 6) * step - (high - low)
+    repeats = fields[-1].strip() == fields[-2].strip()
+    return RTL_POWER if abs(excess) > 1 and (repeats or excess > step / 2) else AFTERGLOW
 
 
 @lru_cache(4)
-def _seconds(date: str, time: str, is_in_utc: bool) -> float:
+def _seconds(date: str, time: str, is_in_utc: bool, fold: int) -> float:
     whole, _, fraction = time.strip().partition(".")
     moment = datetime.strptime(f"{date.strip()} {whole}", "%Y-%m-%d %H:%M:%S")
-    zoned = moment.replace(tzinfo=timezone.utc) if is_in_utc else moment
+    zoned = moment.replace(tzinfo=timezone.utc) if is_in_utc else moment.replace(fold=fold)
     return zoned.timestamp() + float(f"0.{fraction}")
 
 
-def read_line(fields: list[str], writer: Writer) -> Line:
-    """Raises ValueError, with the cause."""
+def read_line(fields: list[str], writer: Writer, latest: float) -> Line:
+    """Raises ValueError, with the cause. `latest` is the time of the line before."""
     (low, high, step), db = map(float, fields[2:5]), np.array(fields[6:], np.float64)
     if not (-1e18 < low < high < 1e18 and 1e-6 < step < 1e12):
         raise ValueError("its frequencies make no sense")
@@ -108,10 +111,12 @@ def read_line(fields: list[str], writer: Writer) -> Line:
     wanted, slack = (high - low) / step, 0.5 + (high - low) / step * 0.005 / step
     if not wanted - slack <= len(db) <= wanted + slack + 3:
         raise ValueError(f"it has {len(db)} levels, where its frequencies make {wanted:.0f}")
-    if writer is RTL_POWER and len(db) > wanted + 0.5:  # It writes its last level twice.
+    if writer is RTL_POWER and len(db) > 1 and len(db) - 1 >= wanted - slack:
         db = db[:-1]
     step = (high - low) / len(db) if abs(len(db) - wanted) <= slack else step
     first = (low + high) / 2 + (writer.first_bin - len(db) / 2) * step
     db[db > _HIGHEST_DB] = np.nan
-    time = _seconds(fields[0], fields[1], writer.is_in_utc)
+    # When summer time ends, an hour of local time comes twice.
+    time, second_time = (_seconds(fields[0], fields[1], writer.is_in_utc, fold) for fold in (0, 1))
+    time = max(time, second_time) if time < latest - 1 else time
     return Line(time, first, step, np.maximum(db, FLOOR_DB).astype(np.float32))

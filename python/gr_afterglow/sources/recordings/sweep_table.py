@@ -125,20 +125,20 @@ class SweepTable:
         self.left_out[kind] += 1
 
     def _read_lines(self) -> Iterator[Line]:
-        decimals = 0
+        decimals, latest = 0, -math.inf
         for number, (text, is_whole) in enumerate(lines_of(self._parts()), 1):
             if not (fields := fields_of(text)) or (self.is_stopped and not is_whole):
                 continue
             try:
                 check_fields(fields)
                 writer = self._writer or writer_of(fields)
-                line, own = read_line(fields, writer), len(fields[-1].partition(".")[2])
+                line, own = read_line(fields, writer, latest), len(fields[-1].partition(".")[2])
                 if not is_whole and own < min(decimals, 1) and "n" not in fields[-1]:
                     raise ValueError("it ends within a level")
             except (ValueError, ArithmeticError, OSError) as error:
                 self._leave_out("damaged", f"line {number} cannot be read: {error!s:.100}")
                 continue
-            self._writer, decimals = writer, own
+            self._writer, decimals, latest = writer, own, line.time
             yield line
 
     def begin(self, keywords: dict[str, Any]) -> PanoramaSettings:
