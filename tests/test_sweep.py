@@ -325,6 +325,13 @@ def test_surveyed_tunings_are_stitched_as_a_sweep_is():
     assert np.allclose(freq_hz[inside], sweep.settings.freq_hz, rtol=0, atol=1)
     check_band(freq_hz[inside], mean_db[inside])
     assert len(list(stitched([snapshots[0], snapshots[-1]]))) == 2
+    # These two are 0.42 of the rate apart. Each one's edge is better than the other's spike.
+    radio.air.clear()
+    pair = [ga.Analyzer(RATE, center_freq=hz) for hz in (95e6, 96e6)]
+    for analyzer in pair:
+        analyzer.feed(radio.read(50_000))
+    ((freq_hz, _, mean_db),) = stitched([each.snapshot() for each in pair])
+    assert mean_db.max() < -60 and np.diff(freq_hz).max() < 2 * 2344
 
 
 def test_the_command_at_its_defaults_through_a_disconnection(cli, tmp_path):

@@ -12,6 +12,7 @@ import numpy as np
 from .samples import Array
 
 USUAL_CROP = 0.4
+_FAR_OFF = 1e30
 _Width = TypeVar("_Width", float, Array)
 
 
@@ -54,12 +55,15 @@ def stitch(lows: Array, highs: Array, bests: Array) -> Cuts:
     return cuts[cuts.source >= 0]
 
 
-def stitch_tunings(lows: Array, highs: Array, centers: Array, sides: Array) -> Cuts:
-    """`sides` are their `side_width`. A tuning's centre or edge serves where no other reaches."""
-    middles = np.clip(centers, lows, highs)
+def stitch_tunings(lows: Array, highs: Array, centers: Array, sides: Array, spikes: Array) -> Cuts:
+    """`sides` are their `side_width`, and `spikes` how far their DC spikes reach.
+
+    A tuning's centre serves only where no other tuning reaches at all.
+    """
+    below, above = (np.clip(centers + way * spikes, lows, highs) for way in (-1, 1))
     cuts = stitch(
-        np.concatenate([lows, middles]),
-        np.concatenate([middles, highs]),
-        np.concatenate([centers - sides, centers + sides]),
+        np.concatenate([lows, above, below]),
+        np.concatenate([below, highs, above]),
+        np.concatenate([centers - sides, centers + sides, np.full(len(centers), _FAR_OFF)]),
     )
     return Cuts(cuts.source % len(centers), cuts.low, cuts.high)

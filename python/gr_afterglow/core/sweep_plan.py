@@ -24,7 +24,8 @@ class SweepPlan:
         self.center_bins: Array = (numbers // 2 * 4 + numbers % 2) * side + 3 * side // 2
         self.centers_hz: list[float] = settings.axis.hz_at(self.center_bins).tolist()
         lows, highs = (np.clip(self.center_bins + 3 * side // 2 * way, 0, bins) for way in (-1, 1))
-        cuts = stitch_tunings(lows, highs, self.center_bins, np.full(len(numbers), side))
+        sides = np.full(len(numbers), side)
+        cuts = stitch_tunings(lows, highs, self.center_bins, sides, sides // 2)
         self.cuts = Cuts(cuts.source, cuts.low.astype(int), cuts.high.astype(int))
         """In bins of the panorama."""
         self.columns: Array = self.cuts.low - self.center_bins[cuts.source] + size // 2

@@ -13,6 +13,8 @@ from gr_afterglow.core.stitching import USUAL_CROP, side_width, stitch_tunings
 
 from .snapshot import Snapshot
 
+_SPIKE_RBWS = 2.5
+
 
 @dataclass(eq=False)
 class Pass:
@@ -62,7 +64,8 @@ def stitched(snapshots: Sequence[Snapshot]) -> Iterator[tuple[Array, Array, Arra
     settings = [each.settings for each in snapshots]
     lows, highs = np.transpose([each.shown_hz for each in settings])
     centers, rates = np.transpose([(each.center_freq, each.samp_rate) for each in settings])
-    cuts = stitch_tunings(lows, highs, centers, side_width(rates, USUAL_CROP))
+    spikes = np.array([_SPIKE_RBWS * each.rbw_hz for each in settings])
+    cuts = stitch_tunings(lows, highs, centers, side_width(rates, USUAL_CROP), spikes)
     for run in np.split(np.arange(len(cuts)), 1 + np.flatnonzero(cuts.low[1:] > cuts.high[:-1])):
         parts = []
         for each, low, high in zip(cuts.source[run], cuts.low[run], cuts.high[run], strict=True):
