@@ -136,6 +136,23 @@ class qa_sweep(gr_unittest.TestCase):
             check(sweep, {hz: db for hz, db in FM_BAND.items() if hz < 93e6})
             self.assertEqual((sweep.missed_tunings, sweep.gaps), (0, 0))
 
+    def test_a_source_whose_first_tag_is_a_refusal(self):
+        source = Source(Receiver({90.9e6: -20}), "asked", (90.5e6, 2e8))
+        source._due.clear()
+        self.assertEqual(swept(source, high=92e6, settle=0.01)[0].missed_tunings, 2)
+
+    def test_overflows_that_pass_for_tags_of_the_first_retunes(self):
+        class Asked(Source):
+            def on_command(self, message):
+                self.tags = "asked" if len(self.commands) < 7 else "once"
+                super().on_command(message)
+
+            def get_frequency(self, channel):
+                return self.radio.tuned_to[-1]
+
+        sweep, _ = swept(Asked(Receiver(), "asked"), settle=0.02)
+        check(sweep)
+
     def test_a_source_that_tags_only_its_overflows(self):
         sweep, _ = swept(Source(Receiver(), "once", overflows_every=400), settle=0.02, count=2)
         check(sweep)

@@ -221,6 +221,25 @@ def test_a_sweep_goes_on_after_its_first_tunings_are_refused_or_tune_has_failed(
     assert not failures and np.sum(sweep.snapshot().max_db > -40) < 20
 
 
+def test_a_stop_or_a_new_gain_in_the_first_sweep_leaves_the_csv_whole(cli, tmp_path):
+    for interrupt in ("stop", "gain"):
+        radio = Receiver()
+        sweep = sweep_of(radio, csv=tmp_path / "a.csv", detect=True)
+        engine = sweep._engine
+        while engine.scan.tuning < 5:
+            sweep.feed(radio.read(sweep.needs()))
+        if interrupt == "stop":
+            engine.stop_at(95e6), sweep.feed(radio.read(100_000)), engine.resume()
+        else:
+            with engine.changing_gain():
+                radio.set("gain_db", 0)
+        assert len(run(sweep, radio, 3).signals()) == len(FM_BAND)
+        sweep.finish()
+        report = cli("analyze", tmp_path / "a.csv", "--json", "--peaks", 20).json
+        assert (report["sweeps"], report["lines_left_out"]) == (3 + (interrupt == "gain"), 0)
+        assert len(report["peaks"]) == len(FM_BAND)
+
+
 def test_the_promise_holds_for_the_longest_wait():
     radio = Receiver()
     sweep = run(sweep_of(radio, 88e6, 90e6), radio, 2)
@@ -377,11 +396,16 @@ def test_the_csv_as_standard_output_compressed_or_on_a_full_disk(cli, tmp_path):
     [
         (signal.SIGINT, []),
         (signal.SIGTERM, []),
+        (signal.SIGHUP, []),
         pytest.param(signal.SIGINT, ["--view"], marks=pytest.mark.debian_tools),
         pytest.param(signal.SIGTERM, ["--view"], marks=pytest.mark.debian_tools),
     ],
 )
 def test_the_csv_is_written_as_it_goes_and_a_signal_keeps_the_rest(tmp_path, ending, flags):
+    def as_in_a_script():  # A shell starts a background command with Ctrl-C ignored.
+        if ending != signal.SIGINT:
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
+
     with RtlTcp() as server:
         command = [sys.executable, "-m", "gr_afterglow", "sweep", server.address, "--json", *flags]
         command += [
@@ -393,13 +417,18 @@ def test_the_csv_is_written_as_it_goes_and_a_signal_keeps_the_rest(tmp_path, end
             tmp_path / "a.png",
         ]
         with subprocess.Popen(
-            command, env=environment(QT_QPA_PLATFORM="offscreen"), stdout=subprocess.PIPE
+            command,
+            env=environment(QT_QPA_PLATFORM="offscreen"),
+            stdout=subprocess.PIPE,
+            preexec_fn=as_in_a_script,
         ) as process:
             while not path.exists() or path.read_text().count("\n") < 4:
                 assert process.poll() is None
                 time.sleep(0.05)
             process.send_signal(ending)
             report = json.loads(process.stdout.read())
-    assert (process.returncode, report["sweeps"]) == (130, 0) and (tmp_path / "a.png").exists()
+    assert (process.returncode, report["sweeps"]) == (128 + ending, 0) and (
+        tmp_path / "a.png"
+    ).exists()
     assert len(levels_in(path)[0][0]) == 133_121 - report["unseen_bins"]
     assert report["peaks"][-1]["power_db"] > -55

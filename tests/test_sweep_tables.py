@@ -176,6 +176,11 @@ def test_a_log_through_the_end_of_summer_time(tmp_path):
     assert times.tolist() == [4200, 8400] and "clock" not in done.stderr
 
 
+def test_other_dated_logs_are_no_sweeps(cli, tmp_path):
+    (path := tmp_path / "weather.csv").write_text("2026-01-01,12:00:00,21.5,40,1013,3.2,0\n" * 9)
+    assert cli("analyze", path).status == 2
+
+
 def test_separate_ranges_leave_a_hole_and_no_false_signal(cli, tmp_path):
     lines = [each for each in hackrf_sweep() if ", 440000000, 445" not in each]
     (path := tmp_path / "scan.csv").write_text("".join(lines))

@@ -51,11 +51,14 @@ class SweepHub(LocalHub):
     def _on_pass(self, whole: Pass | None, events: list[Event], signals: list[Signal]) -> None:
         if whole is None:
             return
-        # The time in which the source went back to the start belongs to the row, but no pause does.
-        follows = whole.begin - self._end < self.engine.revisit_time
-        begin, self._end = self._end if follows else whole.begin, max(whole.end, self._end + 1e-6)
-        db = np.nan_to_num(getattr(whole, f"{self._statistic}_db"), nan=NOTHING)[None]
-        self._publish_rows(whole.settings, db, begin, np.zeros(1), np.array([self._end - begin]))
+        for db, begin, end in whole.rows(self._statistic):
+            # The time in which the source went back to the start belongs to the row.
+            if begin == whole.begin and begin - self._end < self.engine.revisit_time:
+                begin = self._end
+            self._end, row = max(end, self._end + 1e-6), np.nan_to_num(db, nan=NOTHING)[None]
+            self._publish_rows(
+                whole.settings, row, begin, np.zeros(1), np.array([self._end - begin])
+            )
         self._publish_events(events)
         self._kept.append(KeptPass(whole, self._clock, self._to_true_time))
         while len(self._kept) * whole.settings.bins > _MOST_KEPT_LEVELS:

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from gr_afterglow.core.axis import Axis
-from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.display import FLOOR_DB
 from gr_afterglow.results.events import Event
 from gr_afterglow.results.passes import Pass, without_holes
@@ -47,12 +46,12 @@ class SweepSummary:
             self._add_row(whole, self.waterfall)
 
     def _add_row(self, whole: Pass, waterfall: Waterfall) -> None:
-        db: Array = np.nan_to_num(getattr(whole, f"{self._statistic}_db"), nan=FLOOR_DB)
-        rate = whole.settings.samp_rate
-        begin, end = (round((each - self.began) * rate) for each in (whole.begin, whole.end))
-        # The time in which the source went back to the start belongs to the row.
-        begin, self._end = self._end if begin - self._end <= end - begin else begin, end
-        waterfall.add(db[None], np.array([begin]), np.array([end]), np.ones(1, int))
+        for db, *times in whole.rows(self._statistic):
+            begin, end = (round((each - self.began) * whole.settings.samp_rate) for each in times)
+            # The time in which the source went back to the start belongs to the row.
+            begin, self._end = self._end if begin - self._end <= end - begin else begin, end
+            row = np.nan_to_num(db, nan=FLOOR_DB)[None]
+            waterfall.add(row, np.array([begin]), np.array([end]), np.ones(1, int))
 
 
 def peaks_of_table(snapshot: Snapshot, averages: float, most: int) -> list[dict[str, float]]:

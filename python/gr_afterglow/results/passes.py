@@ -1,7 +1,8 @@
 """One sweep over a span, and a span made of snapshots."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,19 @@ class Pass:
     """How many spectra its mean is worth."""
     is_part: bool = False
     """It has not been over the whole span."""
+    pauses: list[float] = field(default_factory=list)
+    """The times at which it has stopped for a while."""
+
+    def rows(self, statistic: str) -> Iterator[tuple[Array, float, float]]:
+        """For a waterfall, in which a pause stays blank: the levels, their beginning and end."""
+        db, widths = getattr(self, f"{statistic}_db"), np.diff(self.firsts, append=len(self.max_db))
+        if not self.pauses:
+            yield db, self.begin, self.end
+            return
+        for after, before in pairwise([-np.inf, *self.pauses, np.inf]):
+            if (is_own := (self.times >= after) & (self.times < before)).any():
+                begin, end = self.times[is_own].min(), self.times[is_own].max() + self.dwell
+                yield np.where(is_own.repeat(widths), db, np.nan), float(begin), float(end)
 
     def part_of(self, bin: float) -> int:
         return max(int(self.firsts.searchsorted(bin + 0.5, "right")) - 1, 0)

@@ -222,10 +222,10 @@ class SweepEngine(SpanEngine[SweepSettings]):
             csv.write(self.scan.present, cuts, self.settings.dwell_spectra)
             self._csv = csv
 
-    def _end_pass(self, keeps_place: bool = False) -> None:
+    def _end_pass(self) -> None:
         self.scan.launch()
         self._write(len(self.scan.plan.cuts))
-        whole, self._written_cuts = self.scan.end_pass(keeps_place), 0
+        whole, self._written_cuts = self.scan.end_pass(), 0
         if self.sweeps == 1 and (droop := self.scan.droop_db(whole.mean_db)) > _NOTICEABLE_DROOP_DB:
             self._say_once(
                 "droop",
@@ -261,10 +261,9 @@ class SweepEngine(SpanEngine[SweepSettings]):
     def changing_gain(self) -> Iterator[None]:
         """For a source that tags the change. The sweep, its statistics and its learning restart."""
         with self.working():
-            self._end_pass(keeps_place=True)
             yield
-            self.scan.begin_pass()
             self.drop_dwell()
+            self._end_pass()
             self.reset()
             self.mask.start_again()
             self.restart()
@@ -294,7 +293,7 @@ class SweepEngine(SpanEngine[SweepSettings]):
         with self.working():
             if self.is_done:
                 raise SettingsError("the sweep has reached its count, and has ended")
-            self._end_pass(keeps_place=True)  # Or its row would cover the time of the stop.
+            self.flush()
             self.drop_dwell()
             before, self.stopped_at = self.stopped_at, hz
             self._go()

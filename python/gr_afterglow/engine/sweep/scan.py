@@ -33,9 +33,9 @@ class Scan:
         """The same, of all sweeps."""
         self.begin_pass()
 
-    def begin_pass(self, tuning: int = 0) -> None:
+    def begin_pass(self) -> None:
         bins, cuts = self.settings.bins, self.plan.cuts
-        self.tuning = self.added = tuning
+        self.tuning = self.added = 0
         """The tuning that is being dwelt on, and the first whose dwell is not yet in the pass."""
         self._earlier_times, self._times = self._times, np.full(len(self.plan), np.nan)
         self._offsets = np.zeros(len(self.plan), np.int64)
@@ -51,12 +51,13 @@ class Scan:
             offsets=self._offsets[cuts.source],
             dwell=self.settings.dwell_time,
             averages=self.settings.dwell_spectra,
-            is_part=tuning > 0,
         )
 
     def forget_times(self) -> None:
         """After a pause, which is no part of the revisit time."""
         self._earlier_times[:] = np.nan
+        if not np.isnan(self.present.end):
+            self.present.pauses.append(self.present.end - self.present.dwell / 2)
 
     def end_dwell(self, offset: int, began: float, off_by_hz: float) -> None:
         self._times[self.tuning], self._offsets[self.tuning] = began, offset
@@ -96,7 +97,7 @@ class Scan:
         self.panorama.bad_spectra += int((self.settings.dwell_spectra - good).sum())
         self._launched_at = time.monotonic()
 
-    def end_pass(self, keeps_place: bool = False) -> Pass:
+    def end_pass(self) -> Pass:
         """Also of one that is unfinished."""
         self.launch()
         whole, tunings = self.present, self.plan.cuts.source
@@ -104,8 +105,10 @@ class Scan:
         if (waits := self._times - self._earlier_times)[~np.isnan(waits)].size:
             self.revisit_time = float(np.nanmax(waits))
             self.longest_wait = max(self.longest_wait, self.revisit_time)
-        whole.is_part |= self.tuning < len(self.plan)
-        self.begin_pass(self.tuning % len(self.plan) if keeps_place else 0)
+        whole.is_part = self.tuning < len(self.plan)
+        if whole.pauses:
+            self._times[self._times < max(whole.pauses)] = np.nan
+        self.begin_pass()
         return whole
 
     def droop_db(self, mean_db: Array) -> float:

@@ -42,6 +42,7 @@ class Steering:
         self._commanded_at = 0.0
         self._waits_for_clock = self._waits_for_tag = self._is_confirmed = False
         self._last_tag: float | None = None
+        self._is_new = True
         self._has_answered = self._leaves_retunes_untagged = self._runs_free = False
 
     def go(self, hz: float, arrived: int) -> None:
@@ -79,7 +80,7 @@ class Steering:
     def on_tag(self, hz: float, position: int) -> bool:
         """The source says that this sample is at `hz`. Returns whether that is news."""
         before, self._last_tag = self._last_tag, hz
-        self._has_answered |= position >= self._commanded_from and before is not None
+        self._has_answered |= position >= max(self._commanded_from, 1)
         if before is None and not self.has_tags:  # It may be only where the source started.
             self._usable_from = max(self._usable_from, position + self._settling_samples)
             self._waits_for_tag = not self._is_near(hz)
@@ -88,15 +89,18 @@ class Steering:
             self._note_center(hz)
             self._usable_from, self._waits_for_tag = position + self._settling_samples, False
             self._tagged_retunes += 1
-            self.has_tags |= self._tagged_retunes >= _TAGS_THAT_PROVE
             return True
-        if self._waits_for_tag or self._is_near(hz) or position < self._usable_from:
+        if self._waits_for_tag or self._is_near(hz) or position < self._commanded_from:
             return False
-        if self.has_tags:  # Someone else has retuned it.
+        if self._tags_every_retune:  # Someone else has retuned it.
             self.wanted = None
-        elif hz != before:
-            self._note_center(hz)
-        return self.has_tags or hz != before
+        else:
+            self._waits_for_tag = True
+        return True
+
+    @property
+    def _tags_every_retune(self) -> bool:
+        return self.has_tags or self._tagged_retunes >= _TAGS_THAT_PROVE
 
     def stale(self, position: int, arrived: int) -> float:
         """How many samples from this one on are not of the wanted tuning. It may set `refusal`."""
@@ -123,12 +127,19 @@ class Steering:
         self._timed_from = passed, arrived
         is_hurried = arrived - first > _HURRIED * (passed - since) * self.samp_rate
         self._runs_free |= is_hurried and passed > _LONGEST_BACKLOG
-        return is_hurried and not self._runs_free
+        # A source that was opened long before its first command is likely to have one.
+        had_backlog, self._is_new = (is_hurried or self._is_new) and not self._runs_free, False
+        if had_backlog:
+            self._usable_from = arrived + self._settling_samples
+        return had_backlog
 
     def _give_up_on_tag(self) -> None:
-        if self._has_answered and self._last_tag is not None:
+        self._waits_for_tag, asked = False, self.ask_center()
+        if asked is not None:
+            self._note_center(asked)
+        elif self._has_answered and self._last_tag is not None:
             self._note_center(self._last_tag)
-        elif self.has_tags:
+        elif self._tags_every_retune:
             self.refusal = "no tag has come for it"
-        else:
-            self._leaves_retunes_untagged, self._waits_for_tag = True, False
+        if not self.refusal:
+            self._leaves_retunes_untagged, self._tagged_retunes = True, 0

@@ -22,6 +22,10 @@ def _mean_db(one: float, weight: float, other: float) -> float:
     return 10 * math.log10((weight * 10 ** (one / 10) + 10 ** (other / 10)) / (weight + 1))
 
 
+def _bin_of(hz: float, whole: Pass) -> int:
+    return min(max(round(whole.settings.axis.position_of(hz)), 0), len(whole.max_db) - 1)
+
+
 def _united(one: Signal, other: Signal) -> Signal:
     """Two parts that were seen in one sweep."""
     low, high = min(one.freq_low, other.freq_low), max(one.freq_high, other.freq_high)
@@ -58,7 +62,9 @@ class Tracker:
                     places.append(place)
                 is_new[place], place = False, place + 1
             if places:
-                self._extend(track, [seen[each] for each in places])
+                # Not if the sweep has ended within it, which would cut its band.
+                if not (whole.is_part and np.isnan(whole.max_db[_bin_of(signal.freq_high, whole)])):
+                    self._extend(track, [seen[each] for each in places])
             elif self._has_gone(signal, whole):
                 reports.append(replace(signal, ongoing=False))
                 continue
@@ -77,10 +83,7 @@ class Tracker:
         return reports
 
     def _has_gone(self, signal: Signal, whole: Pass) -> bool:
-        place = min(
-            max(round(whole.settings.axis.position_of(signal.center_freq)), 0),
-            len(whole.max_db) - 1,
-        )
+        place = _bin_of(signal.center_freq, whole)
         if np.isnan(whole.max_db[place]):  # Nobody has looked.
             return False
         absent = whole.times[whole.part_of(place)] - signal.time - signal.duration

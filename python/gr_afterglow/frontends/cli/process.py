@@ -15,7 +15,8 @@ from contextlib import contextmanager
 from types import FrameType
 from typing import NoReturn
 
-_GRACE = 0.6
+_GRACE, _STOPS_WITHIN = 0.6, 5.0
+_ended_by: int = signal.SIGINT
 _excused = 0
 """How many interrupts the watching thread is to let pass."""
 
@@ -39,7 +40,7 @@ def _on_unraisable(error: "sys.UnraisableHookArgs") -> None:
 def _exit_interrupted() -> NoReturn:
     if remove := getattr(sys.modules.get("gr_afterglow.core.files"), "remove_partial_files", None):
         remove()
-    os._exit(130)
+    os._exit(128 + _ended_by)
 
 
 def _watch_for_interrupt() -> None:
@@ -69,6 +70,15 @@ def first_interrupt_calls(stop: Callable[[], None]) -> Iterator[None]:
 
     SIGTERM and SIGHUP call it too.
     """
+    if sys.unraisablehook is not _on_unraisable:  # The process is another program's.
+        yield
+        return
+    with _ctrl_c_calls(stop), _termination_calls(stop):
+        yield
+
+
+@contextmanager
+def _ctrl_c_calls(stop: Callable[[], None]) -> Iterator[None]:
     global _excused
     before = signal.getsignal(signal.SIGINT)
     if before is not _on_interrupt:
@@ -79,22 +89,42 @@ def first_interrupt_calls(stop: Callable[[], None]) -> Iterator[None]:
         signal.signal(signal.SIGINT, before)
         stop()
 
-    def on_other(number: int, _: object) -> None:
-        signal.signal(number, signal.SIG_DFL)
-        stop()
-
-    # One that is ignored, as under nohup, stays so.
-    others = [n for n in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) is signal.SIG_DFL]
-    for number in others:
-        signal.signal(number, on_other)
     _excused = 1
     signal.signal(signal.SIGINT, on_first)
     try:
         yield
     finally:
-        for number in others:
-            signal.signal(number, signal.SIG_DFL)
         _excused = int(signal.signal(signal.SIGINT, before) is before)
+
+
+@contextmanager
+def _termination_calls(stop: Callable[[], None]) -> Iterator[None]:
+    import threading
+
+    terminals = [number for number in (1, 2) if os.isatty(number)]
+    # For a command that cannot stop, since nobody reads its output.
+    deadline = threading.Timer(_STOPS_WITHIN, _exit_interrupted)
+
+    def on_signal(number: int, _: object) -> None:
+        global _ended_by
+        signal.signal(number, signal.SIG_DFL)
+        for each in terminals if number == signal.SIGHUP else ():  # Printing there would fail.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), each)
+        if _ended_by == signal.SIGINT:
+            _ended_by = number
+            deadline.start()
+        stop()
+
+    # One that is ignored, as under nohup, stays so.
+    taken = [n for n in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) is signal.SIG_DFL]
+    for number in taken:
+        signal.signal(number, on_signal)
+    try:
+        yield
+    finally:
+        deadline.cancel()
+        for number in taken:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def _fill_closed_streams() -> None:

@@ -84,6 +84,6 @@ class Ledger:
 
     def close(self, kind: SampleType) -> None:
         """What was lost at the very end is told too."""
-        if self._lost is not None:
+        if self._lost is not None or self._settling:
             self._keep(kind.empty(0), time.time())
         self._backlog.end()

@@ -24,8 +24,9 @@ _NEEDS_ONE_OF = {
     "spyserver": ("host",),
     "uhd": ("type", "addr", "resource"),
 }
-# This module gives nothing until all that is asked for fits the socket's buffer.
-_SHORT_READS = {"redpitaya": 256}
+# This module gives nothing until all that is asked for has come, and a rest left in its socket can
+# keep TCP's window shut. So it is asked for little, and after each timeout for half as much.
+_GIVES_ALL_OR_NOTHING, _SHORT_READ, _SHORT_SECONDS = "redpitaya", 256, 0.001
 _SECONDS_A_READ = 0.01
 
 
@@ -82,6 +83,7 @@ class Soapy:
         self._soapy = soapy = _binding()
         self._driver, self._input = arguments["driver"], (soapy.SOAPY_SDR_RX, channel)
         self._stream: Any = None
+        self._short_read = _SHORT_READ
         self._rate, self._has_overflowed = 1.0, False
         self._due_ns: int | None = None
         """The time of the next sample, by the radio's clock."""
@@ -164,12 +166,15 @@ class Soapy:
 
     def read(self) -> tuple[Array, int | None]:
         soapy = self._soapy
-        most = _SHORT_READS.get(self._driver) or max(int(self._rate * _SECONDS_A_READ), 256)
+        most, timeout = max(int(self._rate * _SECONDS_A_READ), _SHORT_READ), READ_SECONDS
+        if self._driver == _GIVES_ALL_OR_NOTHING:
+            most, timeout = self._short_read, _SHORT_SECONDS
         samples = np.empty(most, np.complex64)  # The binding checks neither its size nor its type.
         with _failing_as(OSError, "its stream has failed"):
             result = self._device.readStream(
-                self._stream, [samples], most, timeoutUs=round(1e6 * READ_SECONDS)
+                self._stream, [samples], most, timeoutUs=round(1e6 * timeout)
             )
+        self._short_read = min(2 * most, _SHORT_READ) if result.ret > 0 else max(most // 2, 1)
         if result.ret in (soapy.SOAPY_SDR_OVERFLOW, soapy.SOAPY_SDR_CORRUPTION):
             self._has_overflowed = True
         elif result.ret < 0 and result.ret != soapy.SOAPY_SDR_TIMEOUT:

@@ -140,7 +140,9 @@ def _is_sdriq(head: bytes) -> bool:
 def is_sweep_table(head: bytes) -> bool:
     """Whether it has a line like rtl_power's: a date, a time, and numbers."""
     text = decode_text(head, "replace").replace('"', "")
-    line = r"\d *([,;\t]) *\d\d?:\d\d:\d+([.,]\d+)?( *\1 *-?\d+([.,]\d*)?([eE]\+?\d+)?){4} *\1"
+    date, time = r"(?m)(?:^|\r)[\ufeff\s]*[-\w/. ]{3,20}\d", r"\d\d?:\d\d:\d+([.,]\d+)?"
+    number = r"-?\d+([.,]\d*)?([eE]\+?\d+)?"
+    line = rf"{date} *([,;\t]) *{time}( *\1 *{number}){{4}} *\1"
     return bool(re.search(line, text))
 
 

@@ -60,7 +60,7 @@ def _identified(pipe: Pipe, request: Request) -> tuple[Pipe, str | None]:
     for _ in range(DEEPEST):
         pipe.stirs(None)
         kind = kind_of(head := pipe.peek(HEAD_BYTES, _WAIT_FOR_HEAD))
-        if is_sweep_table(head):
+        if not kind and is_sweep_table(head):
             return pipe, _SWEEPS
         if refusal := not kind and foreign_content(head):
             raise NotSamples(refusal)

@@ -105,7 +105,7 @@ def _seconds(date: str, time: str, is_in_utc: bool, fold: int) -> float:
 def read_line(fields: list[str], writer: Writer, latest: float) -> Line:
     """Raises ValueError, with the cause. `latest` is the time of the line before."""
     (low, high, step), db = map(float, fields[2:5]), np.array(fields[6:], np.float64)
-    if not (-1e18 < low < high < 1e18 and 1e-6 < step < 1e12):
+    if not (-1e18 < low < high < 1e18 and 1e-6 < step <= 1.01 * (high - low)):
         raise ValueError("its frequencies make no sense")
     # The step is rounded to two decimals, and rtl_power's crop can leave two levels more.
     wanted, slack = (high - low) / step, 0.5 + (high - low) / step * 0.005 / step

@@ -26,6 +26,7 @@ _READ_BYTES = 2**20
 _STAND_IN_SIZE = 1024
 _ROOM_ABOVE_DB, _ROOM_BELOW_DB = 30, 30
 _SHORTEST_SWEEP = 1e-3
+_PASSES_COMPARED = 3
 _MOST_AVERAGES = 1000
 
 
@@ -143,25 +144,43 @@ class SweepTable:
 
     def begin(self, keywords: dict[str, Any]) -> PanoramaSettings:
         """`keywords` are settings that the user has given."""
-        first, count = dict[tuple[float, int], Line](), 0
         with reading(self.name):
-            for line in self._lines:
-                if line.key in first:
-                    self._lines, self._usual = chain([line], self._lines), line.time
-                    break
-                first[line.key], count = line, count + len(line.db)
-                if count > 4 * MOST_BINS:
-                    raise InputError(f"its sweeps have over {MOST_BINS:,} bins, which is the most")
-            else:
-                self._usual = math.nan
-            if not first:
+            # A file's first sweep may have been cut short. A pipe's picture should not wait.
+            passes, following = self._first_passes(_PASSES_COMPARED if self.is_file else 1)
+            if not passes[0]:
                 raise InputError("it has no line that can be read")
-            lines, self._order = list(first.values()), {key: n for n, key in enumerate(first)}
-            self._grid, self._lines = _Grid(lines), chain(lines, self._lines)
-        self._usual = self._usual - lines[0].time if self._usual > lines[0].time else 1.0
+            longest = 0
+            for number, each in enumerate(passes):
+                is_alike = all(
+                    math.isclose(line.step_hz, passes[0][0].step_hz, rel_tol=1e-3) for line in each
+                )
+                if is_alike and {line.key for line in each} > {
+                    line.key for line in passes[longest]
+                }:
+                    longest = number
+            lines = passes[longest]
+            self._grid, self._order = _Grid(lines), {line.key: n for n, line in enumerate(lines)}
+        self._lines = chain(*passes, following, self._lines)
+        later = [*chain(*passes[longest + 1 :]), *following, lines[0]]
+        self._usual = max(later[0].time - lines[0].time, 0) or 1.0
         levels = np.concatenate([line.db for line in lines])
         self.averages = _averages(levels := levels[levels > FLOOR_DB])
         return self._settings(levels, keywords)
+
+    def _first_passes(self, most: int) -> tuple[list[list[Line]], list[Line]]:
+        """With the line after them, if there is one."""
+        passes, keys, levels = [list[Line]()], set[tuple[float, int]](), 0
+        for line in self._lines:
+            if line.key in keys:
+                if len(passes) == most:
+                    return passes, [line]
+                passes.append([])
+                keys, levels = set(), 0
+            passes[-1].append(line)
+            keys.add(line.key)
+            if (levels := levels + len(line.db)) > 4 * MOST_BINS:
+                raise InputError(f"its sweeps have over {MOST_BINS:,} bins, which is the most")
+        return passes, []
 
     def _settings(self, levels: Array, keywords: dict[str, Any]) -> PanoramaSettings:
         grid, writer = self._grid, self.writer
