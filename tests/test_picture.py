@@ -190,7 +190,7 @@ def test_view_redraws_a_paused_seek_and_a_new_size_and_opens_another_file(
         choose(tmp_path / "b_200ksps.cf32")
         shown.do("key", "ctrl+o")
 
-    monkeypatch.setattr(view, "_run_window", use)
+    monkeypatch.setattr(view, "run_window", use)
     assert cli("view", tmp_path / "a_100ksps.cf32").status == 0
     assert len(windows) == 2
     windows[1].close()
