@@ -36,7 +36,7 @@ class Source(gr.sync_block):
             self._due.append((first, self.radio.tuned_to[-1]))
         if self._overflows_every and not self._calls % self._overflows_every and not self._due:
             self.radio.read(777)
-            self._due.append((first, self.radio.tuned_to[-1]))
+            self._due.append((first, [self.radio.center, *self.radio.tuned_to][-1]))
         output_items[0][:count] = self.radio.read(count)
         while self._due and self._due[0][0] < first + count:
             at, hz = self._due.pop(0)
