@@ -1,7 +1,6 @@
 """The engine that gives every spectrum, and keeps no statistics."""
 
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 from gr_afterglow.core.samples import Array
@@ -11,11 +10,10 @@ from gr_afterglow.core.settings.effects import Effect
 from gr_afterglow.core.settings.placement import Placement
 from gr_afterglow.core.settings.without_histogram import refuse_those_of_the_histogram
 from gr_afterglow.opencl.autotune.plan import fft_plans
-from gr_afterglow.opencl.known_answers.policy import first_sound, require
-from gr_afterglow.opencl.known_answers.spectra import fault_in_spectra
+from gr_afterglow.opencl.known_answers.policy import first_sound
+from gr_afterglow.opencl.known_answers.spectra import require_right_spectra
 from gr_afterglow.opencl.ops.parameters import CpuFft, GpuFft
 from gr_afterglow.opencl.ops.pipeline import SpectraPipeline
-from gr_afterglow.opencl.ops.spectrum import built_in
 
 from .stream_engine import StreamEngine
 
@@ -30,8 +28,7 @@ class SpectraEngine(StreamEngine[Settings, SpectraPipeline]):
         device = self.device
 
         def build(fft: GpuFft | CpuFft) -> SpectraPipeline:
-            subject = "spectra", built_in(settings), fft
-            require(device, subject, partial(fault_in_spectra, device, settings, fft))
+            require_right_spectra(device, settings, fft)
             return SpectraPipeline(device, settings, fft)
 
         ffts = fft_plans(device, settings.points, self.placement.shape, settings.has_own_axis)

@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 
 from gr_afterglow.core.errors import SettingsError
-from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.declaring import declarations
-from gr_afterglow.core.settings.display import FLOOR_DB
 from gr_afterglow.results import style
 from gr_afterglow.results.glance import Glance
+from gr_afterglow.results.passes import seen_levels
 
 _RANGES_DB = (10, 20, 50, 100, 120, 150, 200)
 _DIVISIONS = 10
@@ -52,7 +51,7 @@ class Scale:
     def fit(self, glance: Glance) -> None:
         traces = glance.traces
         mean = traces.mean_db if np.isfinite(traces.mean_db[0]) else traces.hold_db
-        low, high = style.range_for(_seen(mean), float(traces.hold_db.max()))
+        low, high = style.range_for(seen_levels(mean), float(traces.hold_db.max()))
         self.ref_level, self.range_db = high, high - low
 
     def histogram_changes(self, settings: Settings, glance: Glance) -> dict[str, float]:
@@ -80,7 +79,7 @@ class Scale:
         """The waterfall's colours go from the noise to the strongest signal, unless given."""
         traces = glance.traces
         if traces.spectra and np.isfinite(traces.mean_db[0]):
-            some = _seen(traces.mean_db[:: len(traces.mean_db) // 64 or 1])
+            some = seen_levels(traces.mean_db[:: len(traces.mean_db) // 64 or 1])
             self._noise = _steady(self._noise, float(np.sort(some)[len(some) // 5]) - 3)
             self._peak = _steady(self._peak, float(traces.hold_db.max()) + 3)
 
@@ -95,11 +94,6 @@ class Scale:
         if own_high is not None:
             low, high = low if low < own_high else own_high - _WATERFALL_STEP_DB, own_high
         return low, high
-
-
-def _seen(db: Array) -> Array:
-    """Without the bins that a sweep has not reached."""
-    return db[db > FLOOR_DB] if (db > FLOOR_DB).any() else db
 
 
 def _steady(shown: float | None, level: float) -> float:

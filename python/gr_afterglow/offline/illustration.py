@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings.display import FLOOR_DB
 from gr_afterglow.engine.stages.equalize import Equalize
 from gr_afterglow.engine.stages.minmax import MinMax
 from gr_afterglow.opencl.device import Device
 from gr_afterglow.results import style
+from gr_afterglow.results.passes import seen_levels
 from gr_afterglow.results.snapshot import Snapshot
 
 from .picture import Rows
@@ -32,8 +32,7 @@ def waterfall_rows(
 ) -> Rows:
     """The colours run from just under the usual noise to the top of the range."""
     some = db[:: max(1, len(db) // 64)]
-    seen = some[some > FLOOR_DB]  # A sweep may have missed most bins.
-    noise = float(np.percentile(seen if seen.size else some, 25))
+    noise = float(np.percentile(seen_levels(some), 25))
     high = min(float(db.max()), limits[1])
     low = min(max(noise - 4, limits[0]), high - 10)
     shades, lut = style.level_bytes(db, low, high), np.arange(256)

@@ -41,10 +41,11 @@ class Pass:
 
     def rows(self, statistic: str) -> Iterator[tuple[Array, float, float]]:
         """For a waterfall, in which a pause stays blank: the levels, their beginning and end."""
-        db, widths = getattr(self, f"{statistic}_db"), np.diff(self.firsts, append=len(self.max_db))
+        db = getattr(self, f"{statistic}_db")
         if not self.pauses:
             yield db, self.begin, self.end
             return
+        widths = np.diff(self.firsts, append=len(db))
         for after, before in pairwise([-np.inf, *self.pauses, np.inf]):
             if (is_own := (self.times >= after) & (self.times < before)).any():
                 begin, end = self.times[is_own].min(), self.times[is_own].max() + self.dwell
@@ -59,6 +60,12 @@ class Pass:
         none = np.empty((0, len(mean)))
         traces = most, mean, mean, mean, most
         return Snapshot(max(round(self.averages), 1), 0, *traces, none, none, self.settings)
+
+
+def seen_levels(db: Array) -> Array:
+    """Without the bins that a sweep has not reached, unless that is all of them."""
+    seen = db[db > FLOOR_DB]
+    return seen if seen.size else db
 
 
 def without_holes(snapshot: Snapshot) -> Snapshot:

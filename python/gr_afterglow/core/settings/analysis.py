@@ -189,18 +189,25 @@ class Settings(DisplaySettings):
         self._check_window()
         if self.one_sided and self.input_type != "f32":
             raise SettingsConflict(f"one_sided is for real input, f32, and not {self.input_type}")
-        if not self.unit.startswith("dBFS") and not (self.offset_db or self.calibration):
-            raise SettingsConflict(f"unit {self.unit} needs a calibration or an offset_db")
+        self._check_unit()
         if self.pfb_taps * self.points > _MOST_WEIGHTS:
             raise SettingsConflict(
                 f"with zoom_span, pfb_taps x fft_size must be at most {_MOST_WEIGHTS // 2}, "
                 f"not {self.pfb_taps} x {self.fft_size}"
             )
-        if self.fft_size > LARGEST_USUAL_SIZE and self.levels in DEFAULT_LEVELS:
+        if self.fft_size > LARGEST_USUAL_SIZE:
+            self._fit_default_levels()
+        super()._check_together()
+
+    def _check_unit(self) -> None:
+        if not self.unit.startswith("dBFS") and not (self.offset_db or self.calibration):
+            raise SettingsConflict(f"unit {self.unit} needs a calibration or an offset_db")
+
+    def _fit_default_levels(self) -> None:
+        if self.levels in DEFAULT_LEVELS:
             fitting = min(self.levels, MAX_CELLS // self.bins)
             # The class is frozen. `replace` starts again from the default that is noted here.
             vars(self).update(levels=fitting, _default_levels=self.levels)
-        super()._check_together()
 
     def _check_window(self) -> None:
         size = self.fft_size

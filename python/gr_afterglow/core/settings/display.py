@@ -67,6 +67,9 @@ class DisplaySettings(Group, Framing):
     )
 
     def _check_together(self) -> None:
+        self._check_cells()
+
+    def _check_cells(self) -> None:
         if self.levels * self.bins > MAX_CELLS:
             raise SettingsConflict(
                 f"levels x bins must be at most {MAX_CELLS}, not {self.levels} x {self.bins}"

@@ -15,10 +15,10 @@ from gr_afterglow.core.stitching import USUAL_CROP, side_width
 from gr_afterglow.core.tapers import folded
 from gr_afterglow.core.units import engineering
 
-from .analysis import DEFAULT_LEVELS, LARGEST_USUAL_SIZE, USUAL_SIZES, Settings
+from .analysis import LARGEST_USUAL_SIZE, USUAL_SIZES, Settings
 from .declaring import REQUIRED, Group, borrowed, declarations, setting
 from .detector import Detecting
-from .display import FRAMES_PER_SECOND, MAX_CELLS
+from .display import FRAMES_PER_SECOND
 from .effects import FIXED, IN_PLACE, RESTART
 from .limits import SWITCH, Limits, choice, number, positive, whole
 from .trigger import FirstMask, Rules
@@ -55,13 +55,8 @@ class PanoramaSettings(Settings):
         self._check_window()
         if self.bins > MOST_BINS:
             raise SettingsConflict(self._too_many_bins())
-        if self.levels in DEFAULT_LEVELS:  # As for a large FFT.
-            fitting = min(self.levels, MAX_CELLS // self.bins)
-            vars(self).update(levels=fitting, _default_levels=self.levels)
-        if self.levels * self.bins > MAX_CELLS:
-            raise SettingsConflict(
-                f"levels x bins must be at most {MAX_CELLS}, not {self.levels} x {self.bins}"
-            )
+        self._fit_default_levels()
+        self._check_cells()
 
     def _too_many_bins(self) -> str:
         return f"a panorama holds at most {MOST_BINS:,} bins, and this one has {self.bins:,}"
@@ -134,8 +129,7 @@ class SweepSettings(PanoramaSettings):
             raise SettingsConflict(
                 f"a sweep's fft_size is at most {LARGEST_USUAL_SIZE}, not {self.fft_size}"
             )
-        if not self.unit.startswith("dBFS") and not (self.offset_db or self.calibration):
-            raise SettingsConflict(f"unit {self.unit} needs a calibration or an offset_db")
+        self._check_unit()
         super()._check_together()
         self._check_clear_of_the_spike()
         if self.dwell_spectra > (most := MOST_DWELL_LEVELS // self.fft_size):
@@ -189,7 +183,13 @@ class SweepSettings(PanoramaSettings):
         return Settings(levels=1, **{name: getattr(self, name) for name in names.split()})
 
 
-def size_for_rbw(rbw: float, keywords: dict[str, Any]) -> int:
+def sweep_settings(rbw: float | None = None, **keywords: Any) -> SweepSettings:
+    if rbw is not None:
+        keywords["fft_size"] = _size_for_rbw(rbw, keywords)
+    return SweepSettings.from_keywords(**keywords)
+
+
+def _size_for_rbw(rbw: float, keywords: dict[str, Any]) -> int:
     """The smallest FFT with which a sweep of these settings is at least that fine."""
     rbw = checks.positive("rbw", rbw, 1e-15)
     if given := sorted({"fft_size", "window_length"} & set(keywords)):

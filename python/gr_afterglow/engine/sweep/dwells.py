@@ -10,11 +10,11 @@ from gr_afterglow.core.settings.sweep import SweepSettings
 from gr_afterglow.opencl.autotune.plan import fft_plans
 from gr_afterglow.opencl.device import Device
 from gr_afterglow.opencl.handles import Buffer, Queue
-from gr_afterglow.opencl.known_answers.policy import first_sound, require
-from gr_afterglow.opencl.known_answers.spectra import fault_in_spectra
+from gr_afterglow.opencl.known_answers.policy import first_sound
+from gr_afterglow.opencl.known_answers.spectra import require_right_spectra
 from gr_afterglow.opencl.ops.dwells import DwellSpectra
+from gr_afterglow.opencl.ops.launch import ceil_div
 from gr_afterglow.opencl.ops.parameters import CpuFft, GpuFft
-from gr_afterglow.opencl.ops.spectrum import built_in
 
 # The spectra of a launch should stay in a CPU's cache.
 _LEVELS_A_LAUNCH = 2**20
@@ -28,7 +28,7 @@ class Dwells:
     ) -> None:
         fft_settings = settings.of_one_tuning
         self._length, self._kind = settings.dwell_samples, settings.sample_type
-        self.spectra_apart = -(-self._length // settings.hop)
+        self.spectra_apart = ceil_div(self._length, settings.hop)
         self._stride = self.spectra_apart * settings.hop
         self._most = max(_LEVELS_A_LAUNCH // (self.spectra_apart * settings.fft_size), 1)
         self._samples = np.zeros((self._most * self._stride, *self._kind.shape), self._kind.dtype)
@@ -67,6 +67,5 @@ class Dwells:
 def _spectra(
     device: Device, queue: Queue, settings: Settings, fft: GpuFft | CpuFft
 ) -> DwellSpectra:
-    subject = "spectra", built_in(settings), fft
-    require(device, subject, partial(fault_in_spectra, device, settings, fft))
+    require_right_spectra(device, settings, fft)
     return DwellSpectra(device, queue, settings, fft)

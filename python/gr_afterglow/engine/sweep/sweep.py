@@ -18,7 +18,7 @@ from gr_afterglow.core.settings.sweep import (
     SweepOutput,
     SweepSettings,
     SweepWatching,
-    size_for_rbw,
+    sweep_settings,
 )
 from gr_afterglow.core.timeline import Timeline
 from gr_afterglow.opencl.device import Device
@@ -40,11 +40,8 @@ def sweep_engine(
 ) -> SweepEngine:
     """From the keywords that `Sweep` takes."""
     watching, output = pop_group(SweepWatching, keywords), pop_group(SweepOutput, keywords)
-    placement, rbw = pop_group(Placement, keywords), keywords.pop("rbw", None)
-    if rbw is not None:
-        keywords["fft_size"] = size_for_rbw(rbw, keywords)
-    settings = SweepSettings.from_keywords(**keywords)
-    return SweepEngine(settings, placement, watching, output, steering, say)
+    placement = pop_group(Placement, keywords)
+    return SweepEngine(sweep_settings(**keywords), placement, watching, output, steering, say)
 
 
 class Results:

@@ -20,7 +20,7 @@ from gr_afterglow.core.settings.sweep import (
     SweepOutput,
     SweepSettings,
     SweepWatching,
-    size_for_rbw,
+    sweep_settings,
 )
 from gr_afterglow.core.settings.viewing import Looks
 from gr_afterglow.core.sigmf import utc
@@ -82,9 +82,7 @@ def _settings(options: argparse.Namespace, samp_rate: float, input_type: str) ->
         "freq_low": low,
         "freq_high": high,
     }
-    if (rbw := keywords.pop("rbw")) is not None:
-        keywords["fft_size"] = size_for_rbw(rbw, keywords)
-    return SweepSettings.from_keywords(**keywords)
+    return sweep_settings(**keywords)
 
 
 def _check(options: argparse.Namespace) -> SweepWatching:

@@ -4,6 +4,7 @@ Each check builds the programs that the user's settings build, and feeds them as
 """
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from gr_afterglow.opencl.device import Device
 from gr_afterglow.opencl.ops.decimator import decimator_lanes
 from gr_afterglow.opencl.ops.parameters import CpuFft, GpuFft, Plan, VectorPlan
 from gr_afterglow.opencl.ops.pipeline import Pipeline, SpectraPipeline
+from gr_afterglow.opencl.ops.spectrum import built_in
 from gr_afterglow.opencl.ops.stream import Consumer, SampleStream
 from gr_afterglow.opencl.ops.vectors import vectors_per_batch
 from gr_afterglow.opencl.ops.watch import Sightings, zones_of
@@ -28,6 +30,7 @@ from .accumulator import (
     scale_for,
 )
 from .downconversion import fault_in_downconversion
+from .policy import require
 
 # Long enough for two pieces of eight spectra, each summed in a loop and then merged.
 _FRAME = 16
@@ -88,6 +91,10 @@ def fault_in_pipeline(
     silence[...] = math.ceil(kind.zero)
     feed(device, pipeline, steady, silence)
     return fault_after_silence(pipeline.accumulator, steady, SILENT_SPECTRA, is_exact=not kind.zero)
+
+
+def require_right_spectra(device: Device, like: Settings, fft: GpuFft | CpuFft) -> None:
+    require(device, ("spectra", built_in(like), fft), partial(fault_in_spectra, device, like, fft))
 
 
 def fault_in_spectra(device: Device, like: Settings, fft: GpuFft | CpuFft) -> str:

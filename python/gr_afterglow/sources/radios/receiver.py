@@ -5,7 +5,7 @@ import queue
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from typing import Any
 
 from gr_afterglow.core.errors import InputError, SettingsError, describe
@@ -69,9 +69,7 @@ class Receiver:
         """Raises SettingsError if the radio refuses, and OSError once it has stopped."""
         result: Future[Taken] = Future()
         self._requests.put((changes, result))
-        done = threading.Event()
-        result.add_done_callback(lambda _: done.set())
-        while not done.wait(_FIRST_PAUSE):
+        while not wait([result], _FIRST_PAUSE).done:
             if self._stopping.is_set():
                 raise OSError("the radio has stopped")
         return result.result()
