@@ -40,6 +40,9 @@ class RecordingSource:
         capture, end = self._ahead[0]
         position = capture.start + self._done
         count = most if end is None else min(most, end - position)
+        if self._recording.is_stopped and not self._recording.is_live:
+            self._ahead.clear()
+            return Chunk(read(position, 0), position, None, True)
         samples = read(position, count)
         begins = capture if len(samples) and not self._done else None
         self._done += len(samples)

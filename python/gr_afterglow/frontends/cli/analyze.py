@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from gr_afterglow.core import checks
 from gr_afterglow.core.errors import SettingsError
 from gr_afterglow.core.files import protected
 from gr_afterglow.core.samples import Array
-from gr_afterglow.core.settings.trigger import LONGEST, Capturing, Rules, TriggerSettings
+from gr_afterglow.core.settings.trigger import Capturing, Rules, TriggerSettings
 from gr_afterglow.core.settings.viewing import WaterfallRows
 from gr_afterglow.offline.analysis import Analysis, Tuning
 from gr_afterglow.offline.signals import strongest_signals
@@ -69,26 +68,15 @@ def add_mask(group: Any) -> None:
     add("--events", metavar="OUT", help="save the events as CSV")
 
 
-def _trigger(options: argparse.Namespace, recording: Recording) -> TriggerSettings | None:
+def trigger_of(options: argparse.Namespace, recording: Recording) -> TriggerSettings | None:
     keywords = shared.given(options, Capturing, Rules)
-    if options.margin_db is not None:
-        if not options.learn:
-            raise SettingsError("--margin needs --learn")
-        keywords["margin_db"] = options.margin_db
-    if options.learn is not None:
-        if options.mask is not None:
-            raise SettingsError("give only one of --mask and --learn")
-        keywords["learn"] = checks.positive("--learn", options.learn, 1e-12, LONGEST)
-    elif options.mask is None:
-        if keywords or options.events:
-            flag = next(iter(keywords), "events").replace("_", "-")
-            raise SettingsError(f"--{flag} needs --mask or --learn")
+    if not (mask := shared.mask_keywords(options, *keywords)):
         return None
     if recording.samp_rate is None:
         if options.capture_dir:
             raise SettingsError("--capture-dir needs the sample rate; give --rate")
         keywords["max_duration"] = 1e6  # Time is in samples.
-    return TriggerSettings.pop_from({**keywords, "mask_db": shared.mask_from(options.mask)})
+    return TriggerSettings.pop_from(keywords | mask)
 
 
 def _check_outputs(options: argparse.Namespace, tunings: int) -> None:
@@ -124,7 +112,7 @@ def run(options: argparse.Namespace) -> int:
             shared.placement(options),
             statistic=WaterfallRows(**shared.given(options, WaterfallRows)).waterfall,
             fine=bool(options.png) and None in (options.ref_level, options.range_db),
-            trigger=_trigger(options, recording),
+            trigger=trigger_of(options, recording),
             kurtosis=options.kurtosis,
         )
         _check_outputs(options, len(analysis.by_tuning))  # Now that the inputs are known.

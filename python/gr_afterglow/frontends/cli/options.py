@@ -2,11 +2,12 @@
 
 import argparse
 import os
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from gr_afterglow.core import checks
 from gr_afterglow.core.calibration import check_calibration
 from gr_afterglow.core.errors import InputError, SettingsError, describe
 from gr_afterglow.core.files import PathLike, check_writable
@@ -17,6 +18,7 @@ from gr_afterglow.core.settings.limits import SWITCH
 from gr_afterglow.core.settings.placement import Placement
 from gr_afterglow.core.settings.radio import AUTOMATIC, RadioSettings
 from gr_afterglow.core.settings.reading import Overrides, Span
+from gr_afterglow.core.settings.trigger import LONGEST
 from gr_afterglow.core.units import engineering, parse_number
 from gr_afterglow.results.snapshot import Snapshot
 from gr_afterglow.sources.radios.address import is_radio
@@ -201,6 +203,23 @@ def mask_from(text: str | None) -> Any:
         return load_mask(str(text))
 
 
+def mask_keywords(options: argparse.Namespace, *needing_one: str) -> dict[str, Any]:
+    """Of --mask, --learn and --margin; empty with no mask. `needing_one` are settings given."""
+    if options.margin_db is not None and not options.learn:
+        raise SettingsError("--margin needs --learn")
+    if options.learn is not None:
+        if options.mask is not None:
+            raise SettingsError("give only one of --mask and --learn")
+        margin = {} if options.margin_db is None else {"margin_db": options.margin_db}
+        return {"learn": checks.positive("--learn", options.learn, 1e-12, LONGEST), **margin}
+    if options.mask is not None:
+        return {"mask_db": mask_from(options.mask)}
+    if needing_one or options.events:
+        flag = next(iter(needing_one), "events").replace("_", "-")
+        raise SettingsError(f"--{flag} needs --mask or --learn")
+    return {}
+
+
 def check_outputs(*paths: PathLike | None) -> None:
     taken = set()
     for path in filter(None, paths):
@@ -235,19 +254,35 @@ def open_radio(
     return radio
 
 
-def ended_by_interrupt(recording: Recording) -> AbstractContextManager[None]:
-    """Meanwhile, the first Ctrl-C is the end of a radio's samples."""
-    return first_interrupt_calls(recording.stop) if isinstance(recording, Radio) else nullcontext()
+@contextmanager
+def ended_by_interrupt(
+    recording: Recording | SweepTable, awaits_reader: bool = False
+) -> Iterator[None]:
+    """Meanwhile, the first Ctrl-C, SIGTERM or SIGHUP is the end of a pipe or a radio.
+
+    The block should last until the results are saved. See `first_interrupt_calls`.
+    """
+    if not recording.is_live:
+        yield
+        return
+    with first_interrupt_calls(recording.stop, awaits_reader):
+        try:
+            yield
+        except InputError as error:  # Such as too few samples, which is then no fault of theirs.
+            if not recording.is_stopped:
+                raise
+            say(error)
+            raise KeyboardInterrupt from None
 
 
-def end_of_radio(recording: Recording) -> int:
-    """Says what a radio has lost. Returns the exit status: 1 if it has failed."""
-    if not isinstance(recording, Radio):
-        return 0
-    recording.report()
-    if failure := recording.receiver.failure:
-        say(f"error: {recording.name}: {describe(failure)}")
-    return 1 if failure else 130 if recording.is_stopped else 0
+def end_of_radio(recording: Recording | SweepTable) -> int:
+    """Says what a radio has lost. Returns the exit status: 1 if it has failed, 130 if stopped."""
+    if isinstance(recording, Radio):
+        recording.report()
+        if failure := recording.receiver.failure:
+            say(f"error: {recording.name}: {describe(failure)}")
+            return 1
+    return 130 if recording.is_stopped else 0
 
 
 def counts_of_radio(recording: Recording) -> dict[str, int]:

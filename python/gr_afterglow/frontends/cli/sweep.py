@@ -73,7 +73,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(reference=None)
 
 
-def _settings(options: argparse.Namespace, samp_rate: float, input_type: str) -> SweepSettings:
+def settings_of(options: argparse.Namespace, samp_rate: float, input_type: str) -> SweepSettings:
     low, high = options.range
     keywords = shared.analysis_keywords(options, SweepSettings)
     keywords |= {
@@ -104,7 +104,7 @@ def _check(options: argparse.Namespace) -> SweepWatching:
     if not options.detect and (idle := [name for name, value in rules.items() if value]):
         raise SettingsError(f"--{idle[0].replace('_', '-')} needs --signals")
     if options.samp_rate:
-        _settings(options, options.samp_rate, "cf32")
+        settings_of(options, options.samp_rate, "cf32")
     csv = None if options.csv == STANDARD_OUTPUT else options.csv
     shared.check_outputs(csv, options.png, options.npz, options.events, options.screenshot)
     return watching_of(options, **rules)
@@ -124,7 +124,7 @@ def run(options: argparse.Namespace) -> int:
 
             show = prepare_window(options)  # type: ignore[assignment]
         with shared.open_radio(options, not options.count, has_window, is_swept=True) as radio:
-            settings = _settings(options, radio.samp_rate or 0, radio.input_type)
+            settings = settings_of(options, radio.samp_rate or 0, radio.input_type)
             check_measurements(options, [settings])
             placement = Placement(device=options.device)
             return _sweep(SweepDriver(radio, settings, placement, watching, output), show, options)

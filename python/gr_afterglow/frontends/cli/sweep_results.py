@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from gr_afterglow.core.errors import SettingsError
 from gr_afterglow.core.settings.sweep import SweepWatching
 from gr_afterglow.core.sigmf import utc
 from gr_afterglow.core.units import engineering
@@ -27,15 +26,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def watching_of(options: argparse.Namespace, **more: Any) -> SweepWatching:
-    if options.margin_db is not None and not options.learn:
-        raise SettingsError("--margin needs --learn")
-    if options.learn is not None and options.mask is not None:
-        raise SettingsError("give only one of --mask and --learn")
-    if options.events and options.mask is None and not options.learn:
-        raise SettingsError("--events needs --mask or --learn")
-    margin = {} if options.margin_db is None else {"margin_db": options.margin_db}
-    mask = shared.mask_from(options.mask)
-    return SweepWatching(mask_db=mask, learn=options.learn or 0.0, **margin, **more)
+    return SweepWatching(**shared.mask_keywords(options), **more)
 
 
 def summary_for(engine: SpanEngine[Any], options: argparse.Namespace) -> SweepSummary:

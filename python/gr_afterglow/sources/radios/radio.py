@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -18,13 +19,14 @@ from gr_afterglow.sources.recordings.encoding import Encoding
 from gr_afterglow.sources.recordings.recording import Capture, Layout, Recording, warn
 
 from .address import RTL_TCP
+from .backlog import Block
 from .conditioning import Clipping, DcRemover
 from .driver import in_words
 from .receiver import Receiver
 from .rtl_tcp import RtlTcp
 from .soapy import Soapy
 
-_WAIT = 0.1
+_WAIT, _SAME_TIME = 0.1, 0.01
 _OF_THE_AXIS = ("center_freq", "samp_rate")
 
 
@@ -68,7 +70,6 @@ class Radio(Recording):
             raise InputError(f"cannot open {name}: {error.strerror or error}") from error
         files = ExitStack()
         files.callback(self.receiver.close)
-        self.is_stopped = False
         self._swaps, self.removes_dc = given.swap_iq, settings.remove_dc
         self.kind = SAMPLE_TYPES["cf32"] if as_complex or settings.remove_dc else self.receiver.kind
         self.clipping, values = Clipping(), self.receiver.values
@@ -92,7 +93,7 @@ class Radio(Recording):
 
     def stop(self) -> None:
         """Ends its samples, as the end of a recording would."""
-        self.is_stopped = True
+        super().stop()
         self.receiver.stop()
 
     def conditioned(self, samples: Array, begins: Capture | None) -> Array:
@@ -123,6 +124,8 @@ class RadioSource:
     def __init__(self, radio: Radio, first: int = 0, end: int | None = None) -> None:
         self._radio, self._backlog = radio, radio.receiver.backlog
         self._position, self._is_open, self._is_over = first, False, False
+        self._drift = 0.0
+        """What is added to the ledger's times, to keep them near the computer's."""
         radio.receiver.ledger.listen(first, end)
 
     def read(self, most: int, into: Array | None = None) -> Chunk | None:
@@ -136,7 +139,20 @@ class RadioSource:
         block = self._backlog.take(most)
         self._position, self._is_open = block.position + len(block.samples), True
         samples = self._radio.conditioned(block.samples, block.begins)
-        return Chunk(samples, block.position, block.begins, False)
+        return Chunk(samples, block.position, self._dated(block), False)
+
+    def _dated(self, block: Block) -> Capture | None:
+        """Keeps the radio's `dates`. Returns what the block begins, with its corrected time."""
+        dates, begins = self._radio.dates, block.begins
+        if begins:
+            assert begins.time is not None and begins.samp_rate
+            # At a break the ledger takes the computer's time, but only if its count is behind that.
+            if begins.time + self._drift > dates.at(begins.start) + _SAME_TIME:
+                self._drift = 0.0
+            dates.begin(begins.start, begins.time + self._drift, begins.samp_rate)
+        if len(block.samples) and not self._backlog.first:  # Else they have waited, and look late.
+            self._drift += dates.note_arrival(block.position, block.position + len(block.samples))
+        return begins and replace(begins, time=dates.at(begins.start))
 
     def chunks(self, into: Array | None = None) -> Iterator[Chunk]:
         return iter(partial(self.read, self._radio.block_size()), None)

@@ -1,5 +1,6 @@
 """Bytes from a pipe, with a time limit on each read."""
 
+import math
 import os
 import threading
 import time
@@ -10,10 +11,12 @@ from typing import IO, Protocol
 
 import numpy as np
 
+from gr_afterglow.core.errors import InputError
 from gr_afterglow.core.samples import Array
 
 _LARGEST_READ = 2**16  # What a pipe holds. Asking for more only allocates more.
 _POLL = 0.005
+_LAST_READS, _SIGNALS_DELAY = 0.25, 0.2
 
 
 class Flow(Protocol):
@@ -122,6 +125,33 @@ class Pipe:
         with self._changed:
             self._changed.wait_for(lambda: self._ended or len(self._held) < self._wanted)
             return 0 if self._ended else min(self._wanted - len(self._held), _LARGEST_READ)
+
+
+class Stoppable:
+    """A flow that ends once `is_stopped()`, after what was already on its way."""
+
+    def __init__(self, flow: Flow, is_stopped: Callable[[], bool]) -> None:
+        self._flow, self._is_stopped = flow, is_stopped
+        self._ends_at, self._has_ended = math.inf, False
+
+    @property
+    def leftover(self) -> int:
+        return 0 if self._is_stopped() else self._flow.leftover
+
+    def read(self, most: int, frame_size: int, timeout: float) -> Array | None:
+        if self._has_ended:
+            return None
+        self._has_ended = time.monotonic() > self._ends_at
+        if self._is_stopped():
+            self._ends_at = min(self._ends_at, time.monotonic() + _LAST_READS)
+        try:
+            return self._flow.read(most, frame_size, timeout)
+        except InputError:
+            # Ctrl-C also ends the writer, in the midst of its compressed data, and maybe first.
+            time.sleep(_SIGNALS_DELAY)
+            if self._is_stopped():
+                return None
+            raise
 
 
 def _read_some(descriptor: int, most: int) -> bytes:

@@ -18,8 +18,9 @@ from gr_afterglow.core.errors import AfterglowWarning, InputError
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.units import engineering
 
+from .dating import Dates
 from .encoding import Encoding
-from .pipe import Flow
+from .pipe import Flow, Stoppable
 from .storage import Storage
 
 BLOCK_BYTES = 2**25
@@ -110,6 +111,12 @@ class Recording:
         self.misreading = ""
         """Why its first samples do not look like their type."""
         self._storage, self._encoding, self._files = layout.storage, layout.encoding, files
+        self.is_live, self.is_stopped = not isinstance(self._storage, Storage), False
+        """A pipe and a radio are live."""
+        if not isinstance(self._storage, Storage):
+            self._storage = Stoppable(self._storage, lambda: self.is_stopped)
+        self.dates = Dates(layout.samp_rate)
+        """Of the samples that a live one has given."""
         self.input_type = self._encoding.sample_type.name
         frame = self._encoding.frame_size
         self._offsets = [offset for offset, _ in layout.extents]
@@ -146,6 +153,10 @@ class Recording:
 
     def close(self) -> None:
         self._files.close()
+
+    def stop(self) -> None:
+        """Ends the samples of a pipe, as its end would. Any thread may call it."""
+        self.is_stopped = True
 
     @property
     def center_freq(self) -> float | None:
@@ -282,7 +293,9 @@ class Recording:
                 self._warn_of_cut(pipe.leftover)
             self.samples = self._piped
             return np.empty(0, np.uint8)
-        self._piped += len(raw) // frame
+        if len(raw):
+            first, self._piped = self._piped, self._piped + len(raw) // frame
+            self.dates.note_arrival(first, self._piped)
         return raw[:0] if skip else raw
 
     def block_size(self, into: Array | None = None) -> int:

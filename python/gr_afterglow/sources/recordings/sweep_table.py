@@ -16,7 +16,7 @@ from gr_afterglow.core.settings.display import FLOOR_DB
 from gr_afterglow.core.settings.sweep import MOST_BINS, PanoramaSettings
 from gr_afterglow.core.stitching import stitch
 
-from .pipe import Flow
+from .pipe import Flow, Stoppable
 from .recording import reading, warn
 from .storage import Storage
 from .sweep_lines import Line, Writer, check_fields, fields_of, lines_of, read_line, writer_of
@@ -84,6 +84,8 @@ class SweepTable:
     def __init__(self, name: str, storage: Storage | Flow, files: ExitStack) -> None:
         self.name, self._storage, self._files = name, storage, files
         self.is_file, self.is_stopped = isinstance(storage, Storage), False
+        if not isinstance(storage, Storage):
+            self._storage = Stoppable(storage, lambda: self.is_stopped)
         self.left_out = Counter[str]()
         """Lines, by what is wrong with them."""
         self._writer: Writer | None = None
@@ -103,13 +105,17 @@ class SweepTable:
         self.is_stopped = True
 
     @property
+    def is_live(self) -> bool:
+        return not self.is_file
+
+    @property
     def writer(self) -> Writer:
         assert self._writer
         return self._writer
 
     def _parts(self) -> Iterator[bytes]:
         storage, done = self._storage, 0
-        while not self.is_stopped:
+        while not (self.is_stopped and self.is_file):
             if isinstance(storage, Storage):
                 if not len(raw := np.empty(min(storage.size - done, _READ_BYTES), np.uint8)):
                     return
