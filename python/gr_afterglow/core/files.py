@@ -11,6 +11,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
+import numpy as np
+
 from .errors import InputError
 
 PathLike = str | os.PathLike[str]
@@ -108,6 +110,12 @@ def whole_file(path: PathLike) -> Iterator[IO[bytes]]:
         raise
 
 
+def row_of(record: object, columns: Sequence[str]) -> list[object]:
+    """Those of its attributes, with 0 and 1 for false and true."""
+    values = (getattr(record, name) for name in columns)
+    return [int(value) if isinstance(value, bool | np.bool_) else value for value in values]
+
+
 def save_csv(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     with whole_file(path) as file:
         text = io.TextIOWrapper(file, "utf-8", newline="")
@@ -115,6 +123,61 @@ def save_csv(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[obje
         table.writerow(header)
         table.writerows(rows)
         text.detach()
+
+
+class GrowingCsv:
+    """A table whose rows are written as they come. Each is whole or absent."""
+
+    def __init__(self, path: PathLike, header: Sequence[str]) -> None:
+        self.path, self._header = path, header
+        self._is_stream = _is_stream(Path(path))
+        self._target = Path(path if self._is_stream else os.path.realpath(path))
+        self._file: IO[bytes] | None = None
+        self._has_begun = False
+
+    def prepare(self) -> None:
+        """Writes the header, unless that would replace a file: one stays until `begin`."""
+        if not self._target.is_file():
+            self._create()
+
+    def _create(self) -> IO[bytes]:
+        if not self._is_stream:
+            save_csv(self._target, self._header, [])
+        self._file = self._target.open("ab", buffering=0)
+        if self._is_stream:
+            self._write(self._file, self._header)
+        return self._file
+
+    def begin(self) -> IO[bytes]:
+        self._has_begun = True
+        return self._file or self._create()
+
+    def add(self, row: Sequence[object]) -> None:
+        self._write(self.begin(), row)
+
+    def _write(self, file: IO[bytes], row: Sequence[object]) -> None:
+        csv.writer(text := io.StringIO(), lineterminator="\n").writerow(row)
+        line, done = text.getvalue().encode(), 0
+        try:
+            while done < len(line):
+                done += file.write(line[done:])
+        except OSError:
+            if done and not self._is_stream:  # A disk that fills up takes a part.
+                file.truncate(file.tell() - done)
+            raise
+
+    def close(self) -> None:
+        """A table that has never begun leaves no file."""
+        if not self._file:
+            return
+        with self._file as file:
+            self._file = None
+            if self._is_stream:
+                return
+            if self._has_begun:
+                os.fsync(file.fileno())
+            else:
+                self._target.unlink(missing_ok=True)
 
 
 def decode_text(raw: bytes, errors: str) -> str:

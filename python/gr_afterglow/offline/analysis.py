@@ -17,6 +17,8 @@ from gr_afterglow.results.events import Event
 from gr_afterglow.results.losses import Losses
 from gr_afterglow.results.snapshot import Snapshot
 from gr_afterglow.results.waterfall import Waterfall, most_rows
+from gr_afterglow.sources.chunk import Chunk
+from gr_afterglow.sources.radios.radio import Radio
 from gr_afterglow.sources.recordings.health import Health
 from gr_afterglow.sources.recordings.recording import Recording, warn
 from gr_afterglow.sources.source import (
@@ -31,6 +33,7 @@ from gr_afterglow.sources.source import (
 MAX_TUNINGS = 4096
 _UPLOAD_BYTES = 2**26
 _FINE_RANGE_DB = 320
+_SAME_TIME = 1e-3
 
 
 @dataclass
@@ -53,6 +56,14 @@ def read_buffer(analyzer: StreamEngine[Settings, Any], samples: int | None = Non
         return None
     most = _UPLOAD_BYTES // analyzer.settings.sample_type.size
     return analyzer.input_buffer(min(most, samples or most))
+
+
+def follow_clock(engine: StreamEngine[Any, Any], recording: Recording, chunk: Chunk) -> None:
+    """Before the chunk is fed. A radio's clock is corrected with no break in its samples."""
+    if isinstance(recording, Radio) and len(chunk.samples):
+        time = recording.dates.at(chunk.position)
+        if abs(time - engine.timeline.time_at(chunk.position)) > _SAME_TIME:
+            engine.set_clock(time)
 
 
 class Analysis:
@@ -113,6 +124,9 @@ class Analysis:
         self._engines = [engine for engine in (self._main, self._fine) if engine]
         self._buffer = read_buffer(self._main, self.samples)
         self._health = Health()
+        self.on_event: Callable[[Event], None] | None = None
+        """If set, it gets each event as it comes, and the tunings keep none."""
+        self.event_count = 0
 
     @property
     def losses(self) -> Losses:
@@ -148,7 +162,9 @@ class Analysis:
         if not found:
             raise InputError(f"{name}: --settle leaves less than one window")
         if self._learn and not self._learned_tunings:
-            raise InputError(f"{name}: it is shorter than --learn, so nothing was watched")
+            if not self._recording.is_stopped:
+                raise InputError(f"{name}: it is shorter than --learn, so nothing was watched")
+            warn(name, "it was stopped within --learn, so nothing was watched")
         self._health.report(self._recording)
 
     def _note_learning(self, tuning: Tuning, which: str) -> None:
@@ -170,6 +186,7 @@ class Analysis:
             for engine in self._engines:
                 if chunk.begins:
                     engine.begin_stretch(chunk.begins)
+                follow_clock(engine, recording, chunk)
                 engine.feed(chunk.samples)
             if chunk.ends:
                 main.end_frame()
@@ -177,8 +194,9 @@ class Analysis:
                     self._trigger.finish()
             for frames in main.frames(wait=chunk.ends):
                 waterfall.add(frames[self._statistic], frames.start, frames.end, frames.spectra)
-            if self._trigger:
-                events += self._trigger.events(wait=chunk.ends)
+            for event in self._trigger.events(wait=chunk.ends) if self._trigger else ():
+                self.event_count += 1
+                (self.on_event or events.append)(event)
             samples += len(chunk.samples)
             progress(len(chunk.samples))
         waterfall.settle()

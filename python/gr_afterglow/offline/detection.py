@@ -27,7 +27,7 @@ from gr_afterglow.sources.source import (
     usable_stretches,
 )
 
-from .analysis import read_buffer
+from .analysis import follow_clock, read_buffer
 
 # The detector's own times are in seconds, so a recording with no rate is taken to have this one.
 _STAND_IN_RATE = 1e6
@@ -77,7 +77,7 @@ class Detection:
             self._writer = CaptureWriter(
                 folder, budget, partial(warn, recording.name), True, BURST_PREFIX
             )
-        self.samples_read, self.is_stopped = 0, False
+        self.samples_read = 0
 
     def _warn_of_needless_bands(self, rules: Detecting, settings: Settings) -> None:
         """Hertz from the centre are an easy mistake."""
@@ -87,10 +87,6 @@ class Detection:
             if not any(low < top and bottom < high for bottom, top in spans):
                 band = f"{engineering(low, 'Hz', 10)} to {engineering(high, 'Hz', 10)}"
                 warn(self._recording.name, f"the ignored band {band} is outside its span")
-
-    def stop(self) -> None:
-        """Ends `signals` as the end of the source would."""
-        self.is_stopped = True
 
     @property
     def bad_spectra(self) -> int:
@@ -112,12 +108,11 @@ class Detection:
                 engine.configure(**tuning_of(chunk.begins))
                 engine.begin_stretch(chunk.begins)
             health.add(chunk.samples)
+            follow_clock(engine, recording, chunk)
             engine.feed(chunk.samples)
             self.samples_read += len(chunk.samples)
             progress(len(chunk.samples))
             yield from map(self._in_true_units, self._watcher.signals())
-            if self.is_stopped:
-                break
         self._watcher.finish()
         yield from map(self._in_true_units, self._watcher.signals())
         if not self._watcher.spectra and engine.losses.settling_samples:
@@ -155,7 +150,7 @@ class Detection:
             burst = cutter.cut(signal, stretch, longest)
             if writer.has_room(burst.samples.nbytes):
                 name, metadata = as_sigmf(burst, capture.time is not None)
-                writer.submit(name, burst.samples, metadata)
+                writer.submit(name, burst.samples, metadata, signal)
         writer.wait()
         if shortened:
             warn(recording.name, f"of {shortened} signals, only {_LONGEST_BURST} samples are saved")

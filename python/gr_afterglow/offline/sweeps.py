@@ -49,7 +49,8 @@ class SweepSummary:
         for db, *times in whole.rows(self._statistic):
             begin, end = (round((each - self.began) * whole.settings.samp_rate) for each in times)
             # The time in which the source went back to the start belongs to the row.
-            begin, self._end = self._end if begin - self._end <= end - begin else begin, end
+            begin = self._end if begin - self._end <= end - begin else begin
+            self._end = end = max(end, begin)  # A clock that has run ahead is set back.
             row = np.nan_to_num(db, nan=FLOOR_DB)[None]
             waterfall.add(row, np.array([begin]), np.array([end]), np.ones(1, int))
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 
-from gr_afterglow.core.files import PathLike, save_csv
+from gr_afterglow.core.files import PathLike, row_of, save_csv
 
 
 @dataclass(frozen=True)
@@ -21,9 +21,12 @@ class Event:
     unit: str = field(default="dBFS", compare=False)
 
 
-def save_events(path: PathLike, events: Sequence[Event]) -> None:
+def event_columns(*units: str) -> list[str]:
     """In dBFS there is no column for the unit, so the table is all numbers."""
-    has_unit = any(not event.unit.startswith("dBFS") for event in events)
-    names = [each.name for each in fields(Event)][: None if has_unit else -1]
-    rows = ({**vars(event), "ongoing": int(event.ongoing)} for event in events)
-    save_csv(path, names, ([row[name] for name in names] for row in rows))
+    has_unit = any(not unit.startswith("dBFS") for unit in units)
+    return [each.name for each in fields(Event)][: None if has_unit else -1]
+
+
+def save_events(path: PathLike, events: Sequence[Event]) -> None:
+    names = event_columns(*{event.unit for event in events})
+    save_csv(path, names, (row_of(event, names) for event in events))

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from gr_afterglow.core.files import PathLike, save_csv
+from gr_afterglow.core.files import PathLike, row_of, save_csv
 from gr_afterglow.core.samples import Array
 
 
@@ -26,6 +26,9 @@ class Signal:
     dc: bool
     number: int = field(compare=False)
     unit: str = field(default="dBFS", compare=False)
+
+
+SIGNAL_COLUMNS = [each.name for each in fields(Signal)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,5 +60,4 @@ def annotation(signal: Signal, first: int, count: int, in_hz: bool = True) -> di
 
 
 def save_signals(path: PathLike, signals: Iterable[Signal]) -> None:
-    rows = ([int(v) if isinstance(v, bool) else v for v in vars(s).values()] for s in signals)
-    save_csv(path, [each.name for each in fields(Signal)], rows)
+    save_csv(path, SIGNAL_COLUMNS, (row_of(signal, SIGNAL_COLUMNS) for signal in signals))

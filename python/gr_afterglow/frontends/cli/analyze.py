@@ -16,7 +16,7 @@ from gr_afterglow.core.settings.viewing import WaterfallRows
 from gr_afterglow.offline.analysis import Analysis, Tuning
 from gr_afterglow.offline.signals import strongest_signals
 from gr_afterglow.opencl.device import Device
-from gr_afterglow.results.events import Event, save_events
+from gr_afterglow.results.events import Event, event_columns, save_events
 from gr_afterglow.sources.radios.address import is_radio
 from gr_afterglow.sources.recordings.recording import Recording
 from gr_afterglow.sources.recordings.sweep_table import SweepTable
@@ -26,6 +26,7 @@ from . import options as shared
 from .analysis_report import as_text, summary_of, tuning_report, without_nan
 from .commands import say
 from .measuring import add_measurements, check_measurements, measured, percentile_traces
+from .outputs import Outputs, results_kept
 
 _SOURCES = "a recording, a sweep's CSV, - for stdin, or a radio"
 
@@ -55,7 +56,7 @@ def add_results(parser: argparse.ArgumentParser) -> None:
     add("--peaks", type=int, default=5, metavar="N", help="most signals to list (default 5)")
 
 
-def add_mask(group: Any) -> None:
+def add_mask(group: Any, saves_events: bool = True) -> None:
     add = group.add_argument
     add("--mask", metavar="DB|CSV", help="one level, or a file of frequency and level")
     add(
@@ -65,7 +66,8 @@ def add_mask(group: Any) -> None:
         help="instead of --mask: the max of each tuning's first seconds, plus the margin",
     )
     add("--margin", dest="margin_db", type=float, metavar="DB", help="that margin (default: 6)")
-    add("--events", metavar="OUT", help="save the events as CSV")
+    if saves_events:
+        add("--events", metavar="OUT", help="save the events as CSV")
 
 
 def trigger_of(options: argparse.Namespace, recording: Recording) -> TriggerSettings | None:
@@ -116,40 +118,46 @@ def run(options: argparse.Namespace) -> int:
             kurtosis=options.kurtosis,
         )
         _check_outputs(options, len(analysis.by_tuning))  # Now that the inputs are known.
-        reports, events = [], list[Event]()
-        if is_radio(options.file) and options.duration is None:
-            say("with no --duration, it goes on until Ctrl-C, which keeps the results")
-        with (
-            tqdm(
-                total=analysis.samples, unit="S", unit_scale=True, leave=False, disable=None
-            ) as bar,
-            shared.ended_by_interrupt(recording),
-        ):
-            for number, tuning in enumerate(analysis.tunings(bar.update), 1):
-                device, most = analysis.device, options.peaks
-                signals = strongest_signals(tuning.snapshot, most) if most else []
-                asked_for = measured(tuning.snapshot, options, recording.samp_rate is not None)
-                reports.append(tuning_report(tuning, recording, signals) | asked_for)
-                events += tuning.events
-                if options.npz:
-                    rows = tuning.waterfall
-                    path = _numbered(options.npz, number)
+        with results_kept(recording, awaits_reader=options.json) as outputs:
+            outputs.open_table(options.events, event_columns(settings.unit))
+            return _analyze(analysis, recording, outputs, options)
+
+
+def _analyze(
+    analysis: Analysis, recording: Recording, outputs: Outputs, options: argparse.Namespace
+) -> int:
+    reports, events = [], list[Event]()
+    if recording.is_live:
+        analysis.on_event = lambda each: outputs.add_row(
+            each, recording.utc_of(each.offset, each.time)
+        )
+    if is_radio(options.file) and options.duration is None:
+        say("with no --duration, it goes on until Ctrl-C, which keeps the results")
+    with tqdm(total=analysis.samples, unit="S", unit_scale=True, leave=False, disable=None) as bar:
+        for number, tuning in enumerate(analysis.tunings(outputs.progress(bar.update)), 1):
+            device, most = analysis.device, options.peaks
+            signals = strongest_signals(tuning.snapshot, most) if most else []
+            asked_for = measured(tuning.snapshot, options, recording.samp_rate is not None)
+            reports.append(tuning_report(tuning, recording, signals) | asked_for)
+            events += tuning.events
+            if options.npz:
+                with outputs.attempt():
                     tuning.snapshot.save(
-                        path,
-                        waterfall_db=rows.db,
-                        waterfall_s=_seconds(recording, rows.begins),
+                        _numbered(options.npz, number),
+                        waterfall_db=tuning.waterfall.db,
+                        waterfall_s=_seconds(recording, tuning.waterfall.begins),
                         **percentile_traces(tuning.snapshot, options),
                     )
-                if options.png:
-                    _draw(
-                        _numbered(options.png, number), tuning, signals, recording, device, options
-                    )
+            if options.png:
+                with outputs.attempt():
+                    path = _numbered(options.png, number)
+                    _draw(path, tuning, signals, recording, device, options)
 
     summary = summary_of(reports, recording, analysis, tuning) | shared.counts_of_radio(recording)
     status = shared.end_of_radio(recording)
     if options.mask is not None or options.learn:
-        summary.update(events=len(events), captures_lost=analysis.captures_lost)
-    if options.events:
+        summary.update(events=analysis.event_count, captures_lost=analysis.captures_lost)
+    if options.events and not recording.is_live:
         save_events(options.events, sorted(events, key=lambda event: event.offset))
     if len(reports) > 1:
         files = (
@@ -158,8 +166,8 @@ def run(options: argparse.Namespace) -> int:
         say(f"the recording has {len(reports)} tunings{files}")
     if summary["bad_spectra"]:
         say(f"warning: {summary['bad_spectra']} bad spectra (NaN, Inf or over +200 dBFS) left out")
-    print(json.dumps(without_nan(summary)) if options.json else as_text(summary, recording))
-    return status or int(bool(analysis.captures_lost))
+    outputs.print(json.dumps(without_nan(summary)) if options.json else as_text(summary, recording))
+    return outputs.status(status or int(bool(analysis.captures_lost)))
 
 
 def _numbered(path: str, number: int) -> Path:

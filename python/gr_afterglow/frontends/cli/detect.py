@@ -2,7 +2,6 @@
 
 import argparse
 import json
-from contextlib import nullcontext
 from dataclasses import replace
 
 from tqdm import tqdm
@@ -18,14 +17,14 @@ from gr_afterglow.core.sigmf import utc
 from gr_afterglow.core.units import engineering
 from gr_afterglow.offline.annotations import Annotations
 from gr_afterglow.offline.detection import Detection
-from gr_afterglow.results.signals import Signal, save_signals
+from gr_afterglow.results.signals import SIGNAL_COLUMNS, Signal, save_signals
 from gr_afterglow.sources.radios.address import is_radio
 from gr_afterglow.sources.recordings.recording import Recording
 from gr_afterglow.sources.source import settings_for
 
 from . import options as shared
 from .commands import say
-from .process import first_interrupt_calls
+from .outputs import Outputs, results_kept
 
 _HEADS = "#", "offset", "time", "duration", "centre", "width", "power", "SNR", ""
 _LINE = "{:>5} {:>11} {:>{when}} {:>10} {:>16} {:>10} {:>12} {:>8}  {}"
@@ -71,27 +70,26 @@ def _detection(options: argparse.Namespace, recording: Recording) -> Detection:
 
 def _line(signal: Signal | None, recording: Recording) -> str:
     """With None, the heads of the columns."""
-    is_dated = recording.captures[0].time is not None
+    is_dated = recording.is_live or recording.captures[0].time is not None
     when = 27 if is_dated else 12
     if signal is None:
         return _LINE.format(*_HEADS, when=when).rstrip()
-    places: tuple[str, ...] = (
-        f"{signal.time:.0f}",
-        f"{signal.duration:.0f}",
-        f"{signal.center_freq:+.5f}",
-        f"{signal.bandwidth_hz:.5f}",
-    )
+    time = f"{signal.time:.6f} s" if recording.samp_rate else f"{signal.time:.0f}"
+    if recording.is_live:
+        time = utc(recording.utc_of(signal.offset, signal.time))
+    elif is_dated and recording.samp_rate:
+        time = utc(signal.time)
+    places = f"{signal.duration:.0f}", f"{signal.center_freq:+.5f}", f"{signal.bandwidth_hz:.5f}"
     if recording.samp_rate:
         digits = len(f"{abs(signal.center_freq) / signal.bandwidth_hz:.0f}") + 3
         places = (
-            utc(signal.time) if is_dated else f"{signal.time:.6f} s",
             engineering(signal.duration, "s", 3),
             engineering(signal.center_freq, "Hz", digits),
             engineering(signal.bandwidth_hz, "Hz", 3),
         )
     notes = [word for word, holds in (("DC", signal.dc), ("ongoing", signal.ongoing)) if holds]
     levels = f"{signal.power_db:.1f} {signal.unit}", f"{signal.snr_db:.1f} dB", ", ".join(notes)
-    return _LINE.format(signal.number, signal.offset, *places, *levels, when=when).rstrip()
+    return _LINE.format(signal.number, signal.offset, time, *places, *levels, when=when).rstrip()
 
 
 def run(options: argparse.Namespace) -> int:
@@ -102,32 +100,43 @@ def run(options: argparse.Namespace) -> int:
         annotations = Annotations(options.annotate, recording) if options.annotate else None
         detection = _detection(options, recording)
         shared.describe_choices(detection.engine.settings, options)
-        is_file = recording.samples is not None
-        is_live, latest = not is_file and not options.json, dict[int, Signal]()
-        if is_live:
-            print(_line(None, recording), flush=True)
-        quiet = True if is_live else None
-        with (
-            tqdm(
-                total=detection.samples, unit="S", unit_scale=True, leave=False, disable=quiet
-            ) as bar,
-            nullcontext() if is_file else first_interrupt_calls(detection.stop),
-        ):
-            for signal in detection.signals(bar.update):
+        with results_kept(recording, awaits_reader=options.json) as outputs:
+            outputs.open_table(options.csv, SIGNAL_COLUMNS)
+            signals, count = _search(detection, recording, outputs, options)
+            if not recording.is_live:
+                signals = [replace(each, number=number) for number, each in enumerate(signals, 1)]
+                detection.cut_out(signals)
+                if options.csv:
+                    save_signals(options.csv, signals)
+            with outputs.attempt():
+                if annotations and (done := annotations.save(signals)):
+                    say(done)
+            outputs.print(*_report(options, recording, detection, signals, count))
+            return outputs.status(shared.end_of_radio(recording) or int(detection.captures[1] > 0))
+
+
+def _search(
+    detection: Detection, recording: Recording, outputs: Outputs, options: argparse.Namespace
+) -> tuple[list[Signal], int]:
+    """The signals in order, if they are needed later, and how many there were."""
+    latest, count = dict[int, Signal](), 0
+    is_listed = recording.is_live and not options.json
+    keeps = not is_listed or options.annotate  # A live source may run for weeks.
+    if is_listed:
+        outputs.print(_line(None, recording))
+    quiet = True if is_listed else None
+    with tqdm(
+        total=detection.samples, unit="S", unit_scale=True, leave=False, disable=quiet
+    ) as bar:
+        for signal in detection.signals(outputs.progress(bar.update)):
+            count = max(count, signal.number)  # A long one is reported twice.
+            if keeps:
                 latest[signal.number] = signal
-                if is_live:
-                    print(_line(signal, recording), flush=True)
-        signals = sorted(latest.values(), key=lambda signal: (signal.offset, signal.freq_low))
-        if is_file:
-            signals = [replace(each, number=number) for number, each in enumerate(signals, 1)]
-        detection.cut_out(signals)
-        if options.csv:
-            save_signals(options.csv, signals)
-        if annotations and (done := annotations.save(signals)):
-            say(done)
-    _report(options, recording, detection, signals, is_live)
-    failed = shared.end_of_radio(recording) or detection.captures[1]
-    return 130 if detection.is_stopped else 1 if failed else 0
+            if recording.is_live:
+                outputs.add_row(signal, recording.utc_of(signal.offset, signal.time))
+            if is_listed:
+                outputs.print(_line(signal, recording))
+    return sorted(latest.values(), key=lambda signal: (signal.offset, signal.freq_low)), count
 
 
 def _report(
@@ -135,8 +144,8 @@ def _report(
     recording: Recording,
     detection: Detection,
     signals: list[Signal],
-    were_listed: bool,
-) -> None:
+    count: int,
+) -> list[str]:
     (saved, lost), losses = detection.captures, detection.engine.losses
     if detection.bad_spectra:
         say(f"warning: {detection.bad_spectra} bad spectra (NaN, Inf or over +200 dBFS) left out")
@@ -145,10 +154,10 @@ def _report(
         counts |= vars(losses) | {"captures": saved, "captures_lost": lost}
         counts |= shared.counts_of_radio(recording)
         listed = [vars(signal) for signal in signals]
-        print(json.dumps({"signals": listed, "samp_rate": recording.samp_rate, **counts}))
-        return
-    if signals and not were_listed:
-        print(*(_line(each, recording) for each in (None, *signals)), sep="\n")
+        return [json.dumps({"signals": listed, "samp_rate": recording.samp_rate, **counts})]
+    lines = []
+    if signals and not recording.is_live:
+        lines = [_line(each, recording) for each in (None, *signals)]
     cut = f"; {saved} saved in {options.extract}, {lost} lost" if options.extract else ""
-    counted = "1 signal" if len(signals) == 1 else f"{len(signals)} signals"
-    print(f"{counted} in {detection.samples_read:,} samples{cut}", *losses.in_words(), sep="\n")
+    counted = "1 signal" if count == 1 else f"{count} signals"
+    return [*lines, f"{counted} in {detection.samples_read:,} samples{cut}", *losses.in_words()]

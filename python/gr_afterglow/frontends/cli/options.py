@@ -2,7 +2,7 @@
 
 import argparse
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -68,7 +68,12 @@ def add_flags(parser: Any, group: type[Group], *only: str, **other_defaults: obj
         flag, value_name = declared.flag_name(name), declared.flag.split()[-1]
         text = declared.help[0].lower() + declared.help[1:]
         if declared.limits is SWITCH:
-            parser.add_argument(flag, dest=name, action="store_true", help=text)
+            action, text = (
+                ("store_false", f"unless given, it {text}")
+                if declared.default
+                else ("store_true", text)
+            )
+            parser.add_argument(flag, dest=name, action=action, help=text)
             continue
         default = other_defaults.get(name, declared.default_words)
         if details := [
@@ -102,8 +107,18 @@ def flags_given(options: argparse.Namespace, *groups: type[Group]) -> list[tuple
         (name, declarations(group)[name].flag_name(name))
         for group in groups
         for name, value in given(options, group).items()
-        if value is not False
+        if not isinstance(value, bool) or value != declarations(group)[name].default
     ]
+
+
+def refuse_flags(
+    options: argparse.Namespace, why: str, *groups: type[Group], others: Iterable[str] = ()
+) -> None:
+    """Those of these groups, and the `others`, which would do nothing."""
+    flags = [flag for _, flag in flags_given(options, *groups)]
+    given_others = (name for name in others if getattr(options, name, None) not in (None, False))
+    if flags := flags + [f"--{name.replace('_', '-')}" for name in given_others]:
+        raise SettingsError(f"{flags[0]} {why}")
 
 
 def add_ignore(parser: Any) -> None:

@@ -139,7 +139,8 @@ def _give_up_unread(outputs: list[int]) -> None:
         read_at |= dict.fromkeys(select.select([], outputs, [], 0)[1], time.monotonic())
         unread = [each for each in outputs if time.monotonic() - read_at[each] > _LONGEST_UNREAD]
         for each in unread:
-            discard(each)
+            for descriptor in (*_copies_of(each), each):
+                discard(descriptor)
         if 1 in unread and select.select([], [2], [], 0)[1]:
             with suppress(OSError):
                 os.write(2, b"afterglow: nobody reads standard output; the rest is dropped\n")
@@ -147,6 +148,16 @@ def _give_up_unread(outputs: list[int]) -> None:
         for thread in threading.enumerate() if unread else ():
             if thread.ident:
                 signal.pthread_kill(thread.ident, signal.SIGURG)
+
+
+def _copies_of(stream: int) -> list[int]:
+    """The other descriptors that lead to it, as for an output that is named /dev/stdout."""
+    copies, own = [], os.fstat(stream)
+    for descriptor in map(int, os.listdir("/dev/fd")):
+        with suppress(OSError):
+            if descriptor > 2 and os.path.samestat(os.fstat(descriptor), own):
+                copies.append(descriptor)
+    return copies
 
 
 def _fill_closed_streams() -> None:

@@ -4,6 +4,7 @@ import argparse
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
+from functools import partial
 from typing import Any
 
 from tqdm import tqdm
@@ -40,7 +41,7 @@ from . import options as shared
 from .analyze import add_mask, add_results
 from .commands import say
 from .measuring import add_measurements, check_measurements
-from .process import first_interrupt_calls
+from .outputs import Outputs, results_kept
 from .sweep_results import SweepResults, counted, summary_for, watching_of
 
 _LOWEST_TOP = 1e4
@@ -85,8 +86,7 @@ def settings_of(options: argparse.Namespace, samp_rate: float, input_type: str) 
     return sweep_settings(**keywords)
 
 
-def _check(options: argparse.Namespace) -> SweepWatching:
-    """What needs no radio."""
+def check_range(options: argparse.Namespace) -> None:
     if not is_radio(options.file):
         raise InputError(
             f"{printable(options.file)} cannot be tuned: a sweep needs rtl_tcp://HOST:PORT or "
@@ -95,6 +95,11 @@ def _check(options: argparse.Namespace) -> SweepWatching:
     if 0 < options.range[1] < _LOWEST_TOP:
         low, high = options.range
         raise SettingsError(f"--range is in hertz; did you mean {low:g}M:{high:g}M?")
+
+
+def _check(options: argparse.Namespace) -> SweepWatching:
+    """What needs no radio."""
+    check_range(options)
     checks.whole("--peaks", options.peaks, 0, 1024)
     if options.screenshot and not options.count:
         raise SettingsError("--screenshot needs --count")
@@ -127,30 +132,35 @@ def run(options: argparse.Namespace) -> int:
             settings = settings_of(options, radio.samp_rate or 0, radio.input_type)
             check_measurements(options, [settings])
             placement = Placement(device=options.device)
-            return _sweep(SweepDriver(radio, settings, placement, watching, output), show, options)
+            driver = SweepDriver(radio, settings, placement, watching, output)
+            with results_kept(radio, awaits_reader=options.json and not takes_output) as outputs:
+                return _sweep(driver, show, outputs, options)
 
 
 def _sweep(
-    driver: SweepDriver, show: Callable[[SweepDriver], None], options: argparse.Namespace
+    driver: SweepDriver,
+    show: Callable[[SweepDriver], None],
+    outputs: Outputs,
+    options: argparse.Namespace,
 ) -> int:
     engine, radio = driver.engine, driver.radio
-    summary, status = summary_for(engine, options), 0
+    summary, status = summary_for(engine, outputs, options), 0
     if not options.json:
-        engine.listeners.append(_print_findings)
-    _describe(engine, options)
+        engine.listeners.append(partial(_print_findings, outputs))
+    describe(engine, options)
     try:
-        with first_interrupt_calls(radio.stop):
-            show(driver)
+        show(driver)
     except OSError as error:  # Of the CSV. The other results are kept.
         say(f"error: {error}")
         status = 1
-    engine.finish()
+    with outputs.attempt():
+        engine.finish()
     status = status or shared.end_of_radio(radio)
     if summary.axis == engine.settings.axis:  # Else no dwell has been made with these bins.
-        _report(engine, radio, summary, options)
+        _report(engine, radio, summary, outputs, options)
     elif not (status or options.view):
         raise InputError(f"{radio.name}: every spectrum is bad (NaN, Inf or over +200 dBFS)")
-    return status
+    return outputs.status(status)
 
 
 def _show_progress(driver: SweepDriver) -> None:
@@ -167,7 +177,7 @@ def _promise(engine: SweepEngine) -> str:
     return f"revisit time {revisit}: a signal of {certain} or longer is certain to be seen"
 
 
-def _describe(engine: SweepEngine, options: argparse.Namespace) -> None:
+def describe(engine: SweepEngine, options: argparse.Namespace) -> None:
     settings, tunings = engine.settings, len(engine.scan.plan)
     settle, dwell = (engineering(s, "s", 3) for s in (engine.settling_time, settings.dwell_time))
     rbw = engineering(settings.rbw_hz, "Hz")
@@ -182,26 +192,31 @@ def _describe(engine: SweepEngine, options: argparse.Namespace) -> None:
         say("Ctrl-C ends the sweep, and keeps its results")
 
 
-def _print_findings(whole: Pass | None, events: list[Event], signals: list[Signal]) -> None:
+def _print_findings(
+    outputs: Outputs, whole: Pass | None, events: list[Event], signals: list[Signal]
+) -> None:
     for event in events:
         place, level = engineering(event.peak_freq, "Hz", 7), f"{event.peak_db:.1f} {event.unit}"
-        tqdm.write(f"{utc(event.time)}  over the mask at {place}, {level}")
+        outputs.print(f"{utc(event.time)}  over the mask at {place}, {level}")
     for each in signals if whole else ():
         width = engineering(each.bandwidth_hz, "Hz", 3)
         place = f"{engineering(each.center_freq, 'Hz', 7)}, {width} wide"
         level = f"{each.power_db:.1f} {each.unit}, SNR {each.snr_db:.1f} dB"
         state = "is on" if each.ongoing else f"has gone, after {engineering(each.duration, 's', 3)}"
-        tqdm.write(f"{utc(each.time)}  signal {each.number} {state}: {place}, {level}")
-    print(end="", flush=True)
+        outputs.print(f"{utc(each.time)}  signal {each.number} {state}: {place}, {level}")
 
 
 def _report(
-    engine: SweepEngine, radio: Radio, summary: SweepSummary, options: argparse.Namespace
+    engine: SweepEngine,
+    radio: Radio,
+    summary: SweepSummary,
+    outputs: Outputs,
+    options: argparse.Namespace,
 ) -> None:
     snapshot, settings = engine.snapshot(), engine.settings
     peaks = strongest_signals(without_holes(snapshot), options.peaks) if options.peaks else []
     results, rbw = (
-        SweepResults(radio.name, engine, summary, snapshot, peaks),
+        SweepResults(radio.name, engine, summary, snapshot, peaks, outputs),
         engineering(settings.rbw_hz, "Hz", 3),
     )
     tunings = (

@@ -11,14 +11,16 @@ from gr_afterglow.core.sigmf import utc
 from gr_afterglow.core.units import engineering
 from gr_afterglow.engine.sweep.span import SpanEngine
 from gr_afterglow.offline.sweeps import SweepSummary
-from gr_afterglow.results.events import save_events
-from gr_afterglow.results.passes import without_holes
+from gr_afterglow.results.events import Event, event_columns, save_events
+from gr_afterglow.results.passes import Pass, without_holes
+from gr_afterglow.results.signals import Signal
 from gr_afterglow.results.snapshot import Snapshot
 
 from . import options as shared
 from .analysis_report import levels_in_words, peak_of, without_nan
 from .commands import say
 from .measuring import measured, percentile_traces
+from .outputs import Outputs
 
 
 def counted(count: int, noun: str) -> str:
@@ -29,12 +31,22 @@ def watching_of(options: argparse.Namespace, **more: Any) -> SweepWatching:
     return SweepWatching(**shared.mask_keywords(options), **more)
 
 
-def summary_for(engine: SpanEngine[Any], options: argparse.Namespace) -> SweepSummary:
+def summary_for(
+    engine: SpanEngine[Any], outputs: Outputs, options: argparse.Namespace
+) -> SweepSummary:
+    """A live source's events are written as they come."""
+
+    def append(whole: Pass | None, events: list[Event], signals: list[Signal]) -> None:
+        if whole:
+            outputs.begin()
+        for event in events:
+            outputs.add_row(event, event.time)
+
+    outputs.open_table(options.events, event_columns(engine.settings.unit))
     keeps_rows = bool(options.png or options.npz)
-    summary = SweepSummary(
-        options.waterfall or "max", keeps_rows, bool(options.events), options.json
-    )
-    engine.listeners.append(summary)
+    keeps_events = bool(options.events) and not outputs.is_live
+    summary = SweepSummary(options.waterfall or "max", keeps_rows, keeps_events, options.json)
+    engine.listeners += [summary, append]
     return summary
 
 
@@ -46,24 +58,27 @@ class SweepResults:
         summary: SweepSummary,
         snapshot: Snapshot,
         peaks: list[dict[str, float]],
+        outputs: Outputs,
     ) -> None:
         self._name, self._engine, self._summary = name, engine, summary
-        self._snapshot, self._peaks = snapshot, peaks
+        self._snapshot, self._peaks, self._outputs = snapshot, peaks, outputs
         self._count = counted(engine.sweeps_since_reset, "sweep")
 
     def save(self, options: argparse.Namespace, subtitle: list[str]) -> None:
         snapshot, rows = self._snapshot, self._summary.waterfall
-        if options.events:
+        if options.events and not self._outputs.is_live:
             save_events(options.events, self._summary.events)
         if rows:
             rows.settle()
         if rows and options.npz:
             seconds = rows.begins / snapshot.settings.samp_rate
             traces = percentile_traces(snapshot, options)
-            snapshot.save(options.npz, waterfall_db=rows.db, waterfall_s=seconds, **traces)
+            with self._outputs.attempt():
+                snapshot.save(options.npz, waterfall_db=rows.db, waterfall_s=seconds, **traces)
         if options.png:
             began = f"from {utc(self._summary.began)[:19].replace('T', ' ')} UTC"
-            self._draw(options, [f"{self._count} {began}", *subtitle])
+            with self._outputs.attempt():
+                self._draw(options, [f"{self._count} {began}", *subtitle])
 
     def _draw(self, options: argparse.Namespace, subtitle: list[str]) -> None:
         from gr_afterglow.offline.illustration import level_range, waterfall_rows
@@ -109,12 +124,16 @@ class SweepResults:
         if self._summary.event_count or self._engine.mask.mask:
             report["events"] = self._summary.event_count
         if options.json:
-            print(json.dumps(without_nan(report)))
+            self._outputs.print(json.dumps(without_nan(report)))
             return
         low, high = (engineering(hz, "Hz", 9) for hz in report["freq_range_hz"])
         unseen = f"; {report['unseen_bins']:,} were never seen" if report["unseen_bins"] else ""
         bins = f"{settings.bins:,} bins of {engineering(settings.axis.bin_hz, 'Hz')}{unseen}"
-        print(f"{self._name}: {self._count} of {low} to {high}", bins, *lines, sep="\n")
-        print(*levels_in_words(report, settings.unit, settings.fft_size), sep="\n")
+        self._outputs.print(
+            f"{self._name}: {self._count} of {low} to {high}",
+            bins,
+            *lines,
+            *levels_in_words(report, settings.unit, settings.fft_size),
+        )
         if "events" in report:
-            print(counted(report["events"], "event"))
+            self._outputs.print(counted(report["events"], "event"))

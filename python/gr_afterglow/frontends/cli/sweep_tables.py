@@ -1,7 +1,6 @@
 """A table of sweeps, for `afterglow analyze` and `afterglow view`."""
 
 import argparse
-from contextlib import nullcontext
 from dataclasses import replace
 
 from gr_afterglow.core.errors import InputError, SettingsError
@@ -18,7 +17,7 @@ from gr_afterglow.sources.recordings.sweep_table import SweepTable
 from . import options as shared
 from .commands import say
 from .measuring import check_measurements
-from .process import first_interrupt_calls
+from .outputs import Outputs, results_kept
 from .sweep_results import SweepResults, summary_for, watching_of
 
 _OF_A_TABLE = {"window", "kaiser_beta", "unit", "offset_db", "calibration"}
@@ -52,17 +51,23 @@ def report_left_out(table: SweepTable) -> int:
 
 
 def analyze_table(table: SweepTable, options: argparse.Namespace) -> int:
+    # From the start, since a pipe's first sweep is given only once the second begins.
+    with results_kept(table, awaits_reader=options.json) as outputs:
+        _analyze(table, outputs, options)
+        return outputs.status(shared.end_of_radio(table))
+
+
+def _analyze(table: SweepTable, outputs: Outputs, options: argparse.Namespace) -> None:
     engine = table_engine(table, options, watching_of(options))
     check_measurements(options, [engine.settings])
-    summary = summary_for(engine, options)
-    with nullcontext() if table.is_file else first_interrupt_calls(table.stop):
-        for sweep in table.sweeps():
-            engine.add(sweep.db, sweep.begin, sweep.end)
+    summary = summary_for(engine, outputs, options)
+    for sweep in table.sweeps():
+        engine.add(sweep.db, sweep.begin, sweep.end)
     if summary.axis is None:
         raise InputError(f"{table.name}: none of its levels is a number")
     snapshot = engine.snapshot()
     peaks = peaks_of_table(snapshot, table.averages, options.peaks) if options.peaks else []
-    results = SweepResults(table.name, engine, summary, snapshot, peaks)
+    results = SweepResults(table.name, engine, summary, snapshot, peaks, outputs)
     every = f"one every {engineering(engine.revisit_time, 's', 3)}"
     bins = f"bins of {engineering(engine.settings.axis.bin_hz, 'Hz')}"
     results.save(options, [every, bins, f"as {table.writer.name} writes them"])
@@ -74,4 +79,3 @@ def analyze_table(table: SweepTable, options: argparse.Namespace) -> int:
         ).noise_floor(),
     }
     results.show(options, facts, [every])
-    return 130 if table.is_stopped else 0

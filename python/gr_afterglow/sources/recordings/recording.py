@@ -213,6 +213,10 @@ class Recording:
             return sample
         return capture.elapsed + (sample - capture.start) / capture.samp_rate
 
+    def utc_of(self, sample: int, time: float) -> float:
+        """Since the epoch, for what was found at this sample and `time` of a live recording."""
+        return self.dates.at(sample) if self.captures[0].time is None else time
+
     def _sample_at(self, seconds: float) -> int:
         if not self.samp_rate:
             return round(seconds)
