@@ -49,14 +49,16 @@ _NAMES_IN_TAB = {
 _TABS |= {name: tab for tab, names in _NAMES_IN_TAB.items() for name in names.split()}
 # Companion puts tabs in the order in which their first parameters come.
 _TAB_ORDER = [_GENERAL, "Outputs", "Spectrum", "Levels", "Display", "Trigger", "Capture"]
-_TAB_ORDER += ["Signals", "Overrides", "Stream", "Advanced"]
+_TAB_ORDER += ["Signals", "Access", "Overrides", "Stream", "Advanced"]
 # Other settings show only in the dialog.
 _ON_THE_CANVAS = {"samp_rate", "center_freq", "fft_size", "overlap", "vlen"}
 _ON_THE_CANVAS |= {"max_peaks", "within_db", "floor_db", "spacing"}
 _SHOWN_DEFAULTS = {"samp_rate": "samp_rate", "vlen": "1024", "disk_budget": "10 * 2**30"}
 # Left empty, a text box gives "", which these take for None.
 _TEXT = {"device", "title", "capture_dir", "format", "band_plan", "csv"}
+_TEXT |= {"token_file", "public_name", "log_path"}
 _CHOOSERS = {"capture_dir": "dir_select", "band_plan": "file_open", "csv": "file_save"}
+_CHOOSERS |= {"token_file": "file_save", "log_path": "dir_select"}
 # A list to pick from, in a box that still takes any value or variable.
 _SUGGESTED: dict[str, Sequence[object]] = {
     "fft_size": FFT_SIZES,

@@ -80,6 +80,7 @@ _MASK_THAT_GIVES_WAY = (
     "None if mask_db() is not None and (learn() or box()) else mask_db or None})"
 )
 _OF_SIGNALS = ("detect", "snr_db", "merge_time", "merge_hz", "ignore")
+_OF_ACCESS = ("control", "token_file", "public_name", "max_clients")
 _IN_FRONT: Entry = {"category": "General"}
 _OVERRIDE: Entry = {"category": "Overrides", "hide": "part"}
 
@@ -189,6 +190,44 @@ BLOCKS = (
         },
         asserts=(_WINDOW_FITS, "freq_low < freq_high", "fft_size <= 65536"),
         has_window=True,
+    ),
+    Block(
+        "spectrum_log",
+        "Spectrum Log",
+        "Keeps days of spectra, the detector's signals, events with their captures, and gaps in a "
+        "folder, within a disk budget. A restart continues it. Read it with `afterglow view "
+        "FOLDER`, or give the folder to Afterglow Web Sink.\n\nThe Trigger tab arms a mask, whose "
+        f"events are logged too.\n\n{_ABOUT_IQ}",
+        inputs=_IQ,
+        outputs=(_message("event"),),
+        differences={
+            "path": {"dtype": "dir_select", "default": "afterglow-log", "hide": "none"},
+            "disk_budget": _IN_FRONT,
+            **{name: {"category": "Signals"} for name in _OF_SIGNALS},
+            "capture": {"category": "Capture"},
+        },
+        asserts=(
+            f"{_CRITERIA} <= 1",
+            _BOX_IS_WHOLE,
+            *_OF_IQ,
+            "not detect or (fft_size <= 65536 and overlap <= 0.75)",
+        ),
+    ),
+    Block(
+        "web_sink",
+        "Web Sink (browser)",
+        "Shows persistence, traces and a waterfall in any browser, and needs no Qt. It prints its "
+        "address when the flowgraph starts. On any address but loopback, that has a token.\n\n"
+        "Give it the folder of an Afterglow Spectrum Log, and the page also shows the past. With "
+        f"Allow Control, wire freq to the source's command port.\n\n{_ABOUT_IQ}",
+        inputs=_IQ,
+        outputs=(_message("freq"),),
+        differences={
+            "host": {"dtype": "string", "default": "127.0.0.1", "hide": "none"},
+            "port": {"hide": "none"},
+            **{name: {"category": "Access"} for name in _OF_ACCESS},
+        },
+        asserts=_OF_IQ,
     ),
     Block(
         "recording_source",

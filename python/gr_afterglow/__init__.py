@@ -36,6 +36,7 @@ _HOMES = {
     "save_mask": "core.mask",
     "Trigger": "engine.trigger.trigger",
     "Sweep": "engine.sweep.sweep",
+    "open_log": "log.reader",
     "open_recording": "sources.recordings.opening",
     "Pad": "engine.stages.convert",
     "Quantize": "engine.stages.convert",

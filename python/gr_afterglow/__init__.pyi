@@ -26,6 +26,7 @@ from gr_afterglow.engine.stages.peaks import Peaks as _Peaks
 from gr_afterglow.engine.stages.power_spectrum import PowerSpectrum as _PowerSpectrum
 from gr_afterglow.engine.sweep.sweep import Sweep as _Sweep
 from gr_afterglow.engine.trigger.trigger import Trigger as _Trigger
+from gr_afterglow.log.reader import open_log as open_log
 from gr_afterglow.offline.shortcut import analyze as analyze
 from gr_afterglow.opencl.device import Device, DeviceSpec
 from gr_afterglow.opencl.device import devices as devices
@@ -72,6 +73,7 @@ __all__ = [
     "load_mask",
     "noise_floor",
     "occupied_bandwidth",
+    "open_log",
     "open_recording",
     "save_mask",
 ]

@@ -23,9 +23,11 @@ _HOMES = {
     "quantize": "_items",
     "raise_if_failed": "_base",
     "recording_source": "_recording_source",
+    "spectrum_log": "_spectrum_log",
     "sweep": "_sweep",
     "trigger": "_trigger",
     "unpack": "_items",
+    "web_sink": "_web_sink",
 }
 __all__ = list(_HOMES)
 

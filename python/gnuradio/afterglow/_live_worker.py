@@ -21,7 +21,8 @@ from gr_afterglow.results.events import Event
 
 from ._background import Background
 from ._iq import OF_THE_KERNELS
-from ._trigger import TriggerWorker
+from ._setters import with_window_named
+from ._trigger import TriggerWorker, pop_following, watcher_for
 from ._worker import Message, Tags
 
 # While it may drop, the block looks at its input again at least this often.
@@ -65,7 +66,13 @@ class LiveWorker(TriggerWorker):
     def __init__(self, name: str, wanted: TriggerSettings, keywords: dict[str, Any]) -> None:
         rows, shedding = pop_group(WaterfallRows, keywords), pop_group(Shedding, keywords)
         replaying, labelling = pop_group(Replaying, keywords), pop_group(Labelling, keywords)
-        super().__init__(name, wanted, keywords, (rows.waterfall,))
+        following, placement = pop_following(keywords), pop_group(Placement, keywords)
+        settings, watcher = (
+            Settings.from_keywords(**with_window_named(keywords)),
+            watcher_for(name, wanted),
+        )
+        engine = WindowEngine(settings, placement, (rows.waterfall,), watcher)
+        super().__init__(name, engine, watcher, following)
         self._tape = Tape(self.engine.settings.sample_type, replaying.replay_bytes)
         self.hub = EngineHub(self.engine, self.watcher, self._tape)
         self.hub.time_is_by_clock = labelling.span_is_label
@@ -75,10 +82,6 @@ class LiveWorker(TriggerWorker):
         """Samples fed since some were last shed."""
         self._background = Background(self.hub, self.log)
         self.click = Click()
-
-    def _make_engine(self, keywords: dict[str, Any], outputs: tuple[str, ...]) -> WindowEngine:
-        placement = pop_group(Placement, keywords)
-        return WindowEngine(Settings.from_keywords(**keywords), placement, outputs, self.watcher)
 
     def remark(self, text: str) -> None:
         super().remark(text)

@@ -29,26 +29,26 @@ from ._setters import with_setters, with_window_named
 from ._worker import SILENCE, Message
 
 
-class TriggerWorker(IqWorker[AnalyzerEngine[Settings]]):
-    """`keywords` are those of `gr_afterglow.Analyzer`, and `follow_tags`."""
+def watcher_for(name: str, wanted: TriggerSettings) -> TriggerWatcher:
+    log = logger_of(name)
+    return TriggerWatcher(wanted, on_loss=log.error, on_notice=log.warn)
 
+
+def pop_following(keywords: dict[str, Any]) -> Following:
+    keywords.pop("outputs", None)  # These blocks have no stream outputs, and ignore it.
+    return pop_group(Following, keywords)
+
+
+class TriggerWorker(IqWorker[AnalyzerEngine[Settings]]):
     def __init__(
         self,
         name: str,
-        wanted: TriggerSettings,
-        keywords: dict[str, Any],
-        outputs: tuple[str, ...] = (),
+        engine: AnalyzerEngine[Settings],
+        watcher: TriggerWatcher,
+        following: Following,
     ) -> None:
-        log = logger_of(name)
-        self.watcher = TriggerWatcher(wanted, on_loss=log.error, on_notice=log.warn)
-        keywords.pop("outputs", None)  # These blocks have no stream outputs, and ignore it.
-        following = pop_group(Following, keywords)
-        super().__init__(name, self._make_engine(with_window_named(keywords), outputs), following)
-
-    def _make_engine(
-        self, keywords: dict[str, Any], outputs: tuple[str, ...]
-    ) -> AnalyzerEngine[Settings]:
-        return analyzer_engine(keywords, outputs, self.watcher)
+        self.watcher = watcher
+        super().__init__(name, engine, following)
 
     def configure_for_setters(self, changes: dict[str, Any]) -> None:
         """A mask for each bin must fit the size as taps must, so it may come with the others."""
@@ -93,7 +93,7 @@ class TriggerWorker(IqWorker[AnalyzerEngine[Settings]]):
 
 
 class TriggerBlock(IqBlock):
-    """What the trigger block and the Qt sink share."""
+    """What the trigger block, the Qt sink and the log share."""
 
     _engine: AnalyzerEngine[Settings]
     _worker: TriggerWorker
@@ -156,5 +156,8 @@ class trigger(TriggerBlock):
         buffering, wanted = pop_group(Buffering, settings), TriggerSettings.pop_from(settings)
         if not wanted.criteria:
             raise SettingsError("a trigger needs one of mask_db, learn and box")
-        worker = TriggerWorker("trigger", wanted, {"samp_rate": samp_rate, **settings})
-        super().__init__(worker, buffering)
+        following, watcher = pop_following(settings), watcher_for("trigger", wanted)
+        engine = analyzer_engine(
+            with_window_named({"samp_rate": samp_rate, **settings}), (), watcher
+        )
+        super().__init__(TriggerWorker("trigger", engine, watcher, following), buffering)

@@ -15,6 +15,9 @@ class Timeline:
     def __init__(self, samp_rate: float) -> None:
         self._anchors = deque([(0, 0.0, samp_rate)], maxlen=_REMEMBERED)
         self.absolute = False
+        self.stays_dated = False
+        """Whether a date, once given, is counted on from where a recording has none."""
+        self.stamps_taken = 0
         self._stamps = Stamps()
         self._last_stamp = 0, 0.0
 
@@ -59,10 +62,12 @@ class Timeline:
             self._anchors, self.absolute = deque(shifted, _REMEMBERED), True
         elif exactly or abs(error) > allowed:
             self._anchors.append((sample, time, self._rate))
-        self._last_stamp = sample, time
+        self._last_stamp, self.stamps_taken = (sample, time), self.stamps_taken + 1
 
     def set_undated(self, sample: int, seconds: float) -> None:
         """Gives a sample's place in a recording that has no date."""
+        if self.absolute and self.stays_dated:
+            return
         self._anchors.append((sample, seconds, self._rate))
         self.absolute = False
 
@@ -71,3 +76,4 @@ class Timeline:
         rate, start = self._rate, sample / self._rate if time is None else time
         self._anchors = deque([(sample, start, rate)], _REMEMBERED)
         self.absolute, self._last_stamp = time is not None, (sample, start)
+        self.stamps_taken += 1

@@ -6,6 +6,7 @@ from .errors import AfterglowError, DeviceError
 
 # pip enforces the same floors from pyproject.toml. Nothing does for CMake or a source tree.
 OLDEST = {
+    "aiohttp": "3.8.1",
     "GNU Radio": "3.10",
     "matplotlib": "3.5",
     "numpy": "1.21",

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
@@ -23,6 +24,19 @@ _SCALE = {"ref_level", "range_db"}
 _NUDGE = Effect.NUDGE | Effect.EVENT
 
 
+class Tap:
+    """Follows an engine beside its watcher, and changes no result. This one does nothing."""
+
+    def before_feed(self, count: int) -> None:
+        """May set the engine's clock, or mark a gap."""
+
+    def on_samples(self, samples: Array, position: int) -> None:
+        """Those that are analysed."""
+
+    def on_break(self, reason: Effect) -> None:
+        """Nothing has ended or changed yet."""
+
+
 class WindowEngine(AnalyzerEngine[Settings]):
     """Its outputs are among "max" and "mean"."""
 
@@ -36,6 +50,7 @@ class WindowEngine(AnalyzerEngine[Settings]):
         self.row_seconds: float | None = None
         """The longest that a row should be. With None, rows are frames."""
         self.on_samples: Callable[[Array, int], None] = lambda samples, position: None
+        self.tap = Tap()
         self._slowness, self._misplaced_db = 1.0, 0.0
         self._before_rescale: Traces | None = None
         self._wider: tuple[Array, Settings, int] | None = None
@@ -57,8 +72,15 @@ class WindowEngine(AnalyzerEngine[Settings]):
         pipeline.accumulator.slowness = self._slowness
         return pipeline
 
+    def feed(self, samples: ArrayLike) -> None:
+        accepted = self.settings.sample_type.accept(samples)
+        with self.working():
+            self.tap.before_feed(len(accepted))
+            super().feed(accepted)
+
     def _feed(self, samples: Array) -> None:
         self.on_samples(samples, self.samples)
+        self.tap.on_samples(samples, self.samples)
         super()._feed(samples)
 
     def _launch(self, samples: Array | None) -> None:
@@ -90,6 +112,7 @@ class WindowEngine(AnalyzerEngine[Settings]):
         return settings, rules, reason
 
     def _end_work(self, reason: Effect) -> None:
+        self.tap.on_break(reason)
         super()._end_work(reason)
         if Effect.STATISTICS in reason:
             self._before_rescale = self._wider = None

@@ -12,6 +12,7 @@ from gr_afterglow.engine.trigger.watcher import TriggerWatcher
 from gr_afterglow.engine.window_engine import WindowEngine
 from gr_afterglow.opencl.ops.spectrum import built_in
 from gr_afterglow.results.events import Event
+from gr_afterglow.results.frames import Frames
 from gr_afterglow.results.glance import Glance
 from gr_afterglow.results.losses import Losses
 
@@ -25,13 +26,14 @@ from .tape import Index, Store, Stretch, Tape
 
 
 class EngineHub(LocalHub):
-    """The engine's one output is what the waterfall's rows hold. `store` has their samples."""
+    """The engine's first output is what the waterfall's rows hold. `store` has their samples."""
 
     def __init__(self, engine: WindowEngine, trigger: TriggerWatcher, store: Store) -> None:
         super().__init__(engine.device.name)
         self.engine, self.trigger = engine, trigger
         self._store, self._index = store, Index()
         engine.on_samples = partial(_keep, self._index, store)
+        self.on_results: Callable[[list[Frames[Settings]], list[Event]], None] = lambda *_: None
         self.good_spectra = 0
         self._time_is_absolute = False
 
@@ -53,7 +55,7 @@ class EngineHub(LocalHub):
     def gather(self, wait: bool = False) -> list[Event]:
         """For the stream's thread: passes on the engine's frames and events. Returns the events."""
         batches, events = self.engine.frames(wait), self.trigger.events(wait)
-        timeline, (statistic,) = self.engine.timeline, self.engine.outputs
+        timeline, statistic = self.engine.timeline, self.engine.outputs[0]
         if timeline.absolute != self._time_is_absolute:
             self._time_is_absolute = timeline.absolute
             self.splice()  # Setting the clock is no gap.
@@ -73,6 +75,7 @@ class EngineHub(LocalHub):
             self.bad_spectra += int(frames.bad_spectra.sum())
             self._has_news = True
         self._publish_events(events)
+        self.on_results(batches, events)
         return events
 
     def _glance_taker(self) -> Callable[[], tuple[Glance, float]]:

@@ -21,7 +21,7 @@ from .tuner import Tuner
 _SHARED = "samp_rate", "input_type", "fft_size", "unit", "offset_db", "calibration", "ref_level"
 
 
-class _SweepTuner:
+class SweepTuner:
     """The plan depends on the rate, and the centre is the sweep's unless it has stopped."""
 
     def __init__(self, engine: SweepEngine, radio: Tuner | None, has_stopped: bool) -> None:
@@ -55,8 +55,8 @@ class SweepHubs:
         )
         self.sweep = SweepHub(engine, statistic)
         self.stop = EngineHub(live, trigger, Tape(settings.sample_type, Replaying().replay_bytes))
-        self.sweep.tuner = _SweepTuner(engine, radio, has_stopped=False) if radio else None
-        self.stop.tuner = _SweepTuner(engine, radio, has_stopped=True)
+        self.sweep.tuner = SweepTuner(engine, radio, has_stopped=False) if radio else None
+        self.stop.tuner = SweepTuner(engine, radio, has_stopped=True)
         self._engine, self._losses = engine, engine.losses
         engine.on_stopped = self._feed
 

@@ -57,11 +57,12 @@ class DetectorWatcher(Watcher):
         extracting: Extracting,
         on_loss: Callable[[str], None] = warn,
         patient: bool = False,
+        writer: CaptureWriter | None = None,
     ) -> None:
         self.rules, self._extracting, self._on_loss = rules, extracting, on_loss
         self._cutter: Cutter | None = None
-        self._writer = None
-        if extracting.capture_dir:
+        self._writer = writer
+        if extracting.capture_dir and not writer:
             budget = extracting.disk_budget
             self._writer = CaptureWriter(
                 extracting.capture_dir, budget, on_loss, patient, BURST_PREFIX
@@ -80,7 +81,7 @@ class DetectorWatcher(Watcher):
 
     @property
     def _cuts(self) -> bool:
-        return self._extracting.extract or bool(self._extracting.capture_dir)
+        return self._extracting.extract or bool(self._writer)
 
     def set_extract(self, extract: bool) -> None:
         """Between two runs of the stream."""
@@ -280,4 +281,4 @@ class DetectorWatcher(Watcher):
             self._bursts.append(burst)
         if self._writer and self._writer.has_room(burst.samples.nbytes):
             name, metadata = as_sigmf(burst, engine.timeline.absolute)
-            self._writer.submit(name, burst.samples, metadata)
+            self._writer.submit(name, burst.samples, metadata, signal)

@@ -96,9 +96,12 @@ class Panorama:
         seen = (np.where(is_seen, db, FLOOR_DB).astype(np.float32) for db in levels)
         return Traces(int(self._spectra.max()), self.bad_spectra, *seen)
 
+    def counts(self) -> Array:
+        return self._histogram.counts()
+
     def snapshot(self, losses: Losses) -> Snapshot:
         images: dict[str, Any] = {
-            "counts": self._histogram.counts(),
+            "counts": self.counts(),
             "persistence": self._histogram.persistence(),
         }
         return Snapshot(**vars(self.traces()), **images, settings=self.settings, **vars(losses))

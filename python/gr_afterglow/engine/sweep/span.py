@@ -61,6 +61,10 @@ class SpanEngine(Generic[_S]):
     def sweeps_since_reset(self) -> int:
         return self.sweeps - self._sweeps_at_reset
 
+    @property
+    def open_signals(self) -> list[Signal]:
+        return self._tracker.open if self._tracker else []
+
     def working(self) -> AbstractContextManager[None]:
         return self.guard.working(self.device)
 

@@ -1,7 +1,6 @@
 """Keeps recent samples, and cuts from them the capture of each event."""
 
 from collections import deque
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,13 +39,11 @@ class Capturer:
         wanted: Capturing,
         settings: Settings,
         timeline: Timeline,
-        report: Callable[[str], None],
-        patient: bool,
+        writer: CaptureWriter,
     ) -> None:
-        assert wanted.capture_dir
         self._pre, self._post, self._timeline = wanted.pre, wanted.post, timeline
         self._samp_rate = settings.samp_rate
-        self.writer = CaptureWriter(wanted.capture_dir, wanted.disk_budget, report, patient)
+        self.writer = writer
         self.recent = RecentSamples()
         self._breaks = deque([(0, settings.center_freq, Losses())])
         """Where each unbroken run of the samples held begins, its centre, and the losses so far."""
@@ -94,7 +91,8 @@ class Capturer:
         parts = self.recent.parts(begin, end)
         if self.writer.has_room(sum(part.nbytes for part in parts)):
             # A copy, since a view would keep all of a long call's samples alive.
-            self.writer.submit(name, np.concatenate(parts), self._metadata(wanted, begin, end))
+            metadata = self._metadata(wanted, begin, end)
+            self.writer.submit(name, np.concatenate(parts), metadata, wanted.event)
 
     def _metadata(self, wanted: _Wanted, begin: int, end: int) -> dict[str, Any]:
         event, settings = wanted.event, wanted.settings

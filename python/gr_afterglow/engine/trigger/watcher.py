@@ -37,6 +37,7 @@ class TriggerWatcher(Watcher):
 
     `on_loss` is told that captures are being lost, and `on_notice` that a mask is learned again.
     A `patient` one waits for a slow disk, where nothing is lost by holding up the stream.
+    With a `writer`, captures go to that.
     """
 
     rules: Rules
@@ -48,7 +49,9 @@ class TriggerWatcher(Watcher):
         on_loss: Report = warn,
         on_notice: Report = warn,
         patient: bool = False,
+        writer: CaptureWriter | None = None,
     ) -> None:
+        self._given_writer = writer
         self.rules, self._wanted = wanted.rules, wanted
         self._on_loss, self._on_notice, self._patient = on_loss, on_notice, patient
         self.mask: Mask | None = None
@@ -138,8 +141,10 @@ class TriggerWatcher(Watcher):
     def _new_capturer(self, capturing: Capturing) -> Capturer | None:
         if not capturing.capture_dir:
             return None
-        engine = self._engine
-        return Capturer(capturing, engine.settings, engine.timeline, self._on_loss, self._patient)
+        writer = self._given_writer or CaptureWriter(
+            capturing.capture_dir, capturing.disk_budget, self._on_loss, self._patient
+        )
+        return Capturer(capturing, self._engine.settings, self._engine.timeline, writer)
 
     def arm(self, armed: bool) -> None:
         with self._engine.working():

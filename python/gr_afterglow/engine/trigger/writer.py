@@ -15,8 +15,10 @@ from typing import Any
 from gr_afterglow.core.errors import SettingsError, describe
 from gr_afterglow.core.files import PathLike, check_writable, partial_file
 from gr_afterglow.core.samples import Array
+from gr_afterglow.results.events import Event
+from gr_afterglow.results.signals import Signal
 
-_SUFFIXES = (".sigmf-data", ".sigmf-meta")
+SUFFIXES = (".sigmf-data", ".sigmf-meta")
 # How much may wait for the disk, beyond the capture that is being written.
 _QUEUE_BYTES = 2**28
 # What a waiting capture costs beside its samples, and at least on the disk.
@@ -108,10 +110,15 @@ class CaptureWriter:
             self.wait()
         return True
 
-    def submit(self, name: str, samples: Array, metadata: dict[str, Any]) -> None:
+    def submit(
+        self, name: str, samples: Array, metadata: dict[str, Any], of: Event | Signal
+    ) -> None:
         with self._lock:
             self._waiting += samples.nbytes + _BYTES_EACH
-        self._last = self._thread.submit(self._save, self._prefix + name, samples, metadata)
+        self._last = self._thread.submit(self._save, self._stem(name, of), samples, metadata)
+
+    def _stem(self, name: str, of: Event | Signal) -> str:
+        return self._prefix + name
 
     def wait(self) -> None:
         if self._last:
@@ -129,9 +136,7 @@ class CaptureWriter:
         size = samples.nbytes
         try:
             text = json.dumps(metadata, indent=2).encode()
-            if self._is_spent(size + len(text)) and time.monotonic() >= self._next_look:
-                self._used = self._measure()
-            if self._is_spent(size + len(text)):
+            if not self._finds_room(size + len(text)):
                 self._lose_to_budget()
                 return
             with (
@@ -140,8 +145,7 @@ class CaptureWriter:
             ):
                 _write(data, samples.data)
                 _write(meta, text)
-                self._saved.append(self._name(name, [data, meta]).name)
-            self._used += size + len(text)
+                self._note_saved(self._name(name, [data, meta]), size + len(text))
         except OSError as error:
             self.lose(f"cannot write to {self._folder}: {error.strerror}")
         except Exception as error:  # Nobody reads this thread's futures, except the last.
@@ -150,11 +154,20 @@ class CaptureWriter:
             with self._lock:
                 self._waiting -= size + _BYTES_EACH
 
+    def _finds_room(self, size: int) -> bool:
+        if self._is_spent(size) and time.monotonic() >= self._next_look:
+            self._used = self._measure()
+        return not self._is_spent(size)
+
+    def _note_saved(self, meta: Path, size: int) -> None:
+        self._saved.append(meta.name)
+        self._used += size
+
     def _name(self, name: str, partials: list[Path]) -> Path:
         """The metadata goes last: a recording exists once that does."""
         for attempt in itertools.count(1):
             stem = name if attempt == 1 else f"{name}_{attempt}"
-            data, meta = (self._folder / (stem + suffix) for suffix in _SUFFIXES)
+            data, meta = (self._folder / (stem + suffix) for suffix in SUFFIXES)
             if os.path.lexists(meta):
                 continue
             try:

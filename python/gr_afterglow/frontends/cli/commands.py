@@ -20,8 +20,10 @@ from gr_afterglow.core.units import printable
 _COMMANDS = {
     "analyze": "measure a recording, a radio or a table of sweeps, and draw it",
     "detect": "list every signal in a recording or from a radio, and cut each out",
-    "view": "watch a radio, a recording, a pipe or the demo scene in a window",
+    "view": "watch a radio, a recording, a pipe, a log or the demo scene in a window",
     "sweep": "sweep a radio across a span wider than its band",
+    "monitor": "log a radio, a pipe or a sweep for days, and show it in a browser",
+    "export": "write a part of a log as CSV",
     "survey": "sum up many recordings by tuning, in one report",
     "devices": "list the OpenCL devices",
     "selftest": "check that a device runs every kernel correctly",

@@ -8,6 +8,7 @@ from typing import Any
 from gr_afterglow.core.errors import SettingsError
 from gr_afterglow.core.files import protected
 from gr_afterglow.core.settings.analysis import Settings
+from gr_afterglow.core.settings.logs import Serving
 from gr_afterglow.core.settings.placement import Placement
 from gr_afterglow.core.settings.trigger import Capturing, TriggerSettings
 from gr_afterglow.core.settings.viewing import WINDOW_LEVELS, Looks, Replaying, WaterfallRows
@@ -18,6 +19,7 @@ from gr_afterglow.live.engine_hub import EngineHub
 from gr_afterglow.live.player import Player
 from gr_afterglow.live.tape import FileStore, Tape
 from gr_afterglow.live.tuner import RadioTuner
+from gr_afterglow.log.database import is_log
 from gr_afterglow.results import style
 from gr_afterglow.sources.radios.address import is_radio
 from gr_afterglow.sources.radios.radio import Radio
@@ -27,7 +29,10 @@ from gr_afterglow.sources.source import no_good_spectrum, settings_for, too_shor
 
 from . import options as shared
 from .commands import say
+from .log_options import add_span
+from .serving import add_serving
 from .sweep_view import TableWindow
+from .view_log import view_log
 from .windows import LONGEST_DELAY, also_shown_by, run_window
 
 # Paces a recording whose rate is unknown. It is never shown.
@@ -35,7 +40,7 @@ _STAND_IN_RATE = 1e6
 # A recording of up to this many seconds is shown whole: while it plays, and in a screenshot.
 _WHOLE_PLAYING, _WHOLE_IN_SCREENSHOT = 1.0, 10.0
 _RADIO_IN_SCREENSHOT = 1.0
-_SOURCES = "a radio, a recording, a sweep's CSV, or - for stdin; none for the demo"
+_SOURCES = "a radio, a recording, a sweep's CSV, a log's folder, or - for stdin; none for the demo"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -51,6 +56,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     shared.add_flags(window, WaterfallRows)
     add("--mask", metavar="DB|CSV", help="arm a trigger: one level, or a file of points")
     shared.add_flags(window, Capturing, "capture_dir")
+    add_span(parser.add_argument_group("a log in the window"))
+    add_serving(parser, "a log in a browser", "token_file", "public_name", "max_clients")
 
 
 def _settings(options: argparse.Namespace, recording: Recording) -> Settings:
@@ -65,6 +72,11 @@ def _settings(options: argparse.Namespace, recording: Recording) -> Settings:
 
 
 def run(options: argparse.Namespace) -> int:
+    if is_log(options.file):
+        return view_log(options)
+    shared.refuse_flags(options, "is for a log", Serving, others=("since", "until", "last"))
+    if options.serve:
+        raise SettingsError("--serve is for a log; afterglow monitor serves any other source")
     if options.speed is not None and not 0 <= options.speed < 1e9:
         raise SettingsError(f"--speed must be 0 or more, not {options.speed}")
     shared.check_outputs(options.screenshot)

@@ -1,0 +1,73 @@
+// The view as numbers that can be typed, and the server's controls.
+
+import { $, element, setText } from "./dom.js";
+import { duration, engineering, hertz, middle, readDuration, readNumber, readUtc, utc, width } from "./words.js";
+
+const around = (centre, size) => [centre - size / 2, centre + size / 2];
+const positive = (read) => (text) => (read(text) > 0 ? read(text) : NaN);
+const tenths = (db) => `${Number(db.toFixed(1))} dB`;
+
+// For each: how it is written, read and applied.
+const FIELDS = {
+  centre: [
+    (view) => hertz(middle(view.freq) + (view.zoom ? 0 : view.binHz / 2), width(view.freq) / 2000),
+    readNumber,
+    (view, hz) => {
+      const room = 2 * Math.min(hz - view.band[0], view.band[1] - hz);
+      view.freq = around(hz, Math.min(width(view.freq), Math.abs(room)));
+    },
+  ],
+  span: [(view) => engineering(width(view.freq), "Hz"), positive(readNumber), (view, hz) => (view.freq = around(middle(view.freq), hz))],
+  ref: [(view) => tenths(view.levels[1]), readNumber, (view, db) => view.setLevels([db - width(view.levels), db])],
+  range: [(view) => tenths(width(view.levels)), positive(readNumber), (view, db) => view.setLevels([view.levels[1] - db, view.levels[1]])],
+  seconds: [(view) => duration(width(view.time)), positive(readDuration), (view, s) => (view.time = [view.time[1] - s, view.time[1]])],
+  until: [
+    (view) => (view.isDated ? utc(view.time[1]) : ""),
+    readUtc,
+    (view, time) => {
+      const seconds = Math.min(width(view.time), time - view.extent[0]);
+      view.time = [time - Math.max(seconds, 0), time];
+    },
+  ],
+};
+
+export function watchFields(view, onChange) {
+  for (const [id, [, read, apply]] of Object.entries(FIELDS)) {
+    $(id).onfocus = () => $(id).select();
+    $(id).onblur = () => $(id).removeAttribute("aria-invalid");
+    $(id).onchange = () => {
+      const value = read($(id).value);
+      $(id).setAttribute("aria-invalid", !Number.isFinite(value));
+      if (!Number.isFinite(value)) return;
+      apply(view, value);
+      $(id).blur();
+      onChange();
+    };
+  }
+}
+
+export function showFields(view) {
+  for (const [id, [write]] of Object.entries(FIELDS)) {
+    if ($(id) !== document.activeElement && $(id).value !== write(view)) $(id).value = write(view);
+  }
+}
+
+export function showControls(controls, send) {
+  const box = $("controls");
+  if (box.children.length !== controls.length) {
+    box.replaceChildren(...controls.map(({ name, label, choices }) => {
+      const field = element(choices.length ? "select" : "input", { name }, ...choices.map((each) => new Option(each)));
+      field.onchange = () => {
+        const number = readNumber(field.value);
+        setText("refusal", "");
+        send({ type: "set", name, value: Number.isNaN(number) ? field.value : number });
+        field.blur();
+      };
+      return element("label", {}, label, field);
+    }));
+  }
+  controls.forEach(({ value }, n) => {
+    const field = box.children[n].lastChild;
+    if (field !== document.activeElement) field.value = value;
+  });
+}

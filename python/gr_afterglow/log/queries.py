@@ -1,0 +1,186 @@
+"""Reads a log, also while it is written. Each call sees it at one moment, and then lets go."""
+
+import sqlite3
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gr_afterglow.core.errors import InputError
+from gr_afterglow.core.samples import Array
+from gr_afterglow.results.pixels import fit, fit_rows
+
+from . import database, lists
+from .ladder import Head, Ladder
+from .rows import DENSITY, SPECTRA, Grid, SpectraSum, Tuning, axis_of, levels_of, mean_density
+
+_MOST_DENSITIES, _PAGE = 24, 5000
+_MOST_LEVELS_DRAWN = 2**23
+_NOTHING = -np.inf
+
+
+@dataclass(frozen=True, eq=False)
+class Spectra:
+    """Rows of levels. NaN is a bin that a sweep has missed."""
+
+    time: Array
+    duration: Array
+    freq_hz: Array
+    max_db: Array
+    mean_db: Array
+    tuning: Tuning | None
+    """None if there is no row."""
+
+    def __repr__(self) -> str:
+        return f"<Spectra: {len(self.time)} rows of {len(self.freq_hz)} bins>"
+
+
+@dataclass(frozen=True, eq=False)
+class Density:
+    """The share of the spectra in each cell, from `time` for `duration`. Row 0 is lowest."""
+
+    time: float
+    duration: float
+    freq_hz: Array
+    level_db: Array
+    density: Array
+    tuning: Tuning
+
+    def __repr__(self) -> str:
+        return f"<Density of {self.duration:g} s: {len(self.level_db)} x {len(self.freq_hz)}>"
+
+
+@dataclass(frozen=True, eq=False)
+class Overview:
+    """Every tuning of one unit, fitted to pixels by max. -inf is where there is nothing."""
+
+    waterfall: Array
+    """The earliest row first."""
+    max_db: Array
+    mean_db: Array
+    unit: str
+    row_seconds: float
+    """The usual length of the rows that it is made from."""
+    other_units: list[str]
+
+
+@contextmanager
+def reading(folder: Path) -> Iterator["Queries"]:
+    try:
+        with closing(database.connect(folder)) as connection:
+            connection.executescript("PRAGMA query_only = 1; BEGIN")
+            yield Queries(connection, folder)
+    except (sqlite3.Error, zlib.error) as error:
+        raise InputError(f"cannot read the log {folder}: {error}") from error
+
+
+def entries(folder: Path, search: lists.Search) -> Iterator[Any]:
+    """A page at a time, so that a slow caller does not hold up the writer's journal."""
+    after = None
+    while True:
+        with reading(folder) as log:
+            page, after = log.entries(search, _PAGE, after)
+        yield from page
+        if not after:
+            return
+
+
+class Queries:
+    def __init__(self, connection: sqlite3.Connection, folder: Path) -> None:
+        self._database, self._folder = connection, folder
+        self._spectra, self._density = Ladder(connection, SPECTRA), Ladder(connection, DENSITY)
+
+    def extent(self) -> tuple[float, float] | None:
+        return self._spectra.extent()
+
+    def facts(self) -> dict[str, Any]:
+        return dict(self._database.execute("SELECT name, value FROM facts"))
+
+    def losses(self) -> dict[str, int]:
+        kinds = "lost_", "expired_", "coarse_"
+        return {name: count for name, count in self.facts().items() if name.startswith(kinds)}
+
+    def entries(
+        self, search: lists.Search, size: int, after: lists.Place | None, backwards: bool = False
+    ) -> tuple[list[Any], lists.Place | None]:
+        """Also gives where the next page begins, if there is one."""
+        page = search.page(self._database, size + 1, after, backwards)
+        found = [lists.entry_of(search.table, each, self._folder) for each in page[:size]]
+        return found, lists.place_of(page[size - 1]) if len(page) > size else None
+
+    def tunings(self, start: float, end: float) -> dict[Tuning, set[int]]:
+        """The latest first, each with its grids."""
+        found: dict[Tuning, set[int]] = {}
+        for number in self._spectra.grids_in(start, end):
+            found.setdefault(self._spectra.grid(number).tuning, set()).add(number)
+        return found
+
+    def spectra(self, start: float, end: float, rows: int, grids: set[int]) -> Spectra:
+        slots = self._spectra.select(start, end, rows, grids)
+        if not slots:
+            none, no_rows = np.empty(0), np.empty((0, 0), np.float32)
+            return Spectra(none, none, none, no_rows, no_rows, None)
+        firsts = [self._spectra.row(heads[0]) for heads in slots]
+        most, mean, grid = levels_of(firsts, 0), levels_of(firsts, 1), firsts[0].grid
+        for at, heads in enumerate(slots):
+            if len(heads) > 1:
+                whole = SpectraSum(grid).add_rows([self._spectra.row(head) for head in heads])
+                most[at], mean[at] = whole.max_db, whole.mean_db
+        time = np.array([min(head.time for head in heads) for heads in slots])
+        until = np.array([max(head.until for head in heads) for heads in slots])
+        return Spectra(time, until - time, grid.tuning.freq_hz, most, mean, grid.tuning)
+
+    def densities(self, start: float, end: float) -> dict[int, Grid]:
+        """Their grids, the latest first."""
+        return {number: self._density.grid(number) for number in self._density.grids_in(start, end)}
+
+    def density(self, start: float, end: float, number: int) -> Density:
+        """On one of those grids."""
+        slots = self._density.select(start, end, _MOST_DENSITIES, {number})
+        rows = [self._density.row(head) for heads in slots for head in heads]
+        grid, share = rows[0].grid, mean_density(rows)
+        each, axis = grid.bins_per_column, axis_of(grid.tuning)
+        time, until = min(row.time for row in rows), max(row.until for row in rows)
+        freq_hz = axis.hz_at(np.arange(share.shape[1]) * each + (each - 1) / 2)
+        level_db = grid.base_db + (np.arange(grid.levels) + 0.5) * grid.range_db / grid.levels
+        return Density(time, until - time, freq_hz, level_db, share, grid.tuning)
+
+    def overview(
+        self, time: tuple[float, float], freq: tuple[float, float], size: tuple[int, int]
+    ) -> Overview:
+        """For (height, width) pixels."""
+        height, width = size
+        seen = {t: grids for t, grids in self.tunings(*time).items() if touches(t, freq)}
+        units = list(dict.fromkeys(tuning.unit for tuning in seen)) or [""]
+        own = {tuning: grids for tuning, grids in seen.items() if tuning.unit == units[0]}
+        most_rows = _MOST_LEVELS_DRAWN // max((tuning.bins for tuning in own), default=1)
+        slots = self._spectra.select(*time, 4 * height, set().union(*own.values()), most_rows)
+        by_grid: dict[int, list[Head]] = {}
+        for head in sorted((head for heads in slots for head in heads), key=lambda h: h.time):
+            by_grid.setdefault(head.grid, []).append(head)
+        waterfall = np.full(size, _NOTHING, np.float32)
+        most, mean = np.full((2, width), _NOTHING, np.float32)
+        for heads in by_grid.values():
+            rows = [self._spectra.row(head) for head in heads]
+            cells, db = axis_of(rows[0].grid.tuning).cells(*freq), levels_of(rows, 0)
+            whole = SpectraSum(rows[0].grid)
+            whole.add(db, levels_of(rows, 1), np.array([row.seconds for row in rows]))
+            for trace, levels in ((most, whole.max_db), (mean, whole.mean_db)):
+                seen_db = np.fmax(levels, _NOTHING)
+                np.maximum(trace, fit(seen_db, 0, *cells, width, _NOTHING), out=trace)
+            begins, ends = np.transpose([(row.time, row.until) for row in rows]) - time[0]
+            begins, ends = np.clip([begins, ends], 0, (time[1] - time[0]) * (1 - 1e-9))
+            db = fit(np.fmax(db, _NOTHING, out=db), 1, *cells, width, _NOTHING)
+            db = fit_rows(db, begins, ends, 0, time[1] - time[0], height, _NOTHING)
+            np.maximum(waterfall, db, out=waterfall)
+        lengths = [head.until - head.time for heads in by_grid.values() for head in heads]
+        return Overview(waterfall, most, mean, units[0], float(np.median(lengths or 0)), units[1:])
+
+
+def touches(tuning: Tuning, freq: tuple[float, float]) -> bool:
+    low, high = axis_of(tuning).edges_hz
+    return low < freq[1] and freq[0] < high

@@ -1,0 +1,1 @@
+"""Feeds a log from a stream or a sweep."""
