@@ -204,7 +204,7 @@ BLOCKS = (
             "path": {"dtype": "dir_select", "default": "afterglow-log", "hide": "none"},
             "disk_budget": _IN_FRONT,
             **{name: {"category": "Signals"} for name in _OF_SIGNALS},
-            "capture": {"category": "Capture"},
+            "save_captures": {"category": "Capture"},
         },
         asserts=(
             f"{_CRITERIA} <= 1",

@@ -96,7 +96,7 @@ parameters:
   default: 'True'
 - {id: pre, label: Before (s), dtype: real, category: Capture, hide: part, default: '0.01'}
 - {id: post, label: After (s), dtype: real, category: Capture, hide: part, default: '0.01'}
-- id: capture
+- id: save_captures
   label: Save Captures
   dtype: bool
   options: ['True', 'False']
@@ -220,7 +220,7 @@ templates:
         repeat=${repeat},
         pre=${pre},
         post=${post},
-        capture=${capture},
+        save_captures=${save_captures},
         snr_db=${snr_db},
         merge_time=${merge_time},
         merge_hz=${merge_hz},

@@ -64,6 +64,7 @@ def test_an_installed_copy_does_the_main_job(run, recording, tmp_path, way, comp
     found = run(command, "analyze", recording, "--json", "--png", "r.png")
     assert json.JSONDecoder().raw_decode(found)[0]["peak"]["freq_hz"] == 100.125e6
     assert "peak -20.00 dBFS" in run(python, ROOT / "examples/analyze_recording.py", recording)
+    assert "logged" in run(command, "monitor", recording, "--out", "log", "--serve", 0)
     said = run(command, "install-grc", "--dir", "blocks")
     assert sorted(os.listdir(tmp_path / "blocks")) == sorted(os.listdir(ROOT / "grc"))
     assert ("_native is not built" in said) != compiler

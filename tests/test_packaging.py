@@ -15,6 +15,8 @@ import numpy as np
 import pytest
 
 import companion
+import gr_afterglow as ga
+from clients import Client, get
 from gr_afterglow.sources import scene
 from support import ROOT, environment, noise, plain_spectra, run_python, tone, write_sigmf
 
@@ -104,7 +106,7 @@ def test_every_block_is_offered_once_and_has_an_example(definitions):
     assert set(used) == set(offered)
 
 
-def test_each_definition_matches_its_constructor(definitions, display):
+def test_each_definition_matches_its_constructor(definitions, display, tmp_path):
     sizes = {"complex": 8, "float": 4, "int": 4, "short": 2, "byte": 1, "sc16": 4, "sc8": 2}
     lines = ["from PyQt5 import Qt", "from gnuradio import afterglow", "samp_rate = 1e6"]
     lines += ["app = Qt.QApplication([])", "self = Qt.QWidget()"]
@@ -114,7 +116,7 @@ def test_each_definition_matches_its_constructor(definitions, display):
         every_output = {
             key: "True" for key in ids if key.startswith("output_") and "_named" in name
         }
-        block = companion.placed(definition["id"], path="demo:", **every_output)
+        block = companion.placed(definition["id"], path="demo:", port="0", **every_output)
         block.validate()
         errors = [text for _, text in block.iter_error_messages()]
         assert set(errors) <= {"Port is not connected."} and definition["documentation"], name
@@ -134,7 +136,7 @@ def test_each_definition_matches_its_constructor(definitions, display):
         for callback in block.get_callbacks():
             assert "=" not in callback  # GRC would rewrite a keyword that is a variable's name.
             lines.append(f"assert {callback}, {(name, callback)!r}")
-    done = run_python("-c", "\n".join(lines), env=display)
+    done = run_python("-c", "\n".join(lines), env=display, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
 
 
@@ -205,6 +207,25 @@ def test_the_headless_examples_run(compiled):
     )
     line = re.search(r"at (\S+) km/s; (\d+) bins", example(ROOT / "examples/hydrogen_line.py"))
     assert float(line[1]) == pytest.approx(-40, abs=3) and 1 <= int(line[2]) <= 3
+
+
+def test_the_log_and_the_page_of_the_example(compiled):
+    program = [sys.executable, "log_and_serve.py", "--port", "0"]
+    with subprocess.Popen(
+        program, cwd=compiled, env=environment(), stderr=subprocess.PIPE
+    ) as child:
+        try:
+            port = next(
+                int(each[1]) for line in child.stderr if (each := re.search(rb":(\d+)/", line))
+            )
+            with Client(port) as client:
+                client.until(lambda: client.peak()[1] > -20)
+                assert abs(LOUDEST - client.peak()[0]).min() < 40e3
+                client.until(lambda: json.loads(get(port, "/api/v1/log/signals").body)["entries"])
+        finally:
+            child.terminate()
+    assert child.returncode == 0
+    assert ga.open_log(compiled / "afterglow-log").tunings()[0].center_freq == 868e6
 
 
 BREAK_THEN_RUN = """

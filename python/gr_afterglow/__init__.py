@@ -7,7 +7,7 @@ import importlib
 import pkgutil
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 # Lets a source tree find its extension in the build folder.
 __path__ = pkgutil.extend_path(__path__, __name__)
 

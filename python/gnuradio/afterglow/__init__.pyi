@@ -620,7 +620,7 @@ class spectrum_log(_spectrum_log):
         merge_hz: float = 0.0,
         ignore: ArrayLike = (),
         detect: bool = True,
-        capture: bool = True,
+        save_captures: bool = True,
         follow_tags: bool | str = "auto",
         device: Device | str | int | None = None,
         qs: int = 0,

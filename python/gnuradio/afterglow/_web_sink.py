@@ -1,5 +1,6 @@
 """The web_sink block."""
 
+import sys
 import weakref
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -21,13 +22,17 @@ from gr_afterglow.live.status import RadioStatus
 from gr_afterglow.log.database import folder_of
 from gr_afterglow.results.snapshot import Snapshot
 
-from ._base import logger_of
 from ._iq import IqBlock
 from ._live_worker import LiveWorker
 from ._messages import FREQ
 from ._setters import with_setters
 
 _NAME = "web_sink"
+
+
+def _announce(text: str) -> None:
+    """Not through GNU Radio's log, whose level could hide the token."""
+    print(f"afterglow.{_NAME}: {text}", file=sys.stderr, flush=True)
 
 
 class _PortTuner:
@@ -70,7 +75,7 @@ class web_sink(IqBlock):
         serving, page = pop_group(Serving, settings), pop_group(WebPage, settings)
         buffering = pop_group(Buffering, settings)
         with ExitStack() as undo:
-            self._server = server = new_server(serving, logger_of(_NAME).info)
+            self._server = server = new_server(serving, _announce)
             undo.callback(server.close)
             from gr_afterglow.frontends.web.broadcast import Broadcast
 

@@ -52,7 +52,8 @@ def table_of(entry: Entry) -> str:
 def capture_name(of: Signal | Event) -> str:
     """From its first report, so that the entry and the files need not wait for each other."""
     kind, hz = ("event", of.peak_freq) if isinstance(of, Event) else ("signal", of.center_freq)
-    return f"{kind}_{utc(of.time).replace('-', '').replace(':', '')}_{hz:.0f}Hz"
+    # With Hz after it, readers would take an event's peak for the centre of its capture.
+    return f"{kind}_{utc(of.time).replace('-', '').replace(':', '')}_at{hz:.0f}"
 
 
 def insert(database: sqlite3.Connection, entry: Entry) -> bool:

@@ -42,7 +42,7 @@ class StreamLogger(Logger, Tap):
         self._is_broken = True
 
     def trigger(self, wanted: TriggerSettings) -> TriggerWatcher:
-        if self._wanted.capture and wanted.criteria:
+        if self._wanted.save_captures and wanted.criteria:
             folder, self._saves_captures = self.writer.folder / CAPTURES, True
             wanted = replace(wanted, capturing=wanted.capturing.replace(capture_dir=folder))
         return TriggerWatcher(wanted, self.writer.say, self.writer.say, writer=self.captures)
@@ -50,8 +50,8 @@ class StreamLogger(Logger, Tap):
     def attach(self, engine: WindowEngine, rules: Detecting) -> None:
         self._engine: WindowEngine = weakref.proxy(engine)
         if self._wanted.detect:
-            self._saves_captures |= self._wanted.capture
-            captures = self.captures if self._wanted.capture else None
+            self._saves_captures |= self._wanted.save_captures
+            captures = self.captures if self._wanted.save_captures else None
             self._detector = SideDetector(engine, rules, captures, self.writer.say)
         engine.tap = self
 

@@ -30,6 +30,11 @@ def _check_host(name: str, value: Any) -> str:
     return value.lower()
 
 
+def _or_empty(limits: Limits) -> Limits:
+    """Companion gives "" for a box that is left empty."""
+    return replace(limits, check=lambda name, v: None if v == "" else limits.check(name, v))
+
+
 _PATH = Limits("PathLike", check=_check_path)
 _HOST = Limits("str", check=_check_host)
 
@@ -50,7 +55,7 @@ class Logging(Group):
     detect: bool = setting(
         True, SWITCH, "Log Signals", "Runs the detector, and logs its signals", flag="--no-signals"
     )
-    capture: bool = setting(
+    save_captures: bool = setting(
         True,
         SWITCH,
         "Save Captures",
@@ -74,7 +79,7 @@ class Serving(Group):
     )
     token_file: PathLike | None = setting(
         None,
-        _PATH,
+        _or_empty(_PATH),
         "Token File",
         "Asks for the token in this file, which is made if it is missing",
         flag="FILE",
@@ -82,7 +87,7 @@ class Serving(Group):
     )
     public_name: str | None = setting(
         None,
-        _HOST,
+        _or_empty(_HOST),
         "Public Name",
         "The name by which browsers reach it, as through a proxy. It then needs a token",
         flag="NAME",
@@ -101,5 +106,5 @@ class WebPage(Group):
         Looks, "auto_range", help="Widens the histogram, if the first frames lie outside it"
     )
     log_path: PathLike | None = setting(
-        None, _PATH, "Log Folder", "A log that the page also shows", unset="none"
+        None, _or_empty(_PATH), "Log Folder", "A log that the page also shows", unset="none"
     )

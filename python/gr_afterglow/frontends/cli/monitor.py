@@ -1,6 +1,7 @@
 """afterglow monitor"""
 
 import argparse
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -164,6 +165,10 @@ class _Monitor:
             raise InputError(f"{recording.name}: monitor needs the sample rate; give --rate")
         keywords = {"levels": WINDOW_LEVELS, **shared.analysis_keywords(options)}
         settings, span = settings_for(recording, **keywords), shared.span_of(recording, options)
+        if (
+            length := min(recording.samples or math.inf, span[1] or math.inf) - span[0]
+        ) < settings.length:
+            raise too_short(recording, int(length), settings)
         shared.describe_choices(settings, options)
         wanted, logger = trigger_of(options, recording) or TriggerSettings.pop_from({}), None
         if self._logging:
