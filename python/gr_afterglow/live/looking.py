@@ -25,6 +25,10 @@ class Looking:
         self._has_own_spectrum = self._has_own_rows = False
         self._canvases = Canvas(), Canvas()
 
+    @property
+    def is_busy(self) -> bool:
+        return self.closer.is_busy
+
     def forget(self) -> None:
         self.closer.close()
         self._canvases = Canvas(), Canvas()

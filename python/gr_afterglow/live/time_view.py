@@ -49,8 +49,13 @@ class TimeView:
         return self.is_paused or silent > max(_SILENCE, 3 * min(self._wait, 2))
 
     @property
+    def extent(self) -> tuple[float, float]:
+        """Of all the rows that there are."""
+        return self.history.span
+
+    @property
     def now(self) -> float:
-        return self.history.span[1]
+        return self.extent[1]
 
     @property
     def end(self) -> float:
@@ -114,5 +119,5 @@ class TimeView:
 
     def scroll_to(self, end: float) -> None:
         """As far as there are rows."""
-        oldest, newest = self.history.span
+        oldest, newest = self.extent
         self.back = min(max(newest - end, 0), max(newest - oldest - self.span / 2, 0))

@@ -14,7 +14,7 @@ from gr_afterglow.live.status import Status
 if TYPE_CHECKING:
     from .widget import SpectrumWidget
 
-_MOUSE_HELP = """\
+MOUSE_HELP = """\
 wheel, drag          zoom and pan in frequency
 Ctrl+wheel           zoom the waterfall in time
 drag it up           scroll back in time
@@ -31,9 +31,9 @@ arrows, o            levels; fit them
 def mouse_help(status: Status) -> str:
     if status.sweep:
         can_stop = status.sweep.shortest_event is not None
-        return _MOUSE_HELP.format("stop there; Esc returns" if can_stop else "nothing")
+        return MOUSE_HELP.format("stop there; Esc returns" if can_stop else "nothing")
     tunes = "tune there\ndrag the whole band  tune by so much"
-    return _MOUSE_HELP.format(tunes if status.radio else "publish the frequency")
+    return MOUSE_HELP.format(tunes if status.radio else "publish the frequency")
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def actions_of(widget: "SpectrumWidget") -> dict[str, Action]:
 
     def keep_reference() -> None:
         active = plots.markers.active
-        name = active.trace if active and active.trace != "reference" else "live"
+        name = active.trace if active and active.trace != "reference" else plots.traces.usual
         if not (plots.shown and name in plots.traces.of(plots.shown)):
             raise InputError(f"there is no {name} trace to keep")
         plots.traces.keep(plots.shown, name)

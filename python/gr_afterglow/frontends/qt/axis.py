@@ -9,7 +9,7 @@ from PyQt5 import QtCore, QtGui
 
 from gr_afterglow.results import style
 
-from .look import small_font
+from .look import round_steps, small_font
 
 _GAP = 10
 _TICK = 4
@@ -20,22 +20,18 @@ _LEAST_APART = 24
 
 Write = Callable[[float, float], str]
 """Takes a tick's value, and the distance to the next."""
-
-
-def _round_steps(least: float) -> Iterator[float]:
-    decade = 10.0 ** math.floor(math.log10(least))
-    while True:
-        yield from (decade * n for n in (1, 2, 5) if decade * n >= least)
-        decade *= 10
+Steps = Callable[[float], Iterator[float]]
+"""Takes the least distance between ticks, and gives those that may be used, ascending."""
 
 
 class Axis(pg.AxisItem):
-    """Ticks are at 1, 2 or 5 times a power of ten, and at least `apart` pixels apart."""
+    """Ticks are at the multiples of a step, and at least `apart` pixels apart."""
 
-    def __init__(self, side: str, write: Write, apart: int) -> None:
+    def __init__(self, side: str, write: Write, apart: int, steps: Steps = round_steps) -> None:
         super().__init__(side, pen=style.GRID, maxTickLength=_TICK, showValues=False)
         self.setTextPen(style.FAINT)  # pyqtgraph 0.12's constructor takes `pen` for its `textPen`.
         self._write, self._apart, self._is_level = write, apart, side == "bottom"
+        self._steps = steps
         self.setStyle(tickFont=small_font())  # The style sheet does not reach an axis.
         self.setCacheMode(self.DeviceCoordinateCache)  # Else each drawing writes the labels again.
         self._metrics = QtGui.QFontMetricsF(small_font())
@@ -46,7 +42,7 @@ class Axis(pg.AxisItem):
         per_pixel = abs(high - low) / max(size, 1)
         if not 0 < per_pixel < math.inf:
             return []
-        for step in _round_steps(per_pixel * min(self._apart, max(size / 2.5, _LEAST_APART))):
+        for step in self._steps(per_pixel * min(self._apart, max(size / 2.5, _LEAST_APART))):
             widest = self._widest(low, high, step) if self._is_level else 0
             moved_in = max(widest / 2 - _OVERHANG, 0)
             if widest + moved_in + _GAP <= step / per_pixel:

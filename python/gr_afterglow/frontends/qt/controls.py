@@ -134,7 +134,8 @@ def of_the_view(
         return mega_if_small(text) if navigation.picks_in_band else units.hertz(number(text))
 
     def show_time(text: str) -> None:
-        if not (seconds := units.seconds(number(text, "s"))) > 0:
+        text, unit = units.split_time(text)
+        if not (seconds := unit * units.seconds(number(text, "s"))) > 0:
             raise InputError("the waterfall's span must be above 0")
         navigation.show_seconds(seconds / plots.time.age_of_second)
 

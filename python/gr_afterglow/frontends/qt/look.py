@@ -1,6 +1,7 @@
 """How the window looks, and how it writes numbers."""
 
 import math
+from collections.abc import Iterator
 from datetime import datetime, timezone
 from typing import Any
 
@@ -99,6 +100,14 @@ def side_column(panels: list[Any]) -> Any:
     return made
 
 
+def round_steps(least: float) -> Iterator[float]:
+    """1, 2 or 5 times a power of ten."""
+    decade = 10.0 ** math.floor(math.log10(least))
+    while True:
+        yield from (decade * n for n in (1, 2, 5) if decade * n >= least)
+        decade *= 10
+
+
 def _decimals(step: float) -> int:
     return min(12, max(0, math.ceil(-math.log10(max(step, 1e-12)) - 1e-9)))
 
@@ -126,6 +135,9 @@ class Units:
             return engineering(seconds * self._rate, "S")
         return f"{seconds:.6g} s" if abs(seconds) >= 1 or not seconds else engineering(seconds, "s")
 
+    def age_steps(self, least: float) -> Iterator[float]:
+        return round_steps(least)
+
     def age(self, seconds: float, step: float, furthest: float) -> str:
         """For an axis that reaches to `furthest`, with ticks `step` apart."""
         if self._rate:
@@ -139,6 +151,10 @@ class Units:
     def hertz(self, typed: float) -> float:
         """A frequency as it is shown, in the stream's terms."""
         return typed * (self._rate or 1)
+
+    def split_time(self, typed: str) -> tuple[str, float]:
+        """Its number, and the seconds in a unit such as hours, where those are taken."""
+        return typed, 1
 
     def seconds(self, typed: float) -> float:
         return typed / (self._rate or 1)

@@ -20,9 +20,12 @@ _MOST_OF_WINDOW = 0.27
 class MarkerTable(QtWidgets.QTableWidget):
     """Differences are from the first marker. A click on a row makes its marker the active one."""
 
-    def __init__(self, markers: Markers, units: Units, redraw: Callable[[], None]) -> None:
+    def __init__(
+        self, markers: Markers, traces: tuple[str, ...], units: Units, redraw: Callable[[], None]
+    ) -> None:
         super().__init__(0, len(_HEADS))
         self._markers, self._units, self._redraw = markers, units, redraw
+        self._traces = traces
         self._listed: list[Marker] = []
         self.setHorizontalHeaderLabels(_HEADS)
         self.setFocusPolicy(QtCore.Qt.NoFocus)
@@ -69,7 +72,7 @@ class MarkerTable(QtWidgets.QTableWidget):
                 cell.setTextAlignment(QtCore.Qt.AlignCenter)
                 self.setItem(row, column, cell)
             box = QtWidgets.QComboBox(focusPolicy=QtCore.Qt.NoFocus)
-            box.addItems(list(style.WINDOW_TRACES))
+            box.addItems(self._traces)
             box.activated[str].connect(lambda name, each=marker: self._choose_trace(each, name))
             self.setCellWidget(row, _TRACE, box)
 

@@ -11,9 +11,9 @@ from gr_afterglow.core.errors import InputError
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.tapers import MainLobe
-from gr_afterglow.results import style
 
 from .pane import Pane
+from .traces import COLOURS
 
 MOST_MARKERS = 8
 _SNAP_PIXELS = 14
@@ -44,6 +44,8 @@ class Markers:
         self._pane = pane
         self.all: list[Marker] = []
         self.active: Marker | None = None
+        self.knows_window = True
+        """Without the window's shape, a peak cannot be placed between bins."""
         dots = pg.ScatterPlotItem(symbol="d", size=11, pen="k", brush="w")
         self._dots = pane.spectrum.put(dots, 15)
         self._lobe: tuple[object, MainLobe] | None = None
@@ -119,7 +121,7 @@ class Markers:
             if is_inside and db[at] < db[beside] == db[beside - 1 : beside + 2].max() < db[at] + 1:
                 at = beside
                 break
-        if not (0 < at < len(db) - 1 and db[at - 1] <= db[at] >= db[at + 1]):
+        if not (self.knows_window and 0 < at < len(db) - 1 and db[at - 1] <= db[at] >= db[at + 1]):
             return settings.freq_hz[at], float(db[at])
         key = (settings.shape_of_taps, settings.points)
         if self._lobe is None or self._lobe[0] != key:
@@ -137,7 +139,7 @@ class Markers:
             if marker.reading and low <= marker.reading[0] <= high:
                 x, y = view.place_of(*marker.reading)
                 text = f"M{marker.number} {marker.trace}"
-                self._pane.notes.add(text, (x, y - 9), style.WINDOW_TRACES[marker.trace], (x, y))
+                self._pane.notes.add(text, (x, y - 9), COLOURS[marker.trace], (x, y))
                 dots.append(marker.reading)
         if dots or len(self._dots.data):
             self._dots.setData(pos=np.array(dots).reshape(-1, 2))

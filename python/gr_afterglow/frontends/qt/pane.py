@@ -9,13 +9,14 @@ from PyQt5 import QtCore
 from gr_afterglow.core.axis import Axis as BinAxis
 from gr_afterglow.core.samples import Array
 from gr_afterglow.live.looking import Looking
-from gr_afterglow.results import raster, style
+from gr_afterglow.results import raster
 from gr_afterglow.results.glance import Glance
 from gr_afterglow.results.pixels import connect_tops, fit
 
 from .axis import Axis, Write
 from .band_strip import BandStrip
 from .look import Units
+from .traces import COLOURS
 from .view import Notes, Picture, View
 
 LEFT_AXIS = 52
@@ -35,7 +36,10 @@ class Pane:
         )
         self.level_axis = Axis("left", lambda db, _: f"{db:.6g}", 30)
         self.time_axis = Axis(
-            "left", lambda age, step: units.age(age, step, self.waterfall.viewRange()[1][0]), 30
+            "left",
+            lambda age, step: units.age(age, step, self.waterfall.viewRange()[1][0]),
+            30,
+            units.age_steps,
         )
         self.freq_axis.setHeight(BOTTOM_AXIS)
         self.freq_axis.setPreferredWidth(0)
@@ -85,7 +89,7 @@ class Pane:
         for name in reversed(list(traces)) if glance else ():
             assert glance
             db = self._for_columns(glance.settings.axis, traces[name], -1 if name == "min" else 1)
-            colour = int(style.WINDOW_TRACES[name][1:], 16)
+            colour = int(COLOURS[name][1:], 16)
             raster.draw_trace(pixels, (top - db) * (height / (top - bottom)), colour, 1.1 * ratio)
 
     def _persistence(self, glance: Glance) -> Array:
@@ -105,7 +109,8 @@ class Pane:
         """Every bin's own level is in some column, so no peak is drawn lower than it is."""
         (low, high), width = axis.cells(*self.freq_range), self.spectrum.pixels[1]
         if high - low > width:
-            return sign * fit(sign * db, 0, low, high, width, np.nan)
+            most = fit(np.fmax(sign * db, -np.inf), 0, low, high, width, -np.inf)
+            return np.where(most > -np.inf, sign * most, np.nan)
         bins = np.arange(max(int(low) - 1, 0), min(max(int(high) + 2, 0), axis.bins))
         if not len(bins):
             return np.full(width, np.nan)

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,7 @@ from PyQt5 import QtCore
 
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
-from gr_afterglow.live.closer import Closer
 from gr_afterglow.live.focus import Sight
-from gr_afterglow.live.hub import Hub
 from gr_afterglow.live.looking import Looking
 from gr_afterglow.live.rows import Rows
 from gr_afterglow.live.scale import Scale
@@ -31,7 +29,7 @@ from .probes import MeasuredBand, Selection
 from .traces import TraceChoice
 from .view import Notes
 
-_LEAST_BINS = 8
+LEAST_BINS = 8
 # With a lens, the view may be this much narrower than those bins.
 _DEEPEST_ZOOM = 256
 _POWER_SHARE = 22
@@ -40,14 +38,22 @@ _POWER_SHARE = 22
 class Plots(pg.GraphicsLayoutWidget):
     frequency_picked = QtCore.pyqtSignal(float)
 
-    def __init__(self, hub: Hub, wishes: Wishes, scale: Scale, units: Units) -> None:
+    def __init__(
+        self,
+        time: TimeView,
+        lookings: Sequence[Looking],
+        traces: TraceChoice,
+        wishes: Wishes,
+        scale: Scale,
+        units: Units,
+    ) -> None:
+        """`lookings` are for the main pane and the zoom pane."""
         super().__init__()
         self.setBackground(style.BACKGROUND)
         self.viewport().setAttribute(QtCore.Qt.WA_OpaquePaintEvent)  # Nothing is painted under it.
         self.setFocusPolicy(QtCore.Qt.NoFocus)
         self._wishes, self._scale, self._units = wishes, scale, units
-        most_rows = wishes.looks.waterfall_rows
-        self.time, self.traces = TimeView(most_rows), TraceChoice()
+        self.time, self.traces = time, traces
         self.glance: Glance | None = None
         """The stream's latest."""
         self.shown: Glance | None = None
@@ -60,10 +66,7 @@ class Plots(pg.GraphicsLayoutWidget):
         """The shares of the band between which the view opens."""
         self._split = 0.45
 
-        self.main, self.zoom = (
-            Pane(units, Looking(Closer(hub.open_lens(), hub.no_lens, most_rows), self.time, scale))
-            for _ in range(2)
-        )
+        self.main, self.zoom = (Pane(units, looking) for looking in lookings)
         self.power = PowerPane(units)
         self._glow_bar = ColourBar(
             lambda power, _: f"1e{power:.0f}" if power == round(power) else ""
@@ -83,7 +86,7 @@ class Plots(pg.GraphicsLayoutWidget):
                 view.sigResized.connect(self.touch)
         self.move_split(0)
 
-        self.markers, self.band = Markers(self.main), MeasuredBand(self.main, units)
+        self.markers, self.band = Markers(self.main), MeasuredBand(self.main, units, traces.usual)
         self.selection = Selection(self.main, units)
         self.band.region.sigRegionChanged.connect(self.touch)
         outline = pg.LinearRegionItem(movable=False, brush=(255, 255, 255, 22), pen=style.FAINT)
@@ -96,7 +99,7 @@ class Plots(pg.GraphicsLayoutWidget):
 
     @property
     def is_busy(self) -> bool:
-        return self.stale or any(pane.closer.is_busy for pane in self.panes)
+        return self.stale or any(pane.looking.is_busy for pane in self.panes)
 
     @property
     def row_seconds(self) -> float:
@@ -199,7 +202,7 @@ class Plots(pg.GraphicsLayoutWidget):
             elif not (is_nudge and shown[1] - shown[0] < axis.span_hz / 2):
                 low, high = np.interp(shown, old, edges)
                 shown = low, high
-            least = axis.bin_hz * _LEAST_BINS / (_DEEPEST_ZOOM if pane.closer.lens else 1)
+            least = axis.bin_hz * LEAST_BINS / (_DEEPEST_ZOOM if pane.closer.lens else 1)
             for view in (pane.spectrum, pane.waterfall):
                 view.setLimits(xMin=edges[0], xMax=edges[1], minXRange=least)
             pane.spectrum.setXRange(*shown, padding=0)

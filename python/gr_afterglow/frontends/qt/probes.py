@@ -34,10 +34,12 @@ class Crosshair:
 
 
 class MeasuredBand:
-    """Channel power and occupied bandwidth of the live trace, between two edges."""
+    """Channel power and occupied bandwidth of one trace, between two edges."""
 
-    def __init__(self, pane: Pane, units: Units) -> None:
-        self._pane, self._units = pane, units
+    def __init__(self, pane: Pane, units: Units, trace: str) -> None:
+        self._pane, self._units, self._trace = pane, units, trace
+        self.lack = ""
+        """Why the trace's bins cannot be summed, if they cannot."""
         region = pg.LinearRegionItem(
             brush=(110, 170, 255, 36), hoverBrush=(110, 170, 255, 56), pen="#6eaaff"
         )
@@ -55,11 +57,12 @@ class MeasuredBand:
     def draw(self, glance: Glance) -> None:
         if not self.region.isVisible():
             return
-        settings, db, (low, high) = glance.settings, glance.traces.live_db, self.region.getRegion()
+        settings, (low, high) = glance.settings, self.region.getRegion()
+        db = getattr(glance.traces, f"{self._trace}_db")
         x = self._pane.spectrum.place_of((low + high) / 2, 0)[0]
-        if not np.isfinite(db[0]):
+        if self.lack or not np.isfinite(db[0]):
             self.power_db = None
-            self._pane.notes.add("no power without the samples", (x, 0))
+            self._pane.notes.add(self.lack or "no power without the samples", (x, 0))
             return
         try:
             self.power_db = measurements.band_level(settings, db, low, high)

@@ -10,6 +10,8 @@ from gr_afterglow.core.errors import InputError
 from gr_afterglow.core.files import PathLike, whole_file
 from gr_afterglow.results.glance import Glance
 
+from .traces import TraceChoice
+
 
 def save_png(widget: Any, path: PathLike) -> None:
     data = QtCore.QBuffer()
@@ -18,11 +20,11 @@ def save_png(widget: Any, path: PathLike) -> None:
         file.write(bytes(data.data()))
 
 
-def export_csv(glance: Glance | None, path: PathLike) -> None:
+def export_csv(glance: Glance | None, traces: TraceChoice, path: PathLike) -> None:
     if glance is None or not glance.traces.spectra:
         raise InputError("there are no traces to export yet")
-    names, text = [f"{name}_db" for name in ("live", "mean", "hold", "min")], io.BytesIO()
-    columns = [glance.settings.freq_hz, *(getattr(glance.traces, name) for name in names)]
+    names, text = [f"{name}_db" for name in traces.exported], io.BytesIO()
+    columns = [glance.settings.freq_hz, *(traces.levels(glance, name) for name in traces.exported)]
     formats, header = ["%.15g"] + ["%.3f"] * len(names), ",".join(["freq_hz", *names])
     np.savetxt(text, np.column_stack(columns), formats, ",", header=header, comments="")
     with whole_file(path) as file:

@@ -25,7 +25,7 @@ _AROUND = 3
 
 class SignalPanel(QtWidgets.QWidget):
     def __init__(
-        self, spotter: Spotter | SweepSpotter, widget: "SpectrumWidget", units: Units
+        self, spotter: Spotter | SweepSpotter | None, widget: "SpectrumWidget", units: Units
     ) -> None:
         super().__init__()
         self._spotter, self._widget, self._units = spotter, widget, units
@@ -92,7 +92,8 @@ class SignalPanel(QtWidgets.QWidget):
         return self.isVisible() and not self._has_searched_all
 
     def close_spotter(self) -> None:
-        self._spotter.close()
+        if self._spotter:
+            self._spotter.close()
 
     def look(self) -> None:
         """Takes what has been found, and asks for more."""
@@ -110,7 +111,7 @@ class SignalPanel(QtWidgets.QWidget):
             return
         if self._search is None or (time.is_still and begin < self._search.begin - time.span / 8):
             self._begin(begin)
-        assert self._search
+        assert self._search and self._spotter
         self._looking = self._spotter.look(self._search, time.is_still)
 
     def _end_of(self, spot: Spot) -> float:
@@ -147,13 +148,16 @@ class SignalPanel(QtWidgets.QWidget):
             if self._chosen in numbers:
                 self.signals.setCurrentRow(numbers.index(self._chosen))
             self.signals.verticalScrollBar().setValue(place)
-        state = "1 signal" if len(spots) == 1 else f"{len(spots)} signals"
+        self.state.setText(self._state(len(spots)))
+
+    def _state(self, count: int) -> str:
+        spotted, state = self._spotted, "1 signal" if count == 1 else f"{count} signals"
         if not spotted.reached or spotted.has_more:
             state += ", searching"
         if spotted.missed > 1e-3 * self._time.span:
             missed = self._units.duration(float(f"{spotted.missed * self._time.age_of_second:.3g}"))
             state += f"; {missed} not searched, since its samples were not kept"
-        self.state.setText(spotted.lack or state)
+        return spotted.lack or state
 
     def _text(self, spot: Spot) -> str:
         signal, units, second = spot.signal, self._units, self._time.age_of_second

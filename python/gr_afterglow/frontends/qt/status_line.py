@@ -36,11 +36,15 @@ class StatusLine(QtWidgets.QWidget):
     def show_status(
         self, status: Status, settings: Settings, is_building: bool, all_of_it: bool
     ) -> None:
-        """`settings` are those of what is shown. Without `all_of_it`, only what is amiss shows."""
+        """`settings` are those of what is shown."""
         amiss, units = status_words.amiss(status, is_building), self._units
         usual = status_words.usual(
             status, settings, self.rate.value, units.width, units.duration, can_stop=True
         )
+        self.show_parts(amiss, usual, all_of_it)
+
+    def show_parts(self, amiss: list[str], usual: list[str], all_of_it: bool) -> None:
+        """Without `all_of_it`, only what is amiss shows."""
         parts, metrics = amiss + usual * all_of_it, self.status.fontMetrics()
         self.status.setToolTip("\n".join(parts))
         # The pointer's readout is the first to give way to a loss.

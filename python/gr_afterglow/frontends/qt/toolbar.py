@@ -29,13 +29,16 @@ class Toolbar(QtWidgets.QWidget):
         self, controls: Mapping[str, Control], buttons: list[Any], menu: Any, guard: Guard
     ) -> None:
         super().__init__()
-        self.fields = {name: Field(controls[name], guard) for name in _IN_THE_ROW}
+        self.fields = {
+            name: Field(controls[name], guard) for name in _IN_THE_ROW if name in controls
+        }
         self.panel = QtWidgets.QFrame(self, QtCore.Qt.Popup, objectName="popup")
         self.panel.setFocusPolicy(QtCore.Qt.StrongFocus)
         self.panel_fields: dict[str, Field] = {}
         columns = QtWidgets.QHBoxLayout(self.panel, spacing=18)
         for names in _COLUMNS:
-            fields = {name: Field(controls[name], guard, with_caption=False) for name in names}
+            given = (name for name in names if name in controls)
+            fields = {name: Field(controls[name], guard, with_caption=False) for name in given}
             columns.addLayout(form_of(fields, controls))
             self.panel_fields |= fields
         self.settings_button = button("Settings", "Every setting of the window", self._open_panel)

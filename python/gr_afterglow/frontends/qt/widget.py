@@ -15,10 +15,13 @@ from gr_afterglow.core.errors import InputError, describe, reported
 from gr_afterglow.core.files import PathLike
 from gr_afterglow.core.settings.viewing import Looks
 from gr_afterglow.core.units import printable
+from gr_afterglow.live.closer import Closer
 from gr_afterglow.live.commands import Command, Configure, Refit, Reset
 from gr_afterglow.live.hub import Hub
+from gr_afterglow.live.looking import Looking
 from gr_afterglow.live.scale import Scale
 from gr_afterglow.live.status import Status
+from gr_afterglow.live.time_view import TimeView
 from gr_afterglow.live.wishes import Wishes
 from gr_afterglow.results import style
 from gr_afterglow.results.glance import Glance
@@ -33,13 +36,13 @@ from .radio_bar import RadioBar
 from .signal_panel import SignalPanel
 from .status_line import StatusLine
 from .toolbar import Toolbar
+from .traces import COLOURS, TraceChoice
 from .trigger_panel import TriggerPanel
 
 _TICK_MS = 33
 # Numbers that changed with every drawing could not be read.
 _TEXT_SECONDS = 0.2
 _TOLD_FOR = 10.0
-_TRACE_ORDER = ("hold", "mean", "live", "min", "reference")
 
 # Python's collector would take a widget apart on whichever thread it happens to run, while Qt's
 # timer still calls into it. So each is kept until Qt itself has deleted it.
@@ -84,22 +87,22 @@ class SpectrumWidget(QtWidgets.QWidget):
         self._told, self._next_texts = ("", 0.0), 0.0
         self.drawings = 0
 
-        self.plots = Plots(hub, wishes, self.scale, units)
-        self.navigation = Navigation(self.plots, wishes, units, self.guarded)
+        self.plots, self.navigation = self._make_plots()
         self.pause_button = button("Pause", "Space", self.plots.set_paused, True)
         self.trigger_button = button("Trigger", "Mask and events (t)", self._show_trigger, True)
-        self.trace_buttons = {name: self._trace_button(name) for name in _TRACE_ORDER}
+        self.trace_buttons = {name: self._trace_button(name) for name in self.plots.traces.buttons}
         self.trigger_panel = TriggerPanel(hub, self, units) if trigger else None
-        spotter = hub.open_spotter()
-        self.signal_panel = SignalPanel(spotter, self, units) if spotter else None
+        self.signal_panel = self._make_signal_panel()
         self.signals_button = button("Signals", "Box and list every signal (f)", self._find, True)
         self._panels = [each for each in (self.trigger_panel, self.signal_panel) if each]
         self._side = side_column(self._panels)
-        self.marker_table = MarkerTable(self.plots.markers, units, self.plots.touch)
+        self.marker_table = MarkerTable(
+            self.plots.markers, self.plots.traces.names, units, self.plots.touch
+        )
         self.lines = StatusLine(units)
         self.title = label(elastic=True)
         self.title.setStyleSheet("font-weight: bold")
-        self._actions, self._menu = actions_of(self), QtWidgets.QMenu(self)
+        self._actions, self._menu = self._make_actions(), QtWidgets.QMenu(self)
         fill_menu(self._menu, self._actions, self._run)
         self.toolbar = self._make_toolbar(units, is_own=trigger is not None)
         self.radio_bar = self._make_radio_bar(hub.status)
@@ -119,6 +122,21 @@ class SpectrumWidget(QtWidgets.QWidget):
         self._timer.timeout.connect(self._on_timer)
         self._timer.start()
 
+    def _make_plots(self) -> tuple[Plots, Navigation]:
+        hub, most_rows = self._hub, self.wishes.looks.waterfall_rows
+        closers = [Closer(hub.open_lens(), hub.no_lens, most_rows) for _ in range(2)]
+        view = TimeView(most_rows)
+        lookings = [Looking(closer, view, self.scale) for closer in closers]
+        plots = Plots(view, lookings, TraceChoice(), self.wishes, self.scale, self._units)
+        return plots, Navigation(plots, self.wishes, self._units, self.guarded)
+
+    def _make_signal_panel(self) -> SignalPanel | None:
+        spotter = self._hub.open_spotter()
+        return SignalPanel(spotter, self, self._units) if spotter else None
+
+    def _make_actions(self) -> dict[str, Action]:
+        return actions_of(self)
+
     def _trace_button(self, name: str) -> Any:
         chosen = self.plots.traces.chosen
 
@@ -130,7 +148,7 @@ class SpectrumWidget(QtWidgets.QWidget):
         made.setChecked(name in chosen)
         made.setStyleSheet(
             f"QToolButton {{ background: none; border: none; color: #596078; padding: 0 2px }}"
-            f"QToolButton:checked {{ color: {style.WINDOW_TRACES[name]} }}"
+            f"QToolButton:checked {{ color: {COLOURS[name]} }}"
         )
         return made
 
@@ -273,9 +291,7 @@ class SpectrumWidget(QtWidgets.QWidget):
             saved, self._saving = self._saving, None
             self.tell("")
             self._caught(lambda: self.tell(saved.result()))
-        is_building = status.is_building or any(p.closer.is_building for p in self.plots.panes)
-        shown = self.plots.shown.settings if self.plots.shown else status.settings
-        self.lines.show_status(status, shown, is_building, self.wishes.looks.controls)
+        self._show_status(status)
         notice = "" if status.notice == self._dismissed else status.notice
         self._dismissed = self._dismissed if status.notice else ""
         told = self._told[0] if time.monotonic() < self._told[1] else ""
@@ -291,6 +307,11 @@ class SpectrumWidget(QtWidgets.QWidget):
         since_click = 1000 * (time.monotonic() - self.navigation.clicked_at)
         if self.plots.shown and since_click > QtWidgets.QApplication.doubleClickInterval():
             self.marker_table.refresh(self.plots.shown.settings)
+
+    def _show_status(self, status: Status) -> None:
+        is_building = status.is_building or any(p.closer.is_building for p in self.plots.panes)
+        shown = self.plots.shown.settings if self.plots.shown else status.settings
+        self.lines.show_status(status, shown, is_building, self.wishes.looks.controls)
 
     def _retire(self) -> None:
         self._timer.stop()
@@ -396,7 +417,7 @@ class SpectrumWidget(QtWidgets.QWidget):
 
     def export_csv(self, path: PathLike) -> None:
         """The traces as shown, one line a bin."""
-        saving.export_csv(self.plots.shown, path)
+        saving.export_csv(self.plots.shown, self.plots.traces, path)
 
     @property
     def knows_rate(self) -> bool:
