@@ -1,6 +1,7 @@
 """afterglow view"""
 
 import argparse
+import os
 from contextlib import ExitStack
 from functools import partial
 from typing import Any
@@ -72,7 +73,7 @@ def _settings(options: argparse.Namespace, recording: Recording) -> Settings:
 
 
 def run(options: argparse.Namespace) -> int:
-    if is_log(options.file):
+    if is_log(options.file) or os.path.isdir(options.file or ""):
         return view_log(options)
     shared.refuse_flags(options, "is for a log", Serving, others=("since", "until", "last"))
     if options.serve:
