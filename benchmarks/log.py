@@ -14,6 +14,7 @@ import numpy as np
 import gr_afterglow as ga
 from gr_afterglow.core.settings.logs import Logging
 from gr_afterglow.log.gathering import Levels
+from gr_afterglow.log.overview import InView, overview
 from gr_afterglow.log.queries import reading
 from gr_afterglow.log.rows import Grid, Row, pack_density
 from gr_afterglow.log.writer import LogWriter
@@ -74,9 +75,8 @@ def write(folder, days):
 
 def view(folder, start, end):
     with reading(folder) as log:
-        log.overview((start, end), (-RATE / 2, RATE / 2), (500, 1200))
-        for grid in log.densities(start, end):
-            log.density(start, end, grid)
+        band = -RATE / 2, RATE / 2
+        overview(log, InView.of(log, (start, end), band), band, (500, 1200))
 
 
 def read(folder):

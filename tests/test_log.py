@@ -267,7 +267,13 @@ def test_refusals(tmp_path):
             log.spectra(**wrong)
     with pytest.raises(ga.SettingsError, match="at least 134,217,728"):
         writing(tmp_path, bins=65536, disk_budget=1e7).__enter__()
-    with closing(sqlite3.connect(tmp_path / "log.sqlite")) as database:
+    with writing(tmp_path) as more:
+        add_rows(more, START, 0.25, random_levels(2))
+    with closing(sqlite3.connect(tmp_path / "log.sqlite", isolation_level=None)) as database:
+        for damage in ("UPDATE levels SET data = x'00'", "DELETE FROM levels", "DELETE FROM grids"):
+            database.execute(damage)
+            with pytest.raises(ga.InputError, match=r"cannot read the log .* (damaged|missing)"):
+                log.spectra()
         database.execute("PRAGMA user_version = 2")
     for use in (ga.open_log, lambda path: writing(path).__enter__()):
         with pytest.raises(ga.InputError, match="format version 2"):

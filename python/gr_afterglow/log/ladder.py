@@ -14,7 +14,7 @@ from typing import NamedTuple
 from .rows import COARSER, SCALES, Grid, Row, Tuning, merged, slot_of
 
 _GRID = "center_freq, span_hz, bins, unit, rbw_hz, base_db, range_db, levels, bins_per_column"
-_HEAD = "SELECT id, scale, slot, grid, time, until, seconds FROM rows"
+_HEAD = "SELECT id, scale, slot, grid, time, until, seconds, bytes FROM rows"
 # Centres closer than this share of a bin are one, or with Doppler followed nothing would merge.
 _SAME_WITHIN = 0.1
 
@@ -29,6 +29,7 @@ class Head(NamedTuple):
     time: float
     until: float
     seconds: float
+    size: int
 
 
 class Ladder:
@@ -41,14 +42,17 @@ class Ladder:
     def grid(self, number: int) -> Grid:
         if number not in self._grids:
             values = self._database.execute(f"SELECT {_GRID} FROM grids WHERE id = ?", [number])
-            found = values.fetchone()
+            if not (found := values.fetchone()):
+                raise sqlite3.DatabaseError(f"grid {number} is missing")
             self._grids[number] = Grid(Tuning(*found[:5]), *found[5:])
         return self._grids[number]
 
     def row(self, head: Head) -> Row:
         found = self._database.execute("SELECT data FROM levels WHERE id = ?", [head.id])
-        times = head.time, head.until, head.seconds
-        return Row(self.grid(head.grid), head.scale, *times, found.fetchone()[0])
+        (data,) = found.fetchone() or [b""]
+        if len(data) != head.size:
+            raise sqlite3.DatabaseError(f"the levels of row {head.id} are damaged")
+        return Row(self.grid(head.grid), head.scale, head.time, head.until, head.seconds, data)
 
     def extent(self) -> tuple[float, float] | None:
         """Whatever has been logged is in a row that is not merged."""

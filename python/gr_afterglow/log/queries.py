@@ -12,15 +12,12 @@ import numpy as np
 
 from gr_afterglow.core.errors import InputError
 from gr_afterglow.core.samples import Array
-from gr_afterglow.results.pixels import fit, fit_rows
 
 from . import database, lists
 from .ladder import Head, Ladder
-from .rows import DENSITY, SPECTRA, Grid, SpectraSum, Tuning, axis_of, levels_of, mean_density
+from .rows import DENSITY, SPECTRA, Grid, Row, SpectraSum, Tuning, axis_of, levels_of, mean_density
 
 _MOST_DENSITIES, _PAGE = 24, 5000
-_MOST_LEVELS_DRAWN = 2**23
-_NOTHING = -np.inf
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,20 +49,6 @@ class Density:
 
     def __repr__(self) -> str:
         return f"<Density of {self.duration:g} s: {len(self.level_db)} x {len(self.freq_hz)}>"
-
-
-@dataclass(frozen=True, eq=False)
-class Overview:
-    """Every tuning of one unit, fitted to pixels by max. -inf is where there is nothing."""
-
-    waterfall: Array
-    """The earliest row first."""
-    max_db: Array
-    mean_db: Array
-    unit: str
-    row_seconds: float
-    """The usual length of the rows that it is made from."""
-    other_units: list[str]
 
 
 @contextmanager
@@ -149,38 +132,12 @@ class Queries:
         level_db = grid.base_db + (np.arange(grid.levels) + 0.5) * grid.range_db / grid.levels
         return Density(time, until - time, freq_hz, level_db, share, grid.tuning)
 
-    def overview(
-        self, time: tuple[float, float], freq: tuple[float, float], size: tuple[int, int]
-    ) -> Overview:
-        """For (height, width) pixels."""
-        height, width = size
-        seen = {t: grids for t, grids in self.tunings(*time).items() if touches(t, freq)}
-        units = list(dict.fromkeys(tuning.unit for tuning in seen)) or [""]
-        own = {tuning: grids for tuning, grids in seen.items() if tuning.unit == units[0]}
-        most_rows = _MOST_LEVELS_DRAWN // max((tuning.bins for tuning in own), default=1)
-        slots = self._spectra.select(*time, 4 * height, set().union(*own.values()), most_rows)
+    def rows_by_grid(
+        self, start: float, end: float, most: int, grids: set[int], most_rows: int
+    ) -> Iterator[list[Row]]:
+        """In order of time, and all at one scale, which has no more slots and rows than this."""
         by_grid: dict[int, list[Head]] = {}
+        slots = self._spectra.select(start, end, most, grids, most_rows)
         for head in sorted((head for heads in slots for head in heads), key=lambda h: h.time):
             by_grid.setdefault(head.grid, []).append(head)
-        waterfall = np.full(size, _NOTHING, np.float32)
-        most, mean = np.full((2, width), _NOTHING, np.float32)
-        for heads in by_grid.values():
-            rows = [self._spectra.row(head) for head in heads]
-            cells, db = axis_of(rows[0].grid.tuning).cells(*freq), levels_of(rows, 0)
-            whole = SpectraSum(rows[0].grid)
-            whole.add(db, levels_of(rows, 1), np.array([row.seconds for row in rows]))
-            for trace, levels in ((most, whole.max_db), (mean, whole.mean_db)):
-                seen_db = np.fmax(levels, _NOTHING)
-                np.maximum(trace, fit(seen_db, 0, *cells, width, _NOTHING), out=trace)
-            begins, ends = np.transpose([(row.time, row.until) for row in rows]) - time[0]
-            begins, ends = np.clip([begins, ends], 0, (time[1] - time[0]) * (1 - 1e-9))
-            db = fit(np.fmax(db, _NOTHING, out=db), 1, *cells, width, _NOTHING)
-            db = fit_rows(db, begins, ends, 0, time[1] - time[0], height, _NOTHING)
-            np.maximum(waterfall, db, out=waterfall)
-        lengths = [head.until - head.time for heads in by_grid.values() for head in heads]
-        return Overview(waterfall, most, mean, units[0], float(np.median(lengths or 0)), units[1:])
-
-
-def touches(tuning: Tuning, freq: tuple[float, float]) -> bool:
-    low, high = axis_of(tuning).edges_hz
-    return low < freq[1] and freq[0] < high
+        return ([self._spectra.row(head) for head in heads] for heads in by_grid.values())

@@ -116,7 +116,8 @@ def refuse_flags(
 ) -> None:
     """Those of these groups, and the `others`, which would do nothing."""
     flags = [flag for _, flag in flags_given(options, *groups)]
-    given_others = (name for name in others if getattr(options, name, None) not in (None, False))
+    values = {name: getattr(options, name, None) for name in others}
+    given_others = (name for name, v in values.items() if v is not None and v is not False)
     if flags := flags + [f"--{name.replace('_', '-')}" for name in given_others]:
         raise SettingsError(f"{flags[0]} {why}")
 

@@ -44,8 +44,6 @@ def _refuse(
     others: tuple[str, ...],
 ) -> None:
     rest = {name: value for name, value in vars(options).items() if name not in allowed}
-    # To `refuse_flags`, 0 is a switch that is off.
-    rest |= {name: True for name in others if isinstance(rest.get(name), float)}
     shared.refuse_flags(argparse.Namespace(**rest), why, *groups, others=others)
 
 

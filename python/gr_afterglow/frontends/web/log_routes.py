@@ -18,22 +18,20 @@ from aiohttp import web
 
 from gr_afterglow.core import checks
 from gr_afterglow.core.errors import SettingsError
-from gr_afterglow.core.samples import Array
 from gr_afterglow.log import tables
 from gr_afterglow.log.database import CAPTURES
 from gr_afterglow.log.lists import KINDS, Search
-from gr_afterglow.log.queries import Queries, entries, reading, touches
+from gr_afterglow.log.overview import InView, overview
+from gr_afterglow.log.queries import Queries, entries, reading
 from gr_afterglow.log.reader import LATEST
 from gr_afterglow.log.rows import axis_of
 from gr_afterglow.log.writer import losses_in_words
-from gr_afterglow.results.pixels import fit
-from gr_afterglow.results.style import density_bytes
 
 from . import packets
 
 _CAPTURE = re.compile(r"(event|signal)_[\w.-]+\.sigmf-(data|meta)", re.ASCII)
 _HIGHEST = 1e19
-_PAGE, _MOST_GAPS, _MOST_DENSITIES, _CSV_LINES = 200, 500, 8, 1000
+_PAGE, _MOST_GAPS, _CSV_LINES = 200, 500, 1000
 _T = TypeVar("_T")
 
 
@@ -71,39 +69,20 @@ def _about(log: Queries, time: tuple[float, float]) -> dict[str, Any]:
     }
 
 
-def _picture(
-    log: Queries, time: tuple[float, float], freq: tuple[float, float], width: int, unit: str
-) -> tuple[dict[str, Any], Array] | None:
-    """The densities of the latest tunings in view that have one range of levels."""
-    grids = log.densities(*time)
-    shown = [n for n, g in grids.items() if touches(g.tuning, freq) and g.tuning.unit == unit]
-    if not shown:
-        return None
-    scales = {n: (grids[n].base_db, grids[n].range_db, grids[n].levels) for n in shown}
-    bottom, height, levels = scales[shown[0]]
-    share = np.zeros((levels, width), np.float32)
-    for number in [n for n in shown if scales[n] == scales[shown[0]]][:_MOST_DENSITIES]:
-        grid = grids[number]
-        low, high = (cell / grid.bins_per_column for cell in axis_of(grid.tuning).cells(*freq))
-        own = fit(log.density(*time, number).density, 1, low, high, width, 0)
-        np.maximum(share, own, out=share)
-    share[[0, -1]] = 0
-    faintest = float(np.min(share, initial=1e-3, where=share > 0)) / 4
-    return {"db": (bottom, bottom + height), "faintest": faintest}, density_bytes(share, faintest)
-
-
 def _view(
     log: Queries, time: tuple[float, float], freq: tuple[float, float], size: tuple[int, int]
 ) -> bytes:
-    seen = log.overview(time, freq, size)
+    view = InView.of(log, time, freq)
+    seen = overview(log, view, freq, size)
     scale, waterfall = packets.level_bytes(seen.waterfall[::-1])
     traces = packets.tenths(np.stack([seen.max_db, seen.mean_db]))
     parts = {"waterfall": waterfall, "traces": packets.byte_planes(traces)}
     gaps = log.entries(Search("gaps", *time), _MOST_GAPS, None, backwards=True)[0]
-    header = {"unit": seen.unit, "other_units": seen.other_units, "row_seconds": seen.row_seconds}
+    header = {"unit": view.unit, "left_out": seen.left_out, "row_seconds": seen.row_seconds}
     header |= {"waterfall": scale, "gaps": [vars(gap) for gap in gaps]}
-    if picture := _picture(log, time, freq, size[1], seen.unit):
-        header["picture"], parts["shades"] = picture
+    if shades := seen.shades:
+        header["picture"] = {"db": shades.level_range, "faintest": shades.faintest}
+        parts["shades"] = shades.image
     return packets.packet(header, parts)
 
 

@@ -64,12 +64,12 @@ export class Past {
       waterfall: { freq, columns, lines, time: [start, end], db: levelsOf(parts.waterfall, header.waterfall) },
       gaps: header.gaps,
     };
-    const { unit, other_units: others, row_seconds } = header;
+    const { unit, left_out: leftOut, row_seconds } = header;
     const logged = `${duration(this.about.span[1] - this.about.span[0])} logged`;
     Object.assign(this.status, {
       unit: unit || "dB",
       usual: unit ? [unit, `rows of ${duration(row_seconds)}`, logged] : [logged],
-      remark: !unit ? "nothing was logged here" : others.length ? `rows in ${others.join(", ")} are not shown` : "",
+      remark: !unit ? "nothing was logged here" : leftOut.length ? `not shown: ${leftOut.join("; ")}` : "",
     });
   }
 }
