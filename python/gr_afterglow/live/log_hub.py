@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from gr_afterglow.core.errors import InputError
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.log.lists import Search
+from gr_afterglow.log.overview import Span
 from gr_afterglow.log.queries import Queries, reading
 from gr_afterglow.log.rows import Tuning, axis_of
 from gr_afterglow.log.writer import losses_in_words
@@ -17,7 +18,7 @@ from gr_afterglow.log.writer import losses_in_words
 from .commands import Command
 from .focus import Sight
 from .hub import Hub
-from .log_look import MOST_ENTRIES, LogLook, Span, look_at, settings_over
+from .log_look import MOST_ENTRIES, LogLook, look_at, settings_over
 from .log_words import span_in_words
 
 _T = TypeVar("_T")

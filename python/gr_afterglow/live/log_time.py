@@ -1,7 +1,8 @@
 """The stretch of a log that a window shows."""
 
+from gr_afterglow.log.overview import Span
+
 from .log_hub import LogHub
-from .log_look import Span
 from .status import Status
 from .time_view import TimeView
 

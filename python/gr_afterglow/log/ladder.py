@@ -134,7 +134,7 @@ class GrowingLadder(Ladder):
         """At each scale."""
 
     def add(self, rows: list[Row]) -> None:
-        numbers = {grid: self._number_of(grid) for grid in {row.grid for row in rows}}
+        numbers = {grid: self._number_of(grid) for grid in dict.fromkeys(row.grid for row in rows)}
         for row in rows:
             self._insert(row, numbers[row.grid], is_finest=True)
         for scale in range(SCALES - 1) if rows else ():
