@@ -97,8 +97,10 @@ class Client:
         self.status = header.get("status", self.status)
         if picture := header.get("picture"):
             if picture["is_whole"]:
-                self.shades, self._tenths = np.uint8(0), np.int16(0)
-            self.shades = self.shades + parts["shades"].reshape(-1, picture["columns"])
+                self.shades = np.zeros((picture["levels"], picture["columns"]), np.uint8)
+                self._tenths = np.int16(0)
+            places = (256 ** np.arange(4) @ parts["places"].reshape(4, -1)).cumsum()
+            self.shades.flat[places] += parts["changes"]
             self._tenths = self._tenths + tenths_in(parts["traces"]).reshape(4, -1)
             self.traces = dict(zip(("hold", "mean", "live", "min"), self._tenths / 10, strict=True))
             self.freq_hz = np.linspace(*picture["freq"], 2 * picture["columns"] + 1)[1::2]

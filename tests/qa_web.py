@@ -72,7 +72,7 @@ class qa_web(gr_unittest.TestCase):
                 slow.receive(timeout=0.3)
             slow.send({"type": "ack"})
             slow.receive()
-            self.assertGreater(slow.shades[row, at], 30)
+            self.assertGreater(slow.shades[row, at], 64 + 30)
             self.assertAlmostEqual(np.nanmax(slow.waterfall[:, at]), -6.02, delta=0.3)
             self.assertLess(slow.waterfall[0, at], -60)
         self.assertEqual(sink.dropped, 0)

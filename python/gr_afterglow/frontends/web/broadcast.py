@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import Callable
-from functools import cache, partial
 from typing import Any
 
 from aiohttp import web
@@ -21,14 +20,15 @@ from gr_afterglow.live.status import Status
 from gr_afterglow.results.glance import Glance
 
 from .control import controls
-from .frames import FRAME_SECONDS, Picture, Waterfall
+from .frames import FRAME_SECONDS, Pictures, Waterfall
 from .viewer import Viewer
 
 _NEWEST_ROWS, _MOST_BINS = 2048, 2**16
 _LARGEST_MESSAGE, _PING_EVERY = 2048, 20.0
 _IDLE_ROUND, _FITTED_AFTER = 0.1, 0.5
-# Frames come less often, rather than take more of the time than this.
-_MOST_BUSY = 0.6
+_TRIES, _BETWEEN_TRIES = 15, 0.003
+# However many browsers there are, it rests for this share of each round's time.
+_REST = 0.3
 
 
 class Broadcast:
@@ -44,7 +44,7 @@ class Broadcast:
         self._hub, self._wanted, self._troubles = hub, wanted, troubles
         self._fits_range, self._failure = fits_range, ""
         self._history, self._rate = History(_NEWEST_ROWS), status_words.Rate()
-        self._glance: Glance | None = None
+        self._pictures: Pictures | None = None
         self._viewers: set[Viewer] = set()
         self._subscription = hub.subscribe()
 
@@ -72,27 +72,34 @@ class Broadcast:
     async def run(self) -> None:
         due = time.monotonic()
         while True:
+            news = await self._next_glance() if self._viewers or self._fits_range else None
             began = time.monotonic()
             try:
-                self._round()
+                self._round(news)
             except Exception as error:
                 self._failure = self._failure or reported(error)
-            busy = (time.monotonic() - began) / _MOST_BUSY
-            due = max(due + (FRAME_SECONDS if self._viewers else _IDLE_ROUND), began + busy)
-            await asyncio.sleep(due - time.monotonic())
+            now = time.monotonic()
+            due = max(due + (FRAME_SECONDS if self._viewers else _IDLE_ROUND), now - FRAME_SECONDS)
+            await asyncio.sleep(max(due - now, _REST * (now - began)))
 
-    def _round(self) -> None:
+    async def _next_glance(self) -> Glance | None:
+        """Samples come in batches, so there may be nothing new just yet."""
+        for _ in range(_TRIES):
+            self._hub.ask_for_glance()
+            await asyncio.sleep(_BETWEEN_TRIES)
+            if glance := self._subscription.take_glance():
+                return glance
+        return None
+
+    def _round(self, news: Glance | None) -> None:
         status, subscription = self._hub.status, self._subscription
         self._rate.note(status.processed)
         self._history.second = 1 / status.slowness
         for rows in subscription.take()[0]:
             self._history.add(rows.narrowed(_MOST_BINS))
-        news = subscription.take_glance()
-        self._glance = news or self._glance
         if news and self._fits_range and self._history.span[1] * status.slowness > _FITTED_AFTER:
             self._fit_range(news)
-        if self._viewers or self._fits_range:
-            self._hub.ask_for_glance()
+        self._pictures = Pictures(news) if news else self._pictures
         lines = (each.view.line_seconds / status.slowness for each in self._viewers if each.view)
         finest = min(lines, default=1)
         subscription.row_seconds = finest if finest < 0.5 / FRAMES_PER_SECOND else None
@@ -100,13 +107,11 @@ class Broadcast:
             self._send_frames(status, is_new=bool(news))
 
     def _send_frames(self, status: Status, is_new: bool) -> None:
-        glance, words = self._glance, self._in_words(status)
+        words = self._in_words(status)
         waterfall = Waterfall(self._history, status.settings, status.slowness)
-        fitted = cache(partial(Picture.of, glance)) if glance else None
         for viewer in self._viewers:
-            if (viewer.takes_new_view() or is_new) and viewer.view and glance and fitted:
-                picture = fitted(viewer.view.columns_for(glance.settings))
-                viewer.unsent = picture.after(viewer.unsent)
+            if (viewer.takes_new_view() or is_new) and viewer.view and self._pictures:
+                viewer.unsent = self._pictures.fitted(viewer.view).after(viewer.unsent)
             viewer.send_frame(waterfall, words)
 
     def _fit_range(self, glance: Glance) -> None:

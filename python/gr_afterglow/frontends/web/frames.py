@@ -16,13 +16,13 @@ from gr_afterglow.results.pixels import connect_tops, fit
 from . import packets
 
 FRAME_SECONDS = 1 / 27
-BYTES_A_SECOND = 228_000
 SHORTEST_LINE = 0.01
 TRACES = ("hold", "mean", "live", "min")
-_MOST_CELLS = 2**18
-# Shades are sent in steps of this many. A cell is sent when it is out by more than a tolerance.
-_SHADE_STEP, _MOST_TOLERANCE = 4, 24
-_STEP_OF_SHADE = np.minimum((np.arange(256) + _SHADE_STEP - 1) // _SHADE_STEP, 63).astype(np.uint8)
+_MOST_CELLS, _MOST_BINS_PREPARED_WHOLE = 2**18, 2048
+# A cell is 0, or this plus one of 64 shades. So a first hit, and its end, are large changes.
+_HIT = 64
+# Small changes wait until they have added up, so that a frame has no more cells than this.
+_TOLERANCES, _USUAL_CHANGES = (1, 2, 3, 4, 6, 9, 14, 24), 4000
 _LEAST_JOINED_DB = 8
 
 Columns = tuple[float, float, int]
@@ -71,25 +71,6 @@ class Picture:
     shades: Array
     traces: Array
 
-    @classmethod
-    def of(cls, glance: Glance, columns: Columns) -> "Picture":
-        settings, count = glance.settings, columns[2]
-        first, end = map(round, settings.axis.cells(*columns[:2]))
-        shades = glance.shades[:, first:end]
-        rows = np.stack([getattr(glance.traces, f"{name}_db")[first:end] for name in TRACES])
-        if count < end - first:
-            shades = fit(shades, 1, 0, end - first, count, 0)
-            rows[-1] *= -1  # Of the min, the lowest must show.
-            rows = fit(rows, 1, 0, end - first, count, NOTHING)
-            rows[-1] *= -1
-        shades = _STEP_OF_SHADE.take(shades)
-        shades[[0, -1]] = 0  # These rows also hold all that is out of range.
-        if shades.size > _MOST_CELLS:
-            shades = fit(shades, 0, 0, len(shades), _MOST_CELLS // count, 0)
-        connect_tops(shades, max(1, round(_LEAST_JOINED_DB * len(shades) / settings.range_db)))
-        level_range = settings.bottom_level, settings.ref_level
-        return cls(columns, level_range, glance.faintest, shades, packets.tenths(rows))
-
     @property
     def form(self) -> object:
         return self.columns, self.level_range, self.shades.shape
@@ -102,13 +83,54 @@ class Picture:
         return Picture(self.columns, self.level_range, self.faintest, shades, self.traces)
 
 
+def _prepared(shades: Array, range_db: float) -> Array:
+    cells = (shades >> 2 | _HIT) * (shades > 0)
+    cells[[0, -1]] = 0  # These rows also hold all that is out of range.
+    if cells.size > _MOST_CELLS:
+        cells = fit(cells, 0, 0, len(cells), _MOST_CELLS // cells.shape[1], 0)
+    connect_tops(cells, max(1, round(_LEAST_JOINED_DB * len(cells) / range_db)))
+    return np.asarray(cells)
+
+
+class Pictures:
+    """Of one glance. Browsers share what work they can."""
+
+    def __init__(self, glance: Glance) -> None:
+        self._glance, self.settings = glance, glance.settings
+        self._traces = np.stack([getattr(glance.traces, f"{name}_db") for name in TRACES])
+        self._traces[-1] *= -1  # Of the min, the lowest must show.
+        self._is_prepared = self.settings.bins <= _MOST_BINS_PREPARED_WHOLE
+        self._shades = glance.shades
+        if self._is_prepared:
+            self._shades = _prepared(glance.shades, self.settings.range_db)
+        self._made: dict[Columns, Picture] = {}
+
+    def fitted(self, view: View) -> Picture:
+        if (columns := view.columns_for(self.settings)) not in self._made:
+            self._made[columns] = self._fitted(columns)
+        return self._made[columns]
+
+    def _fitted(self, columns: Columns) -> Picture:
+        settings, count = self.settings, columns[2]
+        first, end = map(round, settings.axis.cells(*columns[:2]))
+        shades, traces = self._shades[:, first:end], self._traces[:, first:end].copy()
+        if count < end - first:
+            shades = fit(shades, 1, 0, end - first, count, 0)
+            traces = fit(traces, 1, 0, end - first, count, NOTHING)
+        traces[-1] *= -1
+        shades = shades if self._is_prepared else _prepared(shades, settings.range_db)
+        level_range, faintest = (settings.bottom_level, settings.ref_level), self._glance.faintest
+        cells = np.ascontiguousarray(shades).ravel()
+        return Picture(columns, level_range, faintest, cells, packets.tenths(traces))
+
+
 class FrameWriter:
-    """Keeps what the browser has, and holds the frames to a steady number of bytes a second."""
+    """Keeps what the browser has."""
 
     def __init__(self) -> None:
         self._form: object = None
         self._waterfall: object = None
-        self._next_line, self._tolerance = 0, 1
+        self._next_line = 0
 
     def frame(
         self,
@@ -124,31 +146,27 @@ class FrameWriter:
             header["waterfall"] = lines
         if status:
             header["status"] = status
-        if not header:
-            return None
-        made = packets.packet(header, parts)
-        if picture and not header["picture"]["is_whole"]:
-            share = len(made) / (BYTES_A_SECOND * FRAME_SECONDS)
-            self._tolerance += (share > 1) + (share > 2) - (share < 0.7)
-            self._tolerance = min(max(self._tolerance, 0), _MOST_TOLERANCE)
-        return made
+        return packets.packet(header, parts) if header else None
 
     def _changes(self, picture: Picture, parts: dict[str, Array]) -> dict[str, Any]:
         if is_whole := picture.form != self._form:
             self._form = picture.form
             self._shades, self._traces = map(np.zeros_like, (picture.shades, picture.traces))
         change = (picture.shades - self._shades).view(np.int8)
-        is_sent = np.abs(change) > self._tolerance
-        # A first hit, and its end, are always sent.
-        is_sent |= (picture.shades == 0) != (self._shades == 0)
-        parts["shades"] = change = (change * is_sent).view(np.uint8)
+        size = np.abs(change)
+        for tolerance in _TOLERANCES:
+            if np.count_nonzero(is_sent := size > tolerance) <= _USUAL_CHANGES:
+                break
+        places = np.flatnonzero(is_sent)
+        parts["places"] = packets.byte_planes(np.diff(places, prepend=0).astype("<u4"))
+        parts["changes"] = change[places]
         parts["traces"] = packets.byte_planes(picture.traces - self._traces)
-        self._shades += change
-        self._traces = picture.traces
+        self._shades[places], self._traces = picture.shades[places], picture.traces
         return {
             "is_whole": is_whole,
             "freq": picture.columns[:2],
             "columns": picture.columns[2],
+            "levels": len(picture.shades) // picture.columns[2],
             "db": picture.level_range,
             "faintest": float(f"{picture.faintest:.3g}"),
         }

@@ -38,8 +38,8 @@ def tenths(db: Array) -> Array:
 
 
 def byte_planes(values: Array) -> Array:
-    """All the low bytes, and then all the high ones, which are much alike."""
-    return values.reshape(-1).view(np.uint8).reshape(-1, 2).T
+    """All the lowest bytes, then all the next, and so on: the high ones are much alike."""
+    return values.reshape(-1).view(np.uint8).reshape(-1, values.itemsize).T
 
 
 def level_bytes(db: Array) -> tuple[dict[str, float], Array]:

@@ -12,11 +12,11 @@ from gr_afterglow.core.errors import SettingsError
 from gr_afterglow.live.hub import Hub
 
 from .control import command_of
-from .frames import BYTES_A_SECOND, FrameWriter, Picture, View, Waterfall
+from .frames import FrameWriter, Picture, View, Waterfall
 
 # Enough for a round trip of a third of a second.
 _MOST_UNANSWERED = 10
-_BURST_SECONDS = 2.0
+_BYTES_A_SECOND, _BURST_SECONDS = 228_000, 1.0
 _STATUS_EVERY, _VIEW_EVERY, _MESSAGE_EVERY = 0.5, 0.15, 0.004
 
 
@@ -93,7 +93,7 @@ class Viewer:
             return
         self._outbox.put_nowait(frame)
         # The whole waterfall of a new view must not hold up the frames after it.
-        cost = 0 if self._is_asked_for else len(frame) / BYTES_A_SECOND
+        cost = 0 if self._is_asked_for else len(frame) / _BYTES_A_SECOND
         self._paid_until = max(self._paid_until, now - _BURST_SECONDS) + cost
         self._next_status = now + _STATUS_EVERY if due else self._next_status
         self.unsent, self._is_asked_for, self._unanswered = None, False, self._unanswered + 1

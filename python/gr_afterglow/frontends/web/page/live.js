@@ -3,7 +3,7 @@
 import { addBytePlanes, address, describe, get, levelsOf, tracesOf, unpack } from "./protocol.js";
 
 const TRACES = ["hold", "mean", "live", "min"];
-const SHADES_A_STEP = 255 / 63;
+const HIT = 64;
 const RETRY_MS = 1000;
 const LONGEST_SILENCE_MS = 8000;
 
@@ -98,15 +98,16 @@ export class Live {
     this.onChange();
   }
 
-  #takePicture({ is_whole, freq, columns, db, faintest }, { shades: changes, traces }) {
+  #takePicture({ is_whole, freq, columns, levels, db, faintest }, { places, changes, traces }) {
     if (is_whole) {
-      this.steps = new Uint8Array(changes.length);
+      this.cells = new Uint8Array(levels * columns);
       this.tenths = new Int16Array(traces.length / 2);
     }
-    const shades = new Uint8ClampedArray(changes.length);
-    for (let n = 0; n < shades.length; n++) {
-      this.steps[n] += changes[n];
-      shades[n] = this.steps[n] * SHADES_A_STEP;
+    const shades = is_whole ? new Uint8Array(levels * columns) : this.scene.picture.shades.slice();
+    for (let n = 0, at = 0; n < changes.length; n++) {
+      for (let plane = 0; plane < 4; plane++) at += places[plane * changes.length + n] << (8 * plane);
+      this.cells[at] += changes[n];
+      shades[at] = this.cells[at] && 4 * (this.cells[at] - HIT) + 2;
     }
     const picture = { freq, columns, db, faintest, shades };
     const lines = tracesOf(TRACES, addBytePlanes(this.tenths, traces));
