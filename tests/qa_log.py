@@ -1,14 +1,17 @@
 """The spectrum_log block, in real flowgraphs."""
 
 import tempfile
+import threading
 import time
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from gnuradio import afterglow, blocks, gr, gr_unittest
 
 import gr_afterglow as ga
 from flowgraph import Run, finish, main, source_of, tag, uhd_time, until
+from gr_afterglow.log.store import Store
 from logs import CENTER, RATE, START, band
 from support import plain_spectra, write_sigmf
 
@@ -83,6 +86,37 @@ class qa_log(gr_unittest.TestCase):
             finish(graph)
         afterglow.raise_if_failed(graph)
         self.assertIsNotNone(log.density(tuning=log.tunings()[0]))
+
+    def test_a_size_that_the_budget_cannot_hold_is_refused_and_a_later_mask_has_captures(self):
+        block = afterglow.spectrum_log(RATE, self.path, disk_budget=2e7, detect=False)
+        self.assertFalse(block.set_fft_size(65536))
+        self.assertTrue(block.set_mask(-30))
+        Run(source_of(band(2)), block)
+        self.assertEqual([each.capture for each in ga.open_log(self.path).events()], block.captures)
+        self.assertEqual(len(block.captures), 1)
+
+    def test_a_disk_that_does_not_answer_holds_up_no_unlock_and_a_stop_is_a_gap(self):
+        answers, write = threading.Event(), Store.write
+        graph, block = gr.top_block(), afterglow.spectrum_log(RATE, self.path, detect=False)
+        graph.connect(source_of(band(2), repeat=True), blocks.throttle(8, RATE), block)
+        with mock.patch.object(Store, "write", lambda *given: answers.wait() and write(*given)):
+            graph.start()
+            until(lambda: block.snapshot().spectra > 500)
+            graph.lock()
+            graph.unlock()
+            until(lambda: block.snapshot().spectra > 1000 or block.error)
+            answers.set()
+            graph.stop()
+            finish(graph)
+        time.sleep(1.5)
+        graph.start()
+        until(lambda: block.snapshot().spectra > 1500 or block.error)
+        graph.stop()
+        finish(graph)
+        afterglow.raise_if_failed(graph)
+        log = ga.open_log(self.path)
+        self.assertAlmostEqual(log.spectra().duration.sum(), block.snapshot().spectra / 500, 1)
+        self.assertEqual([gap.duration > 1 for gap in log.gaps() if gap.cause == "stopped"], [True])
 
     def test_a_refused_block_leaves_the_log_free(self):
         for wrong in ({"fft_size": 2**17}, {"capture_dir": "a"}, {"colour": 1}):

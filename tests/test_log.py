@@ -142,6 +142,15 @@ def test_slow_sweeps_unseen_bins_and_a_clock_that_goes_back(tmp_path):
     assert (np.diff(log.spectra().time) > 0).all() and len(log.spectra().time) == 100
 
 
+def test_every_moment_of_sweeps_of_uneven_length_is_found(tmp_path):
+    lengths = np.random.default_rng(0).uniform(3, 5, 200)
+    with writing(tmp_path) as log:
+        for time, length in zip(lengths.cumsum() - lengths, lengths, strict=True):
+            add_rows(log, START + time, length, random_levels(1))
+    log = ga.open_log(tmp_path)
+    assert all(len(log.spectra(t, t + 0.01).time) for t in START + np.arange(0.1, 790, 0.7))
+
+
 def test_signals_are_found_by_time_and_band(tmp_path):
     with writing(tmp_path) as log:
         log.add_entries([signal_at(1, START, 1, ongoing=True), signal_at(2, START + 50, hz=101e6)])
@@ -209,6 +218,8 @@ def test_a_disk_that_is_full_for_a_while_loses_nothing(tmp_path):
         try:
             add_rows(log, START, 0.25, most)
             until(lambda: log.trouble)
+            with pytest.raises(ga.InputError, match="another program"), writing(tmp_path):
+                pass
         finally:
             resource.setrlimit(resource.RLIMIT_FSIZE, limits)
         until(lambda: not log.trouble)

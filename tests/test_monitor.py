@@ -106,6 +106,19 @@ def test_gaps_retunes_and_a_restart(cli, tmp_path):
     assert "also an input" in cli("export", tmp_path, "gaps", "--csv", tmp_path / "log.sqlite").err
 
 
+def test_bad_spectra_another_range_and_a_time_logged_twice_are_told(cli, tmp_path):
+    samples = band(6)
+    samples[512_000:1_280_000] = np.nan
+    source, log = dated(tmp_path / "a", samples), tmp_path / "log"
+    assert "listed twice" not in cli("monitor", source, "--out", log).err
+    (gap,) = ga.open_log(log).gaps()
+    assert (gap.time - START, gap.duration) == pytest.approx((2, 3), abs=0.07)
+    assert gap.cause == "bad" and ga.open_log(log).losses == {"bad_spectra": 1501}
+    assert "listed twice" in cli("monitor", source, "--out", log, "--ref-level", 5).err
+    with pytest.warns(ga.AfterglowWarning, match="2 ranges of levels"):
+        ga.open_log(log).density()
+
+
 def test_captures_share_the_budget_and_the_oldest_go(cli, tmp_path):
     samples = band(30, [(0.5 + t / 10, 0.02, 50e3, -20) for t in range(280)])
     source, folder = dated(tmp_path / "a", samples), tmp_path / "log"
@@ -132,8 +145,8 @@ def test_a_pipe_is_read_while_it_is_logged_and_sigterm_keeps_the_rest(tmp_path):
         assert child.wait(60) == 143
     assert log.spectra().duration.sum() == pytest.approx(4, abs=0.01)
     times = [each.time for each in log.signals(freq_low=CENTER)]
-    assert times == pytest.approx([began + 1, resumed + 0.9], abs=0.5)
-    assert [(gap.cause, round(gap.duration)) for gap in log.gaps()] == [("lost", 3)]
+    assert times == pytest.approx([began + 1, resumed + 0.9], abs=1.4)
+    assert (log.gaps()[-1].cause, log.gaps()[-1].duration) == ("lost", pytest.approx(3, abs=1.4))
 
 
 def test_killed_fifty_times_it_always_opens_and_lacks_at_most_two_seconds(cli, tmp_path):

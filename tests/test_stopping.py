@@ -352,6 +352,11 @@ def test_a_crystal_that_drifts_is_kept_near_the_clock_for_a_day(ppm):
     assert ppm or dates.at(86_000_000) - dates.at(0) == pytest.approx(86_000, abs=1e-5)
 
 
+def test_samples_that_were_only_held_up_do_not_move_later_dates():
+    errors, _ = errors_of((n / 10 if n <= 50 else max(n / 10, 8), n * 100) for n in range(1, 400))
+    assert abs(errors[80:]).max() < 0.101
+
+
 @pytest.mark.parametrize(("pause", "right_after"), [(3600, 0), (2.5, 0), (1, 200)])
 def test_a_pause_moves_later_dates_and_no_earlier_one(pause, right_after):
     errors, dates = errors_of((n / 10 + pause * (n > 50), n * 100) for n in range(1, 400))

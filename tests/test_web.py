@@ -94,7 +94,8 @@ def test_other_sites_and_names_are_refused(serve):
             assert get(port, path, Origin=origin).status == 403
         for host in ("other.example", "localhost.other.example", "192.0.2.7", "a@localhost", ""):
             assert get(port, path, Host=host, Origin=f"http://{host}").status in (400, 403)
-        assert get(port, path, X_Forwarded_For="192.0.2.7").status == 403
+        for of_a_proxy in ("X_Forwarded_For", "x_forwarded_proto", "Via", "Forwarded"):
+            assert get(port, path, **{of_a_proxy: "1"}).status == 403
         assert get(port, path, Sec_Fetch_Site="cross-site").status == (200 if path == "/" else 403)
         for host in ("localhost:9999", "[::1]:1", f"127.0.0.1:{port}"):  # As through a tunnel.
             assert get(port, path, Host=host, Origin=f"http://{host}").status == 200

@@ -22,6 +22,7 @@ from gr_afterglow.results.events import Event
 from ._base import logger_of
 from ._setters import with_setters, with_window_named
 from ._trigger import TriggerBlock, TriggerWorker
+from ._wiring import Streams
 from ._worker import Message, Tags
 
 _NAME = "spectrum_log"
@@ -36,6 +37,7 @@ def _pop_detectors(keywords: dict[str, Any]) -> dict[str, Any]:
 
 class LogWorker(TriggerWorker):
     engine: WindowEngine
+    will_resume = False
 
     def __init__(self, keywords: dict[str, Any]) -> None:
         if "capture_dir" in keywords:
@@ -45,7 +47,7 @@ class LogWorker(TriggerWorker):
         placement = pop_group(Placement, keywords)
         settings = Settings.from_keywords(**with_window_named(keywords))
         self.logger = StreamLogger(logging, settings.bins, "", logger_of(_NAME).warn, False)
-        watcher = self.logger.trigger(wanted)
+        watcher = self.logger.trigger(wanted, may_get_mask=True)
         super().__init__(
             _NAME, WindowEngine(settings, placement, OUTPUTS, watcher), watcher, following
         )
@@ -59,7 +61,8 @@ class LogWorker(TriggerWorker):
 
     def start(self, resumes: bool) -> None:
         super().start(resumes)
-        self.logger.open()
+        if not self.logger.is_open:
+            self.logger.open()
 
     def take(self, items: Array, tags: Tags, position: int) -> Tags:
         self.logger.dater.waiting = self.arrived - position - len(items)
@@ -83,8 +86,9 @@ class LogWorker(TriggerWorker):
     def finish(self) -> Iterable[Message]:
         self.engine.end_frame()
         messages = super().finish()
-        self.logger.finish()
-        self.logger.close()
+        if not self.will_resume:  # An unlock must not wait for the disk.
+            self.logger.finish()
+            self.logger.close()
         return messages
 
 
@@ -116,6 +120,14 @@ class spectrum_log(TriggerBlock):
     def __init__(self, samp_rate: float, path: PathLike, **settings: Any) -> None:
         buffering = pop_group(Buffering, settings)
         super().__init__(LogWorker({"samp_rate": samp_rate, "path": path, **settings}), buffering)
+
+    def before_start(self, streams: Streams, resumes: bool) -> None:
+        super().before_start(streams, resumes)
+        self._worker.will_resume = resumes
+
+    def after_start(self) -> None:
+        super().after_start()
+        self._worker.will_resume = False
 
     @property
     def path(self) -> Path:

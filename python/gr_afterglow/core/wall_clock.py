@@ -19,6 +19,7 @@ class WallClock:
         self._lag: float | None = None
         self._began = self._first_lag = 0.0
         self._least_lag = math.inf
+        self._pause = self._paused_until = 0.0
 
     def step(self, newest: float) -> float:
         """Takes the time of the newest sample that has arrived. Returns what to add, mostly 0."""
@@ -28,7 +29,12 @@ class WallClock:
         if self._lag is None:
             pass
         elif min(lag, lag - self._lag) > _PAUSE:
-            step = lag
+            step = self._pause = lag
+            self._paused_until = now
+        elif lag < -_TOLERANCE and self._pause and now - self._paused_until < _WINDOW:
+            # They were only held up, and are now catching up.
+            step = max(lag, -self._pause)
+            self._pause += step
         elif 0 <= now - self._began < _WINDOW:
             self._lag = lag
             return 0.0

@@ -27,6 +27,9 @@ _NUDGE = Effect.NUDGE | Effect.EVENT
 class Tap:
     """Follows an engine beside its watcher, and changes no result. This one does nothing."""
 
+    def check(self, settings: Settings) -> None:
+        """Raises `SettingsError` if it could not follow a change to these."""
+
     def before_feed(self, count: int) -> None:
         """May set the engine's clock, or mark a gap."""
 
@@ -105,6 +108,7 @@ class WindowEngine(AnalyzerEngine[Settings]):
 
     def check(self, changes: Mapping[str, Any]) -> tuple[Settings, Any, Effect]:
         settings, rules, reason = super().check(changes)
+        self.tap.check(settings)
         before = self.settings
         is_slight = abs(settings.center_freq - before.center_freq) < before.axis.bin_hz
         if is_slight and settings.differences(before) == {"center_freq"}:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from .rows import COARSER, SCALES, Grid, Row, Tuning, merged, slot_of
 
 _GRID = "center_freq, span_hz, bins, unit, rbw_hz, base_db, range_db, levels, bins_per_column"
-_HEAD = "SELECT id, scale, slot, grid, time, until, seconds, bytes FROM rows"
+_HEAD = "SELECT id, scale, slot, grid, time, until, seconds, bytes, is_finest FROM rows"
 # Centres closer than this share of a bin are one, or with Doppler followed nothing would merge.
 _SAME_WITHIN = 0.1
 
@@ -30,6 +30,7 @@ class Head(NamedTuple):
     until: float
     seconds: float
     size: int
+    is_finest: bool
 
 
 class Ladder:
@@ -111,7 +112,7 @@ class Ladder:
 
     def _last_time(self, head: Head, start: float, end: float) -> float | None:
         """A coarse row may reach across the span, and yet hold nothing from within it."""
-        if start < head.until <= end or start <= head.time < end:
+        if head.is_finest or start < head.until <= end or start <= head.time < end:
             return min(head.until, end)
         first = head.slot * COARSER
         finer = self._database.execute(
@@ -121,7 +122,7 @@ class Ladder:
         ).fetchall()
         within = (each for each in starmap(Head, finer) if each.until > start and each.time < end)
         times = (self._last_time(each, start, end) for each in within)
-        return next(filter(None, times), None) if finer else end
+        return next(filter(None, times), None)
 
 
 class GrowingLadder(Ladder):

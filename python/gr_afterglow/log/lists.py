@@ -25,7 +25,7 @@ class Gap:
     lost_samples: int
     """0 if their number is unknown."""
     cause: str
-    """ "lost" in the stream, "stopped" between two runs, or "unwritten" for the disk's sake."""
+    """One of lost, bad, stopped and unwritten."""
 
 
 @dataclass(frozen=True)

@@ -84,7 +84,7 @@ class Queries:
         return dict(self._database.execute("SELECT name, value FROM facts"))
 
     def losses(self) -> dict[str, int]:
-        kinds = "lost_", "expired_", "coarse_"
+        kinds = "lost_", "expired_", "coarse_", "bad_"
         return {name: count for name, count in self.facts().items() if name.startswith(kinds)}
 
     def entries(

@@ -106,6 +106,8 @@ class Log:
             grids = log.densities(*span)
             tuning = _chosen(list(dict.fromkeys(each.tuning for each in grids.values())), tuning)
             own = [number for number, grid in grids.items() if grid.tuning == tuning]
+            if len(own) > 1:
+                warn(f"that span has {len(own)} ranges of levels, and this is only the latest's")
             return log.density(*span, own[0]) if own else None
 
     def signals(

@@ -1,14 +1,11 @@
 """Writes to a log's database, and keeps that within its room."""
 
-import fcntl
 import os
 import shutil
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
-
-from gr_afterglow.core.errors import InputError
 
 from . import database, lists
 from .ladder import GrowingLadder
@@ -22,17 +19,11 @@ _ENTRY_BYTES, _PAGE = 200, 4096
 
 
 class Store:
-    """Holds the folder's lock until it is closed. After any failure it must be made anew."""
+    """For the holder of the folder's lock. After any failure it must be made anew."""
 
     def __init__(self, folder: Path, say: Callable[[str], None]) -> None:
         self._folder, self._say = folder, say
         with ExitStack() as held:
-            folder.mkdir(parents=True, exist_ok=True)
-            held.callback(os.close, lock := os.open(folder, os.O_RDONLY))
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise InputError(f"another program or block is writing the log {folder}") from None
             if not database.is_log(folder):
                 database.create(folder)
             self._file = os.stat(folder / database.FILE)
@@ -48,6 +39,7 @@ class Store:
             self.extent = self._ladders[SPECTRA].extent()
             self._held = held.pop_all()
         self._room = self._journal_room = 0
+        self._expired: set[str] = set()
 
     def _value(self, query: str) -> int:
         return int(self._database.execute(query).fetchone()[0])
@@ -61,7 +53,7 @@ class Store:
 
     def set_room(self, room: int, row_bytes: int) -> int:
         """For the database and its journal. Returns how many bytes to write at a time."""
-        self._journal_room = max(min(room // 4, 2**26), 48 * row_bytes)
+        self._journal_room = min(max(2**26, 48 * row_bytes), room // 4)
         self._room = room - self._journal_room
         self._database.execute(f"PRAGMA journal_size_limit = {self._journal_room // 2}")
         return self._journal_room // 16
@@ -118,6 +110,8 @@ class Store:
         self._database.execute("BEGIN IMMEDIATE")
         yield
         self._database.execute("COMMIT")
+        while self._expired:
+            self._say(f"the log is at its budget, so its oldest {self._expired.pop()} are deleted")
 
     def _room_now(self) -> int:
         """A disk that others fill takes nothing away that the log has already."""
@@ -155,4 +149,4 @@ class Store:
             count = gone.rowcount
             self._entries[name] = self._entries[name] - count if count == most else 0
         self._add_counts({f"expired_{name}": count})
-        self._say(f"the log is at its budget, so its oldest {name} are deleted")
+        self._expired.add(name)

@@ -12,7 +12,7 @@ from gr_afterglow.core.errors import InputError, SettingsError, reported
 from gr_afterglow.core.settings.logs import USUAL_BUDGET, Logging
 from gr_afterglow.results.signals import Signal
 
-from .database import folder_of
+from .database import FolderLock, folder_of
 from .gathering import Gatherer, Levels
 from .lists import Entry, Gap, table_of
 from .rows import DENSITY, SCALES, Row
@@ -25,6 +25,7 @@ _LEAST_ROWS_IN_BUDGET = 512
 # Rows with more bins than this begin a scale higher, to spare the disk.
 _MOST_BINS_AT_FINEST = 2**14
 _IN_WORDS = {
+    "bad_spectra": "bad spectra were left out",
     "coarse_rows": "rows are coarser",
     "lost_spectra": "rows were lost",
     "lost_density": "densities were lost",
@@ -63,6 +64,7 @@ class LogWriter:
         """Why nothing can be written at present."""
         self._thread: threading.Thread | None = None
         self._store: Store | None = None
+        self._lock = FolderLock(self.folder)
 
     def say(self, text: str) -> None:
         """Each text once."""
@@ -74,18 +76,31 @@ class LogWriter:
         """Takes the log for itself, and learns its `budget` and its `end`."""
         if self._thread and self._thread.is_alive():
             raise InputError(f"the disk of the log {self.folder} does not answer")
+        self._thread = None
         try:
-            self._store = store = Store(self.folder, self.say)
-        except (sqlite3.Error, OSError) as error:
-            raise InputError(f"cannot write the log {self.folder}: {_cause(error)}") from error
+            store = self._opened_store()
+        except BaseException as error:
+            self._let_go()
+            if isinstance(error, sqlite3.Error | OSError):
+                raise InputError(f"cannot write the log {self.folder}: {_cause(error)}") from error
+            raise
         self.budget = int(self._wanted.disk_budget or store.facts.get("disk_budget", USUAL_BUDGET))
         self.end = store.extent[1] if store.extent else None
-        self._first_number, self._thread = store.last_signal, None
-        if self.budget < (least := _LEAST_ROWS_IN_BUDGET * self._row_bytes):
-            self.close()
-            raise SettingsError(
-                f"with {self._row_bytes // 4:,} bins, disk_budget must be at least {least:,} bytes"
-            )
+        self._first_number = store.last_signal
+        try:
+            self.check_bins(self._row_bytes // 4)
+        except SettingsError:
+            self._let_go()
+            raise
+
+    def check_bins(self, bins: int) -> None:
+        if self.budget < (least := _LEAST_ROWS_IN_BUDGET * 4 * bins):
+            raise SettingsError(f"with {bins:,} bins, disk_budget must be at least {least:,} bytes")
+
+    def _opened_store(self) -> Store:
+        self._lock.take()
+        self._store = Store(self.folder, self.say)
+        return self._store
 
     def start(self, source: str, captures_bytes: int) -> None:
         """`captures_bytes` of the budget are left for those."""
@@ -152,9 +167,9 @@ class LogWriter:
     def keeps_up(self) -> bool:
         return not (self.trouble or self._is_behind)
 
-    def count(self, name: str) -> None:
+    def count(self, name: str, more: int = 1) -> None:
         with self._changed:
-            self.losses[name] += 1
+            self.losses[name] += more
 
     @property
     def _queue_bytes(self) -> int:
@@ -209,6 +224,7 @@ class LogWriter:
         store, self._store = self._store, None
         if store:
             store.close()
+        self._lock.release()
 
     def _write_some(self) -> bool:
         """What fails stays in the queue, and is tried again."""
@@ -245,11 +261,10 @@ class LogWriter:
         return True
 
     def _write(self, rows: list[Row], entries: list[Entry], counts: Counter[str]) -> None:
-        if not self._store:
-            self._store = Store(self.folder, self.say)
-            self._facts = self._facts or {"disk_budget": self.budget}
-        self._at_once = self._store.set_room(self._room, self._row_bytes)
-        self._store.write(rows, entries, self._facts, counts)
+        if not (store := self._store):
+            store, self._facts = self._opened_store(), self._facts or {"disk_budget": self.budget}
+        self._at_once = store.set_room(self._room, self._row_bytes)
+        store.write(rows, entries, self._facts, counts)
         if self.trouble:
             self._said.clear()
             self.say(f"the log {self.folder} is being written again")

@@ -18,6 +18,8 @@ class Dater:
         """Samples that have arrived after those that are being fed."""
         self.true_time: Callable[[int], float] | None = None
         """Of a sample, from a source that keeps near the computer's clock by itself."""
+        self.is_resumed = False
+        """Set it after a stop, which the count of samples does not show."""
         self._own_stamp = -1
 
     def before_feed(self, engine: WindowEngine, count: int, log_end: float | None) -> None:
@@ -26,6 +28,10 @@ class Dater:
         age = (count + self.waiting) / engine.settings.samp_rate
         if not timeline.absolute:
             self._set(engine, self._first_time(age, log_end))
+        elif self.is_resumed and timeline.stamps_taken == self._own_stamp:
+            self._clock = WallClock()
+            self._set(engine, self._first_time(age, timeline.time_at(position)))
+        self.is_resumed = False
         time, step = timeline.time_at(position), 0.0
         if self.true_time:
             step = self.true_time(position) - time

@@ -4,7 +4,9 @@ import time
 from collections.abc import Callable, Iterable
 
 from gr_afterglow.core.errors import InputError
+from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.logs import Logging
+from gr_afterglow.core.sigmf import utc
 from gr_afterglow.log.lists import Gap
 from gr_afterglow.log.writer import LogWriter, losses_in_words
 from gr_afterglow.results.losses import Losses
@@ -14,6 +16,8 @@ from .captures import CaptureRing
 from .densities import Densities
 
 _RENEWED_EVERY = 0.5
+# Less than these is no gap by itself: a window that was left unfinished, or a radio that settles.
+_SHORTEST_STOP, _SHORTEST_PAUSE = 0.1, 1.0
 
 
 class Logger:
@@ -50,6 +54,9 @@ class Logger:
             self.captures.drain()
             self.writer.close()
 
+    def check(self, settings: Settings) -> None:
+        self.writer.check_bins(settings.bins)
+
     @property
     def has_lost(self) -> bool:
         return any(name.startswith("lost_") for name in +self.writer.losses)
@@ -57,15 +64,21 @@ class Logger:
     def troubles(self) -> list[str]:
         """For a status line."""
         now = [f"the log cannot be written: {self.writer.trouble}"] * bool(self.writer.trouble)
-        return now + [f"log: {each}" for each in losses_in_words(dict(self.writer.losses))]
+        own = dict(self.writer.losses) | {"bad_spectra": 0}  # The stream's status has those.
+        return now + [f"log: {each}" for each in losses_in_words(own)]
 
     def _note_span(self, begin: float, end: float, losses: Losses) -> None:
         """Of signal that has come, and all that the stream has lost by then."""
         new, before = losses - self._losses, begin if self._end is None else min(self._end, begin)
         if not self._has_begun:
-            if before < begin:
+            if begin - before > _SHORTEST_STOP:
                 self.writer.add_entries([Gap(before, begin - before, 0, "stopped")])
-        elif new.gaps or new.lost_samples:
+            elif self._end and self._end - begin > _SHORTEST_PAUSE:
+                self.writer.say(
+                    f"this begins at {utc(begin)}, before the log's end: "
+                    "the signals of a time that is logged twice are listed twice"
+                )
+        elif new.gaps or new.lost_samples or begin - before > _SHORTEST_PAUSE:
             self.writer.add_entries([Gap(before, begin - before, new.lost_samples, "lost")])
         self._end, self._losses, self._has_begun = end, losses, True
         self.span = self.span[0] if self.span else begin, end

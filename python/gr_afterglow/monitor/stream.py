@@ -17,6 +17,7 @@ from gr_afterglow.engine.trigger.watcher import TriggerWatcher
 from gr_afterglow.engine.window_engine import Tap, WindowEngine
 from gr_afterglow.log.database import CAPTURES
 from gr_afterglow.log.gathering import Levels
+from gr_afterglow.log.lists import Gap
 from gr_afterglow.log.rows import Grid
 from gr_afterglow.results.events import Event
 from gr_afterglow.results.frames import Frames
@@ -28,6 +29,7 @@ from .logger import Logger
 OUTPUTS = ("max", "mean")
 # Reading the histogram at each of a hopping radio's retunes would cost more than all else.
 _SHORTEST_DENSITY = 0.5
+_LONGEST_BAD_GAP = 60.0
 
 
 class StreamLogger(Logger, Tap):
@@ -40,9 +42,10 @@ class StreamLogger(Logger, Tap):
         self._wanted, self.dater = wanted, Dater(is_file, self.writer.say)
         self._detector: SideDetector | None = None
         self._is_broken = True
+        self._bad: Gap | None = None
 
-    def trigger(self, wanted: TriggerSettings) -> TriggerWatcher:
-        if self._wanted.save_captures and wanted.criteria:
+    def trigger(self, wanted: TriggerSettings, may_get_mask: bool = False) -> TriggerWatcher:
+        if self._wanted.save_captures and (wanted.criteria or may_get_mask):
             folder, self._saves_captures = self.writer.folder / CAPTURES, True
             wanted = replace(wanted, capturing=wanted.capturing.replace(capture_dir=folder))
         return TriggerWatcher(wanted, self.writer.say, self.writer.say, writer=self.captures)
@@ -58,6 +61,10 @@ class StreamLogger(Logger, Tap):
     def checked_rules(self, changes: dict[str, Any]) -> Callable[[], None]:
         """For the detector. Raises if they are refused, and else returns what makes them."""
         return self._detector.checked(changes) if self._detector and changes else lambda: None
+
+    def open(self) -> None:
+        super().open()
+        self.dater.is_resumed = True
 
     def before_feed(self, count: int) -> None:
         if count:
@@ -87,12 +94,30 @@ class StreamLogger(Logger, Tap):
 
     def add(self, batches: list[Frames[Settings]], events: list[Event]) -> None:
         for frames in batches:
+            self._note_bad_spectra(frames)
             if frames.spectra.any():
                 self.writer.add_levels(self._levels_of(frames))
         self.writer.add_entries(events)
         if self._detector:
             self.writer.add_entries(self._detector.watcher.signals())
             self._renew(self._detector.watcher.ongoing)
+
+    def _note_bad_spectra(self, frames: Frames[Settings]) -> None:
+        """Frames that have no other are a gap."""
+        if not (frames.bad_spectra.any() or self._bad):
+            return
+        self.writer.count("bad_spectra", int(frames.bad_spectra.sum()))
+        time_at = self._engine.timeline.time_at
+        for start, end, good in zip(frames.start, frames.end, frames.spectra, strict=True):
+            if not good:
+                began = self._bad.time if self._bad else time_at(int(start))
+                self._bad = Gap(began, time_at(int(end) - 1) - began, 0, "bad")
+            if self._bad and (good or self._bad.duration > _LONGEST_BAD_GAP):
+                self._end_bad_gap()
+
+    def _end_bad_gap(self) -> None:
+        self.writer.add_entries(filter(None, [self._bad]))
+        self._bad = None
 
     def _levels_of(self, frames: Frames[Settings]) -> Levels:
         settings, first = frames.settings, int(frames.start[0])
@@ -107,6 +132,7 @@ class StreamLogger(Logger, Tap):
 
     def finish(self) -> None:
         """After the engine's last frames and events have been added."""
+        self._end_bad_gap()
         if self._detector:
             self._detector.watcher.finish()
             self.add([], [])

@@ -27,6 +27,7 @@ class SweepLogger(Logger):
     ) -> None:
         super().__init__(wanted, engine.settings.bins, source, say, patient)
         self._engine = engine
+        engine.check = self.check
         engine.listeners.append(self._on_pass)
 
     def _on_pass(self, whole: Pass | None, events: list[Event], signals: list[Signal]) -> None:

@@ -316,6 +316,7 @@ class SweepEngine(SpanEngine[SweepSettings]):
         """Applies all of the changes, or none."""
         settings = self.settings.replace(**changes)
         effect_of_change(self.settings, settings)  # It refuses what is fixed.
+        self.check(settings)
         changed, scan = settings.differences(self.settings), None
         if not changed <= IN_MID_SWEEP:
             has_other_bins = settings.axis != self.settings.axis or "crop" in changed

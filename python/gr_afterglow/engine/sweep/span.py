@@ -41,6 +41,8 @@ class SpanEngine(Generic[_S]):
         self.mask = MaskWatch(watching, settings.bins)
         self._tracker = Tracker(watching.detecting) if watching.detect else None
         self.listeners: list[Listener] = []
+        self.check: Callable[[_S], None] = lambda settings: None
+        """Raises if a listener could not follow a change to these."""
         self.sweeps = self.position = self._sweeps_at_reset = 0
         self.losses = self._losses_at_reset = Losses()
         on_best_device(placement.device, self._start_on)

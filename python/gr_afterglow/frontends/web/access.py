@@ -16,7 +16,7 @@ from gr_afterglow.core.settings.logs import Serving
 
 _TOKEN = re.compile(r"[\w.~-]{16,256}", re.ASCII)
 _HOST = re.compile(r"(?:\[(?P<v6>[\da-f:.]+)\]|(?P<name>[\w.-]+))(?::\d{1,5})?", re.ASCII)
-_OF_A_PROXY = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP")
+_OF_A_PROXY = ("forwarded", "via", "x-forwarded-", "x-real-ip")
 _COOKIE_SECONDS = 30 * 86400
 
 
@@ -81,7 +81,7 @@ class Access:
         if is_foreign and request.path != "/":
             raise web.HTTPForbidden(text="Requests from other sites are refused.")
         if self.token is None:
-            if any(name in headers for name in _OF_A_PROXY):
+            if any(name.lower().startswith(_OF_A_PROXY) for name in headers):
                 raise web.HTTPForbidden(text="Behind a proxy it needs a token. See public_name.")
         elif not any(map(self._is_token, self._offered(request))):
             raise web.HTTPUnauthorized(

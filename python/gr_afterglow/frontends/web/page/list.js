@@ -4,7 +4,7 @@ import { $, element, setText } from "./dom.js";
 import { address, describe, get } from "./protocol.js";
 import { decibels, duration, engineering, hertz, utc } from "./words.js";
 
-const CAUSES = { lost: "samples lost", stopped: "not running", unwritten: "not written" };
+const CAUSES = { lost: "samples lost", bad: "bad spectra", stopped: "not running", unwritten: "not written" };
 
 function downloads({ capture }) {
   const link = (part, text) => element("a", {
