@@ -13,6 +13,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 import types
 from pathlib import Path
 
@@ -72,10 +73,18 @@ def make(name, capture, **keywords):
         "pad": ((2, 2), (4, 4)),
         "unpack": ("sc16",),
         "recording_source": (capture,),
+        "downconvert": (1e6, 0, 10),
+        "sweep": (1e6, 88e6, 89e6),
+        "spectrum_log": (1e6, tempfile.mkdtemp()) if name == "spectrum_log" else (),
         "quantize": (1024,) if name.islower() else (),
         **dict.fromkeys(("equalize", "minmax", "peaks"), (1024,)),
     }
-    least = {"Settings": {"samp_rate": 1e6}, "trigger": {"mask_db": -30}}.get(name, {})
+    least = {
+        "Settings": {"samp_rate": 1e6},
+        "trigger": {"mask_db": -30},
+        "Sweep": {"tune": bool},
+        "web_sink": {"port": 0},
+    }.get(name, {})
     arguments = () if name == "Settings" else needs.get(name.lower(), (1e6,))
     return public(name)(*arguments, **{**keywords, **least})
 

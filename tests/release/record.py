@@ -19,6 +19,7 @@ from pathlib import Path
 from gnuradio import afterglow, gr
 
 import gr_afterglow as library
+from gr_afterglow.core.settings.analysis import SINCE_THE_FIRST_RELEASE
 from release import observe
 from release.masks import MASKS
 
@@ -202,6 +203,11 @@ def write_files(work):
     observe.afterglow(*observe.SURVEY, cwd=OUT)
     (checkpoint,) = (OUT / "survey/.checkpoints").iterdir()
     planned = library.Settings(samp_rate=1.024e6, center_freq=868.3e6).as_keywords()
+    for name in (
+        "settle",
+        *SINCE_THE_FIRST_RELEASE,
+    ):  # At their defaults, the name leaves them out.
+        del planned[name]
     assert checkpoint.name == observe.checkpoint_name(CAPTURE, planned)
     survey = {"settings": planned, "files": sorted(p.name for p in (OUT / "survey").iterdir())}
     survey["columns"] = observe.columns(OUT / "survey")
