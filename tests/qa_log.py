@@ -74,6 +74,7 @@ class qa_log(gr_unittest.TestCase):
             graph.lock()
             graph.unlock()
             self.assertTrue(block.set_center_freq(200e6) and block.set_fft_size(512))
+            self.assertFalse(block.configure(overlap=0.9))
             self.assertFalse(block.configure(snr_db=1000, fft_size=256))
             until(lambda: log.signals(freq_low=199e6))
             self.assertEqual((log.tunings()[0].center_freq, log.tunings()[0].bins), (200e6, 512))

@@ -101,7 +101,10 @@ def test_gaps_retunes_and_a_restart(cli, tmp_path):
     assert "--tuning 1 of 2" in done.err and len(lines) == 2
     levels = np.array([line[3:] for line in lines], float).max(axis=0)
     assert (header[3 + levels.argmax()], levels.max()) == ("200050000", pytest.approx(-20, abs=0.1))
-    assert cli("export", tmp_path, "signals", "--last", 2, "--csv", tmp_path / "s.csv").status == 0
+    assert (
+        cli("export", tmp_path, "signals", "--last", "0.04min", "--csv", tmp_path / "s.csv").status
+        == 0
+    )
     assert len((tmp_path / "s.csv").read_text().splitlines()) == 2
     assert "also an input" in cli("export", tmp_path, "gaps", "--csv", tmp_path / "log.sqlite").err
 
@@ -147,6 +150,24 @@ def test_a_pipe_is_read_while_it_is_logged_and_sigterm_keeps_the_rest(tmp_path):
     times = [each.time for each in log.signals(freq_low=CENTER)]
     assert times == pytest.approx([began + 1, resumed + 0.9], abs=1.4)
     assert (log.gaps()[-1].cause, log.gaps()[-1].duration) == ("lost", pytest.approx(3, abs=1.4))
+
+
+def test_what_a_pipe_has_queued_is_dated_by_when_it_was_made(tmp_path):
+    samples = band(9, [(t, 0.05, 50e3, -20) for t in (1, 4.5, 8.5)])
+    flags = "--out", tmp_path, "--offset-db", 40, "--no-captures"
+    with command(*PIPED, *flags, awaits="logging to") as child:
+        began = time.time() - 4
+        child.stdin.write(samples[:1_024_000].tobytes())
+        feed(child, samples[1_024_000:1_280_000])
+        time.sleep(max(began + 8 - time.time(), 0))
+        child.stdin.write(samples[1_280_000:2_048_000].tobytes())
+        feed(child, samples[2_048_000:])
+        child.stdin.close()
+        assert child.wait(60) == 0
+    log = ga.open_log(tmp_path)
+    assert [each.time - began for each in log.signals()] == pytest.approx([1, 4.5, 8.5], abs=1.4)
+    assert log.spectra().duration.sum() == pytest.approx(9, abs=1.4)
+    assert log.density().level_db[-1] == pytest.approx(40, abs=0.3)
 
 
 def test_killed_fifty_times_it_always_opens_and_lacks_at_most_two_seconds(cli, tmp_path):

@@ -191,17 +191,21 @@ def test_a_past_signal_is_found_and_its_capture_downloads(visit, cli, tmp_path):
 
         page.click("#show-list")
         expect(page.locator("#entries tr")).to_have_count(3)
-        type_in(page, until="2026-01-03 04:05:10", seconds="1 min")
+        type_in(page, until="2026-01-03T06:05:10+02:00", seconds="1 min")
         expect(page.locator("#entries tr")).to_have_count(2)
-        type_in(page, span="20k", centre="100.05M")
+        type_in(page, span="20k", centre="100.05")
         expect(page.locator("#entries tr")).to_have_count(1)
         expect(page.locator("#entries tr")).to_contain_text("01-03 04:05:0")
         for link in ("IQ", "meta"):
             with page.expect_download() as download:
                 page.get_by_role("link", name=link).click()
             download.value.save_as(saved := tmp_path / download.value.suggested_filename)
-        page.click("#entries td")
-        expect(page.locator("#seconds")).to_have_value("10 s")
+        page.click("#auto")
+        expect(page.locator("#entries tr")).to_have_count(3)
+        page.locator("#entries td").first.click()
+        expect(page.locator("#until")).to_have_value("2026-01-03 04:05:22")
+        expect(page.locator("#remark")).to_contain_text("the density is of 2026-01-03 04:05:0")
+        assert page.locator("#entries tr").count() == 3
     with ga.open_recording(saved) as cut:
         assert cut.center_freq == pytest.approx(CENTER + 50e3, abs=200)
         assert np.median(abs(cut.read_complex())) == pytest.approx(0.1, rel=0.05)

@@ -95,8 +95,13 @@ def results(capture):
     trigger.feed(signal(8192, (2048, 4096, -20)))
     trigger.end_frame()
     snapshot, histogram = trigger.snapshot(), make("Histogram", capture)
+    detector = library.Detector(1e6, extract=True)
+    detector.feed(signal(2**18, (2**17, 2**17 + 8192, -20)))
+    detector.finish()
     with library.open_recording(capture) as recording:
         return {
+            "Signal": detector.signals()[0],
+            "Burst": detector.bursts()[0],
             "Frames": trigger.frames()[0],
             "Snapshot": snapshot,
             "Event": trigger.events()[0],

@@ -28,7 +28,7 @@ class WallClock:
         self._least_lag = min(self._least_lag, lag)
         if self._lag is None:
             pass
-        elif min(lag, lag - self._lag) > _PAUSE:
+        elif lag - self._lag > _PAUSE and lag > _TOLERANCE:
             step = self._pause = lag
             self._paused_until = now
         elif lag < -_TOLERANCE and self._pause and now - self._paused_until < _WINDOW:

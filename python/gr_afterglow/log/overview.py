@@ -62,7 +62,7 @@ class Overview:
     mean_db: Array
     shades: Shades | None
     row_seconds: float
-    """The usual length of the rows that it is made from."""
+    """The longest of the rows that it is made from."""
     left_out: list[str]
 
 
@@ -93,8 +93,8 @@ def overview(
     if len(numbers) > _MOST_DENSITIES:
         left_out.append(f"the densities of all but the latest {_MOST_DENSITIES} tunings")
     shades = _shades(log, view.time, freq, width, numbers[:_MOST_DENSITIES]) if numbers else None
-    usual = float(np.median(lengths or 0))
-    return Overview(waterfall, traces[0], traces[1], shades, usual, left_out)
+    longest = max(lengths, default=0.0)
+    return Overview(waterfall, traces[0], traces[1], shades, longest, left_out)
 
 
 def _shades(log: Queries, time: Span, freq: Span, width: int, numbers: list[int]) -> Shades:

@@ -16,6 +16,7 @@ from gr_afterglow.results.events import Event
 from gr_afterglow.results.signals import Signal
 
 _KINDS = ("event_", "signal_")
+_LEAST_FREE = 2 * LEAST_FREE  # So they stop growing before the rows must.
 _ROUNDING = 2 * 4096
 """What a disk may add to the size of a capture's two files."""
 _LONGEST_WITHOUT_PROGRESS = 10.0
@@ -79,11 +80,13 @@ class CaptureRing(CaptureWriter):
         return capture_name(of)
 
     def _lose_to_budget(self) -> None:
-        self.lose("one is larger than the room that the budget and the disk leave them")
+        self.lose(
+            f"one is over half of the budget, or the disk has under {_LEAST_FREE >> 20} MiB free"
+        )
 
     def _finds_room(self, size: int) -> bool:
         self._folder.mkdir(exist_ok=True)
-        spare = max(shutil.disk_usage(self._folder).free - 2 * LEAST_FREE, 0)
+        spare = max(shutil.disk_usage(self._folder).free - _LEAST_FREE, 0)
         room = min(self._budget, sum(self._bytes.values()) + spare) - size - _ROUNDING
         if room >= 0:
             self._shrink_to(room)

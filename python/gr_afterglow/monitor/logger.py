@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable
 from gr_afterglow.core.errors import InputError
 from gr_afterglow.core.settings.analysis import Settings
 from gr_afterglow.core.settings.logs import Logging
-from gr_afterglow.core.sigmf import utc
 from gr_afterglow.log.lists import Gap
 from gr_afterglow.log.writer import LogWriter, losses_in_words
 from gr_afterglow.results.losses import Losses
@@ -73,13 +72,10 @@ class Logger:
         if not self._has_begun:
             if begin - before > _SHORTEST_STOP:
                 self.writer.add_entries([Gap(before, begin - before, 0, "stopped")])
-            elif self._end and self._end - begin > _SHORTEST_PAUSE:
-                self.writer.say(
-                    f"this begins at {utc(begin)}, before the log's end: "
-                    "the signals of a time that is logged twice are listed twice"
-                )
         elif new.gaps or new.lost_samples or begin - before > _SHORTEST_PAUSE:
             self.writer.add_entries([Gap(before, begin - before, new.lost_samples, "lost")])
+        if self._end and self._end - begin > _SHORTEST_PAUSE:
+            self.writer.say("the time goes back: what is logged twice has its signals listed twice")
         self._end, self._losses, self._has_begun = end, losses, True
         self.span = self.span[0] if self.span else begin, end
         self._densities.note(begin, end)

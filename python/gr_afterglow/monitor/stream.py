@@ -9,7 +9,7 @@ import numpy as np
 
 from gr_afterglow.core.samples import Array
 from gr_afterglow.core.settings.analysis import Settings
-from gr_afterglow.core.settings.detector import Detecting
+from gr_afterglow.core.settings.detector import Detecting, check_detectable
 from gr_afterglow.core.settings.effects import Effect
 from gr_afterglow.core.settings.logs import Logging
 from gr_afterglow.core.settings.trigger import TriggerSettings
@@ -29,7 +29,7 @@ from .logger import Logger
 OUTPUTS = ("max", "mean")
 # Reading the histogram at each of a hopping radio's retunes would cost more than all else.
 _SHORTEST_DENSITY = 0.5
-_LONGEST_BAD_GAP = 60.0
+_LONGEST_BAD_GAP, _OVER_THE_TOP_DB = 60.0, 1.0
 
 
 class StreamLogger(Logger, Tap):
@@ -62,6 +62,11 @@ class StreamLogger(Logger, Tap):
         """For the detector. Raises if they are refused, and else returns what makes them."""
         return self._detector.checked(changes) if self._detector and changes else lambda: None
 
+    def check(self, settings: Settings) -> None:
+        super().check(settings)
+        if self._detector:
+            check_detectable(settings)
+
     def open(self) -> None:
         super().open()
         self.dater.is_resumed = True
@@ -90,7 +95,10 @@ class StreamLogger(Logger, Tap):
             self._densities.forget()
 
     def _cut_density(self) -> None:
-        self._densities.cut(self._engine.settings, self._engine.totals().counts)
+        settings, totals = self._engine.settings, self._engine.totals()
+        self._densities.cut(settings, totals.counts)
+        if totals.spectra and totals.max_db.max() > settings.ref_level + _OVER_THE_TOP_DB:
+            self.writer.say("signals are over ref_level, where the log's density ends")
 
     def add(self, batches: list[Frames[Settings]], events: list[Event]) -> None:
         for frames in batches:

@@ -11,6 +11,8 @@ from gr_afterglow.log.reader import Log
 
 from . import options as shared
 
+_SECONDS_IN = {"min": 60, "h": 3600, "d": 86400}
+
 
 def _time(text: str) -> float:
     try:
@@ -22,11 +24,16 @@ def _time(text: str) -> float:
     return float((when if when.tzinfo else when.replace(tzinfo=timezone.utc)).timestamp())
 
 
+def _length(text: str) -> float:
+    unit = next((each for each in _SECONDS_IN if text.endswith(each)), "")
+    return shared.seconds(text.removesuffix(unit)) * _SECONDS_IN.get(unit, 1)
+
+
 def add_span(parser: Any) -> None:
     add = parser.add_argument
     add("--since", type=_time, metavar="TIME", help="such as 2026-03-01T22:00; UTC unless it says")
     add("--until", type=_time, metavar="TIME", help="likewise")
-    add("--last", type=shared.seconds, metavar="S", help="instead of --since: so many seconds")
+    add("--last", type=_length, metavar="S", help="instead of --since: such as 90, 20min, 6h or 2d")
 
 
 def span_in(log: Log, options: argparse.Namespace) -> tuple[float | None, float | None]:

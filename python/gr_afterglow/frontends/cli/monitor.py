@@ -169,11 +169,17 @@ class _Monitor:
             length := min(recording.samples or math.inf, span[1] or math.inf) - span[0]
         ) < settings.length:
             raise too_short(recording, int(length), settings)
+        if options.ref_level is None:  # So that the density follows a calibration.
+            settings = settings.replace(
+                ref_level=max(min(5 * math.ceil(settings.level_offset / 5), 1000), -1000)
+            )
         shared.describe_choices(settings, options)
         wanted, logger = trigger_of(options, recording) or TriggerSettings.pop_from({}), None
         if self._logging:
             name, is_file = shared.title_of(recording.name), not recording.is_live
-            logger = self._logger = StreamLogger(self._logging, settings.bins, name, say, is_file)
+            logger = self._logger = StreamLogger(
+                self._logging, settings.bins, name, partial(self._tell, say), is_file
+            )
         trigger = logger.trigger(wanted) if logger else TriggerWatcher(wanted)
         engine = WindowEngine(settings, shared.placement(options), OUTPUTS, trigger)
         hub = EngineHub(engine, trigger, Tape(settings.sample_type, 0))
@@ -212,7 +218,9 @@ class _Monitor:
 
     def _hub_of(self, engine: SpanEngine[Any], name: str, is_file: bool) -> SweepHub:
         if self._logging:
-            self._logger = SweepLogger(self._logging, engine, shared.title_of(name), say, is_file)
+            self._logger = SweepLogger(
+                self._logging, engine, shared.title_of(name), partial(self._tell, say), is_file
+            )
         return SweepHub(engine, "max")
 
     def of_sweep(self, radio: Radio) -> int:

@@ -26,6 +26,7 @@ from .viewer import Viewer
 _NEWEST_ROWS, _MOST_BINS = 2048, 2**16
 _LARGEST_MESSAGE, _PING_EVERY = 2048, 20.0
 _IDLE_ROUND, _FITTED_AFTER = 0.1, 0.5
+_LONGEST_SILENCE = 3.0
 _TRIES, _BETWEEN_TRIES = 15, 0.003
 # However many browsers there are, it rests for this share of each round's time.
 _REST = 0.3
@@ -45,6 +46,7 @@ class Broadcast:
         self._fits_range, self._failure = fits_range, ""
         self._history, self._rate = History(_NEWEST_ROWS), status_words.Rate()
         self._pictures: Pictures | None = None
+        self._heard = 0, time.monotonic()
         self._viewers: set[Viewer] = set()
         self._subscription = hub.subscribe()
 
@@ -103,11 +105,11 @@ class Broadcast:
         lines = (each.view.line_seconds / status.slowness for each in self._viewers if each.view)
         finest = min(lines, default=1)
         subscription.row_seconds = finest if finest < 0.5 / FRAMES_PER_SECOND else None
-        if self._viewers:
-            self._send_frames(status, is_new=bool(news))
-
-    def _send_frames(self, status: Status, is_new: bool) -> None:
         words = self._in_words(status)
+        if self._viewers:
+            self._send_frames(status, words, is_new=bool(news))
+
+    def _send_frames(self, status: Status, words: dict[str, Any], is_new: bool) -> None:
         waterfall = Waterfall(self._history, status.settings, status.slowness)
         for viewer in self._viewers:
             if (viewer.takes_new_view() or is_new) and viewer.view and self._pictures:
@@ -124,6 +126,10 @@ class Broadcast:
         settings, radio = status.settings, status.radio
         amiss = status_words.amiss(status, status.is_building) + self._troubles()
         amiss += [f"clipping: {radio.clipped:.1%}"] if radio and radio.clipped >= 0.001 else []
+        if status.processed != self._heard[0] or status.sweep:
+            self._heard = status.processed, time.monotonic()
+        if (silence := time.monotonic() - self._heard[1]) > _LONGEST_SILENCE:
+            amiss.insert(0, f"no samples for {silence:,.0f} s")
         outage = radio and radio.outage and f"the radio is not connected: {radio.outage}"
         return {
             "band": settings.shown_hz,

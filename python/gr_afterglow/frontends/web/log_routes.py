@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice
 from pathlib import Path
+from time import time as now
 from typing import IO, Any, TypeVar
 
 import numpy as np
@@ -32,6 +33,7 @@ from . import packets
 _CAPTURE = re.compile(r"(event|signal)_[\w.-]+\.sigmf-(data|meta)", re.ASCII)
 _HIGHEST = 1e19
 _PAGE, _MOST_GAPS, _CSV_LINES = 200, 500, 1000
+_MOST_TUNINGS = 100
 _T = TypeVar("_T")
 
 
@@ -62,6 +64,8 @@ def _about(log: Queries, time: tuple[float, float]) -> dict[str, Any]:
     edges = [hz for axis in axes for hz in axis.edges_hz]
     return {
         "span": log.extent(),
+        "now": now(),
+        "tunings": [axis.edges_hz for axis in axes[:_MOST_TUNINGS]],
         "source": log.facts().get("source", ""),
         "band": (min(edges), max(edges)) if axes else None,
         "bin_hz": min((axis.bin_hz for axis in axes), default=None),
@@ -81,7 +85,11 @@ def _view(
     header = {"unit": view.unit, "left_out": seen.left_out, "row_seconds": seen.row_seconds}
     header |= {"waterfall": scale, "gaps": [vars(gap) for gap in gaps]}
     if shades := seen.shades:
-        header["picture"] = {"db": shades.level_range, "faintest": shades.faintest}
+        header["picture"] = {
+            "db": shades.level_range,
+            "faintest": shades.faintest,
+            "time": shades.time,
+        }
         parts["shades"] = shades.image
     return packets.packet(header, parts)
 

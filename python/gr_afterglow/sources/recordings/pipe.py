@@ -16,6 +16,7 @@ from gr_afterglow.core.samples import Array
 
 _LARGEST_READ = 2**16  # What a pipe holds. Asking for more only allocates more.
 _POLL = 0.005
+_SILENCE, _CATCHING_UP = 1.5, 0.2
 _LAST_READS, _SIGNALS_DELAY = 0.25, 0.2
 
 
@@ -40,7 +41,7 @@ class Pipe:
     def __init__(self, read_some: Callable[[int], bytes], done: Callable[[], None]) -> None:
         self._changed = threading.Condition()
         self._held = bytearray()
-        self._wanted = 0
+        self._wanted, self._gave_at = 0, -math.inf
         self.taken = 0
         """How many bytes have been read."""
         self._ended = False
@@ -95,6 +96,11 @@ class Pipe:
     def read(self, most: int, frame_size: int, timeout: float | None) -> Array | None:
         with self._changed:
             self._wait(min(most, frame_size), most, timeout)
+            if timeout and self._held:
+                # What the writer has queued is taken as one, so that only its end is dated as new.
+                if time.monotonic() - self._gave_at > _SILENCE:
+                    self._wait(most, most, _CATCHING_UP)
+                self._gave_at = time.monotonic()
             if self._ended and len(self._held) < frame_size:
                 return None
             whole = min(len(self._held), most) // frame_size * frame_size

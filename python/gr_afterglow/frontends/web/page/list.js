@@ -85,6 +85,7 @@ export class List {
       const found = await (await get(`log/${table}`, { ...this.#query, ...after })).json();
       if (request !== this.#request) return;
       this.entries = "until" in after ? this.entries.concat(found.entries) : found.entries;
+      this.entries.sort((one, other) => other.time - one.time);
       this.#next = found.next;
       this.#fill(table);
       this.onChange();
@@ -101,13 +102,14 @@ export class List {
     $("entries").replaceChildren(...this.entries.map((entry) => {
       const onclick = () => {
         this.#chosen = keyOf(entry);
+        this.#fill(table);
         this.onChoice(entry);
       };
       const row = element("tr", { onclick }, ...cells("td", ([, write]) => write(entry)));
       row.setAttribute("aria-selected", keyOf(entry) === this.#chosen);
       return row;
     }));
-    setText("count", `${this.#next ? "the latest " : ""}${this.entries.length} in this view`);
+    setText("count", `${this.#next ? "the latest " : ""}${this.entries.length} listed`);
     $("more").hidden = !this.#next;
     $("csv").href = address(`log/${table}.csv`, this.#query);
   }

@@ -1,7 +1,7 @@
 // Joins the sources of scenes, the view and the page's parts.
 
 import { $, element, press, setText } from "./dom.js";
-import { showControls, showFields, watchFields } from "./fields.js";
+import { showControls, showFields, showTunings, watchFields } from "./fields.js";
 import { watchGestures } from "./gestures.js";
 import { List } from "./list.js";
 import { Live } from "./live.js";
@@ -35,12 +35,14 @@ const hidden = new Set(["min"]);
 const markers = new Markers(redraw);
 const list = new List(goTo, redraw);
 const live = about.has_live ? new Live(redraw, (text) => setText("refusal", text)) : null;
-const past = about.has_log ? new Past(pastView, onPast) : null;
+const past = about.has_log ? new Past(pastView, onPast, about.has_live) : null;
 let paused = null;
 let pointer = null;
 let isDrawDue = false;
 let settling = 0;
 let hasMoved = true;
+// After a click in the list it stays as it is, until the view is moved in another way.
+let isListKept = false;
 
 const source = () => (view.isDated ? past : (paused ?? live));
 
@@ -68,7 +70,7 @@ function pastView() {
 }
 
 function onPast() {
-  if (view.isDated && past.about?.span) list.show(pastSpans(), hasMoved);
+  if (view.isDated && past.about?.span && !isListKept) list.show(pastSpans(), hasMoved);
   hasMoved = false;
   redraw();
 }
@@ -87,6 +89,7 @@ function ask() {
 }
 
 function onViewChange() {
+  isListKept = false;
   clearTimeout(settling);
   settling = setTimeout(ask, SETTLE_MS);
   redraw();
@@ -127,6 +130,10 @@ function showParts(scene, status) {
   for (const button of $("presets").children) press(button, view.logSeconds === (Number(button.dataset.seconds) || null));
   $("show-control").hidden = view.isDated || !live?.status?.controls.length;
   if ($("control").open) showControls(live.status.controls, (fields) => live.command(fields));
+  showTunings(past?.about?.tunings ?? [], (edges) => {
+    view.freq = edges;
+    onViewChange();
+  });
   showLegend(Object.keys(scene.traces?.lines ?? {}));
 }
 
@@ -165,6 +172,7 @@ function goTo(entry) {
   view.time = around(entry.time, entry.time + entry.duration, 10);
   if ("freq_low" in entry) view.freq = around(entry.freq_low, entry.freq_high, 200 * view.binHz);
   onViewChange();
+  isListKept = true;
 }
 
 function setMode(isDated) {

@@ -4,7 +4,7 @@ import { $, element } from "./dom.js";
 import { decibels, engineering, hertz, width } from "./words.js";
 
 const MOST = 6;
-const SNAP_PIXELS = 10;
+const SNAP_PIXELS = 20;
 const PREFERRED = ["hold", "max", "live", "mean", "min"];
 
 export const columnAt = ({ freq, columns }, hz) => Math.floor(((hz - freq[0]) / width(freq)) * columns);
@@ -24,6 +24,7 @@ export class Markers {
     let best = columnAt(traces, pane.hzAt(x));
     const [first, last] = [x - SNAP_PIXELS, x + SNAP_PIXELS].map((at) => columnAt(traces, pane.hzAt(at)));
     for (let n = first; n <= last; n++) if (db[n] > db[best]) best = n;
+    for (const side of [-1, 1]) while (db[best + side] > db[best]) best += side;
     if (!Number.isFinite(db[best])) return;
     const step = width(traces.freq) / traces.columns;
     const hz = traces.freq[0] + (best + 0.5) * step;

@@ -1,9 +1,10 @@
 // The log, as a scene. It asks for one view at a time, and then for the latest that is wanted.
 
 import { addBytePlanes, describe, get, levelsOf, tracesOf, unpack } from "./protocol.js";
-import { duration } from "./words.js";
+import { duration, utc } from "./words.js";
 
 const AGAIN_MS = 2000;
+const STALE_SECONDS = 15;
 
 export class Past {
   scene = {};
@@ -16,8 +17,8 @@ export class Past {
   #shown = "";
 
   // `viewFor` gives what to ask for, now that `about` is fresh.
-  constructor(viewFor, onChange) {
-    Object.assign(this, { viewFor, onChange });
+  constructor(viewFor, onChange, shouldGrow) {
+    Object.assign(this, { viewFor, onChange, shouldGrow });
     setInterval(() => this.refresh(), AGAIN_MS);
   }
 
@@ -41,7 +42,8 @@ export class Past {
   async #fetch() {
     const before = this.about?.span && this.viewFor();
     this.about = await (await get("log", before ? { start: before.start, end: before.end } : {})).json();
-    const { span, band, bin_hz, amiss } = this.about;
+    const { span, band, bin_hz, amiss, now } = this.about;
+    if (this.shouldGrow && now - span?.[1] > STALE_SECONDS) amiss.unshift(`the log ends ${duration(now - span[1])} ago`);
     if (!span) {
       this.status = { usual: [], amiss, remark: "the log is still empty" };
       return;
@@ -66,10 +68,13 @@ export class Past {
     };
     const { unit, left_out: leftOut, row_seconds } = header;
     const logged = `${duration(this.about.span[1] - this.about.span[0])} logged`;
+    const notes = leftOut.map((each) => `not shown: ${each}`);
+    const [first, last] = header.picture?.time ?? [];
+    if (Math.max(start - first, last - end) > (end - start) / 10) notes.unshift(`the density is of ${utc(first)} to ${utc(last)}`);
     Object.assign(this.status, {
       unit: unit || "dB",
-      usual: unit ? [unit, `rows of ${duration(row_seconds)}`, logged] : [logged],
-      remark: !unit ? "nothing was logged here" : leftOut.length ? `not shown: ${leftOut.join("; ")}` : "",
+      usual: unit ? [unit, `rows of up to ${duration(row_seconds)}`, logged] : [logged],
+      remark: unit ? notes.join("; ") : "nothing was logged here",
     });
   }
 }

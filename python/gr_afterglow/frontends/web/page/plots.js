@@ -75,7 +75,7 @@ export class Plots {
     pen.imageSmoothingEnabled = false;
     Object.assign(spectrum, { across: view.freq, up: view.levels });
     Object.assign(waterfall, { across: view.freq, up: view.time });
-    const across = frequencyTicks(view.freq, spectrum.wide);
+    const across = frequencyTicks(view.freq, spectrum.wide, this.hasBars ? 8.5 : 6.2);
     const levels = levelTicks(view.levels, spectrum.high);
     this.#within(spectrum, () => {
       if (scene.picture) this.#drawPicture(scene.picture);

@@ -23,9 +23,9 @@ export function levelTicks(range, pixels) {
   return ticksEvery(step, range, (db) => db.toFixed(decimalsFor(step)));
 }
 
-export function frequencyTicks(range, pixels) {
+export function frequencyTicks(range, pixels, letterPixels) {
   const largest = Math.max(...range.map(Math.abs));
-  const room = 8.5 * hertz(-largest, width(range) / 8).length;
+  const room = letterPixels * hertz(-largest, width(range) / 4).length;
   const step = roundStep((width(range) * room) / pixels);
   return ticksEvery(step, range, (hz) => hertz(hz, step, largest));
 }

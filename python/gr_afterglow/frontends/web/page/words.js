@@ -2,7 +2,7 @@
 
 const PREFIXES = { "-6": "µ", "-3": "m", 0: "", 3: "k", 6: "M", 9: "G", 12: "T" };
 const FACTORS = { "": 1, k: 1e3, m: 1e6, g: 1e9 };
-const SECONDS = { "": 1, s: 1, ms: 1e-3, min: 60, h: 3600, d: 86400, day: 86400, days: 86400 };
+const SECONDS = { "": 1, s: 1, ms: 1e-3, min: 60, h: 3600, d: 86400, day: 86400, days: 86400, week: 604800, weeks: 604800 };
 
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 export const width = (range) => range[1] - range[0];
@@ -49,12 +49,20 @@ export function readNumber(text) {
   return value * FACTORS[unit.replace(/(hz|s\/s|db.*)$/, "")];
 }
 
+// As in the window, a bare number under 10000 is in MHz, unless the band itself is that low.
+export function readFrequency(text, near) {
+  const [value, unit] = quantity(text);
+  return !unit && Math.abs(value) < 1e4 && Math.abs(near) >= 1e6 ? value * 1e6 : readNumber(text);
+}
+
 export function readDuration(text) {
   const [value, unit] = quantity(text);
   return value * SECONDS[unit];
 }
 
-export function readUtc(text) {
-  const found = /^(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d(?::[\d.]+)?))?Z?$/.exec(text.trim());
-  return found ? Date.parse(`${found[1]}T${found[2] ?? "00:00"}Z`) / 1000 : NaN;
+// A time with no date is on the day of `near`.
+export function readUtc(text, near) {
+  const found = /^(\d{4}-\d\d-\d\d)?[ T]?(\d\d:\d\d(?::[\d.]+)?)?(Z|[-+]\d\d:\d\d)?$/.exec(text.trim());
+  const [all, day = utc(near).slice(0, 10), time = "00:00", zone = "Z"] = found ?? [];
+  return all ? Date.parse(`${day}T${time}${zone}`) / 1000 : NaN;
 }
