@@ -1,53 +1,23 @@
 """afterglow monitor"""
 
 import argparse
-import math
-import time
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from contextlib import closing
 
 from gr_afterglow.core import checks
-from gr_afterglow.core.errors import InputError, SettingsError
+from gr_afterglow.core.errors import SettingsError
 from gr_afterglow.core.files import protected
 from gr_afterglow.core.settings.detector import Detecting
 from gr_afterglow.core.settings.logs import Logging
-from gr_afterglow.core.settings.sweep import SweepOutput, SweepSettings, SweepWatching
-from gr_afterglow.core.settings.trigger import Capturing, Rules, TriggerSettings
+from gr_afterglow.core.settings.sweep import SweepOutput, SweepSettings
+from gr_afterglow.core.settings.trigger import Capturing, Rules
 from gr_afterglow.core.settings.viewing import WINDOW_LEVELS, Looks
-from gr_afterglow.core.sigmf import utc
-from gr_afterglow.core.units import printable
-from gr_afterglow.engine.sweep.span import SpanEngine
-from gr_afterglow.engine.trigger.watcher import TriggerWatcher
-from gr_afterglow.engine.window_engine import WindowEngine
-from gr_afterglow.live.engine_hub import EngineHub
-from gr_afterglow.live.hub import Hub
-from gr_afterglow.live.player import Player
-from gr_afterglow.live.sweep_driver import SweepDriver
-from gr_afterglow.live.sweep_hub import SweepHub
-from gr_afterglow.live.sweep_stop import SweepTuner
-from gr_afterglow.live.tape import Tape
-from gr_afterglow.live.tuner import RadioTuner
-from gr_afterglow.monitor.logger import Logger
-from gr_afterglow.monitor.stream import OUTPUTS, StreamLogger
-from gr_afterglow.monitor.sweeps import SweepLogger
-from gr_afterglow.sources.radios.radio import Radio
-from gr_afterglow.sources.recordings.recording import Recording
 from gr_afterglow.sources.recordings.sweep_table import SweepTable
-from gr_afterglow.sources.source import no_good_spectrum, settings_for, too_short
 
 from . import options as shared
 from . import sweep
-from .analyze import add_mask, trigger_of
-from .commands import say
-from .process import first_interrupt_calls
-from .serving import TOKEN_FILE, add_serving, server_of
-from .sweep_results import watching_of
-from .sweep_tables import report_left_out, table_engine
-
-if TYPE_CHECKING:
-    from gr_afterglow.frontends.web.server import Server
+from .analyze import add_mask
+from .monitoring import Monitor
+from .serving import add_serving, server_of
 
 _SOURCES = "a radio, a recording, a sweep's CSV, or - for stdin"
 
@@ -82,7 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     _check(options)
     with server_of(options) as server, protected(shared.tables(options)):
-        monitor = _Monitor(options, server)
+        monitor = Monitor(options, server)
         if options.range:
             is_endless = not (options.count or options.duration)
             with shared.open_radio(options, is_endless, is_swept=True) as radio:
@@ -110,161 +80,3 @@ def _check(options: argparse.Namespace) -> None:
         shared.refuse_flags(options, "is not for a sweep", Capturing, Rules, others=others)
     else:
         shared.refuse_flags(options, "needs --range", others=("crop", "dwell", "count"))
-
-
-class _Monitor:
-    def __init__(self, options: argparse.Namespace, server: "Server | None") -> None:
-        self._options, self._server = options, server
-        self._hub: Hub | None = None
-        self._logger: Logger | None = None
-        self._rules = Detecting(ignore=options.ignore or (), **shared.given(options, Detecting))
-        self._logging = None
-        if options.out is not None:
-            self._logging = Logging(path=options.out, **shared.given(options, Logging))
-
-    @contextmanager
-    def _running(self, hub: Hub, name: str, stop: Callable[[], None]) -> Iterator[None]:
-        """Whatever ends it, the log gets all that there is."""
-        options, server, logger = self._options, self._server, self._logger
-        with first_interrupt_calls(stop):
-            try:
-                if logger:
-                    logger.open()
-                    say(f"logging to {options.out}, within {logger.writer.budget:,} bytes")
-                if server:
-                    from gr_afterglow.frontends.web.broadcast import Broadcast
-
-                    fits_range = options.ref_level is None and options.range_db is None
-                    troubles = logger.troubles if logger else list
-                    folder = logger.writer.folder if logger else None
-                    server.title = shared.title_of(name)
-                    broadcast = Broadcast(hub, server.wanted, fits_range, troubles)
-                    server.start(broadcast, folder, folder and folder / TOKEN_FILE)
-                self._hub = hub
-                yield
-            finally:
-                if server:
-                    server.close()
-                if logger:
-                    logger.close()
-
-    def _report(self, status: int) -> int:
-        assert self._hub
-        lines = self._hub.status.losses.in_words()
-        if bad := self._hub.status.bad_spectra:
-            lines.append(f"{bad:,} bad spectra (NaN, Inf or over +200 dBFS) left out")
-        if logger := self._logger:
-            span = " to ".join(utc(time) for time in logger.span or ()) or "nothing"
-            lines = [f"{printable(self._options.out)}: logged {span}", *lines, *logger.troubles()]
-        print(*lines, sep="\n", end="\n" * bool(lines), flush=True)
-        return 1 if logger and logger.has_lost else status
-
-    def of_samples(self, recording: Recording) -> int:
-        options = self._options
-        if recording.samp_rate is None:
-            raise InputError(f"{recording.name}: monitor needs the sample rate; give --rate")
-        keywords = {"levels": WINDOW_LEVELS, **shared.analysis_keywords(options)}
-        settings, span = settings_for(recording, **keywords), shared.span_of(recording, options)
-        if (
-            length := min(recording.samples or math.inf, span[1] or math.inf) - span[0]
-        ) < settings.length:
-            raise too_short(recording, int(length), settings)
-        if options.ref_level is None:  # So that the density follows a calibration.
-            settings = settings.replace(
-                ref_level=max(min(5 * math.ceil(settings.level_offset / 5), 1000), -1000)
-            )
-        shared.describe_choices(settings, options)
-        wanted, logger = trigger_of(options, recording) or TriggerSettings.pop_from({}), None
-        if self._logging:
-            name, is_file = shared.title_of(recording.name), not recording.is_live
-            logger = self._logger = StreamLogger(
-                self._logging, settings.bins, name, partial(self._tell, say), is_file
-            )
-        trigger = logger.trigger(wanted) if logger else TriggerWatcher(wanted)
-        engine = WindowEngine(settings, shared.placement(options), OUTPUTS, trigger)
-        hub = EngineHub(engine, trigger, Tape(settings.sample_type, 0))
-        if logger:
-            logger.attach(engine, self._rules)
-            hub.on_results = logger.add
-        if isinstance(recording, Radio):
-            hub.tuner, recording.tell = RadioTuner(recording), partial(self._tell, recording.tell)
-            if logger:
-                logger.dater.true_time = recording.dates.at
-        usual = float(not recording.is_live and (bool(self._server) or options.demo))
-        speed = usual if options.speed is None else options.speed
-        loops = options.demo and options.duration is None
-        player = Player(recording, hub, span, speed, loops)
-        with self._running(hub, recording.name, recording.stop):
-            player.start()
-            try:
-                while not (player.ended or (recording.is_stopped and not recording.is_live)):
-                    time.sleep(0.05)
-            finally:
-                player.stop()
-            if logger and not engine.guard.failure:
-                logger.finish()
-        return self._report(_outcome(player, hub, recording))
-
-    def _tell(self, also: Callable[[str], None], text: str) -> None:
-        also(text)
-        if self._hub:
-            self._hub.remark = text
-
-    def _watching(self) -> SweepWatching:
-        names = "snr_db", "merge_time", "merge_hz", "ignore"
-        rules = {name: getattr(self._rules, name) for name in names}
-        detects = bool(self._logging and self._logging.detect)
-        return watching_of(self._options, detect=detects, **rules)
-
-    def _hub_of(self, engine: SpanEngine[Any], name: str, is_file: bool) -> SweepHub:
-        if self._logging:
-            self._logger = SweepLogger(
-                self._logging, engine, shared.title_of(name), partial(self._tell, say), is_file
-            )
-        return SweepHub(engine, "max")
-
-    def of_sweep(self, radio: Radio) -> int:
-        options = self._options
-        settings = sweep.settings_of(options, radio.samp_rate or 0, radio.input_type)
-        placement, output = shared.placement(options), SweepOutput(count=options.count)
-        driver = SweepDriver(radio, settings, placement, self._watching(), output)
-        hub = self._hub_of(driver.engine, radio.name, is_file=False)
-        hub.tuner, radio.tell = (
-            SweepTuner(driver.engine, RadioTuner(radio), False),
-            partial(self._tell, radio.tell),
-        )
-        sweep.describe(driver.engine, options)
-
-        def progress() -> None:
-            hub.dropped = radio.receiver.ledger.dropped
-            if options.duration and driver.engine.position >= options.duration * settings.samp_rate:
-                radio.receiver.stop()
-
-        with self._running(hub, radio.name, radio.stop):
-            driver.run(progress)
-            driver.engine.finish()
-        return self._report(shared.end_of_radio(radio))
-
-    def of_table(self, table: SweepTable) -> int:
-        engine = table_engine(table, self._options, self._watching())
-        with self._running(self._hub_of(engine, table.name, table.is_file), table.name, table.stop):
-            for each in table.sweeps():
-                engine.add(each.db, each.begin, each.end)
-            engine.finish()
-        report_left_out(table)
-        return self._report(shared.end_of_radio(table))
-
-
-def _outcome(player: Player, hub: EngineHub, recording: Recording) -> int:
-    """The exit status. Raises if the source has failed, or has given nothing."""
-    if player.failure and not isinstance(recording, Radio):
-        raise player.failure
-    if hub.bad_spectra and not hub.good_spectra:
-        raise no_good_spectrum(recording.name)
-    if not (hub.good_spectra or recording.is_stopped or player.failure):
-        raise too_short(recording, hub.processed, hub.settings)
-    player.health.report(recording)
-    status = shared.end_of_radio(recording)
-    if player.failure and status != 1:
-        raise player.failure
-    return status

@@ -26,7 +26,7 @@ from .viewer import Viewer
 _NEWEST_ROWS, _MOST_BINS = 2048, 2**16
 _LARGEST_MESSAGE, _PING_EVERY = 2048, 20.0
 _IDLE_ROUND, _FITTED_AFTER = 0.1, 0.5
-_LONGEST_SILENCE = 3.0
+_LONGEST_SILENCE, _REMARK_SECONDS = 3.0, 30.0
 _TRIES, _BETWEEN_TRIES = 15, 0.003
 # However many browsers there are, it rests for this share of each round's time.
 _REST = 0.3
@@ -47,6 +47,7 @@ class Broadcast:
         self._history, self._rate = History(_NEWEST_ROWS), status_words.Rate()
         self._pictures: Pictures | None = None
         self._heard = 0, time.monotonic()
+        self._remark = "", 0.0
         self._viewers: set[Viewer] = set()
         self._subscription = hub.subscribe()
 
@@ -130,6 +131,9 @@ class Broadcast:
             self._heard = status.processed, time.monotonic()
         if (silence := time.monotonic() - self._heard[1]) > _LONGEST_SILENCE:
             amiss.insert(0, f"no samples for {silence:,.0f} s")
+        if status.remark != self._remark[0]:
+            self._remark = status.remark, time.monotonic()
+        is_recent = time.monotonic() - self._remark[1] < _REMARK_SECONDS
         outage = radio and radio.outage and f"the radio is not connected: {radio.outage}"
         return {
             "band": settings.shown_hz,
@@ -137,7 +141,7 @@ class Broadcast:
             "unit": settings.unit,
             "usual": status_words.usual(status, settings, self._rate.value),
             "amiss": amiss,
-            "remark": printable(status.remark),
+            "remark": printable(status.remark) * is_recent,
             "alarm": printable(status.error or self._failure or outage or ""),
             "controls": controls(status) if self._wanted.control else [],
         }

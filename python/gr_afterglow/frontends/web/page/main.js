@@ -88,8 +88,8 @@ function ask() {
   history.replaceState(null, "", location.pathname + (view.toLink() && `#${view.toLink()}`));
 }
 
-function onViewChange() {
-  isListKept = false;
+function onViewChange(keepsList = false) {
+  isListKept = keepsList;
   clearTimeout(settling);
   settling = setTimeout(ask, SETTLE_MS);
   redraw();
@@ -171,8 +171,7 @@ function goTo(entry) {
   };
   view.time = around(entry.time, entry.time + entry.duration, 10);
   if ("freq_low" in entry) view.freq = around(entry.freq_low, entry.freq_high, 200 * view.binHz);
-  onViewChange();
-  isListKept = true;
+  onViewChange(true);
 }
 
 function setMode(isDated) {
@@ -255,7 +254,8 @@ document.onkeydown = (event) => {
 document.onvisibilitychange = ask;
 new ResizeObserver(() => {
   plots.layOut();
-  onViewChange();
+  draw();
+  onViewChange(isListKept);
 }).observe($("stage"));
 
 function followLink() {
