@@ -51,7 +51,7 @@ class qa_web(gr_unittest.TestCase):
                 at = abs(client.freq_hz - hz).argmin()
                 self.assertEqual(client.peak("mean"), (client.freq_hz[at], -30.0))
                 self.assertAlmostEqual(
-                    client.level_db[client.shades[:, at].argmax()], -30, delta=0.5
+                    client.level_db[client.shades[:, at].nonzero()[0].max()], -30, delta=0.5
                 )
                 self.assertEqual(client.waterfall[0].argmax(), at)
                 self.assertAlmostEqual(client.waterfall[0, at], -30, delta=0.5)

@@ -1,4 +1,4 @@
-"""A log of format version 1, as release 0.2.0 wrote it. Never write it again."""
+"""A log of format version 1, as version 0.2.0 wrote it. Never write it again."""
 
 import shutil
 import sqlite3

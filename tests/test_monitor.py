@@ -215,6 +215,13 @@ def _seconds_in(folder):
     return finest
 
 
+def test_the_demo_repeats_for_its_duration(cli, tmp_path):
+    flags = "--duration", 9, "--speed", 4, "--no-signals"
+    assert cli("monitor", "--demo", "--out", tmp_path, *flags).status == 0
+    log = ga.open_log(tmp_path)
+    assert 8.9 < log.spectra().duration.sum() < 12 and log.gaps() == []
+
+
 def test_a_radio_and_its_outage(cli, tmp_path):
     with RtlTcp(hang_ups=[2_400_000] * 100) as radio:
         flags = "--rate", "2.4M", "--center", "100M", "--gain", 20.7, "--duration", 2

@@ -75,17 +75,19 @@ def overview(
     grids = set[int]().union(*view.tunings.values())
     waterfall = np.full(size, _NOTHING, np.float32)
     traces = np.full((2, width), _NOTHING, np.float32)
-    for rows in log.rows_by_grid(start, end, 4 * height, grids, most_rows):
-        cells, whole = axis_of(rows[0].grid.tuning).cells(*freq), SpectraSum(rows[0].grid)
-        most, mean = levels_of(rows, 0), levels_of(rows, 1)
-        whole.add(most, mean, np.array([row.seconds for row in rows]))
-        own = np.fmax([whole.max_db, whole.mean_db], _NOTHING)
-        np.maximum(traces, fit(own, 1, *cells, width, _NOTHING), out=traces)
-        edges = np.transpose([(row.time, row.until) for row in rows]) - start
+    for grid, heads in log.heads_by_grid(start, end, 4 * height, grids, most_rows).items():
+        cells, whole = axis_of(grid.tuning).cells(*freq), SpectraSum(grid)
+        db = np.empty((len(heads), width), np.float32)
+        for own, rows in log.in_parts(heads):
+            most, mean = levels_of(rows, 0), levels_of(rows, 1)
+            whole.add(most, mean, np.array([row.seconds for row in rows]))
+            shown = np.fmax(most if statistic == "max" else mean, _NOTHING)
+            db[own] = fit(shown, 1, *cells, width, _NOTHING)
+        both = np.fmax([whole.max_db, whole.mean_db], _NOTHING)
+        np.maximum(traces, fit(both, 1, *cells, width, _NOTHING), out=traces)
+        edges = np.transpose([(head.time, head.until) for head in heads]) - start
         lengths += (edges[1] - edges[0]).tolist()
         begins, ends = np.clip(edges, 0, (end - start) * (1 - 1e-9))
-        db = most if statistic == "max" else mean
-        db = fit(np.fmax(db, _NOTHING, out=db), 1, *cells, width, _NOTHING)
         db = fit_rows(db, begins, ends, 0, end - start, height, _NOTHING)
         np.maximum(waterfall, db, out=waterfall)
     left_out = [f"tunings in {unit}" for unit in view.other_units]

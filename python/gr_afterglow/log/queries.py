@@ -17,7 +17,7 @@ from . import database, lists
 from .ladder import Head, Ladder
 from .rows import DENSITY, SPECTRA, Grid, Row, SpectraSum, Tuning, axis_of, levels_of, mean_density
 
-_MOST_DENSITIES, _PAGE = 24, 5000
+_MOST_DENSITIES, _PAGE, _BYTES_AT_ONCE = 16, 5000, 2**20
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,8 +107,10 @@ class Queries:
         if not slots:
             none, no_rows = np.empty(0), np.empty((0, 0), np.float32)
             return Spectra(none, none, none, no_rows, no_rows, None)
-        firsts = [self._spectra.row(heads[0]) for heads in slots]
-        most, mean, grid = levels_of(firsts, 0), levels_of(firsts, 1), firsts[0].grid
+        grid = self._spectra.grid(slots[0][0].grid)
+        most, mean = np.empty((2, len(slots), grid.tuning.bins), np.float32)
+        for own, firsts in self.in_parts([heads[0] for heads in slots]):
+            most[own], mean[own] = levels_of(firsts, 0), levels_of(firsts, 1)
         for at, heads in enumerate(slots):
             if len(heads) > 1:
                 whole = SpectraSum(grid).add_rows([self._spectra.row(head) for head in heads])
@@ -132,12 +134,18 @@ class Queries:
         level_db = grid.base_db + (np.arange(grid.levels) + 0.5) * grid.range_db / grid.levels
         return Density(time, until - time, freq_hz, level_db, share, grid.tuning)
 
-    def rows_by_grid(
+    def heads_by_grid(
         self, start: float, end: float, most: int, grids: set[int], most_rows: int
-    ) -> Iterator[list[Row]]:
+    ) -> dict[Grid, list[Head]]:
         """In order of time, and all at one scale, which has no more slots and rows than this."""
         by_grid: dict[int, list[Head]] = {}
         slots = self._spectra.select(start, end, most, grids, most_rows)
         for head in sorted((head for heads in slots for head in heads), key=lambda h: h.time):
             by_grid.setdefault(head.grid, []).append(head)
-        return ([self._spectra.row(head) for head in heads] for heads in by_grid.values())
+        return {self._spectra.grid(number): heads for number, heads in by_grid.items()}
+
+    def in_parts(self, heads: list[Head]) -> Iterator[tuple[slice, list[Row]]]:
+        """Small arrays are used again and again. Large new ones can cost more than all the rest."""
+        each = max(_BYTES_AT_ONCE // heads[0].size, 1)
+        for own in (slice(at, at + each) for at in range(0, len(heads), each)):
+            yield own, [self._spectra.row(head) for head in heads[own]]

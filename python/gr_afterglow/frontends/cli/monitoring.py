@@ -66,7 +66,7 @@ class Monitor:
             try:
                 if logger:
                     logger.open()
-                    say(f"logging to {options.out}, within {logger.writer.budget:,} bytes")
+                    say(f"logging to {options.out}, within {logger.writer.budget / 2**20:,.0f} MiB")
                 if server:
                     from gr_afterglow.frontends.web.broadcast import Broadcast
 
@@ -127,12 +127,15 @@ class Monitor:
                 logger.dater.true_time = recording.dates.at
         usual = float(not recording.is_live and (bool(self._server) or options.demo))
         speed = usual if options.speed is None else options.speed
-        loops = options.demo and options.duration is None
+        most = (options.duration or math.inf) * settings.samp_rate
+        loops = options.demo and most > length + 1
         player = Player(recording, hub, span, speed, loops)
         with self._running(hub, recording.name, recording.stop):
             player.start()
             try:
-                while not (player.ended or (recording.is_stopped and not recording.is_live)):
+                while not (
+                    player.ended or (loops and (recording.is_stopped or hub.processed >= most))
+                ):
                     time.sleep(0.05)
             finally:
                 player.stop()
@@ -164,10 +167,8 @@ class Monitor:
         placement, output = shared.placement(options), SweepOutput(count=options.count)
         driver = SweepDriver(radio, settings, placement, self._watching(), output)
         hub = self._hub_of(driver.engine, radio.name, is_file=False)
-        hub.tuner, radio.tell = (
-            SweepTuner(driver.engine, RadioTuner(radio), False),
-            partial(self._tell, radio.tell),
-        )
+        hub.tuner = SweepTuner(driver.engine, RadioTuner(radio), has_stopped=False)
+        radio.tell = partial(self._tell, radio.tell)
         sweep.describe(driver.engine, options)
 
         def progress() -> None:

@@ -118,5 +118,8 @@ class LogWindow(SpectrumWidget):
     def _show_status(self, status: Status) -> None:
         about, look = self._hub.about, self.plots.looking.look
         amiss, usual = (log_words.amiss_in(look), log_words.usual_in(look)) if look else ([], [])
-        usual += f"log of {log_words.span_in_words(*about.extent)}", printable(about.source)
+        usual += (
+            f"log of {log_words.span_in_words(*about.extent)}",
+            *filter(None, [printable(about.source)]),
+        )
         self.lines.show_parts(amiss + about.losses, usual, self.wishes.looks.controls)
