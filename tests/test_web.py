@@ -157,12 +157,12 @@ def test_a_view_of_the_log_has_every_tuning_and_the_burst(serve):
     about = json.loads(get(port, "/api/v1/log").body)
     low, high = about["band"]
     assert about["span"] == [START, START + 2000] and high - low == 2 * RATE
-    view = f"start={START}&end={START + 2000}&freq_low={low}&freq_high={high}&columns=128&lines=50"
+    view = f"start={START}&end={START + 2000}&freq_low={low}&freq_high={high}&columns=128&lines=100"
     header, parts = unpacked(get(port, f"/api/v1/log/view?{view}").body)
     db = levels_in(parts["waterfall"], header["waterfall"], 128)[::-1]
-    assert np.argwhere(db > -50).tolist() == [[6, 44], [31, 108]]
-    assert db[6, 44] == pytest.approx(-12.3, abs=0.25) and db[3, 3] == -90 and db[40, 70] == -80
-    assert np.isnan(db[:24, 64:]).all() and np.isnan(db[26:, :64]).all()
+    assert np.argwhere(db > -50).tolist() == [[12, 44], [62, 108]]
+    assert db[12, 44] == pytest.approx(-12.3, abs=0.25) and db[3, 3] == -90 and db[80, 70] == -80
+    assert np.isnan(db[:49, 64:]).all() and np.isnan(db[51:, :64]).all()
     assert tenths_in(parts["traces"])[[44, 108, 128]].tolist() == [-123, -23, -960]
     for wrong in ("", view.replace("=128", "=1e9"), view.replace(str(START), "nan"), "start=x"):
         assert get(port, f"/api/v1/log/view?{wrong}").status == 400

@@ -75,7 +75,7 @@ def overview(
     grids = set[int]().union(*view.tunings.values())
     waterfall = np.full(size, _NOTHING, np.float32)
     traces = np.full((2, width), _NOTHING, np.float32)
-    for grid, heads in log.heads_by_grid(start, end, 4 * height, grids, most_rows).items():
+    for grid, heads in log.heads_by_grid(start, end, 2 * height, grids, most_rows).items():
         cells, whole = axis_of(grid.tuning).cells(*freq), SpectraSum(grid)
         db = np.empty((len(heads), width), np.float32)
         for own, rows in log.in_parts(heads):
