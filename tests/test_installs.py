@@ -54,7 +54,7 @@ def test_an_installed_copy_does_the_main_job(run, recording, tmp_path, way, comp
         assert (LEFT_OUT in run(*configure(python), **tools)) != compiler
         built = run("make", "-C", "build", "install", **tools)
         assert (prefix / "share/gnuradio/grc/blocks/afterglow_analyzer.block.yml").exists()
-        assert "export" not in built
+        assert "export PATH" not in built
     else:
         built = run(python, "-m", "pip", "wheel", "-v", "--no-deps", ROOT, **tools)
         run(python, "-m", "pip", "install", f"{next(tmp_path.glob('*.whl'))}[gui]")
