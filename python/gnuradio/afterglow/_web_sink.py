@@ -19,7 +19,7 @@ from gr_afterglow.core.settings.trigger import TriggerSettings
 from gr_afterglow.core.settings.viewing import WINDOW_LEVELS, Shedding, WaterfallRows
 from gr_afterglow.frontends.web import new_server
 from gr_afterglow.live.status import RadioStatus
-from gr_afterglow.log.database import folder_of
+from gr_afterglow.log.folder import folder_of
 from gr_afterglow.results.snapshot import Snapshot
 
 from ._iq import IqBlock

@@ -10,7 +10,7 @@ from gr_afterglow.core.sigmf import utc
 from gr_afterglow.results.events import Event
 from gr_afterglow.results.signals import Signal
 
-from .database import CAPTURES
+from .folder import CAPTURES
 
 _LONG = 60
 """Seconds. Longer entries have an index of their own, so a search looks only this far ahead."""

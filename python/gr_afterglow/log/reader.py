@@ -10,7 +10,7 @@ from gr_afterglow.core.files import PathLike, save_csv
 from gr_afterglow.core.units import engineering
 
 from . import tables
-from .database import folder_of
+from .folder import folder_of
 from .lists import Gap, LoggedEvent, LoggedSignal, Search
 from .queries import Density, Spectra, entries, reading
 from .rows import Tuning

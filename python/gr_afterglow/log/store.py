@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from . import database, lists
+from .folder import FILE, is_log
 from .ladder import GrowingLadder
 from .rows import DENSITY, SPECTRA, Row
 
@@ -24,9 +25,9 @@ class Store:
     def __init__(self, folder: Path, say: Callable[[str], None]) -> None:
         self._folder, self._say = folder, say
         with ExitStack() as held:
-            if not database.is_log(folder):
+            if not is_log(folder):
                 database.create(folder)
-            self._file = os.stat(folder / database.FILE)
+            self._file = os.stat(folder / FILE)
             self._database = held.enter_context(closing(database.connect(folder)))
             self._database.executescript(
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF;"
@@ -74,7 +75,7 @@ class Store:
         counts: Mapping[str, int],
     ) -> None:
         """All or nothing. `counts` are added to the facts of those names."""
-        if not os.path.samestat(self._file, os.stat(self._folder / database.FILE)):
+        if not os.path.samestat(self._file, os.stat(self._folder / FILE)):
             raise OSError("its file has been replaced")
         room = self._room_now()
         # Room is made first, so that the file never grows past it.
@@ -102,7 +103,7 @@ class Store:
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:
-        journal = self._folder / f"{database.FILE}-wal"
+        journal = self._folder / f"{FILE}-wal"
         if journal.exists() and (size := journal.stat().st_size) > self._journal_room // 4:
             is_held = self._value("PRAGMA wal_checkpoint(TRUNCATE)")
             if is_held and size > self._journal_room * 3 // 4:

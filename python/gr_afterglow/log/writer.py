@@ -12,7 +12,7 @@ from gr_afterglow.core.errors import InputError, SettingsError, reported
 from gr_afterglow.core.settings.logs import USUAL_BUDGET, Logging
 from gr_afterglow.results.signals import Signal
 
-from .database import FolderLock, folder_of
+from .folder import FolderLock, folder_of
 from .gathering import Gatherer, Levels
 from .lists import Entry, Gap, table_of
 from .rows import DENSITY, SCALES, Row

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from gr_afterglow.engine.trigger.writer import SUFFIXES, CaptureWriter
-from gr_afterglow.log.database import CAPTURES
+from gr_afterglow.log.folder import CAPTURES
 from gr_afterglow.log.lists import capture_name
 from gr_afterglow.log.store import LEAST_FREE
 from gr_afterglow.log.writer import LogWriter

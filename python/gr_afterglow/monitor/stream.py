@@ -15,7 +15,7 @@ from gr_afterglow.core.settings.logs import Logging
 from gr_afterglow.core.settings.trigger import TriggerSettings
 from gr_afterglow.engine.trigger.watcher import TriggerWatcher
 from gr_afterglow.engine.window_engine import Tap, WindowEngine
-from gr_afterglow.log.database import CAPTURES
+from gr_afterglow.log.folder import CAPTURES
 from gr_afterglow.log.gathering import Levels
 from gr_afterglow.log.lists import Gap
 from gr_afterglow.log.rows import Grid

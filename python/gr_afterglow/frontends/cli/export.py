@@ -7,7 +7,7 @@ import sys
 from gr_afterglow.core.errors import SettingsError
 from gr_afterglow.core.files import protected, save_csv
 from gr_afterglow.log import tables
-from gr_afterglow.log.database import FILE
+from gr_afterglow.log.folder import FILE
 from gr_afterglow.log.reader import described, open_log, table_in
 
 from . import options as shared

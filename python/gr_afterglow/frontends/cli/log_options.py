@@ -2,14 +2,16 @@
 
 import argparse
 from datetime import timezone
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dateutil.parser import isoparse
 
 from gr_afterglow.core.errors import SettingsError
-from gr_afterglow.log.reader import Log
 
 from . import options as shared
+
+if TYPE_CHECKING:
+    from gr_afterglow.log.reader import Log
 
 _SECONDS_IN = {"min": 60, "h": 3600, "d": 86400}
 
@@ -36,7 +38,7 @@ def add_span(parser: Any) -> None:
     add("--last", type=_length, metavar="S", help="instead of --since: such as 90, 20min, 6h or 2d")
 
 
-def span_in(log: Log, options: argparse.Namespace) -> tuple[float | None, float | None]:
+def span_in(log: "Log", options: argparse.Namespace) -> tuple[float | None, float | None]:
     if options.last is None:
         if None not in (options.since, options.until) and options.since > options.until:
             raise SettingsError("--since is after --until")

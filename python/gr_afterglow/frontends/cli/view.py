@@ -20,7 +20,7 @@ from gr_afterglow.live.engine_hub import EngineHub
 from gr_afterglow.live.player import Player
 from gr_afterglow.live.tape import FileStore, Tape
 from gr_afterglow.live.tuner import RadioTuner
-from gr_afterglow.log.database import is_log
+from gr_afterglow.log.folder import is_log
 from gr_afterglow.results import style
 from gr_afterglow.sources.radios.address import is_radio
 from gr_afterglow.sources.radios.radio import Radio
@@ -33,7 +33,6 @@ from .commands import say
 from .log_options import add_span
 from .serving import add_serving
 from .sweep_view import TableWindow
-from .view_log import view_log
 from .windows import LONGEST_DELAY, also_shown_by, run_window
 
 # Paces a recording whose rate is unknown. It is never shown.
@@ -74,6 +73,8 @@ def _settings(options: argparse.Namespace, recording: Recording) -> Settings:
 
 def run(options: argparse.Namespace) -> int:
     if is_log(options.file) or os.path.isdir(options.file or ""):
+        from .view_log import view_log
+
         return view_log(options)
     shared.refuse_flags(options, "is for a log", Serving, others=("since", "until", "last"))
     if options.serve:

@@ -15,7 +15,7 @@ from gr_afterglow.core.settings.reading import Overrides, Span
 from gr_afterglow.core.settings.trigger import Capturing
 from gr_afterglow.core.settings.viewing import Looks, WaterfallRows
 from gr_afterglow.live.log_hub import LogHub
-from gr_afterglow.log.database import FILE
+from gr_afterglow.log.folder import FILE
 from gr_afterglow.log.reader import Log, open_log
 
 from . import options as shared

@@ -20,7 +20,7 @@ from aiohttp import web
 from gr_afterglow.core import checks
 from gr_afterglow.core.errors import SettingsError
 from gr_afterglow.log import tables
-from gr_afterglow.log.database import CAPTURES
+from gr_afterglow.log.folder import CAPTURES
 from gr_afterglow.log.lists import KINDS, Search
 from gr_afterglow.log.overview import InView, overview
 from gr_afterglow.log.queries import Queries, entries, reading
