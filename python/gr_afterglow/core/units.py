@@ -12,6 +12,8 @@ _QUANTITY = re.compile(
 )
 _PREFIXES = {-9: "n", -6: "\u00b5", -3: "m", 0: "", 3: "k", 6: "M", 9: "G", 12: "T"}
 
+LONG_UNITS = {"d": 86400, "h": 3600, "min": 60}
+
 
 @dataclass(frozen=True)
 class Quantity:
@@ -46,6 +48,12 @@ def parse_number(text: str, seconds: bool = False) -> float:
     if seconds and quantity.prefix == "m" and not quantity.unit:
         raise ValueError(f"{text!r} could be minutes or milliseconds; give seconds, or add ms")
     return quantity.value
+
+
+def split_long_unit(text: str) -> tuple[str, float]:
+    """A time without its d, h or min, and the seconds in that unit."""
+    unit = next((unit for unit in LONG_UNITS if text.endswith(unit)), "")
+    return text.removesuffix(unit), LONG_UNITS.get(unit, 1)
 
 
 def prefix_for(magnitude: float) -> tuple[float, str]:

@@ -2,11 +2,9 @@
 
 from datetime import datetime, timedelta
 
-from gr_afterglow.core.units import engineering
+from gr_afterglow.core.units import LONG_UNITS, engineering
 
 from .log_look import MOST_ENTRIES, LogLook
-
-LONG_UNITS = {"d": 86400, "h": 3600, "min": 60}
 
 
 def date_of(time: float) -> datetime:

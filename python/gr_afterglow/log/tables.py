@@ -5,6 +5,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from gr_afterglow.core.files import row_of
 from gr_afterglow.core.sigmf import utc
 
 from .lists import KINDS
@@ -30,10 +31,7 @@ def of_entries(table: str, entries: Iterable[Any], by_name: bool = False) -> Tab
     """With `by_name`, a capture is given without its folder."""
 
     def cell(value: object) -> object:
-        if isinstance(value, Path) and by_name:
-            return value.name
-        return int(value) if isinstance(value, bool) else value
+        return value.name if isinstance(value, Path) and by_name else value
 
-    return ["utc", *(each.name for each in fields(KINDS[table]))], (
-        [utc(entry.time), *map(cell, vars(entry).values())] for entry in entries
-    )
+    names = [each.name for each in fields(KINDS[table])]
+    return ["utc", *names], ([utc(each.time), *map(cell, row_of(each, names))] for each in entries)

@@ -19,7 +19,7 @@ from .rows import DENSITY, SCALES, Row
 from .store import Store
 
 _EVERY, _RETRY = 0.4, 1.0
-_LONGEST_WITHOUT_PROGRESS = 10.0
+LONGEST_WITHOUT_PROGRESS = 10.0
 _QUEUE_BYTES, _QUEUE_ENTRIES = 2**26, 100_000
 _LEAST_ROWS_IN_BUDGET = 512
 # Rows with more bins than this begin a scale higher, to spare the disk.
@@ -126,7 +126,7 @@ class LogWriter:
         before = None
         while self._thread.is_alive() and before != self._progress:
             before = self._progress
-            self._thread.join(_LONGEST_WITHOUT_PROGRESS)
+            self._thread.join(LONGEST_WITHOUT_PROGRESS)
         with self._changed:
             self.losses.update(f"lost_{row.grid.kind}" for row in self._rows)
             self.losses.update(f"lost_{table_of(entry)}" for entry in self._entries)

@@ -11,7 +11,7 @@ from gr_afterglow.engine.trigger.writer import SUFFIXES, CaptureWriter
 from gr_afterglow.log.folder import CAPTURES
 from gr_afterglow.log.lists import capture_name
 from gr_afterglow.log.store import LEAST_FREE
-from gr_afterglow.log.writer import LogWriter
+from gr_afterglow.log.writer import LONGEST_WITHOUT_PROGRESS, LogWriter
 from gr_afterglow.results.events import Event
 from gr_afterglow.results.signals import Signal
 
@@ -19,7 +19,6 @@ _KINDS = ("event_", "signal_")
 _LEAST_FREE = 2 * LEAST_FREE  # So they stop growing before the rows must.
 _ROUNDING = 2 * 4096
 """What a disk may add to the size of a capture's two files."""
-_LONGEST_WITHOUT_PROGRESS = 10.0
 
 
 class CaptureRing(CaptureWriter):
@@ -66,7 +65,7 @@ class CaptureRing(CaptureWriter):
         before = None
         while self._last and before != self._waiting:
             before = self._waiting
-            wait([self._last], _LONGEST_WITHOUT_PROGRESS)
+            wait([self._last], LONGEST_WITHOUT_PROGRESS)
 
     def lose(self, cause: str) -> None:
         self._log.count("lost_captures")

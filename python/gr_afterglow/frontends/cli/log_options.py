@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING, Any
 from dateutil.parser import isoparse
 
 from gr_afterglow.core.errors import SettingsError
+from gr_afterglow.core.units import split_long_unit
 
 from . import options as shared
 
 if TYPE_CHECKING:
     from gr_afterglow.log.reader import Log
-
-_SECONDS_IN = {"min": 60, "h": 3600, "d": 86400}
 
 
 def _time(text: str) -> float:
@@ -27,8 +26,8 @@ def _time(text: str) -> float:
 
 
 def _length(text: str) -> float:
-    unit = next((each for each in _SECONDS_IN if text.endswith(each)), "")
-    return shared.seconds(text.removesuffix(unit)) * _SECONDS_IN.get(unit, 1)
+    number, seconds = split_long_unit(text)
+    return shared.seconds(number) * seconds
 
 
 def add_span(parser: Any) -> None:

@@ -5,7 +5,6 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from gr_afterglow.core.errors import InputError
@@ -43,6 +42,7 @@ from .process import first_interrupt_calls
 from .serving import TOKEN_FILE
 from .sweep_results import watching_of
 from .sweep_tables import report_left_out, table_engine
+from .windows import also_shown_by
 
 if TYPE_CHECKING:
     from gr_afterglow.frontends.web.server import Server
@@ -113,7 +113,7 @@ class Monitor:
         if self._logging:
             name, is_file = shared.title_of(recording.name), not recording.is_live
             logger = self._logger = StreamLogger(
-                self._logging, settings.bins, name, partial(self._tell, say), is_file
+                self._logging, settings.bins, name, also_shown_by(say, self._show), is_file
             )
         trigger = logger.trigger(wanted) if logger else TriggerWatcher(wanted)
         engine = WindowEngine(settings, shared.placement(options), OUTPUTS, trigger)
@@ -122,7 +122,10 @@ class Monitor:
             logger.attach(engine, self._rules)
             hub.on_results = logger.add
         if isinstance(recording, Radio):
-            hub.tuner, recording.tell = RadioTuner(recording), partial(self._tell, recording.tell)
+            hub.tuner, recording.tell = (
+                RadioTuner(recording),
+                also_shown_by(recording.tell, self._show),
+            )
             if logger:
                 logger.dater.true_time = recording.dates.at
         usual = float(not recording.is_live and (bool(self._server) or options.demo))
@@ -143,8 +146,7 @@ class Monitor:
                 logger.finish()
         return self._report(_outcome(player, hub, recording))
 
-    def _tell(self, also: Callable[[str], None], text: str) -> None:
-        also(text)
+    def _show(self, text: str) -> None:
         if self._hub:
             self._hub.remark = text
 
@@ -157,7 +159,11 @@ class Monitor:
     def _hub_of(self, engine: SpanEngine[Any], name: str, is_file: bool) -> SweepHub:
         if self._logging:
             self._logger = SweepLogger(
-                self._logging, engine, shared.title_of(name), partial(self._tell, say), is_file
+                self._logging,
+                engine,
+                shared.title_of(name),
+                also_shown_by(say, self._show),
+                is_file,
             )
         return SweepHub(engine, "max")
 
@@ -168,7 +174,7 @@ class Monitor:
         driver = SweepDriver(radio, settings, placement, self._watching(), output)
         hub = self._hub_of(driver.engine, radio.name, is_file=False)
         hub.tuner = SweepTuner(driver.engine, RadioTuner(radio), has_stopped=False)
-        radio.tell = partial(self._tell, radio.tell)
+        radio.tell = also_shown_by(radio.tell, self._show)
         sweep.describe(driver.engine, options)
 
         def progress() -> None:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from gr_afterglow.live.log_words import LONG_UNITS, date_of, duration_in_words
+from gr_afterglow.core.units import LONG_UNITS, split_long_unit
+from gr_afterglow.live.log_words import date_of, duration_in_words
 
 from .look import Units, round_steps
 
@@ -30,8 +31,7 @@ class LogUnits(Units):
         return f"{date:%T}" if step >= 1 else f"{date:%T.%f}"[:-3]
 
     def split_time(self, typed: str) -> tuple[str, float]:
-        unit = next((unit for unit in LONG_UNITS if typed.endswith(unit)), "")
-        return typed.removesuffix(unit), LONG_UNITS.get(unit, 1)
+        return split_long_unit(typed)
 
     def moment(self, seconds: float, step: float = 1e-3) -> str:
         text = f"{date_of(seconds):%F %T.%f}"
